@@ -1,0 +1,219 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/redhanded-go/redhanded/mutants/mutant"
+)
+
+// A finding is something for a person to act on. The terminal, the Markdown
+// and the annotations say the same of it, each in its own form.
+type finding struct {
+	// label is set for a named mutant, and for one that has no verdict or does
+	// not build.
+	label string
+	// id is empty for uncovered mutants, which are shown together.
+	id   string
+	at   place
+	fn   string
+	gist string // what happened, if that fits in the heading
+
+	why, removed, added, notes []string
+}
+
+// A section is a list of findings of one kind.
+type section struct {
+	title string
+	// noun names one finding, in "and 3 more places".
+	noun     string
+	findings []finding
+	// shown is how many findings a terminal shows.
+	shown int
+	// level is that of the findings' annotations, if they get any.
+	level string
+}
+
+// sections returns what needs attention in r, the most urgent first.
+func sections(r *mutant.Result) ([]section, error) {
+	all, err := indexResult(r)
+	if err != nil {
+		return nil, err
+	}
+	var named, unjudged, missed, unbuilt []finding
+	for rest := r.Outcomes; len(rest) > 0; {
+		taken := 1
+		switch o := rest[0]; {
+		case o.Status == mutant.Pending || o.Status == "":
+		case o.Status == mutant.RuntimeError:
+			unjudged = append(unjudged, all.finding("NO VERDICT", o))
+		case o.Named != nil:
+			if !o.Passes() {
+				named = append(named, all.namedFinding(o))
+			}
+		case o.Status == mutant.CompileError:
+			unbuilt = append(unbuilt, all.finding("DOES NOT BUILD", o))
+		case o.Status == mutant.Survived && !o.Accepted:
+			missed = append(missed, all.finding("", o))
+		case uncovered(o):
+			for taken < len(rest) && uncovered(rest[taken]) && sameFunc(o, rest[taken]) {
+				taken++
+			}
+			missed = append(missed, all.uncoveredFinding(rest[:taken]))
+		}
+		rest = rest[taken:]
+	}
+	return slices.DeleteFunc([]section{
+		{"Named mutants that fail the gate", "named mutant", named, 50, "error"},
+		{"Mutants with no verdict", "error", unjudged, 5, "error"},
+		{"Bugs that the tests would miss", "place", missed, 20, "warning"},
+		{"Mutants that do not build", "compile error", unbuilt, 3, ""},
+	}, func(s section) bool { return len(s.findings) == 0 }), nil
+}
+
+func uncovered(o mutant.Outcome) bool {
+	return o.Named == nil && o.Status == mutant.NoCoverage && !o.Accepted
+}
+
+func sameFunc(a, b mutant.Outcome) bool {
+	return a.Func == b.Func && a.Edits[0].File == b.Edits[0].File
+}
+
+func (all sources) finding(label string, o mutant.Outcome) finding {
+	f := finding{label: label, id: o.ID, at: all.place(o.Mutant), fn: o.Func, notes: lines(explain(o))}
+	f.at.last = f.at.first
+	f.removed, f.added = all.excerpt(o.Mutant)
+	if o.Named != nil {
+		f.why = lines(o.Named.Why)
+	}
+	return f
+}
+
+func (all sources) uncoveredFinding(group []mutant.Outcome) finding {
+	f := finding{at: all.place(group[0].Mutant), fn: group[0].Func}
+	for _, o := range group[1:] {
+		at := all.place(o.Mutant)
+		f.at.first, f.at.last = min(f.at.first, at.first), max(f.at.last, at.last)
+	}
+	where := "these lines"
+	if f.at.first == f.at.last {
+		// Tests may well reach the rest of the line.
+		where = oneLine(slices.MaxFunc(group, func(a, b mutant.Outcome) int { return len(a.Before) - len(b.Before) }).Before)
+		where = "`" + where + "`"
+	}
+	f.gist = fmt.Sprintf("no test reaches %s (%s)", where, count(len(group), "mutant"))
+	return f
+}
+
+func (all sources) namedFinding(o mutant.Outcome) finding {
+	if stale := lines(o.Named.Stale); len(stale) > 0 {
+		at := place{o.Named.File, o.Named.Line, o.Named.Line}
+		return finding{label: "STALE", id: o.ID, at: at, gist: stale[0], notes: stale[1:]}
+	}
+	f := all.finding("SURVIVED", o)
+	switch {
+	case o.Status == mutant.CompileError:
+		f.label = "DOES NOT BUILD"
+	case o.Status.Caught() && o.Named.Survives:
+		f.label = "CAUGHT"
+		f.notes = append(f.notes, fmt.Sprintf(`the gap is closed: take expect = "survives" out of %s:%d`, o.Named.File, o.Named.Line))
+	case o.Status.Caught() || o.Named.Survives:
+		f.label = "UNMET"
+	case o.Status == mutant.NoCoverage:
+		f.label = "NOT REACHED"
+	}
+	if more := len(o.Edits) - 1; more > 0 {
+		f.notes = append(f.notes, fmt.Sprintf("with %s: %s", count(more, "more edit"), shell([]string{"mutate", "show", o.ID})))
+	}
+	// These come first, so that no long reason pushes them out of sight.
+	f.notes = slices.Concat(o.Unmet, f.notes)
+	return f
+}
+
+// The reason of a survivor begins with one of these, and may go on with a hint.
+const (
+	neverDiffered = "no test made it differ from the original"
+	differed      = "it differed and no test noticed"
+	testsPass     = "the tests pass with it"
+)
+
+// explain words an outcome's reason, with the tests to look at.
+func explain(o mutant.Outcome) string {
+	switch {
+	case o.Status == mutant.NoCoverage:
+		return cmp.Or(o.Reason, "no test reaches it")
+	case o.Status.Caught() && len(o.KilledBy) > 0:
+		return "killed by " + someTests(o.Mutant, o.KilledBy)
+	case o.Status != mutant.Survived || len(o.CoveredBy) == 0:
+		return o.Reason
+	}
+	tests := someTests(o.Mutant, o.CoveredBy)
+	if hint, ok := strings.CutPrefix(o.Reason, neverDiffered); ok {
+		return "never differed in " + tests + hint
+	}
+	if hint, ok := strings.CutPrefix(o.Reason, differed); ok {
+		if len(o.CoveredBy) > 1 {
+			// The verdict does not say in which of them it differed.
+			return "differed, and no test noticed" + hint + "\nreached by " + tests
+		}
+		return "differed in " + tests + ", and no test noticed" + hint
+	}
+	if hint, ok := strings.CutPrefix(o.Reason, testsPass); ok {
+		return "reached by " + tests + hint
+	}
+	return join("\n", o.Reason, "reached by "+tests)
+}
+
+// someTests gives "TestFee (pay/fee_test.go:9) and 2 more".
+func someTests(m mutant.Mutant, tests []mutant.Test) string {
+	t := nearest(m, tests)
+	text := cmp.Or(t.Name, t.Package)
+	if t.File != "" {
+		text += fmt.Sprintf(" (%s:%d)", t.File, t.Line)
+	}
+	if len(tests) > 1 {
+		text += fmt.Sprintf(" and %d more", len(tests)-1)
+	}
+	return text
+}
+
+// nearest picks the test that a person would most likely extend: one beside
+// the mutant, and named after its function.
+func nearest(m mutant.Mutant, tests []mutant.Test) mutant.Test {
+	dir := path.Dir(m.Edits[0].File)
+	fn := strings.ToLower(m.Func[strings.LastIndex(m.Func, ".")+1:])
+	closeness := func(t mutant.Test) (n int) {
+		if t.File != "" && path.Dir(t.File) == dir {
+			n += 2
+		}
+		if strings.Contains(strings.ToLower(t.Name), fn) {
+			n++
+		}
+		return n
+	}
+	return slices.MaxFunc(tests, func(a, b mutant.Test) int { return closeness(a) - closeness(b) })
+}
+
+// brief cuts each part of f to a few short lines.
+func (f finding) brief() finding {
+	f.gist = clip(f.gist, 300)
+	f.why = firstLines(f.why, 6, "")
+	f.removed = firstLines(f.removed, 6, "- ")
+	f.added = firstLines(f.added, 6, "+ ")
+	f.notes = firstLines(f.notes, 12, "")
+	return f
+}
+
+func firstLines(text []string, n int, sign string) []string {
+	var kept []string
+	for i, line := range text {
+		if i == n-1 && len(text) > n {
+			return append(kept, fmt.Sprintf("%s… %d more lines", sign, len(text)-i))
+		}
+		kept = append(kept, clip(line, 300))
+	}
+	return kept
+}

@@ -1,0 +1,64 @@
+package report
+
+import (
+	"fmt"
+	"io"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/aymanbagabas/go-udiff"
+
+	"github.com/redhanded-go/redhanded/mutants/mutant"
+)
+
+// List writes a line for each mutant of r: its ID, place, operator and change.
+// It marks those that are stale or ignored.
+func List(w io.Writer, r *mutant.Result) error {
+	all, err := indexResult(r)
+	if err != nil {
+		return err
+	}
+	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	for _, o := range r.Outcomes {
+		at, what := all.place(o.Mutant), change(o.Mutant)
+		if o.Status == mutant.Ignored {
+			what = join("  ", what, "("+join(": ", "ignored", o.Reason)+")")
+		} else if o.Named != nil && o.Named.Stale != "" {
+			cause, _, _ := strings.Cut(o.Named.Stale, "\n")
+			what = "(stale: " + cause + ")"
+		}
+		fmt.Fprintf(table, "%s\t%s:%d\t%s\t%s\n", cell(o.ID), cell(at.file), at.first, cell(o.Operator), cell(what))
+	}
+	return table.Flush()
+}
+
+func cell(text string) string { return disarm(escape(strings.ReplaceAll(text, "\t", " "))) }
+
+// change returns m's first edit in one short line.
+func change(m mutant.Mutant) string {
+	before, after := oneLine(m.Before), oneLine(m.After)
+	switch {
+	case before == "" && after == "":
+		return ""
+	case after == "":
+		return "drop " + before
+	case before == "":
+		return "add " + after
+	}
+	return before + " → " + after
+}
+
+// Diff writes all of m's edits as a unified diff, made [Printable]. Sources
+// holds the text of the files that m edits.
+func Diff(w io.Writer, m mutant.Mutant, sources map[string]string) error {
+	if err := checkEdits(m, sources); err != nil {
+		return err
+	}
+	for _, file := range m.Files() {
+		diff := udiff.Unified(escape("a/"+file), escape("b/"+file), sources[file], m.Apply(file, sources[file]))
+		if _, err := io.WriteString(w, Printable(diff)); err != nil {
+			return err
+		}
+	}
+	return nil
+}

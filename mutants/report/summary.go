@@ -1,0 +1,90 @@
+package report
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/redhanded-go/redhanded/mutants/mutant"
+)
+
+// headline returns the ruling in a word or two, and why.
+func headline(r *mutant.Result, d mutant.Decision) (word, why string) {
+	why = strings.Join(d.Causes, ", ")
+	switch d.Ruling {
+	case mutant.Failed:
+		return "FAIL", why
+	case mutant.Passed:
+	default:
+		return "NO VERDICT", why
+	}
+	var caught, missed, known int
+	for _, o := range r.Outcomes {
+		switch {
+		case o.Status.Caught():
+			caught++
+		case o.Status.Missed() && (o.Accepted || o.Named != nil):
+			known++
+		case o.Status.Missed():
+			missed++
+		}
+	}
+	switch {
+	case missed > 0:
+		return "PASS", "the tests miss " + count(missed, "generated mutant")
+	case known > 0:
+		return "PASS", "no new survivor"
+	case caught > 0:
+		return "PASS", "the tests caught every mutant"
+	}
+	return "PASS", "no mutant to test"
+}
+
+// totals returns phrases such as "named 45 of 47" and "6 s".
+func totals(r *mutant.Result) []string {
+	var named, passed, gaps, accepted, ignored int
+	for _, o := range r.Outcomes {
+		switch {
+		case o.Status == mutant.Ignored:
+			ignored++
+		case o.Named != nil:
+			named++
+			if o.Passes() {
+				passed++
+			}
+			if o.Passes() && o.Named.Survives {
+				gaps++
+			}
+		case o.Accepted && o.Status.Missed():
+			accepted++
+		}
+	}
+	var parts []string
+	if gaps > 0 {
+		parts = append(parts, fmt.Sprintf("named %d of %d (%s)", passed, named, count(gaps, "known gap")))
+	} else if named > 0 {
+		parts = append(parts, fmt.Sprintf("named %d of %d", passed, named))
+	}
+	if caught, total := r.Score(); total > 0 {
+		parts = append(parts, fmt.Sprintf("generated %d of %d (%s)", caught, total, percent(caught, total)))
+	}
+	if accepted > 0 {
+		parts = append(parts, fmt.Sprintf("%d in the baseline", accepted))
+	}
+	if ignored > 0 {
+		parts = append(parts, fmt.Sprintf("%d ignored", ignored))
+	}
+	if r.Shard != nil {
+		parts = append(parts, fmt.Sprintf("shard %d/%d", r.Shard.Index, r.Shard.Count))
+	}
+	if r.Elapsed < 5*time.Second {
+		return append(parts, fmt.Sprintf("%.1f s", r.Elapsed.Seconds()))
+	}
+	return append(parts, fmt.Sprintf("%.0f s", r.Elapsed.Seconds()))
+}
+
+// percent rounds down, so that the figure shown passes as --min-score.
+func percent(part, whole int) string {
+	tenths := 1000 * part / whole
+	return fmt.Sprintf("%d.%d%%", tenths/10, tenths%10)
+}
