@@ -1,0 +1,80 @@
+// Package proc reports what the operating system says of a process. It is the
+// module's only reader of /proc; off Linux it asks gopsutil.
+package proc
+
+import (
+	"errors"
+	"slices"
+)
+
+// ErrGone means that no process has the PID.
+var ErrGone = errors.New("no such process")
+
+// State is a process's scheduling state, as the letter that ps prints.
+type State byte
+
+// The states that callers tell apart. Linux has a few more.
+const (
+	Running  State = 'R'
+	Sleeping State = 'S'
+	Stopped  State = 'T'
+	Zombie   State = 'Z'
+	Reaping  State = 'X'
+)
+
+// Stat describes one process at one moment.
+type Stat struct {
+	PID     int
+	Command string // the kernel's short name, which may hold any byte
+	State   State  // of the first thread
+	Parent  int
+	Group   int // 0 off Linux
+	Session int // 0 off Linux
+	Threads int
+	// StartTicks is when the process started, in clock ticks since boot.
+	// It is 0 off Linux.
+	StartTicks uint64
+	Resident   int64 // bytes
+	// Forked is true from fork until exec, while the process still has every
+	// descriptor of its parent. It is false off Linux.
+	Forked bool
+}
+
+// Dead reports whether the process has exited. One whose first thread has
+// exited shows as a zombie while its other threads still run.
+func (s Stat) Dead() bool {
+	return (s.State == Zombie || s.State == Reaping) && s.Threads <= 1
+}
+
+// All returns every process that can be seen, zombies included. It is not a
+// snapshot: one that starts or exits meanwhile may be missing.
+func All() ([]Stat, error) { return all(List, ReadStat) }
+
+func all(list func() ([]int, error), read func(int) (Stat, error)) ([]Stat, error) {
+	pids, err := list()
+	if err != nil {
+		return nil, err
+	}
+	stats := make([]Stat, 0, len(pids))
+	for _, pid := range pids {
+		if s, err := read(pid); err == nil {
+			stats = append(stats, s)
+		}
+	}
+	return stats, nil
+}
+
+// Below returns the members of stats that descend from root, parents first.
+func Below(root int, stats []Stat) []Stat {
+	children := make(map[int][]Stat)
+	for _, s := range stats {
+		if s.PID != root { // so that no reuse of a PID can close a cycle
+			children[s.Parent] = append(children[s.Parent], s)
+		}
+	}
+	below := slices.Clone(children[root])
+	for i := 0; i < len(below); i++ {
+		below = append(below, children[below[i].PID]...)
+	}
+	return below
+}
