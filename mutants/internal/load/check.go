@@ -1,0 +1,222 @@
+package load
+
+import (
+	"fmt"
+	"go/ast"
+	"go/types"
+	"runtime"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+	"golang.org/x/tools/go/packages"
+)
+
+// Checked is what the type checker made of a package.
+type Checked struct {
+	Types  *types.Package
+	Info   *types.Info
+	Errors []types.Error
+}
+
+// NewInfo returns an Info that records all that operators may ask.
+func NewInfo() *types.Info {
+	return &types.Info{
+		Types:      map[ast.Expr]types.TypeAndValue{},
+		Defs:       map[*ast.Ident]types.Object{},
+		Uses:       map[*ast.Ident]types.Object{},
+		Implicits:  map[ast.Node]types.Object{},
+		Selections: map[*ast.SelectorExpr]*types.Selection{},
+		Instances:  map[*ast.Ident]types.Instance{},
+	}
+}
+
+// Check type-checks the given packages and what they import, and returns an
+// error if they do not build.
+func (p *Program) Check(pkgs []*Package) error {
+	if _, err := p.exports(); err != nil {
+		return err
+	}
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for _, pkg := range pkgs {
+		group.Go(func() error {
+			var problems []string
+			for _, err := range pkg.Checked().Errors {
+				problems = append(problems, err.Error())
+			}
+			if pkg.UsesCgo() {
+				return nil
+			}
+			return buildError(problems)
+		})
+	}
+	return group.Wait()
+}
+
+// Checked returns the package's types.
+func (pkg *Package) Checked() *Checked { return pkg.checked() }
+
+func (pkg *Package) check() *Checked {
+	var files []*ast.File
+	for _, f := range pkg.Files {
+		files = append(files, f.Syntax)
+	}
+	return pkg.checkFiles(files, NewInfo(), (*Package).Checked)
+}
+
+// checkFiles checks other syntax as this package. resolve gives the packages
+// that it imports, of those read from source.
+func (pkg *Package) checkFiles(files []*ast.File, info *types.Info, resolve func(*Package) *Checked) *Checked {
+	c := &Checked{Info: info}
+	c.Types, _ = pkg.typesConfig(&c.Errors, resolve).Check(pkg.PkgPath, pkg.program.Fset, files, info)
+	return c
+}
+
+type importerFunc func(path string) (*types.Package, error)
+
+func (f importerFunc) Import(path string) (*types.Package, error) { return f(path) }
+
+func (pkg *Package) typesConfig(errs *[]types.Error, resolve func(*Package) *Checked) *types.Config {
+	p := pkg.program
+	conf := &types.Config{
+		Sizes: types.SizesFor("gc", p.request.Arch),
+		Importer: importerFunc(func(path string) (*types.Package, error) {
+			if path == "C" {
+				return pkg.cgo(), nil
+			}
+			return pkg.importOf(path, resolve)
+		}),
+		Error: func(err error) {
+			if e := err.(types.Error); !strings.HasSuffix(e.Msg, " not exported by package C") {
+				*errs = append(*errs, e)
+			}
+		},
+	}
+	if pkg.Module != nil && pkg.Module.GoVersion != "" {
+		conf.GoVersion = "go" + pkg.Module.GoVersion
+	}
+	return conf
+}
+
+// importOf also serves a path that the package does not import yet, as the
+// replacement of a named mutant may.
+func (pkg *Package) importOf(path string, resolve func(*Package) *Checked) (*types.Package, error) {
+	p := pkg.program
+	if dep := pkg.Imports[path]; dep != nil {
+		if p.source[dep] != nil {
+			return resolve(p.source[dep]).Types, nil
+		}
+		path = dep.PkgPath
+	}
+	exports, err := p.exports()
+	if found := exports[path]; found != nil && found.Complete() {
+		return found, nil
+	} else if err != nil {
+		return nil, err
+	}
+	return nil, fmt.Errorf("package %s is not loaded", path)
+}
+
+// CheckTexts checks the package with other texts for some of its files, by
+// name, and returns all errors.
+func (pkg *Package) CheckTexts(texts map[string]string) []types.Error {
+	var files []*ast.File
+	for _, f := range pkg.Files {
+		syntax := f.Syntax
+		if text, ok := texts[f.Name]; ok {
+			var err error
+			if syntax, err = pkg.program.Parse(f.Name, text); err != nil {
+				return []types.Error{{Fset: pkg.program.Fset, Msg: err.Error()}}
+			}
+		}
+		files = append(files, syntax)
+	}
+	return pkg.checkFiles(files, nil, (*Package).Checked).Errors
+}
+
+// CheckFunc reports whether text, another form of a function of f, would pass
+// the type checker in its place. It costs as much as that function, not the
+// package. Unused imports are the caller's to find.
+func (f *File) CheckFunc(text string) bool {
+	pkg, p := f.Package, f.Package.program
+	var header strings.Builder
+	header.WriteString("package " + pkg.Name + ";")
+	for _, spec := range f.Syntax.Imports {
+		header.WriteString("import " + f.Source(spec) + ";")
+	}
+	syntax, err := p.Parse(f.Name, header.String()+text)
+	if err != nil {
+		return false
+	}
+	defer p.Fset.RemoveFile(p.Fset.File(syntax.FileStart))
+	syntax.GoVersion = f.Syntax.GoVersion
+	decl, ok := syntax.Decls[len(syntax.Decls)-1].(*ast.FuncDecl)
+	if !ok {
+		return false
+	}
+	decl.Name.Name = "_" // checked, and declared nowhere
+
+	var errs []types.Error
+	conf := pkg.typesConfig(&errs, (*Package).Checked)
+	conf.DisableUnusedImportCheck = true
+	_ = types.NewChecker(conf, p.Fset, pkg.Checked().Types, nil).Files([]*ast.File{syntax}) // errs has them
+	return len(errs) == 0
+}
+
+// fakeC returns a package "C" that declares what cgo generated for this
+// package. With it the files that the user wrote can be checked, and so mutated.
+func (pkg *Package) fakeC() *types.Package {
+	p := pkg.program
+	c := types.NewPackage("C", "C")
+	defer c.MarkComplete()
+	loaded, err := packages.Load(p.config(packages.NeedCompiledGoFiles, false), pkg.PkgPath)
+	if err != nil || len(loaded) != 1 {
+		return c // the names are then reported as undefined
+	}
+	var files []*ast.File
+	for _, path := range loaded[0].CompiledGoFiles {
+		f := &File{Name: path, Path: path}
+		if p.read(f) == nil {
+			files = append(files, f.Syntax)
+		}
+	}
+	scope := pkg.checkFiles(files, nil, (*Package).Checked).Types.Scope()
+	for _, name := range scope.Names() {
+		kind, short, _ := strings.Cut(strings.TrimPrefix(name, "_C"), "_")
+		switch obj := scope.Lookup(name).(type) {
+		case *types.TypeName:
+			if kind == "type" {
+				c.Scope().Insert(types.NewTypeName(0, c, short, obj.Type()))
+			}
+		case *types.Const:
+			if strings.HasSuffix(kind, "const") {
+				c.Scope().Insert(types.NewConst(0, c, short, obj.Type(), obj.Val()))
+			}
+		case *types.Var:
+			if pointer, ok := obj.Type().(*types.Pointer); ok && kind == "var" {
+				c.Scope().Insert(types.NewVar(0, c, short, pointer.Elem()))
+			}
+		case *types.Func:
+			if short == "_CMalloc" {
+				short = "malloc"
+			}
+			if kind == "func" {
+				c.Scope().Insert(types.NewVar(0, c, short, obj.Type()))
+			}
+		}
+	}
+	return c
+}
+
+// UsesCgo reports whether a file of the package imports "C". Its types are
+// then a likeness, and errors in them prove nothing.
+func (pkg *Package) UsesCgo() bool {
+	for _, f := range pkg.Files {
+		for _, spec := range f.Syntax.Imports {
+			if spec.Path.Value == `"C"` {
+				return true
+			}
+		}
+	}
+	return false
+}

@@ -1,0 +1,34 @@
+package tree
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+
+	"golang.org/x/sys/windows"
+)
+
+func tryLock(name string) (*os.File, error) {
+	f, err := os.OpenFile(name, os.O_RDWR|os.O_CREATE, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	const flags = windows.LOCKFILE_EXCLUSIVE_LOCK | windows.LOCKFILE_FAIL_IMMEDIATELY
+	if err := windows.LockFileEx(windows.Handle(f.Fd()), flags, 0, 1, 0, new(windows.Overlapped)); err != nil {
+		f.Close()
+		if errors.Is(err, windows.ERROR_LOCK_VIOLATION) {
+			err = errLocked
+		}
+		return nil, err
+	}
+	return f, nil
+}
+
+// unlock closes first: Windows does not remove an open file.
+func unlock(f *os.File) {
+	f.Close()
+	os.Remove(f.Name())
+}
+
+// ours is always true, since each user has a temporary folder of their own.
+func ours(fs.FileInfo) bool { return true }

@@ -1,0 +1,42 @@
+package operators
+
+import (
+	"go/ast"
+	"go/token"
+	"slices"
+
+	"github.com/go-toolsmith/astcopy"
+)
+
+var loop = Operator{
+	Name: "loop",
+	Doc:  "break and continue change places",
+	Run: quiet(func(s *Site) {
+		jump, ok := s.Node.(*ast.BranchStmt)
+		if !ok || jump.Label == nil && !s.breaksLoop() {
+			return
+		}
+		c := astcopy.BranchStmt(jump)
+		switch jump.Tok {
+		case token.BREAK:
+			c.Tok = token.CONTINUE
+		case token.CONTINUE:
+			c.Tok = token.BREAK
+		}
+		s.Replace(c)
+	}),
+}
+
+// breaksLoop reports whether a bare break at the site would leave a loop. In a
+// switch at the end of a loop, break and continue do the same.
+func (s *Site) breaksLoop() bool {
+	for _, n := range slices.Backward(s.Parents) {
+		switch n.(type) {
+		case *ast.ForStmt, *ast.RangeStmt:
+			return true
+		case *ast.CaseClause, *ast.CommClause:
+			return false
+		}
+	}
+	return false
+}

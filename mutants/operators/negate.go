@@ -1,0 +1,46 @@
+package operators
+
+import (
+	"go/ast"
+	"go/token"
+
+	"github.com/go-toolsmith/astcopy"
+)
+
+var negate = Operator{
+	Name: "negate",
+	Doc:  "a comparison or condition is turned round, or a ! is dropped",
+	Run: quiet(func(s *Site) {
+		switch e := s.Node.(type) {
+		case *ast.BinaryExpr:
+			if _, ok := opposites[e.Op]; ok {
+				s.swap(e, opposites)
+				return
+			}
+		case *ast.UnaryExpr:
+			if e.Op == token.NOT {
+				s.Replace(astcopy.Expr(e.X))
+				return
+			}
+		}
+		if s.isCondition() {
+			s.Replace(&ast.UnaryExpr{Op: token.NOT, X: astcopy.Expr(s.Node.(ast.Expr))})
+		}
+	}),
+}
+
+var opposites = map[token.Token]token.Token{
+	token.EQL: token.NEQ, token.NEQ: token.EQL,
+	token.LSS: token.GEQ, token.GEQ: token.LSS,
+	token.GTR: token.LEQ, token.LEQ: token.GTR,
+}
+
+func (s *Site) isCondition() bool {
+	switch p := s.parent().(type) {
+	case *ast.IfStmt:
+		return s.is(p.Cond)
+	case *ast.ForStmt:
+		return s.is(p.Cond)
+	}
+	return false
+}

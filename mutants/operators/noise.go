@@ -1,0 +1,147 @@
+package operators
+
+import (
+	"go/ast"
+	"go/token"
+	"go/types"
+	"slices"
+	"strings"
+
+	"golang.org/x/tools/go/types/typeutil"
+)
+
+// quiet keeps an operator away from code that no test should have to pin down.
+// It looks only once the operator proposes something, which is at few nodes.
+func quiet(run func(*Site)) func(*Site) {
+	return func(s *Site) {
+		filtered := *s
+		filtered.Replace = func(with ast.Node) {
+			if !s.noisy() {
+				s.Replace(with)
+			}
+		}
+		run(&filtered)
+	}
+}
+
+func (s *Site) noisy() bool {
+	if stmt, ok := s.Node.(ast.Stmt); ok && s.idle(stmt) {
+		return true
+	}
+	child := s.Node
+	for _, parent := range slices.Backward(s.Parents) {
+		if s.noisyPart(parent, child) {
+			return true
+		}
+		child = parent
+	}
+	return false
+}
+
+// noisyPart reports whether everything in child, a part of parent, is noise.
+func (s *Site) noisyPart(parent, child ast.Node) bool {
+	switch p := parent.(type) {
+	case *ast.CallExpr:
+		return s.logs(p) || s.hint(p, child)
+	case *ast.IfStmt:
+		return child == p.Cond && p.Else == nil && s.idle(p.Body)
+	case *ast.ArrayType:
+		return true
+	case *ast.ValueSpec:
+		// An enumeration's numbers mean nothing, and a blank checks a type.
+		return mentionsIota(p) || len(p.Names) == 1 && p.Names[0].Name == "_" && len(s.Parents) > 1 && !s.inFunc()
+	}
+	return false
+}
+
+func (s *Site) inFunc() bool {
+	_, ok := s.Parents[1].(*ast.FuncDecl)
+	return ok
+}
+
+func mentionsIota(spec *ast.ValueSpec) bool {
+	for _, value := range spec.Values {
+		if _, table := value.(*ast.CompositeLit); table {
+			continue
+		}
+		for n := range ast.Preorder(value) {
+			if id, ok := n.(*ast.Ident); ok && id.Name == "iota" {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// idle reports whether a statement does no more than log or give a hint.
+func (s *Site) idle(stmt ast.Stmt) bool {
+	all := func(list []ast.Stmt) bool {
+		return !slices.ContainsFunc(list, func(stmt ast.Stmt) bool { return !s.idle(stmt) })
+	}
+	switch n := stmt.(type) {
+	case *ast.BlockStmt:
+		return all(n.List)
+	case *ast.CaseClause:
+		return all(n.Body)
+	case *ast.CommClause:
+		return all(n.Body)
+	case *ast.DeferStmt:
+		return s.logs(n.Call)
+	case *ast.ExprStmt:
+		call, ok := n.X.(*ast.CallExpr)
+		return ok && (s.logs(call) || hints[s.callee(call)])
+	case *ast.AssignStmt:
+		// Such as `_ = b[7]`, which spares bounds checks.
+		id, ok := n.Lhs[0].(*ast.Ident)
+		_, call := n.Rhs[0].(*ast.CallExpr)
+		return ok && id.Name == "_" && len(n.Lhs) == 1 && n.Tok == token.ASSIGN && !call
+	}
+	return false
+}
+
+var loggers = []string{
+	"log", "github.com/sirupsen/logrus", "go.uber.org/zap", "github.com/rs/zerolog",
+	"github.com/go-logr/logr", "k8s.io/klog", "github.com/golang/glog",
+	"github.com/hashicorp/go-hclog", "github.com/go-kit/log", "github.com/charmbracelet/log",
+}
+
+var logVerbs = []string{"Print", "Trace", "Debug", "Info", "Warn", "Error", "Log", "Msg", "Send"}
+
+// logs reports whether a call only writes to a well-known logger.
+func (s *Site) logs(call *ast.CallExpr) bool {
+	f, ok := typeutil.Callee(s.Info, call).(*types.Func)
+	if !ok || f.Pkg() == nil || f.Pkg() == s.Pkg {
+		return false
+	}
+	known := slices.ContainsFunc(loggers, func(path string) bool { return strings.HasPrefix(f.Pkg().Path()+"/", path+"/") })
+	if !known || !slices.ContainsFunc(logVerbs, func(verb string) bool { return strings.HasPrefix(f.Name(), verb) }) {
+		return false
+	}
+	// In a chain, as in log.Fatal().Msg("..."), the level comes first.
+	chain := types.ExprString(call.Fun)
+	return !strings.Contains(chain, ".Fatal(") && !strings.Contains(chain, ".Panic(")
+}
+
+// hints are calls that change only speed, or what a failure looks like.
+var hints = map[string]bool{
+	"(*bytes.Buffer).Grow": true, "(*strings.Builder).Grow": true, "(*sync.Pool).Put": true,
+	"runtime.KeepAlive": true, "runtime.Gosched": true,
+	"(*testing.common).Helper": true, "(testing.TB).Helper": true,
+}
+
+// hint reports whether arg is a size or precision whose neighbours do as well.
+func (s *Site) hint(call *ast.CallExpr, arg ast.Node) bool {
+	at := slices.IndexFunc(call.Args, func(e ast.Expr) bool { return e == arg })
+	if at < 0 {
+		return false
+	}
+	switch name := s.callee(call); name {
+	case "make":
+		_, isMap := s.Info.TypeOf(call).Underlying().(*types.Map)
+		return at == 2 || at == 1 && isMap
+	case "slices.Grow", "bufio.NewReaderSize", "bufio.NewWriterSize", "strconv.ParseFloat":
+		return at == 1
+	default:
+		return hints[name]
+	}
+}

@@ -1,0 +1,110 @@
+package operators
+
+import (
+	"go/ast"
+	"go/constant"
+	"go/token"
+	"go/types"
+	"slices"
+
+	"github.com/go-toolsmith/astcopy"
+	"golang.org/x/tools/go/types/typeutil"
+)
+
+// parent returns the nearest node above the site that is not a bracket.
+func (s *Site) parent() ast.Node {
+	for _, n := range slices.Backward(s.Parents) {
+		if _, ok := n.(*ast.ParenExpr); !ok {
+			return n
+		}
+	}
+	return nil
+}
+
+// is reports whether e is the site's node, brackets aside.
+func (s *Site) is(e ast.Expr) bool { return e != nil && ast.Unparen(e) == s.Node }
+
+// swap proposes e with another operator, if the table has one.
+func (s *Site) swap(e *ast.BinaryExpr, table map[token.Token]token.Token) {
+	if op, ok := table[e.Op]; ok {
+		c := astcopy.BinaryExpr(e)
+		c.Op = op
+		s.Replace(c)
+	}
+}
+
+// has reports whether e's type is a basic type with one of the properties.
+func (s *Site) has(e ast.Expr, properties types.BasicInfo) bool {
+	t := s.Info.TypeOf(e)
+	if t == nil {
+		return false
+	}
+	basic, ok := t.Underlying().(*types.Basic)
+	return ok && basic.Info()&properties != 0
+}
+
+// equals reports whether e is the constant number n.
+func (s *Site) equals(e ast.Expr, n int64) bool {
+	v := s.Info.Types[e].Value
+	return v != nil && s.has(e, types.IsNumeric) && constant.Compare(v, token.EQL, constant.MakeInt64(n))
+}
+
+// callee names what a call calls, as "len", "fmt.Errorf" or
+// "(*sync.Mutex).Lock". It is empty for a function value or a conversion.
+func (s *Site) callee(call *ast.CallExpr) string {
+	switch f := typeutil.Callee(s.Info, call).(type) {
+	case *types.Func:
+		return f.FullName()
+	case *types.Builtin:
+		return f.Name()
+	}
+	return ""
+}
+
+// results returns the result types of the innermost function around the site.
+func (s *Site) results() *types.Tuple {
+	for _, n := range slices.Backward(s.Parents) {
+		switch f := n.(type) {
+		case *ast.FuncLit:
+			return s.Info.TypeOf(f).(*types.Signature).Results()
+		case *ast.FuncDecl:
+			return s.Info.Defs[f.Name].Type().(*types.Signature).Results()
+		}
+	}
+	return nil
+}
+
+// returned gives the return statement of which the site is one whole result,
+// and the declared type of that result.
+func (s *Site) returned() (*ast.ReturnStmt, types.Type) {
+	ret, ok := s.Parents[len(s.Parents)-1].(*ast.ReturnStmt)
+	if !ok || len(ret.Results) != s.results().Len() {
+		return nil, nil
+	}
+	return ret, s.results().At(slices.Index(ret.Results, s.Node.(ast.Expr))).Type()
+}
+
+// inList reports whether the site is a statement of a block or a case, and so
+// can be dropped.
+func (s *Site) inList() bool {
+	switch p := s.parent().(type) {
+	case *ast.BlockStmt, *ast.CaseClause, *ast.LabeledStmt:
+		return true
+	case *ast.CommClause:
+		return p.Comm != s.Node
+	}
+	return false
+}
+
+func isError(t types.Type) bool {
+	return t != nil && types.Identical(t, types.Universe.Lookup("error").Type())
+}
+
+func isDuration(t types.Type) bool { return t != nil && types.Unalias(t).String() == "time.Duration" }
+
+// same reports whether two expressions are written alike.
+func same(a, b ast.Expr) bool {
+	return types.ExprString(ast.Unparen(a)) == types.ExprString(ast.Unparen(b))
+}
+
+func number(text string) *ast.BasicLit { return &ast.BasicLit{Kind: token.INT, Value: text} }

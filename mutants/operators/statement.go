@@ -1,0 +1,25 @@
+package operators
+
+import (
+	"go/ast"
+	"go/token"
+)
+
+var statement = Operator{
+	Name: "statement",
+	Doc:  "a call, assignment, send, go or defer is dropped",
+	Run: quiet(func(s *Site) {
+		switch n := s.Node.(type) {
+		case *ast.ExprStmt, *ast.IncDecStmt, *ast.SendStmt, *ast.DeferStmt, *ast.GoStmt:
+		case *ast.AssignStmt:
+			if n.Tok == token.DEFINE {
+				return
+			}
+		default:
+			return
+		}
+		if s.inList() {
+			s.Replace(&ast.EmptyStmt{})
+		}
+	}),
+}

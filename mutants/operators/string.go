@@ -1,0 +1,22 @@
+package operators
+
+import (
+	"go/ast"
+	"go/token"
+)
+
+var stringLiteral = Operator{
+	Name: "string",
+	Doc:  "a string is emptied, or an empty one is filled (off by default)",
+	Run: quiet(func(s *Site) {
+		lit, ok := s.Node.(*ast.BasicLit)
+		if !ok || lit.Kind != token.STRING {
+			return
+		}
+		text := `""`
+		if len(lit.Value) == len(text) {
+			text = `"mutant"`
+		}
+		s.Replace(&ast.BasicLit{Kind: token.STRING, Value: text})
+	}),
+}
