@@ -1,0 +1,122 @@
+package drain
+
+import (
+	"context"
+	"os"
+	"os/exec"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/redhanded-go/redhanded/internal/proc"
+)
+
+// direct is a command that is our own child. It stays unreaped to the last, so
+// that its PID, which names its process group, cannot be given to another.
+type direct struct {
+	lifeline
+	*config
+	cmd   *exec.Cmd
+	job   *job
+	leads bool
+}
+
+func startDirect(l launch) (child, error) {
+	attr, leads := inOwnGroup(l.cmd.SysProcAttr)
+	if leads && !attr.Setsid && l.job.lendAtStart() {
+		attr.Foreground, attr.Ctty = true, l.job.tty
+	}
+	if err := l.startCmd(attr); err != nil {
+		return nil, err
+	}
+	c := &direct{lifeline: newLifeline(l.cmd.Process.Pid), config: l.config, cmd: l.cmd, job: l.job, leads: leads}
+	go c.observe()
+	return c, nil
+}
+
+func (c *direct) observe() {
+	defer close(c.exited)
+	for {
+		sig, _ := waitid(unix.P_PID, c.pid, unix.WEXITED|unix.WSTOPPED|unix.WNOWAIT)
+		if sig == 0 {
+			return
+		}
+		_, _ = waitid(unix.P_PID, c.pid, unix.WSTOPPED|unix.WNOHANG) // so that it is told once
+		c.stop(sig)
+	}
+}
+
+func (c *direct) signal(sig syscall.Signal) {
+	if c.leads {
+		signalGroup(c.pid, sig)
+	}
+	if group, _ := unix.Getpgid(c.pid); group != c.pid || !c.leads {
+		_ = c.cmd.Process.Signal(sig)
+	}
+}
+
+func (c *direct) resume(foreground bool) {
+	if foreground {
+		giveTerminal(c.job.tty, c.pid)
+	}
+	c.signal(unix.SIGCONT)
+}
+
+func (c *direct) tree() []proc.Stat { return family(c.pid) }
+
+func (*direct) alone() bool { return false }
+
+func (c *direct) terminate(ctx context.Context, book *ledger, how ending) {
+	c.enlist(ctx, book, how)
+	c.signal(unix.SIGTERM)
+	c.signal(unix.SIGCONT) // a stopped process acts on nothing but SIGKILL
+	await(ctx, c.exited)
+	book.settle(ctx)
+}
+
+func (c *direct) kill(ctx context.Context, book *ledger, how ending) {
+	// A listing that blocks must leave time for the command to die in.
+	listing, cancel := context.WithTimeout(ctx, c.deadline/2)
+	defer cancel()
+	c.enlist(listing, book, how)
+	if how.interrupted || !c.noKill {
+		c.signal(unix.SIGKILL)
+	}
+	await(ctx, c.exited)
+}
+
+// enlist records the group's members before they are signalled, and kills the
+// descendants that the signal would miss.
+func (c *direct) enlist(ctx context.Context, book *ledger, how ending) {
+	within(ctx, func() {
+		c.scanning()
+		stats, _ := proc.All()
+		for _, s := range stats {
+			if s.Group == c.pid && s.PID != c.pid && !s.Dead() {
+				book.note(s, how.interrupted || !c.noKill, inGroup)
+			}
+		}
+		if !how.tree || c.noKill {
+			return
+		}
+		for _, s := range proc.Below(c.pid, stats) {
+			if s.Group != c.pid {
+				strike(ctx, book, s, isDescendant, func() bool { return true })
+			}
+		}
+	})
+}
+
+func (c *direct) hunt(ctx context.Context, book *ledger, pipes []*os.File) {
+	if command, err := proc.ReadStat(c.pid); err == nil {
+		hunt(ctx, book, pipes, warrant{since: command.StartTicks, command: c.pid, kill: !c.noKill})
+	}
+}
+
+func (c *direct) reap() (Result, error) {
+	if !isClosed(c.exited) {
+		go c.cmd.Wait() //nolint:errcheck // only so that it leaves no zombie
+		return Result{ExitCode: -1}, errUnkillable
+	}
+	return waitCmd(c.cmd)
+}

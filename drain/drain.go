@@ -1,0 +1,269 @@
+package drain
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"syscall"
+	"time"
+)
+
+// Run starts cmd in a process group of its own, and waits for it and for all
+// of its output. When ctx is done the command is ended at once. cmd.Stdout and
+// cmd.Stderr are written to until Run returns, so they cannot come from
+// StdoutPipe or StderrPipe.
+//
+// The error is an [*ExitError] if the command failed or passed [MaxMemory],
+// and ctx.Err() if ctx ended it. Any other error means that it could not be
+// started, that a sink or its supervisor failed, which ends it too, or that
+// cmd.Stdin could not be read. The Result is filled in whatever the error.
+// Processes that were killed or left are no error.
+func Run(ctx context.Context, cmd *exec.Cmd, opts ...Option) (Result, error) {
+	e, err := start(ctx, cmd, opts)
+	if err != nil {
+		return Result{ExitCode: -1}, err
+	}
+	e.finish(ctx)
+	return e.Wait()
+}
+
+// Start is [Run] without the waiting.
+func Start(ctx context.Context, cmd *exec.Cmd, opts ...Option) (*Execution, error) {
+	e, err := start(ctx, cmd, opts)
+	if err != nil {
+		return nil, err
+	}
+	go e.finish(ctx)
+	return e, nil
+}
+
+// An Execution is a command that was started.
+type Execution struct {
+	config
+	child   child
+	streams *streams
+	job     *job
+	private *Supervisor // started by All for this command alone
+
+	done   chan struct{}
+	result Result
+	err    error
+}
+
+// PID returns the command's process id, which is also that of its process
+// group. Under an isolated supervisor it has a meaning only in that namespace.
+func (e *Execution) PID() int { return e.child.life().pid }
+
+// Wait returns what [Run] would. It may be called more than once.
+func (e *Execution) Wait() (Result, error) {
+	<-e.done
+	return e.result, e.err
+}
+
+func start(ctx context.Context, cmd *exec.Cmd, opts []Option) (_ *Execution, err error) {
+	if err := cmp.Or(ctx.Err(), cmd.Err); err != nil {
+		return nil, err
+	}
+	e := &Execution{config: configure(opts), done: make(chan struct{})}
+	if e.all && e.supervisor == nil {
+		e.private, err = NewSupervisor()
+		if err != nil && !errors.Is(err, errors.ErrUnsupported) {
+			return nil, err
+		}
+		e.supervisor = e.private
+	}
+	e.job = newJob(cmd, e.foreground)
+	defer func() {
+		if err != nil {
+			e.release()
+		}
+	}()
+	if e.streams, err = connect(cmd, e.supervisor != nil); err != nil {
+		return nil, err
+	}
+	l := launch{config: &e.config, cmd: cmd, stdio: e.streams.stdio, job: e.job}
+	if e.supervisor != nil {
+		e.child, err = e.supervisor.start(ctx, l)
+	} else {
+		e.child, err = e.start(l)
+	}
+	if err != nil {
+		e.streams.abandon()
+		if _, dirErr := os.Stat(cmp.Or(cmd.Dir, ".")); dirErr != nil {
+			// The kernel's error would blame the program.
+			return nil, fmt.Errorf("working directory: %w", dirErr)
+		}
+		return nil, err
+	}
+	e.streams.flow(e.job)
+	return e, nil
+}
+
+func (e *Execution) release() {
+	e.job.close()
+	_ = e.private.Close() // its failure has shown in the command's result
+}
+
+// errOverMemory is the cause of an end that MaxMemory brought about.
+var errOverMemory = errors.New("over the memory limit")
+
+// finish sees the command through to its Result.
+func (e *Execution) finish(ctx context.Context) {
+	defer close(e.done)
+	defer e.release()
+
+	cause := e.watch(ctx)
+	overMemory := errors.Is(cause, errOverMemory)
+	var book ledger
+	if cause != nil && !overMemory {
+		e.terminate(&book)
+	}
+	if cause == nil {
+		e.job.reclaim()
+		e.linger(ctx, e.grace)
+	}
+	if cause != nil || e.streams.held() || e.all && !e.child.alone() {
+		e.clear(&book, ending{interrupted: cause != nil, tree: e.all || overMemory})
+	}
+	res, err := e.child.reap()
+	res.Killed, res.Left = book.close(e.logger)
+	res.OverMemory = overMemory
+	e.job.detach()
+	var streamErr error
+	res.Complete, streamErr = e.streams.finish()
+
+	_, failed := errors.AsType[*ExitError](err)
+	switch {
+	case err != nil && !failed:
+		err = errors.Join(cause, err)
+	case cause != nil && !overMemory:
+		err = cause
+	case streamErr != nil:
+		err = streamErr
+	}
+	e.result, e.err = res, err
+}
+
+// watch returns nil when the command has exited, or the reason to end it.
+func (e *Execution) watch(ctx context.Context) error {
+	life := e.child.life()
+	var look <-chan time.Time
+	if e.maxMemory > 0 {
+		look = time.After(minLook)
+	}
+	for {
+		select {
+		case <-life.exited:
+			return nil
+		case <-ctx.Done():
+			if isClosed(life.exited) {
+				return nil
+			}
+			return ctx.Err()
+		case err := <-e.streams.failed:
+			return err
+		case sig := <-e.job.signals:
+			e.child.signal(sig.(syscall.Signal))
+		case sig := <-life.stopped:
+			e.job.mirror(e.child, sig)
+		case <-look:
+			room := e.maxMemory - resident(e.child.tree())
+			if room < 0 {
+				return errOverMemory
+			}
+			look = time.After(nextLook(room))
+		}
+	}
+}
+
+// terminate gives a command that is still running the grace period to exit.
+func (e *Execution) terminate(book *ledger) {
+	if e.grace == 0 {
+		return
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), e.grace)
+	defer cancel()
+	e.child.terminate(ctx, book, ending{interrupted: true, tree: e.all})
+}
+
+// linger waits until no one holds the output, for at most grace.
+func (e *Execution) linger(ctx context.Context, grace time.Duration) {
+	const step = 10 * time.Millisecond
+	for allowance := e.streams.delivered() + trailingBytes; grace > 0 && e.streams.held(); {
+		began := time.Now()
+		select {
+		case <-e.streams.ended:
+			return
+		case <-ctx.Done():
+			return
+		case <-e.job.signals:
+			return
+		case <-time.After(min(step, grace)):
+		}
+		if !e.streams.stalled() || e.streams.delivered() > allowance {
+			grace -= time.Since(began)
+		}
+	}
+}
+
+// clear ends what is left of the command, within the deadline.
+func (e *Execution) clear(book *ledger, how ending) {
+	const termWait = 200 * time.Millisecond
+	ctx, cancel := context.WithTimeout(context.Background(), e.deadline)
+	defer cancel()
+	if !how.interrupted && !e.noKill && e.grace > 0 {
+		short, cancel := context.WithTimeout(ctx, min(termWait, e.grace))
+		e.child.terminate(short, book, how)
+		cancel()
+	}
+	e.child.kill(ctx, book, how)
+	if e.streams.held() {
+		within(ctx, func() {
+			e.scanning()
+			e.child.hunt(ctx, book, e.streams.readEnds())
+		})
+	}
+	book.settle(ctx)
+}
+
+// within runs f, and stops waiting for it when ctx is done: a read in /proc
+// can block for as long as the process that it describes is stuck.
+func within(ctx context.Context, f func()) (finished bool) {
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		f()
+	}()
+	return await(ctx, done)
+}
+
+// await reports whether done was closed before ctx was done.
+func await(ctx context.Context, done <-chan struct{}) bool {
+	select {
+	case <-done:
+		return true
+	case <-ctx.Done():
+		return isClosed(done)
+	}
+}
+
+// pause sleeps for d, and reports whether ctx has time left.
+func pause(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-time.After(d):
+	case <-ctx.Done():
+	}
+	return ctx.Err() == nil
+}
+
+func isClosed(c <-chan struct{}) bool {
+	select {
+	case <-c:
+		return true
+	default:
+		return false
+	}
+}

@@ -1,0 +1,125 @@
+package drain
+
+import (
+	"context"
+	"log/slog"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/redhanded-go/redhanded/internal/proc"
+)
+
+// The reasons that a Process can have.
+const (
+	inGroup      = "was still in the command's process group"
+	isDescendant = "outlived the command that started it"
+	holdsOutput  = "held the command's output open"
+	isOlder      = "holds the output, but is older than the command"
+	isForeign    = "holds the output, but was not started by the command"
+	survived     = "could not be killed"
+)
+
+// A ledger records each process once, however often it is found. A scan that
+// was given up on may still write to it.
+type ledger struct {
+	mu      sync.Mutex
+	entries []entry
+	index   map[identity]int
+}
+
+type identity struct {
+	pid   int
+	start uint64
+}
+
+type entry struct {
+	Process
+	start  uint64
+	killed bool
+	// dying is true until a killed process has been seen dead.
+	dying bool
+}
+
+// note records that s was signalled, or left alive.
+func (l *ledger) note(s proc.Stat, killed bool, reason string) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	e := entry{Process{s.PID, s.Command, reason}, s.StartTicks, killed, killed}
+	id := identity{s.PID, s.StartTicks}
+	if i, seen := l.index[id]; seen {
+		if killed && !l.entries[i].killed {
+			l.entries[i] = e
+		}
+		return
+	}
+	if l.index == nil {
+		l.index = make(map[identity]int)
+	}
+	l.index[id] = len(l.entries)
+	l.entries = append(l.entries, e)
+}
+
+// adopt records what a supervisor has seen through to the end.
+func (l *ledger) adopt(killed, left []Process) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for i, p := range slices.Concat(killed, left) {
+		l.entries = append(l.entries, entry{Process: p, killed: i < len(killed)})
+	}
+}
+
+// settle waits until those that were signalled are dead, or ctx is done.
+func (l *ledger) settle(ctx context.Context) {
+	l.mu.Lock()
+	entries := slices.Clone(l.entries)
+	l.mu.Unlock()
+	if !slices.ContainsFunc(entries, func(e entry) bool { return e.dying }) {
+		return
+	}
+	// Even when ctx is already done, the dead deserve one look.
+	look, cancel := context.WithCancel(context.Background())
+	defer cancel()
+	defer context.AfterFunc(ctx, func() { time.AfterFunc(lastLook, cancel) })()
+	within(look, func() {
+		for i, e := range entries {
+			if !e.dying {
+				continue
+			}
+			dead := e.dead()
+			for !dead && pause(ctx, time.Millisecond) {
+				dead = e.dead()
+			}
+			l.mu.Lock()
+			l.entries[i].dying = !dead
+			l.mu.Unlock()
+		}
+	})
+}
+
+// lastLook is how far past the deadline settle may run.
+const lastLook = 50 * time.Millisecond
+
+func (e entry) dead() bool {
+	s, err := proc.ReadStat(e.PID)
+	return err != nil || s.Dead() || s.StartTicks != e.start
+}
+
+// close returns and logs the entries.
+func (l *ledger) close(logger *slog.Logger) (killed, left []Process) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for _, e := range l.entries {
+		if e.dying {
+			e.killed, e.Reason = false, survived
+		}
+		if e.killed {
+			killed = append(killed, e.Process)
+			logger.Warn("killed a process", "pid", e.PID, "command", e.Command, "reason", e.Reason)
+		} else if !slices.ContainsFunc(left, func(p Process) bool { return p.PID == e.PID }) {
+			left = append(left, e.Process)
+			logger.Warn("left a process alive", "pid", e.PID, "command", e.Command, "reason", e.Reason)
+		}
+	}
+	return killed, left
+}

@@ -1,0 +1,43 @@
+package drain
+
+import (
+	"time"
+
+	"github.com/redhanded-go/redhanded/internal/proc"
+)
+
+// The bounds on the time between two looks at a command's memory.
+const (
+	minLook = 10 * time.Millisecond
+	maxLook = 100 * time.Millisecond
+)
+
+// nextLook returns how long a fast allocator would need to fill room bytes.
+func nextLook(room int64) time.Duration {
+	const bytesPerMillisecond = 4 << 20
+	return max(minLook, time.Duration(min(room/bytesPerMillisecond, maxLook.Milliseconds()))*time.Millisecond)
+}
+
+// resident adds up the memory of a tree, given parents first.
+func resident(tree []proc.Stat) (total int64) {
+	sizes := make(map[int]int64, len(tree))
+	for _, s := range tree {
+		sizes[s.PID] = s.Resident
+		if s.Forked {
+			// Until exec, a child shows its parent's pages as its own.
+			total += max(0, s.Resident-sizes[s.Parent])
+		} else {
+			total += s.Resident
+		}
+	}
+	return total
+}
+
+// family returns a process and its descendants, parents first.
+func family(pid int) []proc.Stat {
+	s, err := proc.ReadStat(pid)
+	if err != nil {
+		return nil
+	}
+	return append([]proc.Stat{s}, proc.Descendants(pid)...)
+}

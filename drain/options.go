@@ -1,0 +1,98 @@
+package drain
+
+import (
+	"log/slog"
+	"time"
+)
+
+// The defaults of [Grace] and [Deadline].
+const (
+	DefaultGrace    = time.Second
+	DefaultDeadline = 10 * time.Second
+)
+
+// An Option changes how a command is run.
+type Option func(*config)
+
+type config struct {
+	grace      time.Duration
+	deadline   time.Duration
+	maxMemory  int64
+	logger     *slog.Logger
+	supervisor *Supervisor
+	all        bool
+	noKill     bool
+	foreground bool
+
+	// Tests replace these, to take the portable path and to make a scan block.
+	start    func(launch) (child, error)
+	scanning func()
+}
+
+func configure(opts []Option) config {
+	c := config{grace: -1, deadline: DefaultDeadline, logger: slog.New(slog.DiscardHandler), start: startDirect, scanning: func() {}}
+	for _, opt := range opts {
+		opt(&c)
+	}
+	if c.grace < 0 {
+		c.grace = DefaultGrace
+		if c.supervisor != nil {
+			c.grace = 0
+		}
+	}
+	return c
+}
+
+// Grace sets how long the output may stay open after the command has exited,
+// and how long a cancelled command has between SIGTERM and SIGKILL. Time that
+// a writer spends waiting for a slow sink does not count. The default is
+// [DefaultGrace], or none [Under] a supervisor.
+func Grace(d time.Duration) Option { return func(c *config) { c.grace = max(d, 0) } }
+
+// Deadline bounds the search for processes and their killing, which follow
+// the grace period. It never bounds a write to a sink.
+func Deadline(d time.Duration) Option { return func(c *config) { c.deadline = d } }
+
+// Logger receives one record for each process that is killed or left alive.
+func Logger(l *slog.Logger) Option {
+	return func(c *config) {
+		if l != nil {
+			c.logger = l
+		}
+	}
+}
+
+// NoKill reports what the command left in [Result.Left], and does not kill it.
+// A cancelled command's process group is still ended.
+func NoKill() Option { return func(c *config) { c.noKill = true } }
+
+// All ends every descendant of the command, even one that holds no pipe. In a
+// program that calls [Init] it starts a [Supervisor] for this one command.
+// Otherwise it is best effort, and misses an orphan that has left the process
+// group and holds no pipe.
+func All() Option { return func(c *config) { c.all = true } }
+
+// Under runs the command under s, once s is free, and ends every descendant
+// as soon as the command has exited or the context is done. Under(nil) is the
+// best effort of [All].
+//
+// The exec.Cmd then only describes the command: its Process and ProcessState
+// stay nil, the context of exec.CommandContext is not seen, and its
+// SysProcAttr may set only Setsid, Setpgid and Pdeathsig. A Stdout or Stderr
+// that is a terminal is given to the command itself.
+func Under(s *Supervisor) Option { return func(c *config) { c.supervisor, c.all = s, true } }
+
+// MaxMemory kills the command and its descendants once their resident memory
+// adds up to more than bytes, and sets [Result.OverMemory]. It looks every 10
+// to 100 ms, so they can overshoot. Without a supervisor orphans are not
+// counted. Zero means no limit.
+func MaxMemory(bytes int64) Option { return func(c *config) { c.maxMemory = bytes } }
+
+// Foreground is for a program that stands in for its command, as timeout and
+// flock do. While the command runs, this process passes on to it SIGHUP,
+// SIGINT, SIGQUIT, SIGTERM, SIGUSR1 and SIGUSR2, lets it have the terminal,
+// and stops when it is stopped by Ctrl-Z. A closed os.Stdout is then an error
+// from Wait, not a fatal SIGPIPE.
+//
+// A command whose Stdin is the terminal gets the terminal without this option.
+func Foreground() Option { return func(c *config) { c.foreground = true } }

@@ -1,0 +1,69 @@
+//go:build unix
+
+package drain
+
+import (
+	"errors"
+	"os"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
+
+// passedOn lists the signals that Foreground passes to the command.
+func passedOn() []os.Signal {
+	return []os.Signal{unix.SIGHUP, unix.SIGINT, unix.SIGQUIT, unix.SIGTERM, unix.SIGUSR1, unix.SIGUSR2}
+}
+
+// hasWriter asks the kernel, which knows even while bytes are left to read.
+func hasWriter(pipe *os.File) (has bool) {
+	control(pipe, func(fd uintptr) {
+		fds := []unix.PollFd{{Fd: int32(fd), Events: unix.POLLIN}}
+		_ = restart(func() error { _, err := unix.Poll(fds, 0); return err })
+		has = fds[0].Revents&unix.POLLHUP == 0
+	})
+	return has
+}
+
+// buffered returns how many bytes a pipe holds.
+func buffered(pipe *os.File) int64 {
+	var n int
+	control(pipe, func(fd uintptr) { n, _ = unix.IoctlGetInt(int(fd), fionread) })
+	return int64(n)
+}
+
+// backedUp reports whether a pipe may be too full to write to. Writes that do
+// not share pages fill a pipe at half its capacity.
+func backedUp(pipe *os.File) bool { return buffered(pipe) >= capacity(pipe)/2 }
+
+// inOwnGroup returns a copy of attr that makes the command lead a process
+// group, and false if the caller has chosen another group for it.
+func inOwnGroup(attr *syscall.SysProcAttr) (*syscall.SysProcAttr, bool) {
+	var own syscall.SysProcAttr
+	if attr != nil {
+		own = *attr
+	}
+	if own.Setsid {
+		return &own, true
+	}
+	if !own.Setpgid && !own.Foreground {
+		own.Setpgid, own.Pgid = true, 0
+	}
+	return &own, own.Pgid == 0
+}
+
+// signalGroup signals the process group that leader leads.
+func signalGroup(leader int, sig syscall.Signal) {
+	if leader > 1 { // 0 would be our own group, and 1 every process
+		_ = unix.Kill(-leader, sig)
+	}
+}
+
+// restart repeats a system call that a signal interrupted.
+func restart(call func() error) error {
+	for {
+		if err := call(); !errors.Is(err, unix.EINTR) {
+			return err
+		}
+	}
+}

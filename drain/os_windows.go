@@ -1,0 +1,21 @@
+package drain
+
+import (
+	"os"
+	"syscall"
+)
+
+func passedOn() []os.Signal { return []os.Signal{os.Interrupt} }
+
+// Windows cannot be asked about a pipe while a read waits on it. These answers
+// make the grace clock run only while the pipe is empty.
+
+func hasWriter(*os.File) bool { return true }
+func backedUp(*os.File) bool  { return true }
+func buffered(*os.File) int64 { return 0 }
+
+func inOwnGroup(attr *syscall.SysProcAttr) (*syscall.SysProcAttr, bool) { return attr, false }
+
+func signalGroup(int, syscall.Signal) {}
+
+func peakMemory(*os.ProcessState) int64 { return 0 }

@@ -1,0 +1,107 @@
+package drain
+
+import (
+	"context"
+	"os"
+	"os/exec"
+	"syscall"
+
+	"github.com/redhanded-go/redhanded/internal/proc"
+)
+
+// portable is a child on a system without waitid or /proc. It cannot be kept
+// unreaped, and those who hold its output cannot be found.
+type portable struct {
+	lifeline
+	*config
+	cmd    *exec.Cmd
+	leads  bool
+	result Result
+	err    error
+}
+
+func startPortable(l launch) (child, error) {
+	attr, leads := inOwnGroup(l.cmd.SysProcAttr)
+	if isTerminal(l.stdio[0]) {
+		attr, leads = l.cmd.SysProcAttr, false
+	}
+	if err := l.startCmd(attr); err != nil {
+		return nil, err
+	}
+	c := &portable{lifeline: newLifeline(l.cmd.Process.Pid), config: l.config, cmd: l.cmd, leads: leads}
+	go func() {
+		c.result, c.err = waitCmd(c.cmd)
+		close(c.exited)
+	}()
+	return c, nil
+}
+
+func (c *portable) signal(sig syscall.Signal) {
+	switch {
+	case c.leads:
+		signalGroup(c.pid, sig)
+	case sig != syscall.SIGINT && sig != syscall.SIGQUIT: // the keyboard's reach it without us
+		_ = c.cmd.Process.Signal(sig)
+	}
+}
+
+func (*portable) resume(bool)                               {}
+func (*portable) alone() bool                               { return false }
+func (*portable) hunt(context.Context, *ledger, []*os.File) {}
+
+func (c *portable) tree() []proc.Stat { return family(c.pid) }
+
+func (c *portable) terminate(ctx context.Context, book *ledger, how ending) {
+	c.end(ctx, book, how, syscall.SIGTERM)
+}
+
+func (c *portable) kill(ctx context.Context, book *ledger, how ending) {
+	if how.interrupted || !c.noKill {
+		c.end(ctx, book, how, syscall.SIGKILL)
+	}
+}
+
+func (c *portable) end(ctx context.Context, book *ledger, how ending, sig syscall.Signal) {
+	if how.tree && !c.noKill && !isClosed(c.exited) {
+		killDescendants(ctx, book, c.pid)
+	}
+	c.signal(sig)
+	await(ctx, c.exited)
+}
+
+func (c *portable) reap() (Result, error) {
+	if !isClosed(c.exited) {
+		return Result{ExitCode: -1}, errUnkillable
+	}
+	return c.result, c.err
+}
+
+// killDescendants kills the processes below one that is still running. They
+// are lost to view as soon as it exits.
+func killDescendants(ctx context.Context, book *ledger, pid int) {
+	within(ctx, func() {
+		for _, s := range proc.Descendants(pid) {
+			strike(ctx, book, s, isDescendant, func() bool { return true })
+		}
+	})
+}
+
+// strike kills s if it is still the same process, and still guilty. On Linux
+// os.FindProcess opens a pidfd, so the signal cannot reach a later owner of the
+// PID.
+func strike(ctx context.Context, book *ledger, s proc.Stat, reason string, guilty func() bool) {
+	p, err := os.FindProcess(s.PID)
+	if err != nil {
+		return
+	}
+	defer p.Release() //nolint:errcheck // it only closes the handle
+	now, err := proc.ReadStat(s.PID)
+	if err != nil || now.StartTicks != s.StartTicks || now.Dead() || !guilty() || ctx.Err() != nil {
+		return
+	}
+	if err := p.Kill(); err == nil {
+		book.note(now, true, reason)
+	} else if os.IsPermission(err) {
+		book.note(now, false, survived)
+	}
+}

@@ -1,0 +1,58 @@
+package drain
+
+import (
+	"errors"
+	"os"
+	"syscall"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+)
+
+// prepare makes this process a supervisor of the given kind.
+func prepare(m mode) error {
+	_, _, _ = unix.Syscall(unix.SYS_PRCTL, unix.PR_SET_NAME, uintptr(unsafe.Pointer(unsafe.StringData("drain\x00"))), 0)
+
+	// Commands would inherit an ignored signal, but not a caught one. Nothing
+	// reads this channel.
+	const lastSignal = 64
+	unheard := make(chan os.Signal, 1)
+	for sig := syscall.Signal(1); sig <= lastSignal; sig++ {
+		if sig != unix.SIGCHLD && sig != unix.SIGURG { // harmless, and frequent
+			catch(unheard, sig)
+		}
+	}
+
+	if m == subreaper {
+		return unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+	}
+	if os.Getpid() != 1 {
+		return unix.EINVAL // the mounts below would be someone else's
+	}
+	if err := unix.Mount("", "/", "", unix.MS_REC|unix.MS_PRIVATE, ""); err != nil {
+		return err
+	}
+	if err := unix.Mount("proc", "/proc", "proc", unix.MS_NOSUID|unix.MS_NODEV|unix.MS_NOEXEC, ""); err != nil {
+		return err
+	}
+	if m == userNamespace {
+		return dropCapabilities()
+	}
+	return nil
+}
+
+// dropCapabilities leaves this thread's children none, even if their user id
+// is 0: exec gives such a process the whole bounding set.
+func dropCapabilities() error {
+	for capability := uintptr(0); ; capability++ {
+		err := unix.Prctl(unix.PR_CAPBSET_DROP, capability, 0, 0, 0)
+		if errors.Is(err, unix.EINVAL) {
+			break // past the last one
+		}
+		if err != nil {
+			return err
+		}
+	}
+	var none [2]unix.CapUserData
+	return unix.Capset(&unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}, &none[0])
+}

@@ -1,0 +1,71 @@
+package drain
+
+import (
+	"fmt"
+	"syscall"
+	"time"
+)
+
+// Result tells how a command exited, whether all of its output was delivered,
+// and what it left behind.
+type Result struct {
+	// ExitCode is the exit status, 128+N after signal N, or -1 if the command
+	// did not start or its end was not seen.
+	ExitCode int
+	// Signal is the signal that ended the command, or 0.
+	Signal syscall.Signal
+	// CPU is the user and system time of the command and the children that it
+	// waited for.
+	CPU time.Duration
+	// PeakMemory is the most resident bytes that any one of them had. Linux
+	// counts the parent's peak as the child's too, so under a supervisor it is
+	// at least the supervisor's few megabytes, and without one it is 0 unless
+	// the command outgrew this process.
+	PeakMemory int64
+	// OverMemory is true if the command was killed for passing [MaxMemory].
+	OverMemory bool
+	// Complete is true if the output reached its end, and the sinks took it all.
+	Complete bool
+	// Killed lists the processes that were ended, other than the command.
+	Killed []Process
+	// Left lists those that were found and are still alive.
+	Left []Process
+}
+
+// Process is a process that outlived the command.
+type Process struct {
+	PID     int    // under an isolated supervisor, the PID in its namespace
+	Command string // the kernel's short name, which may hold any byte
+	Reason  string // why it was killed or left, for people to read
+}
+
+// String describes the process, with its name quoted.
+func (p Process) String() string { return fmt.Sprintf("%q (pid %d): %s", p.Command, p.PID, p.Reason) }
+
+// ExitError means that the command ran and did not exit with status 0.
+type ExitError struct {
+	ExitCode int            // as in [Result]
+	Signal   syscall.Signal // as in [Result]
+
+	cause error
+}
+
+// Error words the failure as os/exec does.
+func (e *ExitError) Error() string {
+	if e.Signal != 0 {
+		return "signal: " + e.Signal.String()
+	}
+	return fmt.Sprintf("exit status %d", e.ExitCode)
+}
+
+// Unwrap returns the *exec.ExitError that cmd.Run would have returned, or nil
+// under a supervisor.
+func (e *ExitError) Unwrap() error { return e.cause }
+
+// exited returns the Result of a command that ended with status.
+func exited(status syscall.WaitStatus) Result {
+	if status.Signaled() {
+		return Result{ExitCode: 128 + int(status.Signal()), Signal: status.Signal()}
+	}
+	return Result{ExitCode: status.ExitStatus()}
+}

@@ -1,0 +1,224 @@
+package drain
+
+import (
+	"errors"
+	"os"
+	"runtime"
+	"sync"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/redhanded-go/redhanded/internal/proc"
+)
+
+// A keeper is the supervisor process itself.
+type keeper struct {
+	wire *wire[report, order]
+	born chan struct{} // wakes the reaper
+
+	// mu is held to reap and to signal, so no PID is signalled after its reaping.
+	mu      sync.Mutex
+	command int  // 0 once it is reaped
+	busy    bool // the parent awaits a last report
+}
+
+func serveIfAsked() {
+	if len(os.Args) != 2 || os.Args[0] != supervisorName {
+		return
+	}
+	// Capabilities and Pdeathsig belong to the thread that forks.
+	runtime.LockOSThread()
+	k := &keeper{wire: newWire[report, order](os.Stdin), born: make(chan struct{}, 1)}
+	errno, _ := errors.AsType[syscall.Errno](prepare(mode(os.Args[1])))
+	if k.tell(report{Event: ready, Errno: errno}); errno == 0 {
+		go k.reapForever()
+		k.serve()
+	}
+	syscall.Exit(0) // os.Exit would run the program's coverage and race hooks
+}
+
+// tell sends a report. If it fails, serve finds the parent gone.
+func (k *keeper) tell(r report) { _ = k.wire.send(r) }
+
+func (k *keeper) serve() {
+	for more := true; more; {
+		o, err := k.wire.receive()
+		k.mu.Lock()
+		switch {
+		case err != nil:
+			k.sweep(sweepOrder{Within: DefaultDeadline})
+			more = false
+		case o.Start != nil:
+			k.start(o.Start)
+		case o.Sweep != nil && k.busy:
+			r := k.sweep(*o.Sweep)
+			k.tell(r)
+			more = r.Alone // exiting is the only way to let go of survivors
+		case o.Resume != nil:
+			k.resume(o.Resume.Foreground)
+		case o.Signal != 0:
+			signalGroup(k.command, o.Signal)
+		}
+		k.mu.Unlock()
+	}
+}
+
+func (k *keeper) start(o *startOrder) {
+	pid, err := k.fork(o)
+	errno, _ := errors.AsType[syscall.Errno](err)
+	k.command, k.busy = pid, err == nil
+	k.tell(report{Event: started, PID: pid, Errno: errno})
+	select {
+	case k.born <- struct{}{}:
+	default:
+	}
+}
+
+func (k *keeper) fork(o *startOrder) (int, error) {
+	fds := k.wire.incoming
+	k.wire.incoming = nil
+	for _, fd := range fds {
+		defer unix.Close(fd)
+	}
+	files := make([]uintptr, len(o.Open))
+	for i, open := range o.Open {
+		switch {
+		case !open:
+			files[i] = ^uintptr(0)
+		case len(fds) == 0:
+			return 0, unix.EMFILE // the kernel drops what we have no room for
+		default:
+			files[i], fds = uintptr(fds[0]), fds[1:]
+		}
+	}
+	attr := &syscall.SysProcAttr{Setsid: o.Setsid, Setpgid: !o.Setsid, Pdeathsig: unix.SIGKILL}
+	if o.Foreground {
+		tty, err := openTTY()
+		if err != nil {
+			return 0, err
+		}
+		defer unix.Close(tty)
+		attr.Foreground, attr.Ctty = true, tty
+	}
+	return syscall.ForkExec(o.Path, o.Args, &syscall.ProcAttr{Dir: o.Dir, Env: o.Env, Files: files, Sys: attr})
+}
+
+func (k *keeper) resume(foreground bool) {
+	if tty, err := openTTY(); err == nil {
+		if foreground && k.command != 0 {
+			giveTerminal(tty, k.command)
+		}
+		unix.Close(tty)
+	}
+	signalGroup(k.command, unix.SIGCONT)
+}
+
+// reapForever reaps orphans as they die, as init would: a command may be
+// waiting for one of them to be gone.
+func (k *keeper) reapForever() {
+	for range k.born {
+		for alone := false; !alone; {
+			_, _ = waitid(unix.P_ALL, 0, unix.WEXITED|unix.WSTOPPED|unix.WNOWAIT|unix.WALL)
+			k.mu.Lock()
+			alone = k.reap(false)
+			k.mu.Unlock()
+		}
+	}
+}
+
+// reap collects the dead, and reports whether no child is left. A subreaper
+// without children has no descendants, so a clean command needs no scan.
+func (k *keeper) reap(sweeping bool) (alone bool) {
+	var exit *Result
+	for {
+		var status syscall.WaitStatus
+		var usage syscall.Rusage
+		pid, err := syscall.Wait4(-1, &status, unix.WNOHANG|unix.WUNTRACED|unix.WALL, &usage)
+		if pid <= 0 {
+			alone = errors.Is(err, unix.ECHILD)
+			break
+		}
+		switch {
+		case pid != k.command:
+		case status.Stopped():
+			k.tell(report{Event: stopped, Stop: status.StopSignal()})
+		default:
+			exit, k.command = new(exited(status)), 0
+			exit.CPU = time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+			exit.PeakMemory = int64(usage.Maxrss) << 10 //nolint:unconvert // 32 bits on some machines
+		}
+	}
+	if exit != nil {
+		k.busy = !alone || sweeping
+		k.tell(report{Event: ended, Result: *exit, Alone: !k.busy})
+	}
+	return alone
+}
+
+// sweep kills every descendant.
+func (k *keeper) sweep(o sweepOrder) report {
+	r := report{Event: swept}
+	command, seen := k.command, make(map[identity]bool)
+	deadline := time.Now().Add(o.Within)
+	for wait := 50 * time.Microsecond; !k.reap(true); wait = min(2*wait, 5*time.Millisecond) {
+		below := proc.Descendants(os.Getpid())
+		if o.NoKill || len(seen) > 0 && time.Now().After(deadline) {
+			r.Result.Killed, r.Result.Left = partition(r.Result.Killed, below, o.NoKill)
+			return r
+		}
+		for _, s := range below {
+			id := identity{s.PID, s.StartTicks}
+			if !seen[id] && s.PID != command && !s.Dead() {
+				r.Result.Killed = append(r.Result.Killed, Process{s.PID, s.Command, isDescendant})
+			}
+			seen[id] = true
+		}
+		killChildren(below)
+		time.Sleep(wait)
+	}
+	k.busy, r.Alone = false, true
+	return r
+}
+
+// partition moves those that are still alive from the killed to the left.
+func partition(signalled []Process, below []proc.Stat, spared bool) (killed, left []Process) {
+	reason, alive := survived, make(map[int]bool)
+	if spared {
+		reason = isDescendant
+	}
+	for _, s := range below {
+		if alive[s.PID] = !s.Dead(); alive[s.PID] {
+			left = append(left, Process{s.PID, s.Command, reason})
+		}
+	}
+	for _, p := range signalled {
+		if !alive[p.PID] {
+			killed = append(killed, p)
+		}
+	}
+	return killed, left
+}
+
+// killChildren kills our children, whose PIDs are ours until we reap them.
+// Their children then become ours.
+func killChildren(below []proc.Stat) {
+	self := os.Getpid()
+	if self == 1 {
+		_ = unix.Kill(-1, unix.SIGKILL) // the whole namespace, at one stroke
+		return
+	}
+	session, _ := unix.Getsid(0)
+	for _, s := range below {
+		if s.Parent != self {
+			continue
+		}
+		// No fork outruns a signal to its group. A group is wholly ours if a
+		// descendant made it, or made its session.
+		if s.Group == s.PID || s.Session != session {
+			signalGroup(s.Group, unix.SIGKILL)
+		}
+		_ = unix.Kill(s.PID, unix.SIGKILL)
+	}
+}

@@ -1,0 +1,100 @@
+package drain
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"sync"
+	"sync/atomic"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/redhanded-go/redhanded/internal/proc"
+)
+
+// A supervisor is started with exactly two arguments: its name and a mode. It
+// is told by these, because commands would inherit a variable.
+const supervisorName = "redhanded-drain-supervisor"
+
+type mode string
+
+const (
+	subreaper     mode = "subreaper"
+	pidNamespace  mode = "pid-namespace"
+	userNamespace mode = "user-namespace" // and a PID namespace in it
+)
+
+// A server is one supervisor process, as its parent sees it.
+type server struct {
+	cmd     *exec.Cmd
+	socket  *os.File
+	wire    *wire[order, report]
+	retired atomic.Bool
+	stop    func() error
+}
+
+func startServer(isolated bool) (*server, error) {
+	if !isolated {
+		return spawn(subreaper, &syscall.SysProcAttr{Setpgid: true})
+	}
+	attr := &syscall.SysProcAttr{Setpgid: true, Cloneflags: unix.CLONE_NEWPID | unix.CLONE_NEWNS}
+	if s, err := spawn(pidNamespace, attr); err == nil {
+		return s, nil
+	}
+	attr.Cloneflags |= unix.CLONE_NEWUSER
+	attr.UidMappings = []syscall.SysProcIDMap{{ContainerID: os.Geteuid(), HostID: os.Geteuid(), Size: 1}}
+	attr.GidMappings = []syscall.SysProcIDMap{{ContainerID: os.Getegid(), HostID: os.Getegid(), Size: 1}}
+	attr.AmbientCaps = []uintptr{unix.CAP_SYS_ADMIN, unix.CAP_SETPCAP} // to mount, then to drop them all
+	s, err := spawn(userNamespace, attr)
+	if err != nil {
+		return nil, fmt.Errorf("no PID namespace: %w (%w)", err, errors.ErrUnsupported)
+	}
+	return s, nil
+}
+
+func spawn(m mode, attr *syscall.SysProcAttr) (*server, error) {
+	fds, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0)
+	if err != nil {
+		return nil, fmt.Errorf("starting a supervisor: %w", err)
+	}
+	_ = unix.SetNonblock(fds[0], true) // so that Close interrupts a read
+	ours, theirs := os.NewFile(uintptr(fds[0]), "supervisor"), os.NewFile(uintptr(fds[1]), "parent")
+	// The socket is its stdin, so that descriptors from 3 up reach the commands.
+	cmd := &exec.Cmd{Path: proc.Self, Args: []string{supervisorName, string(m)}, Stdin: theirs, Stderr: os.Stderr, SysProcAttr: attr}
+	err = cmd.Start()
+	theirs.Close()
+	if err != nil {
+		ours.Close()
+		return nil, fmt.Errorf("starting a supervisor: %w", err)
+	}
+	s := &server{cmd: cmd, socket: ours, wire: newWire[order, report](ours)}
+	s.stop = sync.OnceValue(s.shutDown)
+	r, err := s.wire.receive()
+	if err == nil && r.Errno != 0 {
+		err = r.Errno
+	}
+	if err != nil {
+		return nil, fmt.Errorf("starting a supervisor: %w", errors.Join(err, s.stop()))
+	}
+	return s, nil
+}
+
+// usable reports whether the process is alive and has nothing left to run.
+func (s *server) usable() bool { return !s.retired.Load() && hasWriter(s.socket) }
+
+// wake continues a supervisor that its command has stopped.
+func (s *server) wake() { _ = s.cmd.Process.Signal(unix.SIGCONT) }
+
+// shutDown closes the socket, which is the order to end everything and exit.
+func (s *server) shutDown() error {
+	s.socket.Close()
+	s.wake()
+	defer time.AfterFunc(DefaultDeadline+time.Second, func() { _ = s.cmd.Process.Kill() }).Stop()
+	if err := s.cmd.Wait(); err != nil {
+		return fmt.Errorf("the supervisor died: %s", err.Error()) // not wrapped: it is not the command's exit
+	}
+	return nil
+}

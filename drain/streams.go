@@ -1,0 +1,244 @@
+package drain
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"reflect"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/term"
+)
+
+// trailingBytes is how much may be written after the command's exit while a
+// slow sink stops the grace clock. Without a limit, a writer that always
+// outruns the sink would stop the clock for ever.
+const trailingBytes = 4 << 20
+
+// streams connects a command's standard files to its caller's.
+type streams struct {
+	stdio   [3]*os.File // what the command gets
+	theirs  []*os.File  // those of stdio that we opened
+	outputs []*output
+
+	source io.Reader // a cmd.Stdin that is not a file
+	input  *os.File  // the pipe that it is copied to
+	unread chan error
+
+	open   atomic.Int32  // outputs that are still being copied
+	ended  chan struct{} // closed when there is none
+	failed chan error    // a sink's error
+}
+
+// An output is one pipe and the sink that it is copied to.
+type output struct {
+	pipe    *os.File
+	sink    io.Writer
+	failed  chan<- error
+	writing atomic.Bool
+	total   atomic.Int64
+	eof     atomic.Bool
+	err     error
+}
+
+// connect makes the pipes. With lendTerminal, a terminal is not put behind one.
+func connect(cmd *exec.Cmd, lendTerminal bool) (*streams, error) {
+	s := &streams{ended: make(chan struct{}), failed: make(chan error, 2), unread: make(chan error, 1)}
+	var errs [3]error
+	s.stdio[0], errs[0] = s.from(cmd.Stdin)
+	s.stdio[1], errs[1] = s.to(cmd.Stdout, lendTerminal)
+	if sameWriter(cmd.Stdout, cmd.Stderr) {
+		s.stdio[2] = s.stdio[1]
+	} else {
+		s.stdio[2], errs[2] = s.to(cmd.Stderr, lendTerminal)
+	}
+	if err := cmp.Or(errs[:]...); err != nil {
+		s.abandon()
+		return nil, err
+	}
+	return s, nil
+}
+
+func sameWriter(a, b io.Writer) bool {
+	return (a == nil || reflect.ValueOf(a).Comparable()) && a == b
+}
+
+func (s *streams) from(source io.Reader) (*os.File, error) {
+	if source == nil {
+		return s.null(os.O_RDONLY)
+	}
+	if f, ok := source.(*os.File); ok {
+		return f, nil
+	}
+	r, w, err := os.Pipe()
+	s.source, s.input, s.theirs = source, w, append(s.theirs, r)
+	return r, err
+}
+
+func (s *streams) to(sink io.Writer, lendTerminal bool) (*os.File, error) {
+	if sink == nil {
+		return s.null(os.O_WRONLY)
+	}
+	if f, ok := sink.(*os.File); ok && lendTerminal && isTerminal(f) {
+		return f, nil
+	}
+	r, w, err := os.Pipe()
+	s.outputs = append(s.outputs, &output{pipe: r, sink: sink, failed: s.failed})
+	s.theirs = append(s.theirs, w)
+	return w, err
+}
+
+func (s *streams) null(flag int) (*os.File, error) {
+	f, err := os.OpenFile(os.DevNull, flag, 0)
+	s.theirs = append(s.theirs, f)
+	return f, err
+}
+
+// abandon closes everything, for a command that did not start.
+func (s *streams) abandon() {
+	for _, f := range slices.Concat(s.theirs, s.readEnds(), []*os.File{s.input}) {
+		f.Close()
+	}
+}
+
+// flow starts the copying, once the command has its files.
+func (s *streams) flow(j *job) {
+	for _, f := range s.theirs {
+		f.Close()
+	}
+	if s.source != nil {
+		go s.feed()
+	}
+	if s.open.Add(int32(len(s.outputs))) == 0 {
+		close(s.ended)
+	}
+	for _, o := range s.outputs {
+		go func() {
+			j.asForeground(o.copy)
+			if s.open.Add(-1) == 0 {
+				close(s.ended)
+			}
+		}()
+	}
+}
+
+// feed copies the input. Nothing waits for it, since a Read cannot be
+// interrupted, and a command need not read all of its input.
+func (s *streams) feed() {
+	defer s.input.Close()
+	w := &inputPipe{pipe: s.input}
+	if _, err := io.Copy(w, s.source); err != nil && !w.broken {
+		s.unread <- fmt.Errorf("reading the command's input: %w", err)
+	}
+}
+
+// inputPipe tells a failure to write from a failure to read.
+type inputPipe struct {
+	pipe   *os.File
+	broken bool
+}
+
+func (w *inputPipe) Write(p []byte) (int, error) {
+	n, err := w.pipe.Write(p)
+	w.broken = err != nil
+	return n, err
+}
+
+// copy delivers the pipe's bytes until EOF, or until finish cuts it short.
+func (o *output) copy() {
+	_, err := io.Copy(o, o.pipe)
+	if errors.Is(err, os.ErrDeadlineExceeded) {
+		// In this order: once no one writes, the count is final.
+		open := hasWriter(o.pipe)
+		_ = o.pipe.SetReadDeadline(time.Time{})
+		if _, rest := io.CopyN(o, o.pipe, buffered(o.pipe)); !open {
+			err = rest
+		}
+	}
+	o.eof.Store(err == nil)
+}
+
+// Write never fails: after the sink has, the pipe is still emptied, so that
+// its EOF tells when the last writer is gone.
+func (o *output) Write(p []byte) (int, error) {
+	o.total.Add(int64(len(p)))
+	if o.err != nil {
+		return len(p), nil
+	}
+	o.writing.Store(true)
+	n, err := o.sink.Write(p)
+	o.writing.Store(false)
+	if err == nil && n < len(p) {
+		err = io.ErrShortWrite
+	}
+	if err != nil {
+		o.err = fmt.Errorf("delivering the command's output: %w", err)
+		o.failed <- o.err
+	}
+	return len(p), nil
+}
+
+func (o *output) held() bool { return !o.eof.Load() && hasWriter(o.pipe) }
+
+// held reports whether anyone still has a write end.
+func (s *streams) held() bool { return slices.ContainsFunc(s.outputs, (*output).held) }
+
+// stalled reports whether a slow sink is holding up a writer.
+func (s *streams) stalled() bool {
+	return slices.ContainsFunc(s.outputs, func(o *output) bool { return o.writing.Load() && backedUp(o.pipe) })
+}
+
+func (s *streams) delivered() (total int64) {
+	for _, o := range s.outputs {
+		total += o.total.Load()
+	}
+	return total
+}
+
+func (s *streams) readEnds() []*os.File {
+	pipes := make([]*os.File, len(s.outputs))
+	for i, o := range s.outputs {
+		pipes[i] = o.pipe
+	}
+	return pipes
+}
+
+// finish delivers the rest of the output, however long the sinks take. A pipe
+// that is still held is read only as far as it is filled.
+func (s *streams) finish() (complete bool, err error) {
+	s.input.Close()
+	for _, o := range s.outputs {
+		if o.held() && o.pipe.SetReadDeadline(time.Now()) != nil {
+			o.pipe.Close() // Windows pipes have no deadlines
+		}
+	}
+	<-s.ended
+	complete = true
+	for _, o := range s.outputs {
+		o.pipe.Close()
+		complete = complete && o.eof.Load() && o.err == nil
+		err = cmp.Or(err, o.err)
+	}
+	if err == nil && len(s.unread) > 0 {
+		err = <-s.unread
+	}
+	return complete, err
+}
+
+// control calls f with the file's descriptor, unless the file is nil or closed.
+// Unlike Fd, it leaves the file's deadlines working.
+func control(file *os.File, f func(fd uintptr)) {
+	if conn, err := file.SyscallConn(); err == nil {
+		_ = conn.Control(f)
+	}
+}
+
+func isTerminal(f *os.File) (is bool) {
+	control(f, func(fd uintptr) { is = term.IsTerminal(int(fd)) })
+	return is
+}
