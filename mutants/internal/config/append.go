@@ -1,0 +1,114 @@
+package config
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"unicode"
+
+	"github.com/pelletier/go-toml/v2"
+)
+
+// Append adds e to the mutants.toml at path, which it creates if need be. What
+// is there stays, byte for byte, and the file changes in one step or not at
+// all. It is the caller who knows whether another file uses the name.
+func Append(path string, e Entry) error {
+	path = followLinks(path)
+	text, err := readFile(path)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("%s: %w", path, err)
+	}
+	added := e.format()
+	if old := plain(text); old != "" && !strings.HasSuffix(old, "\n\n") {
+		added = "\n" + added
+		if !strings.HasSuffix(old, "\n") {
+			added = "\n" + added
+		}
+	}
+	if strings.Contains(text, "\r\n") {
+		added = strings.ReplaceAll(added, "\n", "\r\n")
+	}
+	doc, err := parse(path, text+added, true)
+	if err != nil {
+		return err
+	}
+	for i, other := range doc.Mutants[:len(doc.Mutants)-1] {
+		if other.Name == e.Name {
+			return doc.top().key("mutant").index(i).errorf("the name %q is already used here: choose another", e.Name)
+		}
+	}
+	return replaceFile(path, text+added)
+}
+
+func replaceFile(path, text string) error {
+	mode := fs.FileMode(0o644)
+	if info, err := os.Stat(path); err == nil {
+		mode = info.Mode().Perm()
+	}
+	temp, err := os.CreateTemp(filepath.Dir(path), "."+FileName+"-*")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(temp.Name())
+	_, err = temp.WriteString(text)
+	if err := cmp.Or(err, temp.Chmod(mode), temp.Sync(), temp.Close()); err != nil {
+		return err
+	}
+	return os.Rename(temp.Name(), path)
+}
+
+// format writes e as a person would. An empty why is there to be filled in.
+func (e Entry) format() string {
+	out := "[[mutant]]\n" + line("name", e.Name) + line("why", e.Why) + e.Edit.format() +
+		optional("patch", e.Patch) + optional("expect", e.Expect) +
+		array("killed_by", e.KilledBy) + array("command", e.Command) + array("suites", e.Suites)
+	for _, edit := range e.Edits {
+		out += "\n[[mutant.edit]]\n" + edit.format()
+	}
+	return out
+}
+
+func (e Edit) format() string {
+	out := optional("file", e.File) + optional("func", e.Func) + optional("find", e.Find) + optional("text", e.Text)
+	if e.Replace != nil {
+		out += line("replace", *e.Replace)
+	}
+	return out
+}
+
+func line(key, value string) string { return fmt.Sprintf("%-7s = %s\n", key, quote(value)) }
+
+func optional(key, value string) string {
+	if value == "" {
+		return ""
+	}
+	return line(key, value)
+}
+
+func array(key string, values []string) string {
+	if len(values) == 0 {
+		return ""
+	}
+	var quoted []string
+	for _, value := range values {
+		quoted = append(quoted, quote(value))
+	}
+	return fmt.Sprintf("%-7s = [%s]\n", key, strings.Join(quoted, ", "))
+}
+
+// quote prefers the kinds of string in which code needs no escapes.
+func quote(s string) string {
+	printable := !strings.ContainsFunc(s, func(c rune) bool { return unicode.IsControl(c) && c != '\n' && c != '\t' })
+	switch {
+	case printable && !strings.ContainsAny(s, "\"\\\n"):
+		return `"` + s + `"`
+	case printable && strings.Contains(s, "\n") && !strings.Contains(s, "'''"):
+		return "'''\n" + s + "'''"
+	}
+	data, _ := toml.Marshal(map[string]string{"s": s}) // every string has an encoding
+	return strings.TrimSuffix(strings.TrimPrefix(string(data), "s = "), "\n")
+}

@@ -1,0 +1,145 @@
+// Package config reads, checks and extends mutants.toml files.
+//
+// Every error that it returns is the user's to mend, and names the file, the
+// line and the cause.
+package config
+
+import (
+	"fmt"
+	"math"
+	"time"
+
+	"github.com/dustin/go-humanize"
+)
+
+// FileName is the name of every file that this package reads.
+const FileName = "mutants.toml"
+
+// A Config is what all the mutants.toml files under a root say.
+type Config struct {
+	Settings Settings
+	// Entries are in the order of their files and lines.
+	Entries []Entry
+	Suites  map[string]Suite
+	Rules   []Rule
+}
+
+// Settings are the root file's defaults for the flags of the same names. A
+// field is zero or nil when its key is absent. Paths start at the root.
+type Settings struct {
+	Only       string   `toml:"only"`
+	Operators  []string `toml:"operators"`
+	Exclude    []string `toml:"exclude"`
+	MinScore   float64  `toml:"min-score"`
+	Baseline   string   `toml:"baseline"`
+	Tags       []string `toml:"tags"`
+	Race       bool     `toml:"race"`
+	Short      bool     `toml:"short"`
+	Tests      []string `toml:"tests"`
+	BuildFlags []string `toml:"build-flags"`
+	TestFlags  []string `toml:"test-flags"`
+	Jobs       int      `toml:"jobs"`
+	Engine     string   `toml:"engine"`
+	Timeout    Duration `toml:"timeout"`
+	MaxTime    Duration `toml:"max-time"`
+	Memory     Size     `toml:"memory"`
+	Isolate    string   `toml:"isolate"`
+	Cache      string   `toml:"cache"`
+	NoCache    bool     `toml:"no-cache"`
+
+	// Serial has patterns of the packages whose mutants run one at a time.
+	Serial []string `toml:"serial"`
+	// Reset is a command to run before each test run of a serial package.
+	Reset []string `toml:"reset"`
+	// TestSupport has globs of the helpers that tests need outside _test.go files.
+	TestSupport []string `toml:"test-support"`
+}
+
+// An Entry is one [[mutant]]. It has a Patch, or Edits, or its own Edit says
+// what to replace. With Edits, its Func and File are their defaults.
+type Entry struct {
+	Name string `toml:"name"`
+	Why  string `toml:"why"`
+	Edit
+	Edits    []Edit   `toml:"edit"`
+	Patch    string   `toml:"patch"`
+	KilledBy []string `toml:"killed_by"`
+	Command  []string `toml:"command"`
+	Suites   []string `toml:"suites"`
+	// Expect is "survives" for a known gap, and otherwise empty or "killed".
+	Expect string `toml:"expect"`
+
+	// Path is the entry's mutants.toml, Dir its folder, and Module the folder
+	// of its module. They have forward slashes and start at the root, which is ".".
+	Path   string `toml:"-"`
+	Dir    string `toml:"-"`
+	Module string `toml:"-"`
+	Line   int    `toml:"-"`
+}
+
+// Survives reports whether the entry is a known gap.
+func (e Entry) Survives() bool { return e.Expect == "survives" }
+
+// An Edit says what to replace: Go syntax with Find, or plain text with Text.
+type Edit struct {
+	Func string `toml:"func"`
+	// File starts at the entry's Dir.
+	File string `toml:"file"`
+	Find string `toml:"find"`
+	Text string `toml:"text"`
+	// Replace is nil when the key is absent, since an empty one deletes.
+	Replace *string `toml:"replace"`
+}
+
+// A Suite is one [suite.NAME]: a tier of tests.
+type Suite struct {
+	Packages []string
+	// Run is a pattern for go test -run.
+	Run   string
+	Flags []string
+	// Env holds NAME=value pairs.
+	Env     []string
+	Timeout Duration
+}
+
+// A Rule is one [[rule]]: an operator that rewrites every match of Find.
+type Rule struct {
+	Name    string
+	Find    string
+	Replace string
+	// File and Line locate the rule.
+	File string
+	Line int
+}
+
+// A Duration is a [time.Duration] that is written as "90s".
+type Duration time.Duration
+
+// UnmarshalText implements [encoding.TextUnmarshaler].
+func (d *Duration) UnmarshalText(text []byte) error {
+	parsed, err := time.ParseDuration(string(text))
+	if err != nil || parsed < 0 {
+		return fmt.Errorf(`%q is not a duration: write it as "90s" or "10m"`, text)
+	}
+	*d = Duration(parsed)
+	return nil
+}
+
+// A Size is a number of bytes.
+type Size int64
+
+// UnmarshalText implements [encoding.TextUnmarshaler].
+func (s *Size) UnmarshalText(text []byte) error {
+	bytes, err := ParseSize(string(text))
+	*s = Size(bytes)
+	return err
+}
+
+// ParseSize returns the bytes in a size such as "2GiB", "500 MB" or "1048576".
+func ParseSize(text string) (int64, error) {
+	bytes, err := humanize.ParseBytes(text)
+	if err != nil || bytes > math.MaxInt64 {
+		return 0, fmt.Errorf(`%q is not a size: write it as "2GiB", "500MB" or a number of bytes`, text)
+	}
+	return int64(bytes), nil
+}
