@@ -1,10 +1,11 @@
 package load
 
 import (
-	"fmt"
 	"go/ast"
+	"go/token"
 	"go/types"
 	"runtime"
+	"slices"
 	"strings"
 
 	"golang.org/x/sync/errgroup"
@@ -87,7 +88,7 @@ func (pkg *Package) typesConfig(errs *[]types.Error, resolve func(*Package) *Che
 			return pkg.importOf(path, resolve)
 		}),
 		Error: func(err error) {
-			if e := err.(types.Error); !strings.HasSuffix(e.Msg, " not exported by package C") {
+			if e := err.(types.Error); !strings.HasSuffix(e.Msg, cgoNoise) {
 				*errs = append(*errs, e)
 			}
 		},
@@ -98,23 +99,27 @@ func (pkg *Package) typesConfig(errs *[]types.Error, resolve func(*Package) *Che
 	return conf
 }
 
-// importOf also serves a path that the package does not import yet, as the
-// replacement of a named mutant may.
 func (pkg *Package) importOf(path string, resolve func(*Package) *Checked) (*types.Package, error) {
 	p := pkg.program
-	if dep := pkg.Imports[path]; dep != nil {
-		if p.source[dep] != nil {
-			return resolve(p.source[dep]).Types, nil
-		}
-		path = dep.PkgPath
+	dep := pkg.Imports[path]
+	if p.source[dep] != nil {
+		return resolve(p.source[dep]).Types, nil
 	}
 	exports, err := p.exports()
-	if found := exports[path]; found != nil && found.Complete() {
-		return found, nil
-	} else if err != nil {
+	if err != nil {
 		return nil, err
 	}
-	return nil, fmt.Errorf("package %s is not loaded", path)
+	if dep != nil {
+		return exports[dep.PkgPath], nil
+	}
+	// Only a named mutant adds an import, and those are checked one at a time.
+	if i := slices.IndexFunc(p.Packages, func(other *Package) bool { return other.ID == path }); i >= 0 {
+		return p.Packages[i].Checked().Types, nil
+	}
+	if known := exports[path]; known == nil || !known.Complete() {
+		err = p.addExports(exports, path)
+	}
+	return exports[path], err
 }
 
 // CheckTexts checks the package with other texts for some of its files, by
@@ -162,6 +167,15 @@ func (f *File) CheckFunc(text string) bool {
 	_ = types.NewChecker(conf, p.Fset, pkg.Checked().Types, nil).Files([]*ast.File{syntax}) // errs has them
 	return len(errs) == 0
 }
+
+// CheckExpr reports whether e would be valid at pos, and records its types.
+func (f *File) CheckExpr(e ast.Expr, pos token.Pos, info *types.Info) bool {
+	err := types.CheckExpr(f.Package.program.Fset, f.Package.Checked().Types, pos, e, info)
+	return err == nil || strings.HasSuffix(err.Error(), cgoNoise)
+}
+
+// cgoNoise ends the error that every name from [Package.fakeC] causes.
+const cgoNoise = " not exported by package C"
 
 // fakeC returns a package "C" that declares what cgo generated for this
 // package. With it the files that the user wrote can be checked, and so mutated.

@@ -23,7 +23,6 @@ import (
 	"sync"
 
 	"golang.org/x/sync/errgroup"
-	"golang.org/x/tools/go/gcexportdata"
 	"golang.org/x/tools/go/packages"
 )
 
@@ -92,23 +91,7 @@ type File struct {
 func (f *File) Offset(pos token.Pos) int { return f.Token.Offset(pos) }
 
 // Source returns the text of a node.
-func (f *File) Source(n ast.Node) string { return f.Text[f.Offset(n.Pos()):f.End(n)] }
-
-// End returns the offset after a node. It differs from that of n.End after a
-// raw string with CRLF line ends, of which the parser keeps no carriage return.
-func (f *File) End(n ast.Node) int {
-	end := f.Offset(n.End())
-	if !strings.Contains(f.Text[f.Offset(n.Pos()):end], "\r") {
-		return end
-	}
-	for inner := range ast.Preorder(n) {
-		if lit, ok := inner.(*ast.BasicLit); ok && lit.End() == n.End() && lit.Value[0] == '`' {
-			start := f.Offset(lit.Pos()) + 1
-			return start + strings.IndexByte(f.Text[start:], '`') + 1
-		}
-	}
-	return end
-}
+func (f *File) Source(n ast.Node) string { return f.Text[f.Offset(n.Pos()):f.Offset(n.End())] }
 
 // IsTest reports whether only go test builds the file.
 func (f *File) IsTest() bool { return strings.HasSuffix(f.Name, "_test.go") }
@@ -240,49 +223,6 @@ func (p *Program) read(f *File) error {
 // Parse parses the text of a file.
 func (p *Program) Parse(name, text string) (*ast.File, error) {
 	return parser.ParseFile(p.Fset, name, text, parser.ParseComments|parser.SkipObjectResolution)
-}
-
-// readExports imports everything at once: reading one package's export data
-// adds to the scopes of others, which would race with a check under way.
-func (p *Program) readExports() (map[string]*types.Package, error) {
-	imported := map[string]*types.Package{"unsafe": types.Unsafe}
-	paths := map[string]bool{}
-	for _, pkg := range p.Packages {
-		for _, dep := range pkg.Imports {
-			if p.source[dep] == nil && dep.PkgPath != "unsafe" {
-				paths[dep.PkgPath] = true
-			}
-		}
-	}
-	if len(paths) == 0 {
-		return imported, nil
-	}
-	deps, err := packages.Load(p.config(packages.NeedName|packages.NeedExportFile, false), slices.Sorted(maps.Keys(paths))...)
-	if err != nil {
-		return nil, err
-	}
-	for _, dep := range deps {
-		if len(dep.Errors) > 0 {
-			return nil, buildError([]string{dep.Errors[0].Msg})
-		}
-		if err := readExport(p.Fset, imported, dep); err != nil {
-			return nil, fmt.Errorf("reading the types of %s (was mutate built with an older Go?): %w", dep.PkgPath, err)
-		}
-	}
-	return imported, nil
-}
-
-func readExport(fset *token.FileSet, imported map[string]*types.Package, dep *packages.Package) error {
-	f, err := os.Open(dep.ExportFile)
-	if err != nil {
-		return err
-	}
-	defer f.Close()
-	r, err := gcexportdata.NewReader(f) //nolint:staticcheck // the compiler's archive is what go list names
-	if err == nil {
-		_, err = gcexportdata.Read(r, fset, imported, dep.PkgPath)
-	}
-	return err
 }
 
 // Dependencies returns every package of the run, outside ones included.

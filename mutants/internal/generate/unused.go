@@ -1,0 +1,131 @@
+package generate
+
+import (
+	"go/ast"
+	"go/token"
+	"go/types"
+	"slices"
+)
+
+// countUses counts, by the place of their declaration, the uses under root of
+// the names that the compiler wants used: local variables, labels and imports.
+func (f *file) countUses(root ast.Node) map[token.Pos]int {
+	uses := map[token.Pos]int{}
+	f.eachUse(root, func(declared token.Pos, _ *ast.Ident) { uses[declared]++ })
+	return uses
+}
+
+func (f *file) eachUse(root ast.Node, yield func(declared token.Pos, id *ast.Ident)) {
+	ast.PreorderStack(root, nil, func(n ast.Node, parents []ast.Node) bool {
+		id, ok := n.(*ast.Ident)
+		if !ok {
+			return true
+		}
+		switch obj := f.Info.Uses[id].(type) {
+		case nil:
+		case *types.PkgName, *types.Label:
+			yield(obj.Pos(), id)
+		default:
+			if v, ok := obj.(*types.Var); ok && v.Kind() == types.LocalVar && !isAssigned(id, parents) {
+				yield(obj.Pos(), id)
+			} else if obj.Pkg() != nil && obj.Pkg() != f.Types && obj.Parent() == obj.Pkg().Scope() {
+				for _, spec := range f.Syntax.Imports {
+					if name := f.Info.PkgNameOf(spec); name != nil && name.Name() == "." && name.Imported() == obj.Pkg() {
+						yield(spec.Pos(), id)
+					}
+				}
+			}
+		}
+		return true
+	})
+}
+
+// isAssigned reports whether id is only given a value, which is no use.
+func isAssigned(id *ast.Ident, parents []ast.Node) bool {
+	if len(parents) == 0 {
+		return false
+	}
+	switch parent := parents[len(parents)-1].(type) {
+	case *ast.AssignStmt:
+		return id.Pos() < parent.TokPos && (parent.Tok == token.ASSIGN || parent.Tok == token.DEFINE)
+	case *ast.RangeStmt:
+		return parent.X != id
+	}
+	return false
+}
+
+// orphans reports whether the proposal takes away the last use of a name.
+func (p *proposal) orphans() bool {
+	node, lost := p.node(), p.file.countUses(p.node())
+	kept := map[string]bool{}
+	ast.PreorderStack(p.with, nil, func(n ast.Node, parents []ast.Node) bool {
+		if id, ok := n.(*ast.Ident); ok && !isAssigned(id, parents) {
+			var selector *ast.SelectorExpr
+			if len(parents) > 0 {
+				selector, _ = parents[len(parents)-1].(*ast.SelectorExpr)
+			}
+			kept[id.Name] = kept[id.Name] || selector == nil || selector.Sel != id
+		}
+		return true
+	})
+	found := false
+	p.file.eachUse(node, func(declared token.Pos, id *ast.Ident) {
+		inside := node.Pos() <= declared && declared < node.End()
+		found = found || !inside && lost[declared] == p.file.uses[declared] && !kept[id.Name]
+	})
+	return found
+}
+
+// keepAlive writes the proposal with the original beside it in dead code, so
+// that every name is still used. It returns the path to the node that this
+// replaces, which may be the statement around the site, or nil if it cannot.
+func (p *proposal) keepAlive() (path []ast.Node, text string) {
+	f, node := p.file, p.node()
+	never := "false"
+	if _, obj := f.Types.Scope().Innermost(node.Pos()).LookupParent(never, node.Pos()); obj.Parent() != types.Universe {
+		never = "0 != 0"
+	}
+	dead := func(code string) string { return "if " + never + " { " + code + " }" }
+	switch n := node.(type) {
+	case *ast.BlockStmt:
+		if !InList(p.path) && len(p.tokens) == 2 {
+			return p.path, "{ if " + never + " " + f.Source(n) + " }"
+		}
+	case *ast.CaseClause, *ast.CommClause:
+		if body := ClauseBody(n); len(body) > 0 && len(ClauseBody(p.with)) == 0 {
+			start := f.Offset(body[0].Pos())
+			return p.path, f.Text[f.Offset(n.Pos()):start] + dead(f.Text[start:f.Offset(n.End())])
+		}
+	case ast.Expr:
+		if f.isBool(n) && p.Changes[0].Fits && IsOperand(f.Info, p.path) && p.Changes[0].Value == nil {
+			return p.path, "(" + p.text + " || " + never + " && (" + flatten(f.Source(n)) + "))"
+		}
+	}
+	for i, n := range slices.Backward(p.path) {
+		if _, ok := n.(ast.Stmt); !ok {
+			continue
+		}
+		path = p.path[:i+1]
+		if !InList(path) || !IsSimple(n) && n != node {
+			break
+		}
+		if mutated := f.splice(n, node, p.text); mutated != "" {
+			return path, dead(flatten(f.Source(n))) + "; " + mutated
+		}
+		return path, dead(f.Source(n))
+	}
+	return nil, ""
+}
+
+func (f *file) isBool(e ast.Expr) bool { return Has(f.Info.TypeOf(e), types.IsBoolean) }
+
+// ClauseBody returns the statements of a case, and nil for any other node.
+func ClauseBody(n ast.Node) []ast.Stmt {
+	switch n := n.(type) {
+	case *ast.CaseClause:
+		return n.Body
+	case *ast.CommClause:
+		return n.Body
+	}
+	return nil
+}

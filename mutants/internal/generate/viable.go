@@ -1,0 +1,232 @@
+package generate
+
+import (
+	"go/ast"
+	"go/constant"
+	"go/parser"
+	"go/token"
+	"go/types"
+	"slices"
+
+	"github.com/redhanded-go/redhanded/mutants/mutant"
+)
+
+// The woven build holds the original beside each mutant, so it compiles where
+// the mutant alone would not: with a name unused, or a return missing. Such a
+// mutant would get a verdict that go test never gives. So each is proven here:
+// by its shape where that is enough, and otherwise by the type checker.
+
+// settle completes the proposal as a mutant, and reports whether it may be one.
+func (p *proposal) settle() bool {
+	f := p.file
+	p.Before, p.After = f.Source(p.node()), p.text
+	p.Ignored, p.Hint = f.ignores.Reason(p.Operator, p.node().Pos()), p.hint()
+	change, ok := p.change()
+	if !ok {
+		return false
+	}
+	p.Switchable, p.Changes = true, []Change{change}
+
+	path, text := p.path, p.text
+	if p.orphans() {
+		if path, text = p.keepAlive(); path == nil {
+			return false
+		}
+	}
+	node := path[len(path)-1]
+	edit := mutant.Edit{File: f.Name, Start: f.Offset(node.Pos()), End: f.Offset(node.End()), Text: f.fit(path, text)}
+	p.Edits = []mutant.Edit{edit}
+
+	fn, inFunc := path[1].(*ast.FuncDecl)
+	switch {
+	case inConstant(path):
+		p.ripples = true
+	case p.plain():
+		p.viable = true
+	case inFunc:
+		p.viable = f.CheckFunc(f.splice(fn, node, edit.Text))
+	default:
+		p.ripples = true
+	}
+	return p.viable || p.ripples
+}
+
+func inConstant(path []ast.Node) bool {
+	return slices.ContainsFunc(path[:len(path)-1], func(n ast.Node) bool {
+		decl, ok := n.(*ast.GenDecl)
+		return ok && decl.Tok == token.CONST
+	})
+}
+
+// change describes the proposal for weaving. A part of a constant expression
+// becomes a change of the whole, which is what has a value at run time.
+func (p *proposal) change() (c Change, ok bool) {
+	f := p.file
+	c = Change{File: f.File, Path: p.path, Text: p.text}
+	with, isExpr := p.with.(ast.Expr)
+	if !isExpr || inConstant(p.path) {
+		if from, _ := f.span(p.node()); len(ClauseBody(p.node())) > 0 && len(ClauseBody(p.with)) == 0 &&
+			slices.EqualFunc(p.tokens, f.tokens[from:min(from+len(p.tokens), len(f.tokens))], alike) {
+			c.Text = "" // the case is the same, and its body is gone
+		}
+		return c, true
+	}
+	if top := slices.IndexFunc(p.path, func(n ast.Node) bool {
+		e, ok := n.(ast.Expr)
+		return ok && f.Info.Types[e].Value != nil
+	}); top >= 0 && top < len(p.path)-1 {
+		c.Path = p.path[:top+1]
+		c.Text = f.splice(c.Node(), p.node(), f.fit(p.path, p.text))
+		var err error
+		if with, err = parser.ParseExpr(c.Text); err != nil {
+			return c, false
+		}
+	}
+	node := c.Node().(ast.Expr)
+	info, ok := f.checkExpr(with, node.Pos())
+	if !ok {
+		// Inside a function literal, CheckExpr also sees names declared later.
+		return c, holds[*ast.FuncLit](with)
+	}
+	is, was := info.Types[with], f.Info.Types[node]
+	c.Value, c.Pure, c.Fits = is.Value, IsPure(info, with), f.fits(c.Path, is)
+	same := c.Fits && is.Value != nil && was.Value != nil && constant.Compare(is.Value, token.EQL, was.Value)
+	return c, !same
+}
+
+func (f *file) checkExpr(e ast.Expr, pos token.Pos) (*types.Info, bool) {
+	info := &types.Info{Types: map[ast.Expr]types.TypeAndValue{}}
+	return info, f.CheckExpr(e, pos, info)
+}
+
+// fits reports whether a value takes the type of the node at the end of path,
+// when it is put in its place.
+func (f *file) fits(path []ast.Node, is types.TypeAndValue) bool {
+	node := path[len(path)-1].(ast.Expr)
+	was := f.Info.Types[node]
+	if !is.IsValue() || was.Type == nil {
+		return false
+	}
+	if was.Value != nil && is.Value != nil {
+		if alone, ok := f.checkExpr(node, node.Pos()); ok && types.Identical(alone.Types[node].Type, is.Type) {
+			return true
+		}
+	}
+	if result := ResultType(f.Info, path); result != nil {
+		return types.AssignableTo(is.Type, result)
+	}
+	if Has(is.Type, types.IsUntyped) && !Has(is.Type, types.IsBoolean) {
+		return false
+	}
+	return types.Identical(types.Default(is.Type), types.Default(was.Type))
+}
+
+// plain reports whether the proposal's shape proves that it compiles.
+func (p *proposal) plain() bool {
+	f, c := p.file, p.Changes[0]
+	switch node := c.Node().(type) {
+	case ast.Expr:
+		if !c.Fits || !IsOperand(f.Info, c.Path) {
+			return false
+		}
+		if c.Value == nil {
+			return f.Info.Types[node].Value == nil
+		}
+		return f.takesAnyConstant(c.Path) && f.representable(c)
+	case *ast.BlockStmt:
+		// Neither statement can be the one that ends a function.
+		_, ranges := c.Path[len(c.Path)-2].(*ast.RangeStmt)
+		cond, isIf := c.Path[len(c.Path)-2].(*ast.IfStmt)
+		inChain := isIf && !InList(c.Path[:len(c.Path)-1])
+		return len(p.tokens) == 2 && (ranges || isIf && cond.Else == nil && !inChain)
+	case *ast.ExprStmt:
+		call, _ := ast.Unparen(node.X).(*ast.CallExpr)
+		return p.text == "" && InList(c.Path) && (call == nil || !f.Info.Types[call.Fun].IsBuiltin()) && !isLabelled(c.Path)
+	case *ast.AssignStmt, *ast.IncDecStmt, *ast.SendStmt, *ast.DeferStmt, *ast.GoStmt:
+		return p.text == "" && InList(c.Path) && IsSimple(node) && !isLabelled(c.Path)
+	}
+	return false
+}
+
+func isLabelled(path []ast.Node) bool {
+	_, ok := path[len(path)-2].(*ast.LabeledStmt)
+	return ok
+}
+
+// takesAnyConstant reports whether the place asks no more of a constant than
+// that its type can hold it: it is no divisor, index, size, key or case.
+func (f *file) takesAnyConstant(path []ast.Node) bool {
+	node := path[len(path)-1]
+	switch parent := path[len(path)-2].(type) {
+	case *ast.ReturnStmt, *ast.CompositeLit, *ast.ValueSpec, *ast.SendStmt:
+		return true
+	case *ast.KeyValueExpr:
+		return parent.Value == node
+	case *ast.AssignStmt:
+		return parent.Tok == token.ASSIGN || parent.Tok == token.DEFINE
+	case *ast.CallExpr:
+		return f.Info.Types[parent.Fun].IsValue()
+	case *ast.BinaryExpr:
+		wasConstant := f.Info.Types[node.(ast.Expr)].Value != nil
+		return wasConstant && (parent.Op.Precedence() == token.EQL.Precedence() || parent.Op == token.ADD || parent.Op == token.SUB)
+	}
+	return false
+}
+
+// representable errs towards no, for the type checker to decide.
+func (f *file) representable(c Change) bool {
+	t := f.Info.TypeOf(c.Node().(ast.Expr))
+	if result := ResultType(f.Info, c.Path); result != nil && !types.IsInterface(result) {
+		t = result
+	}
+	basic, ok := t.Underlying().(*types.Basic)
+	if !ok || basic.Info()&types.IsNumeric == 0 {
+		return ok
+	}
+	if basic.Info()&types.IsFloat != 0 {
+		value, _ := constant.Float32Val(constant.ToFloat(c.Value))
+		return -1e38 < value && value < 1e38
+	}
+	n, exact := constant.Int64Val(constant.ToInt(c.Value))
+	bits := 8 * types.SizesFor("gc", "386").Sizeof(types.Default(basic)) // an int at its smallest
+	if basic.Info()&types.IsUnsigned != 0 {
+		return exact && n >= 0 && n>>bits == 0
+	}
+	return exact && (n>>(bits-1) == 0 || n>>(bits-1) == -1)
+}
+
+// ripple proves a change to a declaration that other code depends on. A
+// constant is then switched where it is used.
+func (p *proposal) ripple() {
+	uses, ok := p.file.Ripple(p.decl, p.Apply(p.file.Name, p.file.Text))
+	if p.viable = ok; !inConstant(p.path) {
+		return
+	}
+	p.Changes = nil
+	for _, use := range uses {
+		text, ok := literal(use.Value)
+		p.Switchable = p.Switchable && ok
+		p.Changes = append(p.Changes, Change{File: use.File, Path: use.Path, Text: text, Fits: true, Pure: true, Value: use.Value})
+	}
+}
+
+// literal writes a constant exactly, with no name that could be shadowed.
+func literal(v constant.Value) (text string, ok bool) {
+	if v == nil {
+		return "", false
+	}
+	switch v.Kind() {
+	case constant.Bool:
+		if constant.BoolVal(v) {
+			return "(0 == 0)", true
+		}
+		return "(0 != 0)", true
+	case constant.Int, constant.String:
+		return "(" + v.ExactString() + ")", true
+	case constant.Float:
+		if num := constant.Num(v); num.Kind() == constant.Int {
+			return "(" + num.ExactString() + ".0 / " + constant.Denom(v).ExactString() + ".0)", true
+		}
+	}
+	return "", false
+}

@@ -1,0 +1,61 @@
+package load
+
+import (
+	"fmt"
+	"go/token"
+	"go/types"
+	"maps"
+	"os"
+	"slices"
+
+	"golang.org/x/tools/go/gcexportdata"
+	"golang.org/x/tools/go/packages"
+)
+
+// readExports imports everything at once: reading one package's export data
+// adds to the scopes of others, which would race with a check under way.
+func (p *Program) readExports() (map[string]*types.Package, error) {
+	imported := map[string]*types.Package{"unsafe": types.Unsafe}
+	paths := map[string]bool{}
+	for _, pkg := range p.Packages {
+		for _, dep := range pkg.Imports {
+			if p.source[dep] == nil && dep.PkgPath != "unsafe" {
+				paths[dep.PkgPath] = true
+			}
+		}
+	}
+	return imported, p.addExports(imported, slices.Sorted(maps.Keys(paths))...)
+}
+
+func (p *Program) addExports(imported map[string]*types.Package, paths ...string) error {
+	if len(paths) == 0 {
+		return nil
+	}
+	deps, err := packages.Load(p.config(packages.NeedName|packages.NeedExportFile, false), paths...)
+	if err != nil {
+		return err
+	}
+	for _, dep := range deps {
+		if len(dep.Errors) > 0 {
+			return buildError([]string{dep.Errors[0].Msg})
+		}
+		if err := readExport(p.Fset, imported, dep); err != nil {
+			return fmt.Errorf("reading the types of %s (was mutate built with an older Go?): %w", dep.PkgPath, err)
+		}
+	}
+	return nil
+}
+
+func readExport(fset *token.FileSet, imported map[string]*types.Package, dep *packages.Package) error {
+	f, err := os.Open(dep.ExportFile)
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	r, err := gcexportdata.NewReader(f) //nolint:staticcheck // the compiler's archive is what go list names
+	if err == nil {
+		_, err = gcexportdata.Read(r, fset, imported, dep.PkgPath)
+	}
+	return err
+}
+

@@ -1,0 +1,89 @@
+package weave
+
+import (
+	"encoding/binary"
+	"fmt"
+	"time"
+
+	"github.com/redhanded-go/redhanded/mutants/internal/weave/rt"
+)
+
+// The files through which woven code hears and speaks, in its control folder.
+const (
+	OrdersFile = "orders"
+	EventsFile = "events"
+)
+
+// Orders tell a woven build what to do.
+type Orders []byte
+
+var (
+	// Trace runs the original, and records which mutants it reaches.
+	Trace = Orders(fmt.Sprint(rt.Tracing, " 0 0 "))
+	// Count runs the original, and records how many steps it takes.
+	Count = Orders(fmt.Sprint(rt.Counting, " 0 0 "))
+)
+
+// Switch runs a mutant, until it has used up both the steps and the CPU time.
+func (w *Woven) Switch(mutant int, steps int64, cpu time.Duration) Orders {
+	orders := fmt.Appendf(nil, "%d %d %d ", rt.Switching, steps, cpu.Microseconds())
+	for _, v := range w.places[mutant] {
+		orders = fmt.Appendf(orders, "%d %d ", v.host.index, v.number)
+	}
+	return orders
+}
+
+// A Reach is what a trace showed of a mutant.
+type Reach uint8
+
+// Each says more than the one before.
+const (
+	Unreached Reach = iota
+	// Same means that the mutant had the original's value every time.
+	Same
+	// Reached means that there is no telling whether it had.
+	Reached
+	Differed
+)
+
+// Events are what a run of a woven build recorded.
+type Events struct {
+	// Reach has the mutants that were reached, by index.
+	Reach map[int]Reach
+	// Steps is more than any process took, by less than a factor of two.
+	Steps int64
+	// OverSteps says that a process ended itself at its limits.
+	OverSteps bool
+}
+
+// Read decodes a file of events.
+func (w *Woven) Read(data []byte) Events {
+	events := Events{Reach: map[int]Reach{}, Steps: 1 << 8}
+	note := func(v *variant, reach Reach) { events.Reach[v.mutant] = max(events.Reach[v.mutant], reach) }
+	for ; len(data) >= 12; data = data[12:] {
+		a, b := binary.LittleEndian.Uint32(data[4:]), binary.LittleEndian.Uint32(data[8:])
+		switch binary.LittleEndian.Uint32(data) {
+		case rt.Reached:
+			for _, v := range w.hosts[a].variants {
+				note(v, v.onReach())
+			}
+		case rt.Differed:
+			note(w.hosts[a].variants[b-1], Differed)
+		case rt.Stepped:
+			events.Steps = max(events.Steps, 2<<a)
+		case rt.OverSteps:
+			events.OverSteps = true
+		}
+	}
+	return events
+}
+
+func (v *variant) onReach() Reach {
+	switch {
+	case v.probe != "":
+		return Same
+	case v.host.form == pick:
+		return Differed
+	}
+	return Reached
+}

@@ -1,0 +1,7 @@
+package rt
+
+// Each woven build has its own form of this file.
+const (
+	hosts  = 1
+	folder = ""
+)
