@@ -24,8 +24,14 @@ var (
 	pageTemplate string
 )
 
-// start hands the report to the viewer.
+// start hands the report to the viewer. The viewer knows no Go and takes it for
+// plain text, so that is the grammar to teach.
 const start = `
+Prism.languages.plain = Prism.languages.extend("clike", {
+  string: { pattern: /(["'])(?:\\.|(?!\1)[^\\\r\n])*\1|\x60[^\x60]*\x60/, greedy: true },
+  keyword: /\b(?:break|case|chan|const|continue|default|defer|else|fallthrough|for|func|go|goto|if|import|interface|map|package|range|return|select|struct|switch|type|var)\b/,
+  boolean: /\b(?:false|iota|nil|true)\b/,
+});
 const app = document.querySelector("mutation-test-report-app");
 const follow = () => { document.body.style.backgroundColor = app.themeBackgroundColor; };
 app.addEventListener("theme-changed", follow);
