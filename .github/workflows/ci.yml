@@ -1,0 +1,39 @@
+name: ci
+
+on:
+  pull_request:
+  push:
+    branches: [main]
+
+permissions:
+  contents: read
+
+jobs:
+  test:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/setup-go@v6
+        with:
+          go-version-file: go.mod
+      - name: Allow PID namespaces, and Chromium's sandbox
+        run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
+      - run: go install github.com/rhysd/actionlint/cmd/actionlint@v1.7.12
+      - uses: golangci/golangci-lint-action@v9
+      - run: for os in linux darwin windows; do GOOS=$os go vet ./...; done
+      - run: go test ./...
+
+  mutate:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          fetch-depth: 0
+      - uses: actions/setup-go@v6
+        with:
+          go-version-file: go.mod
+      - name: Allow PID namespaces, and Chromium's sandbox
+        run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
+      - uses: ./
+        with:
+          args: --isolate require
