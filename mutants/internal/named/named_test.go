@@ -1,6 +1,7 @@
 package named_test
 
 import (
+	"errors"
 	"fmt"
 	"go/ast"
 	"go/importer"
@@ -59,7 +60,10 @@ func source(root string, content files) named.Source {
 				syntax = append(syntax, f)
 			}
 		}
-		conf := types.Config{Importer: packages, Error: func(err error) { errs = append(errs, err.(types.Error)) }}
+		conf := types.Config{Importer: packages, Error: func(err error) {
+			typeErr, _ := errors.AsType[types.Error](err)
+			errs = append(errs, typeErr)
+		}}
 		_, _ = conf.Check("p", fset, syntax, nil)
 		return errs
 	}}

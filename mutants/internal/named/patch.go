@@ -229,7 +229,7 @@ func heading(lines []string) string {
 // out the indent and the line break that both have, so reports point at code.
 func (f *file) lineEdit(from, to int, text string) mutant.Edit {
 	e := mutant.Edit{File: f.name, Start: f.lineStarts()[from], End: f.lineStarts()[to], Text: f.withEndings(text)}
-	for e.Start < e.End && e.Text != "" && e.Text[0] == f.Text[e.Start] && strings.Contains(" \t", e.Text[:1]) {
+	for e.Start < e.End && e.Text != "" && e.Text[0] == f.Text[e.Start] && (e.Text[0] == ' ' || e.Text[0] == '\t') {
 		e.Start, e.Text = e.Start+1, e.Text[1:]
 	}
 	for _, end := range []string{"\n", "\r"} {

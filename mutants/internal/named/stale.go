@@ -81,7 +81,7 @@ func (s scope) nearest(wanted string, candidates []spot) []spot {
 	var ranked []scored
 	for _, c := range candidates {
 		text := c.text()
-		if len(text) > 4*len(wanted)+40 {
+		if len(text) > 4*len(wanted)+40 || 2*len(text) < len(want) {
 			continue
 		}
 		score := likeness(want, pairs(text[:min(len(text), sample)]))
