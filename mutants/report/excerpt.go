@@ -9,7 +9,7 @@ import (
 )
 
 // An excerpt shows at most this many bytes of its lines around the change.
-const margin = 60
+const margin = 100
 
 // span returns the offsets of m.Before, which may be only a part of the first
 // edit. If it is not found there, they are those of the edit.
@@ -56,11 +56,13 @@ func (all sources) excerpt(m mutant.Mutant) (removed, added []string) {
 	return mark("- ", removed, depth), mark("+ ", added, depth)
 }
 
+func indentation(line string) int { return len(line) - len(strings.TrimLeft(line, " \t")) }
+
 func commonIndent(code []string) int {
 	depth := -1
 	for _, line := range code {
-		if rest := strings.TrimLeft(line, " \t"); rest != "" && (depth < 0 || len(line)-len(rest) < depth) {
-			depth = len(line) - len(rest)
+		if n := indentation(line); n < len(line) && (depth < 0 || n < depth) {
+			depth = n
 		}
 	}
 	return max(depth, 0)

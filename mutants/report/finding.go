@@ -59,9 +59,7 @@ func sections(r *mutant.Result) ([]section, error) {
 		case o.Status == mutant.Survived && !o.Accepted:
 			missed = append(missed, all.finding("", o))
 		case uncovered(o):
-			for taken < len(rest) && uncovered(rest[taken]) && sameFunc(o, rest[taken]) {
-				taken++
-			}
+			taken = all.uncoveredRun(rest)
 			missed = append(missed, all.uncoveredFinding(rest[:taken]))
 		}
 		rest = rest[taken:]
@@ -78,8 +76,26 @@ func uncovered(o mutant.Outcome) bool {
 	return o.Named == nil && o.Status == mutant.NoCoverage && !o.Accepted
 }
 
-func sameFunc(a, b mutant.Outcome) bool {
-	return a.Func == b.Func && a.Edits[0].File == b.Edits[0].File
+// uncoveredRun counts the outcomes that are shown as one with the first. They
+// are uncovered too, and lie in its block: tests may well reach the lines
+// between two blocks, though no mutant was chosen there.
+func (all sources) uncoveredRun(outcomes []mutant.Outcome) int {
+	at := all.place(outcomes[0].Mutant)
+	s, line := all[at.file], at.first
+	depth := indentation(s.lineText(line))
+	for i, o := range outcomes {
+		next := all.place(o.Mutant)
+		if !uncovered(o) || next.file != at.file || o.Func != outcomes[0].Func {
+			return i
+		}
+		for line < next.first {
+			line++
+			if text := s.lineText(line); strings.TrimSpace(text) != "" && indentation(text) < depth {
+				return i
+			}
+		}
+	}
+	return len(outcomes)
 }
 
 func (all sources) finding(label string, o mutant.Outcome) finding {
@@ -197,10 +213,17 @@ func nearest(m mutant.Mutant, tests []mutant.Test) mutant.Test {
 	return slices.MaxFunc(tests, func(a, b mutant.Test) int { return closeness(a) - closeness(b) })
 }
 
+const longestLine = 300
+
 // brief cuts each part of f to a few short lines.
 func (f finding) brief() finding {
-	f.gist = clip(f.gist, 300)
+	f.gist = clip(f.gist, longestLine)
 	f.why = firstLines(f.why, 6, "")
+	if len(f.removed) > 0 && len(f.added) > 0 {
+		before, after := focus(f.removed[0][len("- "):], f.added[0][len("+ "):], longestLine/2)
+		f.removed = append([]string{"- " + before}, f.removed[1:]...)
+		f.added = append([]string{"+ " + after}, f.added[1:]...)
+	}
 	f.removed = firstLines(f.removed, 6, "- ")
 	f.added = firstLines(f.added, 6, "+ ")
 	f.notes = firstLines(f.notes, 12, "")
@@ -213,7 +236,7 @@ func firstLines(text []string, n int, sign string) []string {
 		if i == n-1 && len(text) > n {
 			return append(kept, fmt.Sprintf("%s… %d more lines", sign, len(text)-i))
 		}
-		kept = append(kept, clip(line, 300))
+		kept = append(kept, clip(line, longestLine))
 	}
 	return kept
 }

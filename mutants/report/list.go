@@ -36,7 +36,8 @@ func cell(text string) string { return disarm(escape(strings.ReplaceAll(text, "\
 
 // change returns m's first edit in one short line.
 func change(m mutant.Mutant) string {
-	before, after := oneLine(m.Before), oneLine(m.After)
+	before, after := focus(squeeze(m.Before), squeeze(m.After), shortLine/2)
+	before, after = oneLine(before), oneLine(after)
 	switch {
 	case before == "" && after == "":
 		return ""

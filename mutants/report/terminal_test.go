@@ -59,7 +59,7 @@ func TestExcerpt(t *testing.T) {
 		"dropped block":  {"\tif a {\n\t\tb()\n\t}\n", "if a {\n\t\tb()\n\t}", "", "  - if a {\n  -     b()\n  - }\n"},
 		"dropped inline": {"\tif a { b() }\n", "b()", "", "  - b()\n"},
 		"same ends":      {"f(\n\t1,\n)\n", "f(\n\t1,\n)", "f(\n\t2,\n)", "id\n  - 1,\n  + 2,\n\n"},
-		"long line":      {long + " 0 " + long, "0", "1", "  + …" + long[:58] + " 1 " + long[:58] + "…\n"},
+		"long line":      {long + " 0 " + long, "0", "1", "  + …" + long[:98] + " 1 " + long[:98] + "…\n"},
 	} {
 		t.Run(title, func(t *testing.T) {
 			b := build("a.go", c.source)
@@ -67,6 +67,28 @@ func TestExcerpt(t *testing.T) {
 			assert.Contains(t, terminal(t, b.done(), mutant.Gate{}, report.TerminalOptions{}), c.want)
 		})
 	}
+}
+
+func TestACutNeverHidesTheChange(t *testing.T) {
+	long := strings.Repeat("größe && ", 100)
+	b := build("a.go", long+"n > 0 && "+long)
+	b.add("id", "a.go", "", b.Sources["a.go"], long+"n >= 0 && "+long, survived(""))
+	for _, got := range []string{
+		terminal(t, b.Result, mutant.Gate{}, report.TerminalOptions{}),
+		written(t, func(w io.Writer) error { return report.List(w, b.Result) }),
+	} {
+		assert.Regexp(t, "(?s)n > 0.*n >= 0", got)
+		assert.Less(t, len(got), len(long))
+	}
+}
+
+func TestUncoveredLinesEndWithTheirBlock(t *testing.T) {
+	b := build("a.go", "if a {\n\tone()\n\n\ttwo()\n}\nif b {\n\tthree()\n\tfour()\n}\n")
+	for _, call := range []string{"one()", "two()", "three()", "four()"} {
+		b.add(call, "a.go", "F", call, "", mutant.Verdict{Status: mutant.NoCoverage})
+	}
+	assert.Contains(t, terminal(t, b.done(), mutant.Gate{}, report.TerminalOptions{}),
+		"a.go:2-4  F  no test reaches these lines (2 mutants)\na.go:7-8  F  no test reaches these lines (2 mutants)\n")
 }
 
 func TestTryOneWorksFromAnyFolder(t *testing.T) {

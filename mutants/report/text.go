@@ -93,10 +93,23 @@ func clipStart(text string, n int) string {
 	return "…" + text[start:]
 }
 
-// oneLine squeezes code into a short line.
-func oneLine(code string) string {
-	return escape(clip(strings.Join(strings.Fields(code), " "), 80))
+// focus cuts what a and b begin with to about n bytes, so that they still differ
+// when their ends are cut.
+func focus(a, b string, n int) (string, string) {
+	same := 0
+	for same < min(len(a), len(b)) && a[same] == b[same] {
+		same++
+	}
+	head := clipStart(a[:same], n)
+	return head + a[same:], head + b[same:]
 }
+
+func squeeze(code string) string { return strings.Join(strings.Fields(code), " ") }
+
+const shortLine = 80
+
+// oneLine squeezes code into a short line.
+func oneLine(code string) string { return escape(clip(squeeze(code), shortLine)) }
 
 // join puts sep between those parts that are not empty.
 func join(sep string, parts ...string) string {
