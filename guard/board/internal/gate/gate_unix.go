@@ -3,12 +3,14 @@
 package gate
 
 import (
+	"cmp"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"os/exec"
-	"strconv"
+	"slices"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -16,21 +18,34 @@ import (
 	"github.com/redhanded-go/redhanded/internal/proc"
 )
 
-// A waiting copy has the arguments: marker, its socket's descriptor, the
-// program's path, and the program's own arguments.
-const marker = "redhanded-guard-gate"
+// A waiting copy has the arguments: marker, its descriptors, the program's
+// path, and the program's own arguments.
+const (
+	marker      = "redhanded-guard-gate"
+	descriptors = "socket=%d,stdout=%d,stderr=%d"
+)
 
 // This is in init so that no program can forget it, and run its main twice.
 func init() {
 	if len(os.Args) < 4 || os.Args[0] != marker {
 		return
 	}
+	var socket, stdout, stderr int
+	_, err := fmt.Sscanf(os.Args[1], descriptors, &socket, &stdout, &stderr)
 	// A set-id program must not run whatever its caller names.
-	fd, err := strconv.Atoi(os.Args[1])
-	if err == nil && os.Getuid() == os.Geteuid() && os.Getgid() == os.Getegid() {
-		waitThenExec(fd, os.Args[2], os.Args[3:])
+	if err == nil && os.Getuid() == os.Geteuid() && os.Getgid() == os.Getegid() &&
+		move(stdout, 1) == nil && move(stderr, 2) == nil {
+		waitThenExec(socket, os.Args[2], os.Args[3:])
 	}
 	os.Exit(125)
+}
+
+func move(from, to int) error {
+	if from == to {
+		return nil
+	}
+	syscall.CloseOnExec(from)
+	return unix.Dup2(from, to)
 }
 
 func waitThenExec(fd int, path string, args []string) {
@@ -51,37 +66,55 @@ type Gate struct {
 
 // Start calls start, which is to start cmd, with cmd changed so that the
 // process waits for [Gate.Open].
+//
+// A Stdout or Stderr that is a file reaches the command itself, even if start
+// puts a pipe in between: that would break when this process is killed.
 func Start(cmd *exec.Cmd, start func() error) (*Gate, error) {
 	self, err := proc.OwnProgram()
 	if err != nil {
 		return nil, err
 	}
+	// The error of a start that fails for this reason would blame the copy.
+	if _, err := os.Stat(cmp.Or(cmd.Dir, ".") + "/."); err != nil {
+		return nil, &fs.PathError{Op: "chdir", Path: cmd.Dir, Err: errors.Unwrap(err)}
+	}
 	ours, theirs, err := socketPair()
 	if err != nil {
 		return nil, err
 	}
-	defer theirs.Close()
-
+	temporary := []*os.File{theirs}
 	path, args, extra := cmd.Path, cmd.Args, cmd.ExtraFiles
-	defer func() { cmd.Path, cmd.Args, cmd.ExtraFiles = path, args, extra }()
-	// The socket must not take the number of a descriptor that the command
-	// would inherit, as in "guard run task -- command 3<file".
-	cmd.ExtraFiles = append([]*os.File(nil), extra...)
-	next := func() int { return 3 + len(cmd.ExtraFiles) }
-	for file := inherited(next()); file != nil; file = inherited(next()) {
-		defer file.Close()
-		cmd.ExtraFiles = append(cmd.ExtraFiles, file)
+	defer func() {
+		cmd.Path, cmd.Args, cmd.ExtraFiles = path, args, extra
+		for _, file := range temporary {
+			_ = file.Close()
+		}
+	}()
+
+	cmd.ExtraFiles = slices.Clone(extra)
+	pass := func(w io.Writer, otherwise int) (fd int) {
+		file, ok := w.(*os.File)
+		if !ok || file == nil {
+			return otherwise
+		}
+		// It must not take the number of a descriptor that the command would
+		// inherit, as in "guard run task -- command 3<file".
+		for {
+			fd = 3 + len(cmd.ExtraFiles)
+			kept := inherited(fd)
+			if kept == nil {
+				cmd.ExtraFiles = append(cmd.ExtraFiles, file)
+				return fd
+			}
+			cmd.ExtraFiles, temporary = append(cmd.ExtraFiles, kept), append(temporary, kept)
+		}
 	}
-	cmd.Path, cmd.Args = self, append([]string{marker, strconv.Itoa(next()), path}, args...)
+	fds := fmt.Sprintf(descriptors, pass(theirs, 0), pass(cmd.Stdout, 1), pass(cmd.Stderr, 2))
+	cmd.Path, cmd.Args = self, append([]string{marker, fds, path}, args...)
 	if len(args) == 0 {
 		cmd.Args = append(cmd.Args, path)
 	}
-	cmd.ExtraFiles = append(cmd.ExtraFiles, theirs)
 	if err := start(); err != nil {
-		// Blame the directory, not the copy that could not enter it.
-		if _, dirErr := os.Stat(cmd.Dir + "/."); dirErr != nil {
-			err = &fs.PathError{Op: "chdir", Path: cmd.Dir, Err: errors.Unwrap(dirErr)}
-		}
 		return nil, errors.Join(err, ours.Close())
 	}
 	return &Gate{ours, path}, nil
