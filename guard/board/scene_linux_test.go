@@ -1,0 +1,210 @@
+package board
+
+import (
+	"context"
+	"errors"
+	"path/filepath"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/redhanded-go/redhanded/fixtures"
+	"github.com/redhanded-go/redhanded/guard"
+)
+
+const (
+	job     = "job"
+	ttl     = 15 * time.Minute
+	silence = time.Hour
+	// patience bounds a wait for what is bound to happen.
+	patience = 20 * time.Second
+)
+
+// A scene is a board with one task, and a clock that moves only when told to.
+type scene struct {
+	*testing.T
+	*Board
+	ctx   context.Context
+	door  Door
+	start time.Time
+	moved atomic.Int64
+}
+
+func newScene(t *testing.T, door Door) *scene {
+	t.Helper()
+	s := emptyScene(t)
+	s.door = door
+	s.ok(s.Add(s.ctx, Task{Name: job, Door: door}))
+	return s
+}
+
+func emptyScene(t *testing.T) *scene {
+	t.Helper()
+	ctx, cancel := context.WithTimeout(t.Context(), patience)
+	t.Cleanup(cancel)
+	s := &scene{T: t, ctx: ctx, door: ReadyDoor, start: time.Now().Round(0)}
+	var err error
+	s.Board, err = Open(ctx, filepath.Join(t.TempDir(), "board.db"), Options{Now: s.now, Grace: 20 * time.Millisecond})
+	s.ok(err)
+	t.Cleanup(func() { _ = s.Close() })
+	_, err = s.conn.ExecContext(ctx, "PRAGMA synchronous = OFF") // no test cuts the power
+	s.ok(err)
+	return s
+}
+
+func atBothDoors(t *testing.T, play func(*scene)) {
+	t.Helper()
+	for _, door := range []Door{ReadyDoor, ReviewDoor} {
+		t.Run(string(door), func(t *testing.T) { play(newScene(t, door)) })
+	}
+}
+
+func (s *scene) now() time.Time         { return s.start.Add(time.Duration(s.moved.Load())) }
+func (s *scene) elapse(d time.Duration) { s.moved.Add(int64(d)) }
+
+func (s *scene) ok(err error) {
+	s.Helper()
+	require.NoError(s, err)
+}
+
+func (s *scene) claim() Run {
+	s.Helper()
+	run, err := s.Claim(s.ctx, job, s.door)
+	s.ok(err)
+	return run
+}
+
+// startAs dispatches, with the process as the worker if one is started.
+func (s *scene) startAs(worker func() *fixtures.Process) (pass Pass, p *fixtures.Process) {
+	s.Helper()
+	pass, err := s.Dispatch(s.ctx, DispatchOptions{Spawn: func(context.Context, Run) (int, error) {
+		p = worker()
+		return p.PID, nil
+	}})
+	s.ok(err)
+	return pass, p
+}
+
+func (s *scene) owner() *fixtures.Process { return fixtures.Owner(s.T) }
+
+// running dispatches the task to the process.
+func (s *scene) running(p *fixtures.Process) Run {
+	s.Helper()
+	pass, _ := s.startAs(func() *fixtures.Process { return p })
+	require.Len(s, pass.Started, 1)
+	return pass.Started[0]
+}
+
+func (s *scene) record(run Run, pid int) {
+	s.Helper()
+	spawn, err := guard.NewSpawn(pid)
+	s.ok(err)
+	s.ok(s.RecordSpawn(s.ctx, run.ID, spawn))
+}
+
+// leak makes the task claimable, and leaves its run open.
+func (s *scene) leak() {
+	s.Helper()
+	s.ok(s.Block(s.ctx, job, ""))
+	s.ok(s.Unblock(s.ctx, job))
+}
+
+// held checks that neither a dispatcher nor a claim gets past the PID.
+func (s *scene) held(pid int) {
+	s.Helper()
+	_, second := s.startAs(s.owner)
+	require.Nil(s, second, "a second worker was started")
+	_, err := s.Claim(s.ctx, job, s.door)
+	refusal, ok := errors.AsType[*HeldError](err)
+	require.True(s, ok, "want a refusal, got %v", err)
+	require.Len(s, refusal.Holders, 1)
+	assert.Equal(s, pid, refusal.Holders[0].Spawn.PID)
+}
+
+// free checks that a dispatcher starts a worker, through the scene's door.
+func (s *scene) free() Run {
+	s.Helper()
+	run := s.running(s.owner())
+	assert.Equal(s, s.door, run.Door)
+	return run
+}
+
+func (s *scene) task() Task {
+	s.Helper()
+	task, err := s.Task(s.ctx, job)
+	s.ok(err)
+	return task
+}
+
+func (s *scene) run(id int64) Run {
+	s.Helper()
+	runs, err := s.Runs(s.ctx, job)
+	s.ok(err)
+	for _, run := range runs {
+		if run.ID == id {
+			return run
+		}
+	}
+	s.Fatalf("no run %d", id)
+	return Run{}
+}
+
+// logged returns the details of the task's events of a kind.
+func (s *scene) logged(kind EventKind) (details []string) {
+	s.Helper()
+	events, err := s.Events(s.ctx, job)
+	s.ok(err)
+	for _, e := range events {
+		if e.Kind == kind {
+			details = append(details, e.Detail)
+		}
+	}
+	return details
+}
+
+func (s *scene) alerts() []Alert {
+	s.Helper()
+	alerts, err := s.Alerts(s.ctx)
+	s.ok(err)
+	return alerts
+}
+
+func (s *scene) limit(d time.Duration) { s.ok(s.Set(s.ctx, job, Change{MaxRuntime: &d})) }
+
+func (s *scene) sql(statement string) {
+	s.Helper()
+	_, err := s.conn.ExecContext(s.ctx, statement)
+	s.ok(err)
+}
+
+// blind makes everything about a process unreadable but that it exists, as
+// hidepid does where there is no pidfs.
+func (s *scene) blind(pid int) {
+	s.look = func(spawn guard.Spawn) guard.Sighting {
+		seen := guard.Look(spawn)
+		if spawn.PID == pid {
+			seen.StartTicks, seen.Inode, seen.Started = 0, 0, time.Time{}
+		}
+		return seen
+	}
+}
+
+// claimAs makes a process the claimer of the runs that f opens.
+func (s *scene) claimAs(p *fixtures.Process, f func()) {
+	spawn, err := guard.NewSpawn(p.PID)
+	s.ok(err)
+	s.self = spawn.Identity
+	f()
+	s.self = guard.Self()
+}
+
+func (s *scene) eventually(what string, happened func() bool) {
+	s.Helper()
+	for !happened() {
+		require.NoError(s, s.ctx.Err(), "waiting until %s", what)
+		time.Sleep(2 * time.Millisecond)
+	}
+}
