@@ -95,7 +95,7 @@ func TestFailedSpawnsBlockTheTask(t *testing.T) {
 	}{
 		"not on PATH":    {Task{Command: []string{"no-such-command"}}, nil, exec.ErrNotFound},
 		"no such file":   {Task{Command: []string{"/no/such/command"}}, nil, fs.ErrNotExist},
-		"not a program":  {Task{Command: []string{"/"}}, nil, fs.ErrPermission},
+		"not a program":  {Task{Command: []string{"/dev/null"}}, nil, fs.ErrPermission},
 		"no directory":   {Task{Command: []string{"true"}, Dir: "/dev/null"}, nil, syscall.ENOTDIR},
 		"spawn function": {Task{}, failing, os.ErrDeadlineExceeded},
 	} {
@@ -207,7 +207,7 @@ func TestExecRefusesBadInput(t *testing.T) {
 	err := errorOf(s.Exec(s.ctx, job, exec.Command("no-such-command"), ExecOptions{}))
 	require.ErrorAs(t, err, new(*StartError))
 	require.ErrorIs(t, errorOf(s.Task(s.ctx, job)), ErrNotFound)
-	require.ErrorIs(t, errorOf(s.Exec(s.ctx, job, exec.Command("/"), ExecOptions{})), fs.ErrPermission)
+	require.ErrorIs(t, errorOf(s.Exec(s.ctx, job, exec.Command("/dev/null"), ExecOptions{})), fs.ErrPermission)
 	assert.Equal(t, Ready, s.task().Status)
 }
 
