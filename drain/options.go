@@ -73,8 +73,8 @@ func NoKill() Option { return func(c *config) { c.noKill = true } }
 func All() Option { return func(c *config) { c.all = true } }
 
 // Under runs the command under s, once s is free, and ends every descendant
-// as soon as the command has exited or the context is done. Under(nil) is the
-// best effort of [All].
+// as soon as the command has exited or the context is done. Under(nil) is
+// [All].
 //
 // The exec.Cmd then only describes the command: its Process and ProcessState
 // stay nil, the context of exec.CommandContext is not seen, and its

@@ -59,6 +59,8 @@ func signalGroup(leader int, sig syscall.Signal) {
 	}
 }
 
+func groupExists(leader int) bool { return unix.Kill(-leader, 0) == nil }
+
 // restart repeats a system call that a signal interrupted.
 func restart(call func() error) error {
 	for {

@@ -17,5 +17,6 @@ func buffered(*os.File) int64 { return 0 }
 func inOwnGroup(attr *syscall.SysProcAttr) (*syscall.SysProcAttr, bool) { return attr, false }
 
 func signalGroup(int, syscall.Signal) {}
+func groupExists(int) bool            { return false }
 
 func peakMemory(*os.ProcessState) int64 { return 0 }

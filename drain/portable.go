@@ -4,7 +4,9 @@ import (
 	"context"
 	"os"
 	"os/exec"
+	"slices"
 	"syscall"
+	"time"
 
 	"github.com/redhanded-go/redhanded/internal/proc"
 )
@@ -45,14 +47,25 @@ func (c *portable) signal(sig syscall.Signal) {
 	}
 }
 
-func (*portable) resume(bool)                               {}
-func (*portable) alone() bool                               { return false }
-func (*portable) hunt(context.Context, *ledger, []*os.File) {}
+func (*portable) resume(bool) {}
+func (*portable) alone() bool { return false }
+
+// hunt can only give those that were signalled a moment to let go.
+func (*portable) hunt(ctx context.Context, _ *ledger, pipes []*os.File) {
+	ctx, cancel := context.WithTimeout(ctx, time.Second)
+	defer cancel()
+	for slices.ContainsFunc(pipes, hasWriter) && pause(ctx, time.Millisecond) {
+		continue
+	}
+}
 
 func (c *portable) tree() []proc.Stat { return family(c.pid) }
 
 func (c *portable) terminate(ctx context.Context, book *ledger, how ending) {
 	c.end(ctx, book, how, syscall.SIGTERM)
+	for c.leads && groupExists(c.pid) && pause(ctx, time.Millisecond) {
+		continue
+	}
 }
 
 func (c *portable) kill(ctx context.Context, book *ledger, how ending) {

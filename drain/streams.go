@@ -64,7 +64,16 @@ func connect(cmd *exec.Cmd, lendTerminal bool) (*streams, error) {
 	return s, nil
 }
 
+// sameWriter reports whether two sinks are one, as after 2>&1. They then share
+// a pipe, which keeps their lines in order.
 func sameWriter(a, b io.Writer) bool {
+	fileA, _ := a.(*os.File)
+	fileB, _ := b.(*os.File)
+	if fileA != nil && fileB != nil && fileA != fileB {
+		infoA, errA := fileA.Stat()
+		infoB, errB := fileB.Stat()
+		return errA == nil && errB == nil && os.SameFile(infoA, infoB)
+	}
 	return (a == nil || reflect.ValueOf(a).Comparable()) && a == b
 }
 

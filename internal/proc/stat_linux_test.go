@@ -1,9 +1,11 @@
 package proc
 
 import (
+	"fmt"
 	"os"
 	"os/exec"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -62,4 +64,43 @@ func TestBothPathsFollowAProcessToItsEnd(t *testing.T) {
 func TestZombieWithARunningThreadIsAlive(t *testing.T) {
 	assert.False(t, Stat{State: Zombie, Threads: 2}.Dead())
 	assert.True(t, Stat{State: Zombie, Threads: 1}.Dead())
+}
+
+func TestEndsTellsReadersFromWriters(t *testing.T) {
+	r, w, err := os.Pipe()
+	require.NoError(t, err)
+	defer r.Close()
+	defer w.Close()
+	pipe, ok := PipeOf(r.Fd())
+	require.True(t, ok)
+	assert.ElementsMatch(t, []End{{CloseOnExec: true}, {Writes: true, CloseOnExec: true}}, Ends(os.Getpid(), []Pipe{pipe}))
+	assert.Empty(t, Ends(os.Getpid(), []Pipe{"pipe:[0]"}))
+
+	null, err := os.Open(os.DevNull)
+	require.NoError(t, err)
+	defer null.Close()
+	_, ok = PipeOf(null.Fd())
+	assert.False(t, ok)
+}
+
+func TestDescendantsAndTheirAge(t *testing.T) {
+	before := TicksAt(time.Now())
+	cmd := exec.Command("sh", "-c", `sh -c 'echo $$; read _'; exit 0`)
+	in, err := cmd.StdinPipe()
+	require.NoError(t, err)
+	out, err := cmd.StdoutPipe()
+	require.NoError(t, err)
+	require.NoError(t, cmd.Start())
+	var inner int
+	_, err = fmt.Fscan(out, &inner)
+	require.NoError(t, err)
+	below := Descendants(os.Getpid())
+	in.Close()
+	require.NoError(t, cmd.Wait())
+
+	require.Len(t, below, 2)
+	assert.Equal(t, []int{cmd.Process.Pid, inner}, []int{below[0].PID, below[1].PID})
+	assert.LessOrEqual(t, before, below[0].StartTicks)
+	assert.GreaterOrEqual(t, TicksAt(time.Now()), below[1].StartTicks)
+	assert.Positive(t, LastPID())
 }

@@ -1,0 +1,86 @@
+// Drain runs a command, delivers all of its output, and ends what it left
+// holding that output. See docs/drain.md.
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/redhanded-go/redhanded/drain"
+	"github.com/redhanded-go/redhanded/internal/version"
+)
+
+const long = `Run a command, deliver all of its output, and end what it left behind.
+
+When the command has exited and its output stays open past the grace period,
+drain ends its process group, kills whatever else holds its stdout or stderr,
+and reads them to the end. It names each such process on stderr. Stdin, signals
+and the terminal are passed on.
+
+Exit status:
+  the command's, or 128+N if signal N ended it
+  1    it succeeded but left a process, with --fail-on-leak
+  124  it timed out
+  125  drain itself failed
+  126  it could not be run
+  127  it was not found`
+
+const example = `  # Do not hang on a helper that a hook leaves behind
+  drain --timeout 5m -- git push
+
+  # Fail each package whose tests leave a process running
+  go test -exec 'drain --all --fail-on-leak --' ./...
+
+  # See what a script leaves, and kill nothing
+  drain --all --no-kill --json left.json -- ./deploy.sh`
+
+type flags struct {
+	timeout, grace          time.Duration
+	noKill, all, failOnLeak bool
+	json                    string
+}
+
+func main() {
+	drain.Init()
+	var f flags
+	status := 0
+	root := &cobra.Command{
+		Use:           "drain [flags] -- COMMAND [ARG...]",
+		Short:         "Run a command, get all of its output, and leave nothing running",
+		Long:          long,
+		Example:       example,
+		Version:       version.String(),
+		Args:          cobra.ArbitraryArgs,
+		SilenceUsage:  true,
+		SilenceErrors: true,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			switch {
+			case len(args) == 0 || args[0] == "":
+				return errors.New("no command to run")
+			case f.timeout < 0:
+				return errors.New("--timeout must not be negative")
+			case f.grace < 0:
+				return errors.New("--grace must not be negative")
+			}
+			status = run(cmd.Context(), f, args)
+			return nil
+		},
+	}
+	set := root.Flags()
+	set.SetInterspersed(false) // flags after the command's name are its own
+	set.DurationVar(&f.timeout, "timeout", 0, "end the command after this long, as in 90s or 5m (default: never)")
+	set.DurationVar(&f.grace, "grace", drain.DefaultGrace, "how long output may stay open after the command exits; also the time from TERM to KILL on a timeout")
+	set.BoolVar(&f.noKill, "no-kill", false, "report what the command left, and leave it running")
+	set.BoolVar(&f.all, "all", false, "end every descendant, even one that does not hold the output")
+	set.BoolVar(&f.failOnLeak, "fail-on-leak", false, "exit 1 if the command succeeded but left a process")
+	set.StringVar(&f.json, "json", "", "write the outcome as JSON to `FILE`")
+	if err := root.Execute(); err != nil {
+		fmt.Fprintf(os.Stderr, "drain: %v; see drain --help\n", err)
+		status = exitFailed
+	}
+	os.Exit(status)
+}

@@ -1,0 +1,120 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"os/signal"
+	"syscall"
+
+	"github.com/redhanded-go/redhanded/drain"
+)
+
+// The exit codes from 124 up are those of timeout(1).
+const (
+	exitLeaked      = 1
+	exitTimedOut    = 124
+	exitFailed      = 125
+	exitNotRunnable = 126
+	exitNotFound    = 127
+)
+
+// outcome is what --json writes.
+type outcome struct {
+	ExitCode int       `json:"exit_code"`
+	TimedOut bool      `json:"timed_out"`
+	Complete bool      `json:"complete"`
+	Killed   []process `json:"killed"`
+	Left     []process `json:"left"`
+}
+
+type process struct {
+	PID     int    `json:"pid"`
+	Command string `json:"command"`
+	Reason  string `json:"reason"`
+}
+
+// run runs the command, tells what happened, and returns the exit status.
+func run(ctx context.Context, f flags, args []string) int {
+	var report *os.File
+	if f.json != "" {
+		// Created first, so that a wrong path does not cost a run.
+		var err error
+		if report, err = os.Create(f.json); err != nil {
+			say("--json: %v", err)
+			return exitFailed
+		}
+	}
+	if f.timeout > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, f.timeout)
+		defer cancel()
+	}
+	cmd := exec.Command(args[0], args[1:]...)
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
+	res, err := drain.Run(ctx, cmd, f.options()...)
+	signal.Ignore(syscall.SIGPIPE) // a closed stderr must not change the status
+
+	o := outcome{Complete: res.Complete, Killed: tell("killed", res.Killed), Left: tell("left alive", res.Left)}
+	_, failed := errors.AsType[*drain.ExitError](err)
+	switch {
+	case failed:
+		o.ExitCode = res.ExitCode
+	case errors.Is(err, context.DeadlineExceeded):
+		say("timed out after %v", f.timeout)
+		o.ExitCode, o.TimedOut = exitTimedOut, true
+	case err != nil:
+		say("%v", err)
+		o.ExitCode = errorStatus(cmd, err)
+	case f.failOnLeak && (len(o.Killed)+len(o.Left) > 0 || !res.Complete):
+		o.ExitCode = exitLeaked
+	}
+	if !res.Complete && (err == nil || failed) {
+		say("the output was still open, and may be incomplete")
+	}
+	if report != nil {
+		if err := errors.Join(json.NewEncoder(report).Encode(o), report.Close()); err != nil {
+			say("--json: %v", err)
+			return exitFailed
+		}
+	}
+	return o.ExitCode
+}
+
+func (f flags) options() []drain.Option {
+	opts := []drain.Option{drain.Foreground(), drain.Grace(f.grace)}
+	if f.noKill {
+		opts = append(opts, drain.NoKill())
+	}
+	if f.all {
+		opts = append(opts, drain.All())
+	}
+	return opts
+}
+
+func errorStatus(cmd *exec.Cmd, err error) int {
+	path, ok := errors.AsType[*fs.PathError](err)
+	switch {
+	case cmd.Err == nil && (!ok || path.Path != cmd.Path):
+		return exitFailed
+	case errors.Is(err, exec.ErrNotFound), errors.Is(err, fs.ErrNotExist):
+		return exitNotFound
+	}
+	return exitNotRunnable
+}
+
+// tell names each process on stderr, and returns them for the report.
+func tell(fate string, found []drain.Process) []process {
+	list := make([]process, len(found))
+	for i, p := range found {
+		say("%s %v", fate, p)
+		list[i] = process(p)
+	}
+	return list
+}
+
+func say(format string, args ...any) { fmt.Fprintf(os.Stderr, "drain: "+format+"\n", args...) }

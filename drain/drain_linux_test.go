@@ -1,0 +1,270 @@
+package drain
+
+import (
+	"bytes"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"io"
+	"io/fs"
+	"math/rand/v2"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+	"testing/iotest"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/redhanded-go/redhanded/fixtures"
+)
+
+func TestCmdIsHonoured(t *testing.T) {
+	eachWay(t, func(t *testing.T, way Option) {
+		dir, err := filepath.EvalSymlinks(t.TempDir())
+		require.NoError(t, err)
+		require.NoError(t, os.Mkdir(dir+"/é b", 0o700))
+		t.Chdir(dir)
+		extra, err := os.Create("extra")
+		require.NoError(t, err)
+		defer extra.Close()
+		var stdout, stderr bytes.Buffer
+		big := strings.Repeat("x", 100_000)
+		cmd := sh(`cat; pwd -P; printf '%s|' "$V" "$1" "$2" ${#3} ${#4} ${#5}; echo err >&2; echo extra >&4`, "", "\xff\n", big, big, big)
+		cmd.Dir, cmd.Env = "é b", append(os.Environ(), "V=1", "V=2")
+		cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader("in\r\n"), &stdout, &stderr
+		cmd.ExtraFiles = []*os.File{nil, extra}
+		cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+		res, err := Run(t.Context(), cmd, way)
+		require.NoError(t, err)
+		assert.True(t, res.Complete)
+		assert.Equal(t, "in\r\n"+dir+"/é b\n2||\xff\n|100000|100000|100000|", stdout.String())
+		assert.Equal(t, "err\n", stderr.String())
+		written, _ := os.ReadFile("extra")
+		assert.Equal(t, "extra\n", string(written))
+		assert.Same(t, &stdout, cmd.Stdout)
+	})
+}
+
+func TestCommandStartsAsFromOSExec(t *testing.T) {
+	const script = `grep -E '^(Sig(Blk|Ign)|Uid)' /proc/self/status; ls /proc/self/fd; ulimit -n; env | sort`
+	want, err := sh(script).Output()
+	require.NoError(t, err)
+	eachWay(t, func(t *testing.T, way Option) {
+		got, _, err := capture(t.Context(), sh(script), way)
+		require.NoError(t, err)
+		assert.Equal(t, string(want), got)
+	})
+}
+
+func TestExitStatus(t *testing.T) {
+	eachWay(t, func(t *testing.T, way Option) {
+		for script, want := range map[string]struct {
+			code   int
+			signal syscall.Signal
+			text   string
+		}{"exit 3": {3, 0, "exit status 3"}, "exit 137": {137, 0, "exit status 137"}, "kill -9 $$": {137, 9, "signal: killed"}} {
+			res, err := Run(t.Context(), sh(script), way)
+			exit, ok := errors.AsType[*ExitError](err)
+			require.True(t, ok, err)
+			assert.EqualError(t, err, want.text)
+			assert.Equal(t, [2]int{want.code, want.code}, [2]int{res.ExitCode, exit.ExitCode})
+			assert.Equal(t, want.signal, res.Signal)
+			assert.Positive(t, res.CPU)
+		}
+	})
+	_, err := Run(t.Context(), sh("exit 3"))
+	assert.ErrorAs(t, err, new(*exec.ExitError))
+}
+
+func TestCancel(t *testing.T) {
+	eachWay(t, func(t *testing.T, way Option) {
+		for _, c := range []struct {
+			script, out string
+			code        int
+			grace       time.Duration
+		}{
+			{`trap 'echo bye; exit 4' TERM; echo hi; while :; do :; done`, "hi\nbye\n", 4, time.Minute},
+			{`trap '' TERM; sleep 60 & echo hi; wait`, "hi\n", 137, 20 * time.Millisecond},
+			{`trap 'echo bye' TERM; echo hi; while :; do :; done`, "hi\n", 137, 0},
+		} {
+			ctx, cancel := context.WithCancel(t.Context())
+			var out bytes.Buffer
+			cmd := sh(c.script)
+			cmd.Stdout = onOutput(&out, cancel)
+			res, err := Run(ctx, cmd, way, Grace(c.grace))
+			assert.Equal(t, context.Canceled, err)
+			assert.Equal(t, c.code, res.ExitCode)
+			assert.Equal(t, c.out, out.String())
+		}
+	})
+}
+
+func TestBadInput(t *testing.T) {
+	eachWay(t, func(t *testing.T, way Option) {
+		done, cancel := context.WithCancel(t.Context())
+		cancel()
+		ran := t.TempDir() + "/ran"
+		_, err := Run(done, exec.Command("touch", ran), way)
+		assert.ErrorIs(t, err, context.Canceled)
+		assert.NoFileExists(t, ran)
+
+		for program, want := range map[string]error{"no-such-program": exec.ErrNotFound, "/no/such": fs.ErrNotExist, "/dev/null": fs.ErrPermission, "/bin/\x00": syscall.EINVAL} {
+			_, res, err := capture(t.Context(), exec.Command(program), way)
+			assert.ErrorIs(t, err, want)
+			assert.Equal(t, -1, res.ExitCode)
+		}
+		cmd := sh("true")
+		cmd.Dir = "/no/such"
+		_, err = Run(t.Context(), cmd, way)
+		assert.ErrorContains(t, err, "working directory: stat /no/such")
+
+		broken := errors.New("broken")
+		closed, err := os.Create(ran)
+		require.NoError(t, err)
+		closed.Close()
+		for want, sink := range map[error]io.Writer{
+			broken:           writerFunc(func([]byte) (int, error) { return 0, broken }),
+			io.ErrShortWrite: writerFunc(func([]byte) (int, error) { return 0, nil }),
+			os.ErrClosed:     closed,
+		} {
+			for _, script := range []string{"echo", "echo; exec sleep 60", "trap '' PIPE; exec yes"} {
+				cmd := sh(script)
+				cmd.Stdout = sink
+				res, err := Run(t.Context(), cmd, way)
+				assert.ErrorIs(t, err, want)
+				assert.False(t, res.Complete)
+			}
+		}
+
+		cmd = exec.Command("cat")
+		cmd.Stdin = iotest.ErrReader(broken)
+		_, err = Run(t.Context(), cmd, way)
+		assert.ErrorIs(t, err, broken)
+
+		out, res, err := capture(t.Context(), sh(`exec >&- 2>&-; exit 0`), way)
+		require.NoError(t, err, "none of that has done harm")
+		assert.Empty(t, out)
+		assert.True(t, res.Complete)
+	})
+}
+
+func TestInputNeedNotBeRead(t *testing.T) {
+	silent, w := io.Pipe()
+	defer w.Close()
+	for _, in := range []io.Reader{silent, rand.NewChaCha8([32]byte{})} {
+		cmd := sh("true")
+		cmd.Stdin = in
+		_, err := Run(t.Context(), cmd)
+		assert.NoError(t, err)
+	}
+}
+
+func TestFiftyMegabytes(t *testing.T) {
+	e := fixtures.Escapee(t, fixtures.Silent)
+	want, got := sha256.New(), sha256.New()
+	cmd := sh(`cat; "$@"`, e.Cmd.Args...)
+	cmd.Stdin, cmd.Stdout = io.TeeReader(io.LimitReader(rand.NewChaCha8([32]byte{1}), 50<<20), want), got
+	res, err := Run(t.Context(), cmd, brief)
+	require.NoError(t, err)
+	want.Write([]byte(bothLines))
+	assert.Equal(t, want.Sum(nil), got.Sum(nil))
+	assert.True(t, res.Complete)
+	assert.False(t, e.Alive())
+}
+
+// slowly returns a sink whose first few writes each take d.
+func slowly(out io.Writer, writes int, d time.Duration) io.Writer {
+	return writerFunc(func(p []byte) (int, error) {
+		if writes--; writes >= 0 {
+			time.Sleep(d)
+		}
+		return out.Write(p)
+	})
+}
+
+func TestSlowSinkGetsEveryByte(t *testing.T) {
+	for name, c := range map[string]struct {
+		opt      Option
+		complete bool
+	}{"killed": {brief, true}, "left": {NoKill(), false}} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			e := fixtures.Escapee(t, fixtures.Heartbeats)
+			var out bytes.Buffer
+			cmd := sh(`echo; head -c 30000 /dev/zero; "$@"`, e.Cmd.Args...)
+			cmd.Stdout = slowly(&out, 2, 400*time.Millisecond)
+			res, err := Run(t.Context(), cmd, brief, c.opt)
+			require.NoError(t, err)
+			assert.True(t, "\n"+string(make([]byte, 30000))+bothLines == withoutHeartbeats(out.String()), "got %d bytes", out.Len())
+			assert.Equal(t, c.complete, res.Complete)
+		})
+	}
+}
+
+func TestGraceClockStopsForASlowSink(t *testing.T) {
+	t.Parallel()
+	var out bytes.Buffer
+	cmd := sh(`head -c 300000 /dev/zero &`)
+	cmd.Stdout = slowly(&out, 1, 1200*time.Millisecond)
+	res, err := Run(t.Context(), cmd)
+	require.NoError(t, err)
+	assert.Equal(t, 300000, out.Len())
+	assert.Empty(t, res.Killed)
+}
+
+func TestSlowSinkDoesNotShelterAnEscapee(t *testing.T) {
+	t.Parallel()
+	for pace, cmd := range map[time.Duration]*exec.Cmd{
+		100 * time.Millisecond: fixtures.Escapee(t, fixtures.Heartbeats).Cmd,
+		time.Millisecond:       sh(`yes &`),
+	} {
+		ctx, cancel := context.WithTimeout(t.Context(), 5*time.Second)
+		defer cancel()
+		cmd.Stdout = slowly(io.Discard, 1<<30, pace)
+		res, err := Run(ctx, cmd, Grace(200*time.Millisecond))
+		require.NoError(t, errors.Join(err, ctx.Err()))
+		assert.Len(t, res.Killed, 1)
+	}
+}
+
+func TestMaxMemory(t *testing.T) {
+	// tail keeps as much as it is asked for. Each of two stays below the cap.
+	const hog = `{ head -c 30000000 /dev/zero; sleep $1; } | tail -c 30000000 >/dev/null`
+	eachWay(t, func(t *testing.T, way Option) {
+		res, err := Run(t.Context(), sh(hog+` & setsid sh -c '`+hog+`' sh $1; wait`, "20"), way, MaxMemory(50<<20))
+		assert.ErrorAs(t, err, new(*ExitError))
+		assert.True(t, res.OverMemory)
+		assert.Equal(t, syscall.SIGKILL, res.Signal)
+
+		res, err = Run(t.Context(), sh(hog, "0.05"), way, MaxMemory(50<<20))
+		require.NoError(t, err)
+		assert.False(t, res.OverMemory)
+	})
+}
+
+func TestNextLook(t *testing.T) {
+	for room, want := range map[int64]time.Duration{0: minLook, 200 << 20: 50 * time.Millisecond, 1<<63 - 1: maxLook} {
+		assert.Equal(t, want, nextLook(room))
+	}
+}
+
+func TestPeakMemoryIsNotTheParents(t *testing.T) {
+	const size = 64 << 20
+	ballast, err := syscall.Mmap(-1, 0, size, syscall.PROT_READ|syscall.PROT_WRITE, syscall.MAP_ANON|syscall.MAP_PRIVATE|syscall.MAP_POPULATE)
+	require.NoError(t, err)
+	defer syscall.Munmap(ballast) //nolint:errcheck // it is mapped
+	eachWay(t, func(t *testing.T, way Option) {
+		res, err := Run(t.Context(), exec.Command("true"), way)
+		require.NoError(t, err)
+		assert.Less(t, res.PeakMemory, int64(size))
+	})
+	res, err := Run(t.Context(), exec.Command("dd", "if=/dev/zero", "of=/dev/null", "count=1", "bs="+strconv.Itoa(size)), All())
+	require.NoError(t, err)
+	assert.InDelta(t, size, res.PeakMemory, size/4)
+}

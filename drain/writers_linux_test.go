@@ -1,0 +1,270 @@
+package drain
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"io"
+	"log/slog"
+	"os"
+	"os/exec"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"golang.org/x/sys/unix"
+
+	"github.com/redhanded-go/redhanded/fixtures"
+	"github.com/redhanded-go/redhanded/internal/proc"
+)
+
+func TestEscapeeIsKilled(t *testing.T) {
+	for name, variant := range map[string]fixtures.Variant{
+		"heartbeats": fixtures.Heartbeats, "silent": fixtures.Silent, "double_fork": fixtures.DoubleFork,
+		"other_descriptor": fixtures.OtherDescriptor, "forks_forever": fixtures.ForksForever,
+	} {
+		t.Run(name, func(t *testing.T) {
+			fixtures.VerifyNoLeaks(t)
+			e := fixtures.Escapee(t, variant)
+			var log bytes.Buffer
+			out, res, err := capture(t.Context(), e.Cmd, brief, Logger(slog.New(slog.NewTextHandler(&log, nil))))
+			require.NoError(t, err)
+			assert.Equal(t, bothLines, withoutHeartbeats(out))
+			assert.True(t, res.Complete)
+			assert.False(t, e.Alive())
+			assert.Empty(t, res.Left)
+			assert.Equal(t, len(res.Killed), strings.Count(log.String(), "\n"))
+			if variant != fixtures.ForksForever {
+				assert.Equal(t, []Process{{e.PID(), "sh", holdsOutput}}, res.Killed)
+				assert.Contains(t, log.String(), fmt.Sprintf(`msg="killed a process" pid=%d command=sh`, e.PID()))
+			}
+		})
+	}
+}
+
+// This is the control: the same scene without drain.
+func TestOSExecShowsTheFault(t *testing.T) {
+	e := fixtures.Escapee(t, fixtures.Heartbeats)
+	e.Cmd.Stdout, e.Cmd.WaitDelay = new(bytes.Buffer), 100*time.Millisecond
+	e.Cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	assert.ErrorIs(t, e.Cmd.Run(), exec.ErrWaitDelay, "EOF never came")
+	assert.True(t, e.Alive())
+	group, err := unix.Getpgid(e.PID())
+	require.NoError(t, err)
+	assert.NotEqual(t, e.Cmd.Process.Pid, group, "a group kill would miss it")
+}
+
+func TestWithoutPrivilege(t *testing.T) {
+	if os.Getenv("AS_NOBODY") != "" {
+		var caps [2]unix.CapUserData
+		require.NoError(t, unix.Capget(&unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}, &caps[0]))
+		assert.Zero(t, caps[0].Permitted|caps[1].Permitted)
+		assert.NotZero(t, os.Geteuid())
+		return
+	}
+	out := passesAsNobody(t, "^Test(WithoutPrivilege|EscapeeIsKilled|Isolat.*)$")
+	assert.Contains(t, out, "--- PASS: TestEscapeeIsKilled/heartbeats")
+}
+
+func TestReaderIsSpared(t *testing.T) {
+	reader, writer := fixtures.Escapee(t, fixtures.HoldsReadEnd), fixtures.Escapee(t, fixtures.Silent)
+	_, res, err := capture(t.Context(), sh(`"$1" "$2" "$3" "$4" "$5"; shift 5; "$@"`, append(reader.Cmd.Args, writer.Cmd.Args...)...), brief)
+	require.NoError(t, err)
+	assert.Equal(t, []int{writer.PID()}, pids(res.Killed))
+	assert.True(t, reader.Alive())
+	assert.True(t, res.Complete)
+}
+
+func TestDaemonIsSparedUnlessAll(t *testing.T) {
+	for _, all := range []bool{false, true} {
+		e := fixtures.Escapee(t, fixtures.HoldsNothing)
+		opts := []Option{func(c *config) { c.scanning = func() { t.Error("a clean command needs no scan") } }}
+		if all {
+			opts = []Option{All()}
+		}
+		out, res, err := capture(t.Context(), e.Cmd, opts...)
+		require.NoError(t, err)
+		assert.Equal(t, bothLines, out)
+		assert.Equal(t, !all, e.Alive())
+		assert.Equal(t, all, len(res.Killed) == 1)
+	}
+}
+
+func TestStrangersAreSpared(t *testing.T) {
+	for _, reason := range []string{isOlder, isForeign} {
+		t.Run(reason, func(t *testing.T) {
+			var g *guest
+			if reason == isOlder {
+				g = newGuest(t)
+			}
+			var out bytes.Buffer
+			in, release := io.Pipe()
+			cmd := sh(`cat; echo last`)
+			cmd.Stdin, cmd.Stdout = in, &out
+			e, err := Start(t.Context(), cmd, brief)
+			require.NoError(t, err)
+			if g == nil {
+				g = newGuest(t)
+			}
+			g.take(t, fmt.Sprintf("/proc/%d/fd/1", e.PID()))
+			release.Close()
+			res, err := e.Wait()
+			require.NoError(t, err)
+			assert.Equal(t, "last\n", out.String())
+			assert.False(t, res.Complete)
+			assert.Empty(t, res.Killed)
+			assert.Equal(t, []Process{{g.cmd.Process.Pid, "sh", reason}}, res.Left)
+			assert.True(t, alive(g.cmd.Process.Pid))
+		})
+	}
+}
+
+func TestAgeWithinOneTick(t *testing.T) {
+	for _, c := range []struct {
+		command, holder int
+		ticks           uint64
+		older           bool
+	}{
+		{500, 900, 6, true}, {500, 400, 8, false},
+		{500, 499, 7, true}, {500, 501, 7, false}, {500, 500, 7, false},
+		{32760, 305, 7, false}, {305, 32760, 7, true},
+		{0, 499, 7, false}, {0, 499, 6, true},
+	} {
+		w := warrant{since: 7, command: c.command}
+		assert.Equal(t, c.older, w.predates(proc.Stat{PID: c.holder, StartTicks: c.ticks}), "%+v", c)
+	}
+}
+
+func TestGroupGetsTermThenKill(t *testing.T) {
+	fixtures.VerifyNoLeaks(t)
+	// The substitution ends when the member has set its trap.
+	out, res, err := capture(t.Context(), sh(`{ x=$(sh -c 'trap "" TERM; exec sleep 60 >&3' &); } 3>&1; echo $$`), brief)
+	require.NoError(t, err)
+	require.Len(t, res.Killed, 1)
+	assert.Equal(t, inGroup, res.Killed[0].Reason)
+	assert.NotEqual(t, out, strconv.Itoa(res.Killed[0].PID)+"\n")
+	assert.True(t, res.Complete)
+}
+
+func TestNoKill(t *testing.T) {
+	e := fixtures.Escapee(t, fixtures.Heartbeats)
+	out, res, err := capture(t.Context(), e.Cmd, brief, NoKill())
+	require.NoError(t, err)
+	assert.Equal(t, bothLines, withoutHeartbeats(out))
+	assert.Equal(t, []Process{{e.PID(), "sh", holdsOutput}}, res.Left)
+	assert.Empty(t, res.Killed)
+	assert.False(t, res.Complete)
+	assert.True(t, e.Alive())
+}
+
+func TestPortablePathDoesNotHangOnAnEscapee(t *testing.T) {
+	e := fixtures.Escapee(t, fixtures.Heartbeats)
+	out, res, err := capture(t.Context(), e.Cmd, brief, portably, Deadline(50*time.Millisecond))
+	require.NoError(t, err)
+	assert.Equal(t, bothLines, withoutHeartbeats(out))
+	assert.False(t, res.Complete)
+
+	_, res, err = capture(t.Context(), sh(`sleep 60 &`), brief, portably)
+	require.NoError(t, err)
+	assert.True(t, res.Complete, "the group is ended")
+}
+
+func TestBlockedScanCannotOutlastTheDeadline(t *testing.T) {
+	e := fixtures.Escapee(t, fixtures.Silent)
+	// The scan is let go only when Run has returned, or is taken to hang.
+	stuck, unstick := context.WithTimeout(t.Context(), 5*time.Second)
+	defer unstick()
+	blocked := func(c *config) { c.scanning = func() { <-stuck.Done() } }
+	out, res, err := capture(t.Context(), e.Cmd, brief, Deadline(100*time.Millisecond), blocked)
+	require.NoError(t, stuck.Err(), "Run waited for the scan")
+	require.NoError(t, err)
+	assert.Equal(t, bothLines, out)
+	assert.False(t, res.Complete)
+}
+
+func TestKillWriters(t *testing.T) {
+	r, w, err := os.Pipe()
+	require.NoError(t, err)
+	defer r.Close()
+	e := fixtures.Escapee(t, fixtures.Heartbeats)
+	e.Cmd.Stdout = w
+	began := time.Now()
+	require.NoError(t, e.Cmd.Run())
+
+	n, err := KillWriters(t.Context(), time.Now().Add(time.Second), r)
+	assert.Zero(t, n)
+	assert.ErrorContains(t, err, isOlder)
+	done, cancel := context.WithCancel(t.Context())
+	cancel()
+	n, err = KillWriters(done, began, r)
+	assert.Zero(t, n)
+	assert.ErrorIs(t, err, context.Canceled)
+	require.True(t, e.Alive())
+
+	n, err = KillWriters(t.Context(), began, r)
+	require.NoError(t, err, "our own write end is no error")
+	assert.Equal(t, 1, n)
+	require.False(t, e.Alive())
+	w.Close()
+	out, err := io.ReadAll(r)
+	require.NoError(t, err)
+	assert.Equal(t, bothLines, withoutHeartbeats(string(out)))
+
+	file, err := os.Create(t.TempDir() + "/file")
+	require.NoError(t, err)
+	defer file.Close()
+	n, err = KillWriters(t.Context(), began, nil, w, file, r)
+	assert.Zero(t, n)
+	assert.NoError(t, err)
+}
+
+func TestKillWritersSparesAncestors(t *testing.T) {
+	if os.Getenv("BELOW_A_WRITER") != "" {
+		n, err := KillWriters(t.Context(), time.Now().Add(-time.Hour), os.NewFile(3, "pipe"))
+		assert.Zero(t, n)
+		assert.ErrorContains(t, err, isForeign)
+		return
+	}
+	// The pipe is made by the shell, so only the shell's processes hold it.
+	self, err := os.Executable()
+	require.NoError(t, err)
+	cmd := sh(`exec 4>&1; { "$@" 3</proc/self/fd/1 >&4; echo "status $?" >&4; } | cat`, append([]string{self}, again("^" + t.Name() + "$").Args[1:]...)...)
+	cmd.Env = append(os.Environ(), quickExit, "BELOW_A_WRITER=1")
+	out, err := cmd.CombinedOutput()
+	require.NoError(t, err)
+	assert.Contains(t, string(out), "status 0")
+}
+
+func TestChildBetweenForkAndExecIsSpared(t *testing.T) {
+	if os.Getenv("AS_IF_FORKED") != "" {
+		// The kernel shows this just as it does a child that has yet to exec.
+		unix.CloseOnExec(3)
+		fmt.Println()
+		_, _ = io.ReadAll(os.Stdin)
+		return
+	}
+	r, w, err := os.Pipe()
+	require.NoError(t, err)
+	defer r.Close()
+	defer w.Close()
+	began := time.Now()
+	cmd := exec.Command(proc.Self, "-test.run=^"+t.Name()+"$")
+	cmd.Env, cmd.ExtraFiles = append(os.Environ(), quickExit, "AS_IF_FORKED=1"), []*os.File{w}
+	in, err := cmd.StdinPipe()
+	require.NoError(t, err)
+	out, err := cmd.StdoutPipe()
+	require.NoError(t, err)
+	require.NoError(t, cmd.Start())
+	_, err = out.Read(make([]byte, 1))
+	require.NoError(t, err)
+
+	n, err := KillWriters(t.Context(), began, r)
+	assert.NoError(t, err)
+	assert.Zero(t, n)
+	in.Close()
+	assert.NoError(t, cmd.Wait())
+}
