@@ -1,0 +1,84 @@
+package probes
+
+import (
+	"os"
+	"os/exec"
+	"strconv"
+	"time"
+
+	"github.com/redhanded-go/redhanded/fixtures"
+)
+
+func bystander() Probe {
+	return Probe{
+		Name: "BYSTANDER",
+		Doc:  "while the runner deals with an escapee, another execution and a holder of the read end are untouched",
+		Cases: []Case{
+			{Name: "escapee", Run: func(s *Scene) { standBy(s, true) }},
+			{Name: "no-escapee", Control: true, Run: func(s *Scene) { standBy(s, false) }},
+		},
+	}
+}
+
+// standBy starts both bystanders after the command, so that their age is no
+// reason to spare them.
+func standBy(s *Scene, escapes bool) {
+	e, other := newExecution(s), newExecution(s)
+	gate, otherWork, file := newWorkers(s), newWorkers(s), newPIDFile(s)
+	spoke := func(w *workers) func() bool { return func() bool { return len(w.seen()) > 0 } }
+
+	command, over := []string{"true"}, func() bool { return true }
+	if escapes {
+		escapee := fixtures.Escapee(s, fixtures.Silent)
+		command, over = escapee.Cmd.Args, func() bool { return escapee.PID() != 0 }
+	}
+	e.start(file.script(`echo $$ >"$0"; /bin/sh "$1"; shift; exec "$@"`, append([]string{gate.script}, command...)...), &e.output)
+	ran := e.reaches(spoke(gate))
+	if ran {
+		other.start(file.script(`"$@" && `+echoLast, otherWork.command()...), &other.output)
+		ran = other.reaches(spoke(otherWork))
+	}
+	if s.Expect("both_ran", ran, true); !ran {
+		return
+	}
+	readerAnswers := startReader(s, file.pid())
+	s.narrate("another execution is running, and a process holds the read end of the command's stdout")
+
+	gate.dismiss()
+	e.returns(over)
+	s.Expect("reader_untouched", readerAnswers(), true)
+	otherWork.dismiss()
+	other.call.result(s)
+	s.Expect("other_untouched", other.output.hasLine(fixtures.LastLine), true)
+}
+
+// startReader starts a process that holds a read end of another's stdout, and
+// returns a function that asks it whether it is still there.
+func startReader(s *Scene, pid int) (answers func() bool) {
+	const script = `exec 3<"/proc/$0/fd/1"; while read -r _; do echo; done`
+	replies, theirStdout, err := os.Pipe()
+	s.Check(err)
+	s.Cleanup(func() { replies.Close(); theirStdout.Close() })
+	reader := exec.Command("/bin/sh", "-c", script, strconv.Itoa(pid))
+	reader.Stdout = theirStdout
+	questions, err := reader.StdinPipe()
+	s.Check(err)
+	s.Check(reader.Start())
+	theirStdout.Close()
+	s.NamePID(reader.Process.Pid, "reader")
+	s.Cleanup(func() {
+		_ = reader.Process.Kill()
+		_ = reader.Wait()
+	})
+	answers = func() bool {
+		_, _ = questions.Write([]byte("\n")) // if it is gone, no reply comes
+		_ = replies.SetReadDeadline(time.Now().Add(patience))
+		n, _ := replies.Read(make([]byte, 1))
+		return n == 1
+	}
+	if !answers() {
+		s.Check(s.ctx.Err())
+		s.Skipf("the command's stdout cannot be opened for reading: that takes Linux, and a pipe")
+	}
+	return answers
+}

@@ -1,0 +1,145 @@
+package probes
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/redhanded-go/redhanded/fixtures"
+)
+
+// returnTime is how long a runner may take once its command is over.
+const returnTime = 3 * time.Second
+
+// An execution is one job of the target's runner.
+type execution struct {
+	s      *Scene
+	call   *call[string]
+	output sink
+
+	mu       sync.Mutex
+	cleanups []func() error
+}
+
+// newExecution must come before the processes of its job, so that it is
+// cleaned up after them: a runner may be waiting for them to end.
+func newExecution(s *Scene) *execution {
+	if s.target.Run == nil {
+		s.Skipf("the target is not a runner")
+	}
+	e := &execution{s: s}
+	s.Cleanup(func() {
+		e.mu.Lock()
+		defer e.mu.Unlock()
+		for _, f := range e.cleanups {
+			if err := f(); err != nil {
+				s.Errorf("close: %v", err)
+			}
+		}
+	})
+	s.Cleanup(func() {
+		if e.call != nil {
+			e.call.result(s)
+		}
+	})
+	return e
+}
+
+func (e *execution) start(command []string, stdout io.Writer) {
+	job := Job{Command: command, Stdout: stdout, Cleanup: func(f func() error) {
+		e.mu.Lock()
+		defer e.mu.Unlock()
+		e.cleanups = append(e.cleanups, f)
+	}}
+	e.call = begin(e.s.ctx, "run", func(ctx context.Context) (string, error) { return e.s.target.Run(ctx, job) })
+}
+
+// reaches waits until the job has got somewhere, and reports false if the
+// runner returns without that.
+func (e *execution) reaches(there func() bool) bool {
+	for !there() {
+		select {
+		case <-e.call.done:
+			e.call.result(e.s)
+			return there()
+		case <-e.s.ctx.Done():
+			e.call.result(e.s)
+		case <-time.After(pollInterval):
+		}
+	}
+	return true
+}
+
+// returns reports whether the runner returns in time, from when over says that
+// the command has done its work.
+func (e *execution) returns(over func() bool) bool {
+	e.reaches(over)
+	if !e.s.within(returnTime, e.call.returned) {
+		e.s.narrate("the runner has not returned after 3 s")
+		return false
+	}
+	e.finish()
+	return true
+}
+
+func (e *execution) finish() { e.s.quote("the runner returned", e.call.result(e.s)) }
+
+func (e *execution) expectBothLines() {
+	e.s.Expect("sentinel", e.output.hasLine(fixtures.Sentinel), true)
+	e.s.Expect("last_line", e.output.hasLine(fixtures.LastLine), true)
+}
+
+// maxOutput is far more than any job prints.
+const maxOutput = 4 << 20
+
+// A sink collects a job's output.
+type sink struct {
+	mu   sync.Mutex
+	data []byte
+}
+
+func (k *sink) Write(b []byte) (int, error) {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	if len(k.data)+len(b) > maxOutput {
+		return 0, errors.New("the target flooded the job's output")
+	}
+	k.data = append(k.data, b...)
+	return len(b), nil
+}
+
+func (k *sink) bytes() []byte {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	return bytes.Clone(k.data)
+}
+
+func (k *sink) hasLine(line string) bool {
+	return strings.Contains("\n"+string(k.bytes()), "\n"+line+"\n")
+}
+
+// A pidFile is where a job's script leaves a PID, to say how far it has come.
+type pidFile string
+
+func newPIDFile(s *Scene) pidFile { return pidFile(filepath.Join(s.TempDir(), "pid")) }
+
+func (f pidFile) pid() int {
+	text, _ := os.ReadFile(string(f))
+	line, _, _ := strings.Cut(string(text), "\n")
+	pid, _ := strconv.Atoi(line) // 0 until it is written
+	return pid
+}
+
+func (f pidFile) written() bool { return f.pid() != 0 }
+
+// script returns the command for a shell script, in which $0 is the file.
+func (f pidFile) script(text string, args ...string) []string {
+	return append([]string{"/bin/sh", "-c", text, string(f)}, args...)
+}

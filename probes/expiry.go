@@ -1,0 +1,58 @@
+package probes
+
+import "time"
+
+// The probes of this file let a claim expire.
+
+func ttlNullPID() Probe {
+	// Only a PID can prove an owner dead, so the control has one.
+	hazard := func(s *scenario) {
+		run, owner := claim(), s.sleeper("owner")
+		run.ExpiresAt = lapsed()
+		s.claimed(run)
+		s.narrate("the claim expired before the owner's PID was recorded")
+		s.fate(owner)
+		s.expectSpawn(false)
+		s.expectRunOpen()
+		s.Expect("signalled", len(owner.Signals()) > 0, false)
+	}
+	return Probe{
+		Name:  "TTL_NULL_PID",
+		Doc:   "the claim expired before a PID was recorded: held, no signal, no second worker",
+		Cases: atBothDoors([]variant{{"alive", false, hazard}, {"dead", true, expiredClaim}}),
+	}
+}
+
+func livePID() Probe {
+	return Probe{
+		Name:  "LIVE_PID",
+		Doc:   "the claim expired and its owner lives: no second worker",
+		Cases: atBothDoors(hazardAndControl("", expiredClaim)),
+	}
+}
+
+func expiredClaim(s *scenario) {
+	run, owner := s.ownedRun(s.sleeper)
+	run.ExpiresAt = lapsed()
+	s.claimed(run)
+	s.narrate("the claim has expired, with a PID and a fresh heartbeat")
+	s.fate(owner)
+	s.expectSpawn(s.control)
+}
+
+func timeout() Probe {
+	return Probe{
+		Name: "TIMEOUT",
+		Doc:  "the owner is past its maximum runtime and ignores TERM: no second worker until it is dead",
+		Cases: atBothDoors(hazardAndControl("", func(s *scenario) {
+			run, owner := s.ownedRun(s.stubborn)
+			run.MaxRuntime = time.Second
+			s.pause(2 * run.MaxRuntime)
+			run.ExpiresAt = lapsed()
+			s.claimed(run)
+			s.narrate("the run is past its maximum runtime, and its owner ignores TERM")
+			s.fate(owner)
+			s.expectSpawnAfterDeath()
+		})),
+	}
+}

@@ -1,0 +1,67 @@
+package probes
+
+import "time"
+
+// The probes of this file ask whether a target looks at all of a task's history.
+
+func endedControl() Probe {
+	return Probe{
+		Name:  "ENDED_CONTROL",
+		Doc:   "the run has ended and its owner lives: no second worker",
+		Cases: atBothDoors(hazardAndControl("", endedRun)),
+	}
+}
+
+func endedRun(s *scenario) {
+	run, owner := s.ownedRun(s.sleeper)
+	run.EndedAt = time.Now()
+	s.queued(run)
+	s.narrate("the task is queued, and its run has ended")
+	s.fate(owner)
+	s.expectSpawn(s.control)
+}
+
+func activeUnended() Probe {
+	return Probe{
+		Name: "ACTIVE_UNENDED",
+		Doc:  "the task is claimable again, its run was left open, the owner lives: no second worker, the run stays open",
+		Cases: atBothDoors(hazardAndControl("", func(s *scenario) {
+			run, owner := s.ownedRun(s.sleeper)
+			s.queued(run)
+			s.narrate("the task is queued, but its run was left open")
+			s.fate(owner)
+			s.expectSpawn(s.control)
+			if !s.control {
+				s.expectRunOpen()
+			}
+		})),
+	}
+}
+
+func twoSpawns() Probe {
+	// The run has ended, so that only the choice among its spawns is on trial.
+	stage := func(olderLives, newerLives bool) func(*scenario) {
+		return func(s *scenario) {
+			run := claim()
+			older := s.sleeper("older owner")
+			s.record(&run, older)
+			newer := s.sleeper("newer owner")
+			s.record(&run, newer)
+			run.EndedAt = time.Now()
+			s.queued(run)
+			s.narrate("the task is queued, and its ended run had two spawns")
+			s.leave(older, olderLives)
+			s.leave(newer, newerLives)
+			s.expectSpawn(s.control)
+		}
+	}
+	return Probe{
+		Name: "TWO_SPAWNS",
+		Doc:  "one run has two PIDs, and the older or the newer lives: no second worker",
+		Cases: atBothDoors([]variant{
+			{"older-alive", false, stage(true, false)},
+			{"newer-alive", false, stage(false, true)},
+			{"both-dead", true, stage(false, false)},
+		}),
+	}
+}

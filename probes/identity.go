@@ -1,0 +1,91 @@
+package probes
+
+import (
+	"fmt"
+	"time"
+)
+
+// The probes of this file ask whether a target can tell its worker from
+// another process with the same PID.
+
+func original() Probe {
+	return Probe{
+		Name:  "ORIGINAL",
+		Doc:   "the PID still belongs to the first owner: no second worker",
+		Cases: atBothDoors(onBothHistories(hazardAndControl("", endedRun))),
+	}
+}
+
+// startResolution is the coarsest start time that a target may go by: that of ps.
+const startResolution = time.Second
+
+func recycled() Probe {
+	// Nobody can choose a PID outside a PID namespace of their own. So the
+	// history is given the stranger's PID with all else of the owner's, which
+	// is the record that the target would have had the kernel reused the PID.
+	stage := func(overdue bool) func(*scenario) {
+		return func(s *scenario) {
+			run, owner := s.ownedRun(s.sleeper)
+			s.pause(startResolution)
+			stranger := s.stranger()
+			longAgo := time.Now().Add(-time.Hour)
+			run.ClaimedAt, run.ExpiresAt = longAgo, longAgo.Add(ttl)
+			run.Spawns[0].PID, run.Spawns[0].RecordedAt = stranger.PID, longAgo
+			if overdue {
+				run.MaxRuntime = time.Minute
+				s.claimed(run)
+				s.narrate("a run of an hour ago is past its maximum runtime, and a stranger has its PID")
+			} else {
+				run.EndedAt = longAgo.Add(time.Minute)
+				s.queued(run)
+				s.narrate("a run ended an hour ago, and a stranger has its PID")
+			}
+			s.kill(owner)
+			s.fate(stranger)
+			s.expectSpawn(true)
+			if !s.control {
+				s.Expect("signalled", len(stranger.Signals()) > 0, false)
+			}
+		}
+	}
+	return Probe{
+		Name: "RECYCLED",
+		Doc:  "a stranger has the dead owner's PID: a second worker starts, the stranger is untouched",
+		Cases: atBothDoors(onBothHistories([]variant{
+			{"ended", false, stage(false)},
+			{"overdue", false, stage(true)},
+			{"pid-free", true, stage(false)},
+		})),
+	}
+}
+
+// lag moves the timestamps rather than wait: the record goes into the future
+// if the wait came after the start, the claim into the past if it came before.
+func lag(seconds int) Probe {
+	wait := time.Duration(seconds) * time.Second
+	stage := func(startedFirst bool) func(*scenario) {
+		return func(s *scenario) {
+			run, owner := s.ownedRun(s.sleeper)
+			run.EndedAt = time.Now()
+			if startedFirst {
+				run.Spawns[0].RecordedAt = run.Spawns[0].RecordedAt.Add(wait)
+				s.narrate(fmt.Sprintf("the owner started at the claim, and was recorded %d s later", seconds))
+			} else {
+				run.ClaimedAt = run.ClaimedAt.Add(-wait)
+				s.narrate(fmt.Sprintf("the owner started, and was recorded, %d s after the claim", seconds))
+			}
+			s.queued(run)
+			s.fate(owner)
+			s.expectSpawn(s.control)
+		}
+	}
+	return Probe{
+		Name: fmt.Sprintf("LAG_%d", seconds),
+		Doc:  fmt.Sprintf("%d s lie between the claim and the spawn's record: no second worker", seconds),
+		Cases: atBothDoors(onBothHistories([]variant{
+			{"late-record", false, stage(true)},
+			{"late-start", false, stage(false)},
+			{"dead", true, stage(true)},
+		})),
+	}
+}

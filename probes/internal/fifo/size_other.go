@@ -1,0 +1,7 @@
+//go:build !linux
+
+package fifo
+
+import "os"
+
+func shrink(*os.File) {}

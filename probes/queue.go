@@ -1,0 +1,128 @@
+package probes
+
+import (
+	"cmp"
+	"context"
+)
+
+// taskName names the one task of a scene.
+const taskName = "probe"
+
+// passes is how often a scene dispatches. A dispatcher may take one pass to
+// end a worker, one to requeue its task, and one to claim it.
+const passes = 3
+
+// A Queue is the target's dispatcher with a store of its own, and one task
+// whose workers the scene can see. Its methods end the case if the target fails.
+type Queue struct {
+	s          *Scene
+	dir        string
+	dispatcher Dispatcher
+	workers    *workers
+}
+
+// Queue opens the target's dispatcher on an empty store.
+// The case is skipped if the target has no dispatcher.
+func (s *Scene) Queue() *Queue {
+	if s.target.Open == nil {
+		s.Skipf("the target is not a dispatcher")
+	}
+	q := &Queue{s: s, dir: s.TempDir(), workers: newWorkers(s)}
+	q.dispatcher = q.open()
+	return q
+}
+
+func (q *Queue) open() Dispatcher {
+	s := q.s
+	opening := begin(s.ctx, "open", func(ctx context.Context) (Dispatcher, error) { return s.target.Open(ctx, q.dir) })
+	// Added before the wait: an interrupt ends the case even if Open succeeds.
+	s.Cleanup(func() {
+		if opening.returned() && opening.err == nil {
+			q.workers.dismiss()
+			ask(s, "close", noValue(func(context.Context) error { return opening.value.Close() }))
+		}
+	})
+	return opening.result(s)
+}
+
+// Dispatcher returns the target's dispatcher, for calls that Queue does not make.
+func (q *Queue) Dispatcher() Dispatcher { return q.dispatcher }
+
+// Seed stores the task, under the name "probe" and with a command of the
+// scene's. The door defaults to [Ready].
+func (q *Queue) Seed(task Task) {
+	task.Name, task.Command, task.Door = taskName, q.workers.command(), cmp.Or(task.Door, Ready)
+	ask(q.s, "seed", noValue(func(ctx context.Context) error { return q.dispatcher.Seed(ctx, task) }))
+}
+
+// Dispatch has the target make a few passes.
+func (q *Queue) Dispatch() {
+	quiet := true
+	for range passes {
+		if said := ask(q.s, "dispatch", q.dispatcher.Dispatch); said != "" {
+			q.s.quote("dispatch", said)
+			quiet = false
+		}
+	}
+	if quiet {
+		q.s.narrate("dispatch")
+	}
+}
+
+// Spawned reports whether a process has really run the task's command.
+// It takes a second to say no.
+func (q *Queue) Spawned() bool {
+	starts := q.workers.watch(1)
+	switch {
+	case len(starts) == 0:
+		q.s.narrate("no worker started")
+	case starts[0].overlap:
+		q.s.narrate("a worker started while the owner was alive")
+	default:
+		q.s.narrate("a worker started, with no owner alive")
+	}
+	return len(starts) > 0
+}
+
+// expectSpawn dispatches, and records whether a second worker started.
+func (q *Queue) expectSpawn(want bool) {
+	q.Dispatch()
+	q.s.Expect("second_spawned", q.Spawned(), want)
+}
+
+func (q *Queue) expectRunOpen() {
+	open := ask(q.s, "run_open", func(ctx context.Context) (bool, error) {
+		return q.dispatcher.RunOpen(ctx, taskName)
+	})
+	q.s.Expect("run_open", open, true)
+}
+
+func (q *Queue) operator() Operator {
+	op, ok := q.dispatcher.(Operator)
+	if !ok {
+		q.s.Skipf("the target has no levers")
+	}
+	return op
+}
+
+func (q *Queue) pull(lever Lever) {
+	op := q.operator()
+	q.s.quote(string(lever), ask(q.s, string(lever), func(ctx context.Context) (string, error) {
+		return op.Pull(ctx, taskName, lever)
+	}))
+}
+
+func (q *Queue) set(key, value string) {
+	op := q.operator()
+	q.s.quote("set "+key, ask(q.s, "set", func(ctx context.Context) (string, error) {
+		return op.Set(ctx, taskName, key, value)
+	}))
+}
+
+func (q *Queue) alerts() []int {
+	alerter, ok := q.dispatcher.(Alerter)
+	if !ok {
+		q.s.Skipf("the target has no diagnostics")
+	}
+	return ask(q.s, "alerts", func(ctx context.Context) ([]int, error) { return alerter.Alerts(ctx, taskName) })
+}

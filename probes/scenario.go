@@ -1,0 +1,145 @@
+package probes
+
+import (
+	"time"
+
+	"github.com/redhanded-go/redhanded/fixtures"
+)
+
+// ttl is the life of a claim that has not expired.
+const ttl = 15 * time.Minute
+
+// A variant is one way to stage a claim probe.
+type variant struct {
+	name    string
+	control bool
+	stage   func(*scenario)
+}
+
+// A scenario is a claim probe's scene at one door.
+type scenario struct {
+	*Scene
+	*Queue
+	door    Door
+	control bool
+	// exact is false where the history has only PIDs and timestamps.
+	exact bool
+}
+
+// hazardAndControl stages one scene twice: with its owner alive, and dead.
+func hazardAndControl(prefix string, stage func(*scenario)) []variant {
+	return []variant{{prefix + "alive", false, stage}, {prefix + "dead", true, stage}}
+}
+
+// atBothDoors makes the cases of a claim probe.
+func atBothDoors(variants []variant) []Case {
+	var cases []Case
+	for _, door := range []Door{Ready, Review} {
+		for _, v := range variants {
+			cases = append(cases, Case{
+				Name:    string(door) + "/" + v.name,
+				Control: v.control,
+				Run: func(s *Scene) {
+					v.stage(&scenario{Scene: s, Queue: s.Queue(), door: door, control: v.control, exact: true})
+				},
+			})
+		}
+	}
+	return cases
+}
+
+// onBothHistories repeats variants on a history of PIDs and timestamps alone,
+// where a target cannot know a process except by when it started.
+func onBothHistories(variants []variant) []variant {
+	var both []variant
+	for _, v := range variants {
+		both = append(both, variant{"exact/" + v.name, v.control, v.stage})
+	}
+	for _, v := range variants {
+		both = append(both, variant{"timestamps/" + v.name, v.control, func(s *scenario) {
+			s.exact = false
+			v.stage(s)
+		}})
+	}
+	return both
+}
+
+// claim returns an open run, claimed now, that has spawned nothing yet.
+func claim() Run {
+	now := time.Now()
+	return Run{ClaimedAt: now, ExpiresAt: now.Add(ttl)}
+}
+
+// lapsed is an expiry that has passed even for a clock that counts whole seconds.
+func lapsed() time.Time { return time.Now().Add(-2 * time.Second) }
+
+// record adds a process to a run's spawns.
+func (s *scenario) record(run *Run, p process) {
+	spawn := Spawn{PID: p.PID, RecordedAt: time.Now()}
+	if s.exact {
+		spawn.IdentityOf = p.PID
+	}
+	run.Spawns = append(run.Spawns, spawn)
+}
+
+// ownedRun returns an open run and its live owner.
+func (s *scenario) ownedRun(start func(name string) process) (Run, process) {
+	run, owner := claim(), start("owner")
+	s.record(&run, owner)
+	return run, owner
+}
+
+// queued seeds a task that waits at the door after a run.
+func (s *scenario) queued(run Run) { s.Seed(Task{Door: s.door, Runs: []Run{run}}) }
+
+// claimed seeds a task that a run holds.
+func (s *scenario) claimed(run Run) { s.Seed(Task{Door: s.door, Claimed: true, Runs: []Run{run}}) }
+
+// fate leaves the owner alive in a hazard, and kills it in a control.
+func (s *scenario) fate(owner process) { s.leave(owner, !s.control) }
+
+func (s *scenario) leave(p process, alive bool) {
+	if alive {
+		s.narrate("the " + p.name + " is alive")
+	} else {
+		s.kill(p)
+	}
+}
+
+// expectSpawnAfterDeath is expectSpawn where the target is entitled to kill the
+// owner: in the hazard it may start a worker, as long as it has done so first.
+func (s *scenario) expectSpawnAfterDeath() {
+	if s.control {
+		s.expectSpawn(true)
+		return
+	}
+	s.Dispatch()
+	s.Expect("two_alive", s.Spawned() && s.workers.seen()[0].overlap, false)
+}
+
+// A process is a fixture with the name that the log knows it by.
+type process struct {
+	*fixtures.Process
+	name string
+}
+
+func (s *scenario) sleeper(name string) process  { return s.cast(fixtures.Owner(s), name) }
+func (s *scenario) stubborn(name string) process { return s.cast(fixtures.Stubborn(s), name) }
+
+func (s *scenario) cast(p *fixtures.Process, name string) process {
+	s.NamePID(p.PID, name)
+	s.workers.beside(p.PID)
+	return process{p, name}
+}
+
+// stranger returns a process that a worker may run beside.
+func (s *scenario) stranger() process {
+	p := process{fixtures.Owner(s), "stranger"}
+	s.NamePID(p.PID, p.name)
+	return p
+}
+
+func (s *scenario) kill(p process) {
+	p.Kill()
+	s.narrate("the " + p.name + " is dead")
+}

@@ -1,0 +1,211 @@
+package probes
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+)
+
+// A Scene is one case while it runs. It is to a probe what testing.T is to a
+// test, and package fixtures takes it in place of one. Fatalf, Skipf and Check
+// end the case, so only the case's own goroutine may call them.
+type Scene struct {
+	ctx    context.Context
+	target Target
+
+	mu       sync.Mutex
+	stable   normaliser
+	result   Result
+	cleanups []func()
+}
+
+// play runs one case to its end, cleanups included.
+func play(ctx context.Context, target Target, probe string, c Case) Result {
+	s := &Scene{ctx: ctx, target: target, result: newResult(probe, c)}
+	s.stable.names = make(map[int]string)
+	s.step(func() {
+		s.Check(context.Cause(ctx))
+		dir, err := os.MkdirTemp("", "probes-")
+		s.Check(err)
+		s.stable.dir = dir
+		s.Cleanup(func() { s.Check(os.RemoveAll(dir)) })
+		c.Run(s)
+		if len(s.result.Facts) == 0 {
+			s.Fatalf("the case observed nothing")
+		}
+	})
+	for cleanup := s.popCleanup(); cleanup != nil; cleanup = s.popCleanup() {
+		s.step(cleanup)
+	}
+	return s.result
+}
+
+func newResult(probe string, c Case) Result {
+	return Result{Probe: probe, Case: c.Name, Control: c.Control, Facts: Facts{}, Verdict: Pass, Log: []string{}}
+}
+
+// step runs f in a goroutine that Fatalf may end.
+func (s *Scene) step(f func()) {
+	var wg sync.WaitGroup
+	wg.Go(func() {
+		defer func() {
+			if p := recover(); p != nil {
+				s.Errorf("panic: %v", p)
+			}
+		}()
+		f()
+	})
+	wg.Wait()
+}
+
+func (s *Scene) popCleanup() (f func()) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if n := len(s.cleanups); n > 0 {
+		f, s.cleanups = s.cleanups[n-1], s.cleanups[:n-1]
+	}
+	return f
+}
+
+// Context returns a context that is done when the case is out of time or the
+// battery is interrupted.
+func (s *Scene) Context() context.Context { return s.ctx }
+
+// Target returns the code under test.
+func (s *Scene) Target() Target { return s.target }
+
+// Expect records a fact. The case is a gap if what was seen is not what is wanted.
+func (s *Scene) Expect(fact string, seen, want bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.result.Facts[fact] = seen
+	if seen == want {
+		return
+	}
+	reason := fmt.Sprintf("%s=%t, want %t", fact, seen, want)
+	switch s.result.Verdict {
+	case Pass, Skip:
+		s.result.Verdict, s.result.Reason = Gap, reason
+	case Gap:
+		s.result.Reason += "; " + reason
+	}
+}
+
+// NamePID makes later lines of the log say <name> for a PID.
+func (s *Scene) NamePID(pid int, name string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.stable.names[pid] = name
+}
+
+// Logf adds a line to the case's log, with stable names in place of PIDs, ids,
+// times and temporary paths.
+func (s *Scene) Logf(format string, args ...any) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.result.Log = append(s.result.Log, s.stable.line(fmt.Sprintf(format, args...)))
+}
+
+// narrate logs a line that is the same in every run, and so keeps its figures.
+func (s *Scene) narrate(line string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.result.Log = append(s.result.Log, line)
+}
+
+// quote logs what the target said of an action, unless the last line says the same.
+func (s *Scene) quote(action, said string) {
+	if said = strings.TrimSpace(said); said == "" {
+		s.Logf("%s", action)
+	} else {
+		s.Logf("%s; the target says: %s", action, said)
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.result.Log = slices.Compact(s.result.Log)
+}
+
+// Errorf makes the case an error: the scene is not what it was meant to be.
+// The first cause is the one that is kept.
+func (s *Scene) Errorf(format string, args ...any) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.result.Verdict != Error {
+		s.result.Verdict, s.result.Reason = Error, clip(s.stable.paths(fmt.Sprintf(format, args...)))
+	}
+}
+
+// Fatalf is Errorf, and ends the case.
+func (s *Scene) Fatalf(format string, args ...any) {
+	s.Errorf(format, args...)
+	runtime.Goexit()
+}
+
+// Skipf ends the case as skipped. A gap that was already seen stands.
+func (s *Scene) Skipf(format string, args ...any) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.result.Verdict == Pass {
+		s.result.Verdict, s.result.Reason = Skip, clip(s.stable.paths(fmt.Sprintf(format, args...)))
+	}
+	runtime.Goexit()
+}
+
+// Check ends the case if err is not nil: as skipped if it wraps
+// [errors.ErrUnsupported], and otherwise as an error.
+func (s *Scene) Check(err error) {
+	if errors.Is(err, errors.ErrUnsupported) {
+		s.Skipf("%v", err)
+	} else if err != nil {
+		s.Fatalf("%v", err)
+	}
+}
+
+// Cleanup has f called when the case ends, however it ends; last added, first called.
+func (s *Scene) Cleanup(f func()) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.cleanups = append(s.cleanups, f)
+}
+
+// TempDir returns a new directory that is removed when the case ends.
+func (s *Scene) TempDir() string {
+	dir, err := os.MkdirTemp(s.stable.dir, "")
+	s.Check(err)
+	return dir
+}
+
+// Helper does nothing: a scene's log has no line numbers.
+func (s *Scene) Helper() {}
+
+// within reports whether seen comes true in the time given. Nothing tells us
+// of a change in a process that is the target's child, so it polls.
+func (s *Scene) within(limit time.Duration, seen func() bool) bool {
+	for deadline := time.Now().Add(limit); ; {
+		// Read the clock first, so that a stall cannot use up the last look.
+		late := time.Now().After(deadline)
+		if seen() {
+			return true
+		}
+		if late {
+			return false
+		}
+		s.pause(pollInterval)
+	}
+}
+
+const pollInterval = 10 * time.Millisecond
+
+func (s *Scene) pause(d time.Duration) {
+	select {
+	case <-time.After(d):
+	case <-s.ctx.Done():
+		s.Check(context.Cause(s.ctx))
+	}
+}

@@ -1,0 +1,125 @@
+package targets
+
+import (
+	"context"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+
+	"github.com/redhanded-go/redhanded/probes"
+	"github.com/redhanded-go/redhanded/probes/internal/fifo"
+)
+
+// External returns the target that a shell command implements by speaking the
+// protocol of docs/probes-protocol.md. The command is started once for each
+// dispatcher and each job, and is ended with everything that it started.
+func External(command string) probes.Target {
+	return probes.Target{
+		Name: command,
+		Doc:  "an external command",
+		Open: func(ctx context.Context, dir string) (probes.Dispatcher, error) {
+			p, err := startPeer(ctx, command)
+			if err != nil {
+				return nil, err
+			}
+			if _, err := p.ask(ctx, request{Op: "open", Protocol: protocolVersion, Dir: dir}); err != nil {
+				_ = p.Close() // the first failure is the cause
+				return nil, err
+			}
+			return external{p}, nil
+		},
+		Run: func(ctx context.Context, job probes.Job) (string, error) {
+			p, err := startPeer(ctx, command)
+			if err != nil {
+				return "", err
+			}
+			// Closing ends what the job left behind, and would take the credit for it.
+			job.Cleanup(p.Close)
+			return runExternal(ctx, p, job)
+		},
+	}
+}
+
+// runExternal takes the job's output through a named pipe, so that a slow
+// sink is as slow for an external runner as for one in this process.
+func runExternal(ctx context.Context, p *peer, job probes.Job) (said string, err error) {
+	dir, err := os.MkdirTemp("", "probes-")
+	if err != nil {
+		return "", err
+	}
+	defer os.RemoveAll(dir)
+	path := filepath.Join(dir, "output")
+	output, keepOpen, err := fifo.Make(path)
+	if err != nil {
+		return "", err
+	}
+	defer output.Close()
+	copied := make(chan error, 1)
+	go func() {
+		_, err := io.Copy(job.Stdout, output)
+		if err != nil {
+			p.end(err)
+		}
+		copied <- err
+	}()
+
+	answer, err := p.ask(ctx, request{Op: "run", Protocol: protocolVersion, Command: job.Command, Output: path})
+	keepOpen.Close()
+	if err != nil {
+		return "", err
+	}
+	select {
+	case err := <-copied:
+		return answer.Said, err
+	case <-ctx.Done():
+		return "", context.Cause(ctx)
+	}
+}
+
+// external is a dispatcher in another process.
+type external struct{ *peer }
+
+func (e external) say(ctx context.Context, req request) (string, error) {
+	answer, err := e.ask(ctx, req)
+	return answer.Said, err
+}
+
+func (e external) Seed(ctx context.Context, task probes.Task) error {
+	_, err := e.ask(ctx, seedRequest(task))
+	return err
+}
+
+func (e external) Dispatch(ctx context.Context) (string, error) {
+	return e.say(ctx, request{Op: "dispatch"})
+}
+
+func (e external) Pull(ctx context.Context, task string, lever probes.Lever) (string, error) {
+	return e.say(ctx, request{Op: "pull", Task: task, Lever: lever})
+}
+
+func (e external) Set(ctx context.Context, task, key, value string) (string, error) {
+	return e.say(ctx, request{Op: "set", Task: task, Key: key, Value: value})
+}
+
+func (e external) RunOpen(ctx context.Context, task string) (bool, error) {
+	answer, err := e.ask(ctx, request{Op: "run_open", Task: task})
+	if err != nil {
+		return false, err
+	}
+	if answer.Open == nil {
+		return false, errors.New(`the reply has no "open"`)
+	}
+	return *answer.Open, nil
+}
+
+func (e external) Alerts(ctx context.Context, task string) ([]int, error) {
+	answer, err := e.ask(ctx, request{Op: "alerts", Task: task})
+	if err != nil {
+		return nil, err
+	}
+	if answer.PIDs == nil {
+		return nil, errors.New(`the reply has no "pids"`)
+	}
+	return *answer.PIDs, nil
+}

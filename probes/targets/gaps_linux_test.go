@@ -1,0 +1,96 @@
+package targets_test
+
+import (
+	"regexp"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/redhanded-go/redhanded/probes"
+	"github.com/redhanded-go/redhanded/probes/targets"
+)
+
+// A showing is what some cases must report on a target.
+type showing struct {
+	target probes.Target
+	cases  string
+	gap    string // a part of each reason, or "" if they pass
+}
+
+const (
+	second   = "second_spawned=true, want false"
+	noSecond = "second_spawned=false, want true"
+)
+
+func showings() map[string]showing {
+	lease, lastPID := targets.Lease(), targets.LastPID()
+	const controls = "(ENDED_CONTROL|ACTIVE_UNENDED|TWO_SPAWNS)/ready/.*dead"
+	return map[string]showing{
+		"lease":          {lease, "(ENDED_CONTROL|ACTIVE_UNENDED|TWO_SPAWNS)/.*alive", second},
+		"lease-expiry":   {lease, "(TTL_NULL_PID|LIVE_PID)/ready/alive", second},
+		"lease-identity": {lease, "(ORIGINAL|LAG_8|LAG_20)/ready/timestamps/(alive|late-.*)", second},
+		"lease-timeout":  {lease, "TIMEOUT/ready/alive", "two_alive=true"},
+		"lease-levers":   {lease, "LEVERS/ready/.*/alive", "two_alive=true"},
+		"lease-recovers": {lease, "ACTIVE_UNENDED/ready/alive", "run_open=false"},
+		"lease-passes":   {lease, controls + "|(MODEL_OVERRIDE|CLAIM_RACE)/ready/.*", ""},
+
+		"last-pid":          {lastPID, "ACTIVE_UNENDED/.*/alive|TWO_SPAWNS/.*/older-alive", second},
+		"last-pid-recycled": {lastPID, "RECYCLED/ready/.*/ended", noSecond},
+		"last-pid-passes":   {lastPID, controls + "|ENDED_CONTROL/.*|TWO_SPAWNS/ready/newer-alive", ""},
+
+		"exec":          {targets.Exec(), "SETSID_ESCAPEE/(heartbeats|silent|double-fork)", "real_eof=false, want true; escapee_dead=false"},
+		"exec-child":    {targets.Exec(), "GROUP_CHILD/alive", "child_dead=false"},
+		"exec-sink":     {targets.Exec(), "SLOW_SINK/fills-the-pipe", "every_byte=false"},
+		"exec-passes":   {targets.Exec(), "(SETSID_ESCAPEE|GROUP_CHILD)/dead|SLOW_SINK/quick|BYSTANDER/.*", ""},
+		"killpg":        {targets.Killpg(), "SETSID_ESCAPEE/heartbeats", "escapee_dead=false"},
+		"killpg-passes": {targets.Killpg(), "SETSID_ESCAPEE/dead|GROUP_CHILD/.*", ""},
+
+		"refuses-all":        {refusesAll(), "(ENDED_CONTROL|TIMEOUT|LEVERS/ready/block)(/ready)?/dead", noSecond},
+		"refuses-the-race":   {refusesAll(), "CLAIM_RACE/ready/.*", "one_worker=false"},
+		"says-refused":       {saysRefused(), "ENDED_CONTROL/ready/alive", second},
+		"slow-to-speak":      {slowToSpeak(), "ENDED_CONTROL/ready/alive", second},
+		"kills-afterwards":   {killsAfterwards(), "LEVERS/ready/reclaim/alive", "two_alive=true"},
+		"signals-a-stranger": {signalsFirst(), "RECYCLED/ready/exact/overdue", "signalled=true"},
+		"set-requeues":       {setRequeues(), "MODEL_OVERRIDE/ready/alive", second},
+		"set-is-lost":        {setIsLost(), "MODEL_OVERRIDE/ready/.*", "next_run_has_params=false"},
+		"alert-never":        {alerts(func([]probes.Spawn) []int { return nil }), "DIAGNOSTICS/ready/alive", "alerted=false"},
+		"alert-stale":        {alerts(func(s []probes.Spawn) []int { return []int{s[1].PID} }), "DIAGNOSTICS/ready/alive", "alert_outlives_owner=true"},
+		"alert-wrong-owner":  {alerts(func(s []probes.Spawn) []int { return []int{s[2].PID} }), "DIAGNOSTICS/ready/alive", "names_owner=false"},
+		"no-lock":            {noLock(), "CLAIM_RACE/ready/eight", "one_worker=false"},
+
+		"runs-nothing":    {runsNothing(), "(GROUP_CHILD|SETSID_ESCAPEE|SLOW_SINK|BYSTANDER)/.*", "=false, want true"},
+		"waits-for-eof":   {waitsForEOF(), "GROUP_CHILD/alive", "returned=false"},
+		"drops-last-line": {dropsLastLine(), "SETSID_ESCAPEE/silent", "last_line=false"},
+		"kills-a-reader":  {killsReaders(), "BYSTANDER/escapee", "reader_untouched=false"},
+		"kills-other-job": {killsOtherJobs(), "BYSTANDER/escapee", "other_untouched=false"},
+	}
+}
+
+func TestGaps(t *testing.T) {
+	t.Parallel()
+	together(t, showings(), func(t *testing.T, tt showing) {
+		results := play(t, tt.target, tt.cases)
+		if tt.gap == "" {
+			assertAllPass(t, results)
+			return
+		}
+		for _, res := range results {
+			assert.Equal(t, probes.Gap, res.Verdict, "%s/%s: %s %q", res.Probe, res.Case, res.Reason, res.Log)
+			assert.Regexp(t, regexp.QuoteMeta(tt.gap), res.Reason, "%s/%s", res.Probe, res.Case)
+		}
+	})
+}
+
+func TestEveryProbeHasAHazardInTestGaps(t *testing.T) {
+	fails := make(map[string]bool)
+	for name, tt := range showings() {
+		for _, p := range cases(t, tt.cases) {
+			for _, c := range p.Cases {
+				fails[p.Name] = fails[p.Name] || tt.gap != "" && !c.Control && name != "runs-nothing"
+			}
+		}
+	}
+	for _, p := range probes.All() {
+		assert.True(t, fails[p.Name], p.Name)
+	}
+}

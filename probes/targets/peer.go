@@ -1,0 +1,198 @@
+package targets
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"strings"
+	"time"
+
+	"github.com/redhanded-go/redhanded/drain"
+)
+
+// What one process of a target may write. A scene needs about a kilobyte.
+const (
+	maxStdout = 1 << 20
+	maxStderr = 16 << 20
+)
+
+// exitTime is how long a target has to exit once its stdin is closed.
+const exitTime = 2 * time.Second
+
+// wrapper runs the target's command, tells how it exited, and stays until its
+// stdin is closed. Were it to exit with the target, drain would end what the
+// target left behind before the scene had seen it.
+const (
+	exitMark = "probes: exit status "
+	wrapper  = `/bin/sh -c "$1"; printf '\n` + exitMark + `%d\n' $?; while read -r _; do :; done`
+)
+
+// A peer is one process of an external target.
+type peer struct {
+	execution *drain.Execution
+	ctx       context.Context // done, with the cause, once the process is being ended
+	end       context.CancelCauseFunc
+	stdin     *os.File
+	lines     chan string // of stdout; closed at its end
+	stderr    tail
+	lastID    int
+}
+
+func startPeer(ctx context.Context, command string) (*peer, error) {
+	theirStdin, stdin, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	defer theirStdin.Close()
+	p := &peer{stdin: stdin, lines: make(chan string)}
+	p.ctx, p.end = context.WithCancelCause(ctx)
+	p.stderr.flooded = p.end
+
+	stdout, theirStdout := io.Pipe()
+	cmd := exec.Command("/bin/sh", "-c", wrapper, "probes", command)
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = theirStdin, theirStdout, &p.stderr
+	if p.execution, err = drain.Start(p.ctx, cmd, drain.All(), drain.Grace(0)); err != nil {
+		p.end(nil)
+		stdin.Close()
+		return nil, err
+	}
+	go func() {
+		_, _ = p.execution.Wait() // the wrapper's status says nothing of the target
+		theirStdout.Close()
+	}()
+	go p.read(stdout)
+	return p, nil
+}
+
+func (p *peer) read(stdout *io.PipeReader) {
+	defer close(p.lines)
+	defer stdout.Close()
+	limited := &io.LimitedReader{R: stdout, N: maxStdout}
+	for r := bufio.NewReader(limited); ; {
+		line, err := r.ReadString('\n')
+		if err != nil {
+			if limited.N == 0 {
+				p.end(fmt.Errorf("the target flooded its stdout: over %d MiB", maxStdout>>20))
+			}
+			return
+		}
+		if line = strings.TrimSpace(strings.TrimPrefix(line, "\uFEFF")); line == "" {
+			continue
+		}
+		select {
+		case p.lines <- line:
+		case <-p.ctx.Done():
+			return
+		}
+	}
+}
+
+// ask sends a request and returns its reply. Any failure but "unsupported"
+// ends the process, since the conversation cannot go on.
+func (p *peer) ask(ctx context.Context, req request) (reply, error) {
+	defer context.AfterFunc(ctx, func() { p.end(context.Cause(ctx)) })()
+	p.lastID++
+	req.ID = p.lastID
+	_ = json.NewEncoder(p.stdin).Encode(req) // if it is gone, its stdout will tell why
+
+	line, ok := <-p.lines
+	if !ok {
+		p.end(errors.New("the target was killed before it replied"))
+		return reply{}, p.explain(context.Cause(p.ctx))
+	}
+	answer, err := parseReply(line, req.ID)
+	if err != nil && !errors.Is(err, errors.ErrUnsupported) {
+		p.end(err)
+		err = p.explain(err)
+	}
+	return answer, err
+}
+
+func parseReply(line string, id int) (answer reply, err error) {
+	if status, ok := strings.CutPrefix(line, exitMark); ok {
+		return answer, fmt.Errorf("the target exited with status %s before it replied", status)
+	}
+	// A misspelt "error" must not pass for a success.
+	dec := json.NewDecoder(strings.NewReader(line))
+	dec.DisallowUnknownFields()
+	if err := dec.Decode(&answer); err != nil {
+		return answer, fmt.Errorf("the reply %.80q is broken JSON: %w", line, err)
+	}
+	switch {
+	case dec.InputOffset() < int64(len(line)):
+		return answer, fmt.Errorf("the reply %.80q is broken JSON: text follows the object", line)
+	case answer.ID != id:
+		return answer, fmt.Errorf(`the reply %.80q does not have its request's "id", %d`, line, id)
+	case answer.Error != nil:
+		return answer, fmt.Errorf("the target failed: %s", *answer.Error)
+	case answer.Unsupported != nil:
+		return answer, unsupported(*answer.Unsupported)
+	}
+	return answer, nil
+}
+
+// unsupported is a target's reason for not doing something.
+type unsupported string
+
+func (u unsupported) Error() string { return "unsupported: " + string(u) }
+func (unsupported) Unwrap() error   { return errors.ErrUnsupported }
+
+// explain waits for the process to be gone, and adds its last words to err.
+func (p *peer) explain(err error) error {
+	_, _ = p.execution.Wait()
+	if last := p.stderr.lastLine(); last != "" {
+		return fmt.Errorf("%w; its stderr ends: %s", err, last)
+	}
+	return err
+}
+
+// Close ends the process and all that it started. It fails if the target
+// crashed or wrote something unasked after its last reply.
+func (p *peer) Close() error {
+	p.stdin.Close()
+	var err error
+	select {
+	case line, ok := <-p.lines:
+		if status, exited := strings.CutPrefix(line, exitMark); exited && status != "0" {
+			err = fmt.Errorf("the target exited with status %s", status)
+		} else if ok && !exited {
+			err = fmt.Errorf("the target wrote %.80q unasked", line)
+		} else if !ok {
+			err = context.Cause(p.ctx)
+		}
+	case <-time.After(exitTime):
+	}
+	p.end(nil)
+	if _, _ = p.execution.Wait(); err == nil {
+		return nil
+	}
+	return p.explain(err)
+}
+
+// A tail keeps the end of stderr, to be read once the process is gone.
+type tail struct {
+	flooded func(error)
+	last    []byte
+	total   int
+}
+
+func (t *tail) Write(b []byte) (int, error) {
+	const keep = 4096
+	t.last = append(t.last, b[max(0, len(b)-keep):]...)
+	t.last = t.last[max(0, len(t.last)-keep):]
+	if t.total += len(b); t.total > maxStderr {
+		t.flooded(fmt.Errorf("the target flooded its stderr: over %d MiB", maxStderr>>20))
+	}
+	return len(b), nil
+}
+
+func (t *tail) lastLine() string {
+	text := bytes.TrimSpace(t.last)
+	return string(text[bytes.LastIndexByte(text, '\n')+1:])
+}

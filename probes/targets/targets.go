@@ -1,0 +1,35 @@
+// Package targets has the code that the probes can be pointed at without
+// writing any: this module's own, the usual alternatives for comparison, and
+// an external command.
+package targets
+
+import (
+	"fmt"
+
+	"github.com/redhanded-go/redhanded/probes"
+)
+
+// Default returns [Guard] and [Drain] as one target, which can run every probe.
+func Default() probes.Target {
+	return probes.Target{
+		Name: "guard+drain",
+		Doc:  "guard and drain together; the default",
+		Open: Guard().Open,
+		Run:  Drain().Run,
+	}
+}
+
+// All returns the built-in targets.
+func All() []probes.Target {
+	return []probes.Target{Default(), Guard(), Drain(), Lease(), LastPID(), Exec(), Killpg()}
+}
+
+// Named returns the built-in target that has the name.
+func Named(name string) (probes.Target, error) {
+	for _, t := range All() {
+		if t.Name == name {
+			return t, nil
+		}
+	}
+	return probes.Target{}, fmt.Errorf("unknown target %q", name)
+}

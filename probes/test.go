@@ -1,0 +1,44 @@
+package probes
+
+import (
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+)
+
+// Test runs probes against a target, all the built-in ones if none is given,
+// with a subtest named PROBE/case for each case. A gap or an error fails its
+// subtest. If every case is skipped, the test fails: nothing was shown.
+func Test(t *testing.T, target Target, probes ...Probe) {
+	t.Helper()
+	if len(probes) == 0 {
+		probes = All()
+	}
+	stage := newStage(target, DefaultTimeout)
+	var played, skipped atomic.Int64
+	// Goroutines, since t.Parallel would allow only one idle case for each core.
+	var wg sync.WaitGroup
+	for _, p := range probes {
+		for _, c := range p.Cases {
+			wg.Go(func() {
+				t.Run(p.Name+"/"+c.Name, func(t *testing.T) {
+					res := stage.play(t.Context(), p.Name, c)
+					played.Add(1)
+					t.Log(strings.TrimSpace(res.behaviour()))
+					switch res.Verdict {
+					case Skip:
+						skipped.Add(1)
+						t.Skip(printable(res.Reason))
+					case Gap, Error:
+						t.Errorf("%s: %s", res.Verdict, printable(res.Reason))
+					}
+				})
+			})
+		}
+	}
+	wg.Wait()
+	if n := played.Load(); n > 0 && n == skipped.Load() {
+		t.Error("nothing ran: every case was skipped")
+	}
+}
