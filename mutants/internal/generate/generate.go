@@ -55,11 +55,13 @@ type Request struct {
 	Operators []operators.Operator
 	// Known are the names that an ignore comment may give.
 	Known []string
-	// Takes chooses the files, and Wants the mutants in them, by ID and lines.
-	// They spare the checks of a mutant that would not be run.
+	// Takes chooses the files, and Wants the mutants in them. They spare the
+	// checks of a mutant that would not be run.
 	Takes func(file string) bool
-	Wants func(id, file string, firstLine, lastLine int) bool
-	Warn  func(string)
+	Wants func(file string, firstLine, lastLine int) bool
+	// IDs, if it is not nil, has the only mutants wanted.
+	IDs  map[string]bool
+	Warn func(string)
 }
 
 // Generate returns the mutants of the packages, in the order of their places.
@@ -141,7 +143,10 @@ func propose(ctx context.Context, pkg *load.Package, req Request) ([]*proposal, 
 			// Of two that give one program, the earlier operator's is kept.
 			slices.SortStableFunc(proposals, func(a, b *proposal) int { return cmp.Compare(a.operator, b.operator) })
 			for _, p := range proposals {
-				if f.isNew(p) && req.Wants(p.ID, f.Name, f.line(p.node().Pos()), f.line(p.node().End())) && p.settle() {
+				if req.IDs != nil && !req.IDs[p.ID] {
+					continue
+				}
+				if f.isNew(p) && req.Wants(f.Name, f.line(p.node().Pos()), f.line(p.node().End())) && p.settle() {
 					kept = append(kept, p)
 				}
 			}

@@ -58,4 +58,3 @@ func readExport(fset *token.FileSet, imported map[string]*types.Package, dep *pa
 	}
 	return err
 }
-

@@ -113,13 +113,14 @@ func isOfKind(fn *ast.FuncDecl, kind string) bool {
 
 // sharing has, by package, how the names begin that reach outside a process.
 var sharing = map[string][]string{
-	"os":           {"Create", "OpenFile", "OpenRoot", "WriteFile", "Mkdir", "Remove", "Rename", "Symlink", "Link"},
-	"io/ioutil":    {"WriteFile"},
-	"net":          {"Listen", "Dial"},
-	"crypto/tls":   {"Listen", "Dial"},
-	"net/http":     {"Listen", "Server", "Get", "Post", "Head", "Client", "DefaultClient"},
-	"database/sql": {"Open"},
-	"syscall":      {""},
+	"os":                    {"Create", "OpenFile", "OpenRoot", "WriteFile", "Mkdir", "Remove", "Rename", "Symlink", "Link"},
+	"io/ioutil":             {"WriteFile"},
+	"net":                   {"Listen", "Dial"},
+	"crypto/tls":            {"Listen", "Dial"},
+	"net/http":              {"Listen", "Server", "Get", "Post", "Head", "Client", "DefaultClient"},
+	"database/sql":          {"Open"},
+	"syscall":               {""},
+	"golang.org/x/sys/unix": {""},
 }
 
 var spawning = map[string][]string{

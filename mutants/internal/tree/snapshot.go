@@ -5,6 +5,7 @@ package tree
 import (
 	"errors"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -68,6 +69,23 @@ func (s *Snapshot) Holds(path string) bool {
 func (s *Snapshot) Rel(path string) string {
 	rel, _ := filepath.Rel(s.Base, path)
 	return rel
+}
+
+// Names returns the paths of all files, links and folders, sorted.
+func (s *Snapshot) Names() []string { return slices.Sorted(maps.Keys(s.entries)) }
+
+// Changed reports whether the user's file at a path from Base, of which info is
+// the Lstat or nil, has been edited, made or removed since it was listed.
+func (s *Snapshot) Changed(name string, info fs.FileInfo) bool {
+	e, listed := s.entries[name]
+	switch {
+	case !listed:
+		dir, ok := s.entries[filepath.Dir(name)]
+		return ok && dir.mode.IsDir() && info != nil && info.Mode().IsRegular() && info.Name() != ".git" && s.Holds(filepath.Join(s.Base, name))
+	case e.text != nil || !e.mode.IsRegular():
+		return false
+	}
+	return info == nil || info.Size() != e.size || !info.ModTime().Equal(e.modified)
 }
 
 // Rewrite gives every copy the text in place of the user's file.

@@ -232,4 +232,3 @@ func (f *file) mark(path []ast.Node) *variant {
 	}
 	return nil
 }
-

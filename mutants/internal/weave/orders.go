@@ -18,7 +18,7 @@ const (
 type Orders []byte
 
 var (
-	// Trace runs the original, and records which mutants it reaches.
+	// Trace is Count, and records which mutants are reached too.
 	Trace = Orders(fmt.Sprint(rt.Tracing, " 0 0 "))
 	// Count runs the original, and records how many steps it takes.
 	Count = Orders(fmt.Sprint(rt.Counting, " 0 0 "))

@@ -60,7 +60,7 @@ func init() {
 		return
 	}
 	mode, cpuLimit = orders[0], orders[2]
-	if mode == Counting {
+	if mode != Switching {
 		nextCheck = 1 << 8
 	} else if orders[1] > 0 {
 		nextCheck = orders[1]
@@ -130,7 +130,7 @@ func Step() {
 //go:norace
 //go:noinline
 func check() {
-	if mode == Counting {
+	if mode != Switching {
 		log := 0
 		for steps>>uint(log) > 1 {
 			log++

@@ -1,0 +1,280 @@
+// Package cache gives a verdict again when nothing that it rested on has changed.
+//
+// A verdict is stored with its grounds: a hash of each suite that had a say, and
+// the files and variables that their tests read. Any fault of the cache costs
+// time, and nothing else.
+package cache
+
+import (
+	"encoding/json"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/redhanded-go/redhanded/mutants/internal/config"
+	"github.com/redhanded-go/redhanded/mutants/internal/generate"
+	"github.com/redhanded-go/redhanded/mutants/internal/judge"
+	"github.com/redhanded-go/redhanded/mutants/internal/load"
+	"github.com/redhanded-go/redhanded/mutants/internal/worker"
+	"github.com/redhanded-go/redhanded/mutants/mutant"
+)
+
+// Config says which run a cache serves.
+type Config struct {
+	// Dir is empty for the default.
+	Dir      string
+	Program  *load.Program
+	Pool     *worker.Pool
+	Sources  map[string]string
+	Settings Settings
+	// Outputs are the absolute paths of the files that the run itself writes.
+	Outputs []string
+	Warn    func(string)
+}
+
+// Settings are the options on which a verdict may depend.
+type Settings struct {
+	Flags           []string
+	Skip            []mutant.Test
+	Engine, Isolate string
+	Timeout         time.Duration
+	Memory          int64
+	Serial, Reset   []string
+	Tiers           map[string]config.Suite
+}
+
+// A Cache is safe for concurrent use. A nil one knows and keeps nothing.
+type Cache struct {
+	Config
+	store *store
+
+	mu     sync.Mutex
+	world  *world
+	suites map[string]*load.Suite
+	// holds has for each hash of grounds whether they are so now, and tests the
+	// lists of tests, by their hashes.
+	holds   map[string]bool
+	tests   map[string][]mutant.Test
+	killers map[*generate.Mutant]mutant.Test
+}
+
+// Open returns nil, after a warning, if there is no cache to be had.
+func Open(c Config) *Cache {
+	s, err := openStore(c.Dir, c.Warn)
+	var w *world
+	if err == nil {
+		c.Outputs = append(c.Outputs, filepath.Dir(s.path))
+		if w, err = newWorld(c); err != nil {
+			s.close()
+		}
+	}
+	if err != nil {
+		c.Warn(fmt.Sprintf("going on without the cache: %v", err))
+		return nil
+	}
+	cache := &Cache{
+		Config: c, store: s, world: w, suites: map[string]*load.Suite{},
+		holds: map[string]bool{}, tests: map[string][]mutant.Test{}, killers: map[*generate.Mutant]mutant.Test{},
+	}
+	for _, suite := range c.Program.Suites {
+		cache.suites[suite.Package] = suite
+	}
+	return cache
+}
+
+// Close writes what is left to write.
+func (c *Cache) Close() {
+	if c != nil {
+		c.store.close()
+	}
+}
+
+// A record is a stored verdict. What many have in common is stored once, by its hash.
+type record struct {
+	// Mutant is a hash of what was tried, and of the suites that could have had a say.
+	Mutant    string
+	Grounds   string
+	CoveredBy string
+	Verdict   mutant.Verdict
+}
+
+// grounds are what a verdict rested on, each with the hash that it had.
+type grounds struct {
+	Suites     map[string]string
+	Env, Files map[string]string
+	// Tree is set when a command was the judge.
+	Tree string
+}
+
+// identity is the hash of a mutant. A verdict holds only among the same suites,
+// unless it is that one of them catches a generated mutant.
+func (c *Cache) identity(m *generate.Mutant, caught bool) string {
+	parts := []string{c.world.common, fmt.Sprintf("%#v", m.Edits)}
+	for _, file := range m.Files() {
+		parts = append(parts, c.world.text(file, c.Sources[file]))
+	}
+	if m.Named != nil {
+		parts = append(parts, fmt.Sprintf("%q %q %q %q", m.Named.File, m.Named.KilledBy, m.Named.Command, m.Named.Suites))
+	}
+	for _, suite := range c.Program.Suites {
+		if (!caught || !m.Generated()) && judge.Concerns(c.Program, suite, m) {
+			parts = append(parts, suite.Package)
+		}
+	}
+	return hash(parts...)
+}
+
+// Verdict returns the mutant's verdict, if one is stored that still holds.
+func (c *Cache) Verdict(m *generate.Mutant) (mutant.Verdict, bool) {
+	if c == nil {
+		return mutant.Verdict{}, false
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, row := range c.store.get(m.ID) {
+		var r record
+		if json.Unmarshal(row.value, &r) != nil {
+			continue
+		}
+		if _, known := c.killers[m]; !known && len(r.Verdict.KilledBy) > 0 {
+			c.killers[m] = r.Verdict.KilledBy[0]
+		}
+		if r.Mutant != c.identity(m, r.Verdict.Status.Caught()) || !c.hold(r.Grounds) {
+			continue
+		}
+		if _, known := c.tests[r.CoveredBy]; !known {
+			var tests []mutant.Test
+			if !c.shared(r.CoveredBy, func(data []byte) error { return json.Unmarshal(data, &tests) }) {
+				continue
+			}
+			c.tests[r.CoveredBy] = tests
+		}
+		c.store.touch(row)
+		r.Verdict.CoveredBy = c.tests[r.CoveredBy]
+		return r.Verdict, true
+	}
+	return mutant.Verdict{}, false
+}
+
+// LastKiller returns the test that last killed a mutant whose verdict no longer holds.
+func (c *Cache) LastKiller(m *generate.Mutant) mutant.Test {
+	if c == nil {
+		return mutant.Test{}
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.killers[m]
+}
+
+// Store keeps a final verdict.
+func (c *Cache) Store(m *generate.Mutant, v mutant.Verdict, basis judge.Basis) {
+	// A build may fail for the sake of a package that no suite imports.
+	if c == nil || !v.Status.Caught() && !v.Status.Missed() {
+		return
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	r := record{Mutant: c.identity(m, v.Status.Caught()), Grounds: c.share(mustMarshal(c.groundsOf(basis))), CoveredBy: c.share(mustMarshal(v.CoveredBy)), Verdict: v}
+	if r.Verdict.CoveredBy = nil; !c.world.moved {
+		c.store.put(m.ID, hash(r.Mutant, r.Grounds), mustMarshal(r))
+	}
+}
+
+func passKey(suite *load.Suite) string { return "pass " + suite.Package }
+
+// Passes reports whether a suite is known to pass as it is.
+func (c *Cache) Passes(suite *load.Suite) bool {
+	if c == nil {
+		return false
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return slices.ContainsFunc(c.store.get(passKey(suite)), func(r row) bool {
+		ok := c.hold(string(r.value))
+		if ok {
+			c.store.touch(r)
+		}
+		return ok
+	})
+}
+
+// StorePass keeps that the one suite of basis has passed.
+func (c *Cache) StorePass(basis judge.Basis) {
+	if c == nil {
+		return
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if key := c.share(mustMarshal(c.groundsOf(basis))); !c.world.moved {
+		c.store.put(passKey(basis.Suites[0]), key, []byte(key))
+	}
+}
+
+func (c *Cache) groundsOf(basis judge.Basis) grounds {
+	g := grounds{Suites: map[string]string{}, Env: map[string]string{}, Files: map[string]string{}}
+	for _, suite := range basis.Suites {
+		g.Suites[suite.Package] = c.world.suite(suite)
+	}
+	for _, in := range basis.Inputs {
+		if in.Env {
+			g.Env[in.Name] = c.world.variable(in.Name)
+		} else {
+			g.Files[in.Name] = c.world.file(in.Name)
+		}
+	}
+	if basis.Command {
+		g.Tree = c.world.everything()
+	}
+	return g
+}
+
+// hold reports whether the grounds with that hash are still so.
+func (c *Cache) hold(key string) bool {
+	if holds, known := c.holds[key]; known {
+		return holds
+	}
+	var g grounds
+	holds := c.shared(key, func(data []byte) error { return json.Unmarshal(data, &g) })
+	for pkg, was := range g.Suites {
+		holds = holds && c.suites[pkg] != nil && c.world.suite(c.suites[pkg]) == was
+	}
+	for name, was := range g.Env {
+		holds = holds && c.world.variable(name) == was
+	}
+	for name, was := range g.Files {
+		holds = holds && c.world.file(name) == was
+	}
+	c.holds[key] = holds && (g.Tree == "" || g.Tree == c.world.everything())
+	return c.holds[key]
+}
+
+// share stores data under its hash, and returns that.
+func (c *Cache) share(data []byte) string {
+	key := hash(string(data))
+	if !c.holds[key] {
+		c.holds[key] = true
+		c.store.put(key, "", data)
+	}
+	return key
+}
+
+// shared decodes what share has stored, and reports whether it could.
+func (c *Cache) shared(key string, decode func([]byte) error) bool {
+	for _, r := range c.store.get(key) {
+		if hash(string(r.value)) == key && decode(r.value) == nil {
+			c.store.touch(r)
+			return true
+		}
+	}
+	return false
+}
+
+func mustMarshal[T grounds | record | []mutant.Test | Settings](v T) []byte {
+	data, err := json.Marshal(v)
+	if err != nil {
+		panic(err) // these types hold only strings and numbers
+	}
+	return data
+}

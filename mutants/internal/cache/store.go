@@ -1,0 +1,236 @@
+package cache
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"time"
+
+	"modernc.org/sqlite"
+	sqlite3 "modernc.org/sqlite/lib"
+)
+
+// fileName holds the format's version, so that releases with different formats
+// keep out of each other's way.
+const fileName = "verdicts-1.db"
+
+// maxSize is the size past which the entries unused for longest are dropped.
+var maxSize int64 = 256 << 20
+
+// SQLite does not check the bytes of a value, so each has a sum.
+const schema = `
+CREATE TABLE IF NOT EXISTS entries (
+	key TEXT NOT NULL, variant TEXT NOT NULL, value BLOB NOT NULL, sum INTEGER NOT NULL, used INTEGER NOT NULL,
+	UNIQUE (key, variant));
+CREATE INDEX IF NOT EXISTS entries_by_use ON entries (used)`
+
+// maxVariants is how many forms of one mutant's verdict are looked at: those of
+// other branches, checkouts and flags.
+const maxVariants = 32
+
+// A store maps a key to several values. After its first fault it holds nothing.
+type store struct {
+	path string
+	warn func(string)
+
+	mu     sync.Mutex
+	db     *sql.DB
+	lookup *sql.Stmt
+	// queue has the rows to write.
+	queue []row
+	flush *time.Timer
+}
+
+type row struct {
+	key, variant string
+	value        []byte
+	used         time.Time
+}
+
+func openStore(dir string, warn func(string)) (*store, error) {
+	if dir == "" {
+		base, err := os.UserCacheDir()
+		if err != nil {
+			return nil, err
+		}
+		dir = filepath.Join(base, "redhanded")
+	}
+	dir, err := filepath.Abs(dir)
+	if err == nil {
+		err = os.MkdirAll(dir, 0o700)
+	}
+	if err != nil {
+		return nil, err
+	}
+	s := &store{path: filepath.Join(dir, fileName), warn: warn}
+	if err = s.open(); isDamage(err) {
+		err = s.rebuild(err)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", s.path, err)
+	}
+	return s, nil
+}
+
+func (s *store) open() error {
+	// The rollback journal also works where WAL does not, as on a shared volume.
+	address := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(s.path), "/"),
+		RawQuery: "_pragma=busy_timeout(10000)&_pragma=synchronous(off)&_txlock=immediate"}
+	db, err := sql.Open("sqlite", address.String())
+	if err != nil {
+		return err
+	}
+	db.SetMaxOpenConns(1)
+	if _, err = db.Exec(schema); err == nil {
+		s.lookup, err = db.Prepare(`SELECT variant, value, sum, used FROM entries WHERE key = ? ORDER BY used DESC LIMIT ?`)
+	}
+	if err != nil {
+		return errors.Join(err, db.Close())
+	}
+	s.db = db
+	return nil
+}
+
+func isDamage(err error) bool {
+	e, ok := errors.AsType[*sqlite.Error](err)
+	if !ok {
+		return false
+	}
+	code := e.Code() & 0xff
+	return code == sqlite3.SQLITE_CORRUPT || code == sqlite3.SQLITE_NOTADB || code == sqlite3.SQLITE_ERROR
+}
+
+func (s *store) rebuild(cause error) error {
+	s.warn(fmt.Sprintf("the cache %s is damaged, and is being rebuilt: %v", s.path, cause))
+	_ = os.Remove(s.path + "-journal") // there is seldom one
+	if err := os.Remove(s.path); err != nil {
+		return err
+	}
+	return s.open()
+}
+
+// fail gives the cache up, unless it can be rebuilt.
+func (s *store) fail(err error) {
+	s.db.Close()
+	if s.db = nil; isDamage(err) {
+		err = s.rebuild(err)
+	}
+	if err != nil {
+		s.warn(fmt.Sprintf("going on without the cache %s: %v", s.path, err))
+	}
+}
+
+func sum(r row) uint32 {
+	return crc32.Update(crc32.ChecksumIEEE([]byte(r.key)), crc32.IEEETable, r.value)
+}
+
+// get returns the values of a key, the last used first.
+func (s *store) get(key string) []row {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.db == nil {
+		return nil
+	}
+	found, err := s.query(key)
+	if err != nil {
+		s.fail(err)
+	}
+	return found
+}
+
+func (s *store) query(key string) (found []row, err error) {
+	rows, err := s.lookup.QueryContext(context.Background(), key, maxVariants)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	for rows.Next() {
+		var (
+			r         = row{key: key}
+			was, used int64
+		)
+		if rows.Scan(&r.variant, &r.value, &was, &used) == nil && was == int64(sum(r)) {
+			r.used = time.UnixMilli(used)
+			found = append(found, r)
+		}
+	}
+	return found, rows.Err()
+}
+
+// touch keeps a row from being dropped, at the cost of one write a day.
+func (s *store) touch(r row) {
+	if time.Since(r.used) > 24*time.Hour {
+		s.put(r.key, r.variant, r.value)
+	}
+}
+
+// put writes within a moment, together with whatever else comes by then.
+func (s *store) put(key, variant string, value []byte) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.queue = append(s.queue, row{key, variant, value, time.Now()}); len(s.queue) == 1 {
+		s.flush = time.AfterFunc(500*time.Millisecond, func() {
+			s.mu.Lock()
+			defer s.mu.Unlock()
+			s.write()
+		})
+	}
+}
+
+func (s *store) write() {
+	queue := s.queue
+	if s.queue = nil; s.db == nil || len(queue) == 0 {
+		return
+	}
+	if err := s.insert(queue); err != nil {
+		s.fail(err)
+	}
+}
+
+func (s *store) insert(rows []row) error {
+	tx, err := s.db.Begin()
+	if err != nil {
+		return err
+	}
+	defer tx.Rollback() //nolint:errcheck // it fails after a commit
+	insert, err := tx.Prepare(`INSERT OR REPLACE INTO entries VALUES (?, ?, ?, ?, ?)`)
+	if err != nil {
+		return err
+	}
+	for _, r := range rows {
+		if _, err := insert.Exec(r.key, r.variant, r.value, sum(r), r.used.UnixMilli()); err != nil {
+			return err
+		}
+	}
+	for {
+		var size int64
+		if err := tx.QueryRow(`SELECT (page_count - freelist_count) * page_size FROM pragma_page_count, pragma_freelist_count, pragma_page_size`).Scan(&size); err != nil {
+			return err
+		}
+		if size <= maxSize {
+			return tx.Commit()
+		}
+		if _, err := tx.Exec(`DELETE FROM entries WHERE rowid IN (SELECT rowid FROM entries ORDER BY used LIMIT (SELECT count(*) / 4 + 1 FROM entries))`); err != nil {
+			return err
+		}
+	}
+}
+
+func (s *store) close() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.flush != nil {
+		s.flush.Stop()
+	}
+	if s.write(); s.db != nil {
+		s.db.Close()
+		s.db = nil
+	}
+}

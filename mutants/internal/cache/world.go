@@ -1,0 +1,320 @@
+package cache
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"go/ast"
+	"go/token"
+	"io"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"sort"
+	"strconv"
+	"strings"
+
+	"golang.org/x/tools/go/packages"
+
+	"github.com/redhanded-go/redhanded/mutants/internal/load"
+	"github.com/redhanded-go/redhanded/mutants/internal/tree"
+)
+
+func hash(parts ...string) string {
+	h := sha256.New()
+	for _, part := range parts {
+		fmt.Fprintf(h, "%d:%s", len(part), part)
+	}
+	return fmt.Sprintf("%x", h.Sum(nil)[:16])
+}
+
+// A world hashes things as they are in this run, each once.
+type world struct {
+	Config
+	snapshot *tree.Snapshot
+	names    []string
+	// common is the hash of what every verdict rests on.
+	common string
+	known  map[string]string
+	// moved says that a file was edited after it was copied, so that what is
+	// hashed may not be what was tested.
+	moved bool
+}
+
+func newWorld(c Config) (*world, error) {
+	w := &world{Config: c, snapshot: c.Pool.Snapshot(), names: c.Pool.Snapshot().Names(), known: map[string]string{}}
+	tool, err := toolID()
+	if err != nil {
+		return nil, err
+	}
+	project := c.Pool.Project
+	parts := []string{tool, string(mustMarshal(c.Settings)), strconv.Itoa(os.Geteuid())}
+	for _, name := range slices.Sorted(maps.Keys(project.Env)) {
+		if name != "GOMOD" && name != "GOWORK" && name != "GOCACHE" && name != "GOROOT" {
+			parts = append(parts, project.Env[name])
+		}
+	}
+	// The run time and cgo read these themselves, where no log sees it.
+	for _, name := range strings.Fields("GODEBUG GOMAXPROCS GOGC GOMEMLIMIT GOTRACEBACK GORACE TZ ZONEINFO CGO_CFLAGS CGO_CPPFLAGS CGO_CXXFLAGS CGO_LDFLAGS") {
+		parts = append(parts, w.variable(name))
+	}
+	if project.Env["GOWORK"] != "" && project.Env["GOWORK"] != "off" {
+		parts = append(parts, w.file(w.snapshot.Rel(filepath.Join(project.Root, filepath.Base(project.Env["GOWORK"])))))
+	}
+	w.common = hash(parts...)
+	return w, nil
+}
+
+// toolID tells this program from any other build of it, without reading all of
+// it: the go command puts a hash of the content into the first pages.
+func toolID() (string, error) {
+	self, err := os.Executable()
+	if err != nil {
+		return "", err
+	}
+	f, err := os.Open(self)
+	if err != nil {
+		return "", err
+	}
+	defer f.Close()
+	head, err := io.ReadAll(io.LimitReader(f, 64<<10))
+	return hash(string(head)), err
+}
+
+func (w *world) once(key string, compute func() string) string {
+	if _, ok := w.known[key]; !ok {
+		w.known[key] = compute()
+	}
+	return w.known[key]
+}
+
+func (w *world) text(name, text string) string {
+	return w.once("text "+name, func() string { return hash(name, text) })
+}
+
+// private are the variables that a worker sets for itself, and those in which
+// a shell keeps what no test can mean to depend on.
+var private = []string{"TMPDIR", "GOTMPDIR", "TMP", "TEMP", "PWD", "MUTATE_WORKER", "GOCACHEPROG", "OLDPWD", "SHLVL", "_"}
+
+// variable gives only a hash, since a value may be a secret.
+func (w *world) variable(name string) string {
+	if value, set := os.LookupEnv(name); set && !slices.Contains(private, name) {
+		return hash(name, value)
+	}
+	return ""
+}
+
+// file hashes what a test sees at a path from the snapshot's base, or at an
+// absolute one. Outside the project it goes by size and time.
+func (w *world) file(name string) string {
+	return w.once("file "+name, func() string {
+		path, outside := name, filepath.IsAbs(name)
+		if !outside {
+			path = filepath.Join(w.snapshot.Base, name)
+			link, _ := os.Lstat(path)
+			w.moved = w.moved || w.snapshot.Changed(name, link)
+		}
+		info, err := os.Stat(path)
+		switch {
+		case err != nil:
+			return "none"
+		case outside && (!info.Mode().IsRegular() || strings.HasPrefix(name, "/proc/") || strings.HasPrefix(name, "/sys/")) && !info.IsDir():
+			return info.Mode().Type().String() // its time tells nothing
+		case info.IsDir() && outside && strings.HasPrefix(name, "/proc"):
+			return info.Mode().Type().String()
+		case info.IsDir():
+			entries, _ := os.ReadDir(path)
+			var names []string
+			for _, entry := range entries {
+				names = append(names, entry.Name()+entry.Type().String())
+			}
+			return hash(names...)
+		case outside || !info.Mode().IsRegular():
+			return hash(strconv.FormatInt(info.Size(), 10), info.ModTime().UTC().String())
+		}
+		return hashFile(path, info.Mode())
+	})
+}
+
+func hashFile(path string, mode fs.FileMode) string {
+	f, err := os.Open(path)
+	if err != nil {
+		return "unreadable"
+	}
+	defer f.Close()
+	h := sha256.New()
+	if _, err := io.Copy(h, f); err != nil {
+		return "unreadable"
+	}
+	return fmt.Sprintf("%x %v", h.Sum(nil)[:16], mode&0o100 != 0)
+}
+
+// below returns the snapshot's paths that begin with name.
+func (w *world) below(name string) []string {
+	rest := w.names[sort.SearchStrings(w.names, name):]
+	return rest[:sort.Search(len(rest), func(i int) bool { return !strings.HasPrefix(rest[i], name) })]
+}
+
+// folder hashes a file, or a folder and all in it, through links too.
+func (w *world) folder(name string) string {
+	return w.once("folder "+name, func() string {
+		w.known["folder "+name] = "cycle"
+		parts := []string{w.file(name)}
+		for _, inner := range w.below(name) {
+			if !tree.Within(name, inner) {
+				continue
+			}
+			parts = append(parts, inner, w.file(inner))
+			path := filepath.Join(w.snapshot.Base, inner)
+			if info, err := os.Lstat(path); err == nil && info.Mode()&fs.ModeSymlink != 0 {
+				if target, err := filepath.EvalSymlinks(path); err == nil && w.snapshot.Holds(target) {
+					parts = append(parts, w.folder(w.snapshot.Rel(target)))
+				}
+			}
+		}
+		return hash(parts...)
+	})
+}
+
+// everything is for a test that starts a program, of which no log tells what it
+// reads: every file, but for git's and mutate's own, and each variable that the
+// source names.
+func (w *world) everything() string {
+	return w.once("everything", func() string {
+		parts := []string{w.variable("PATH")}
+		for _, name := range w.names {
+			path := filepath.Join(w.snapshot.Base, name)
+			if info, err := os.Stat(path); err == nil && !info.IsDir() && !slices.Contains(strings.Split(filepath.ToSlash(name), "/"), ".git") && !w.isOutput(path) {
+				parts = append(parts, name, w.file(name), w.variablesIn(path, info.Size()))
+			}
+		}
+		return hash(parts...)
+	})
+}
+
+func (w *world) isOutput(path string) bool {
+	return slices.ContainsFunc(w.Outputs, func(output string) bool { return tree.Within(output, path) })
+}
+
+var variableName = regexp.MustCompile(`"([A-Z][A-Z0-9_]+)"|\$\{?([A-Z][A-Z0-9_]+)`)
+
+// variablesIn hashes the variables that a program or script seems to read.
+func (w *world) variablesIn(path string, size int64) string {
+	if ext := filepath.Ext(path); size > 1<<20 || !slices.Contains([]string{".go", ".sh", ".bash", ".py", ".txtar", ".txt", ""}, ext) {
+		return ""
+	}
+	data, _ := os.ReadFile(path)
+	var parts []string
+	for _, m := range variableName.FindAllSubmatch(data, -1) {
+		parts = append(parts, w.variable(string(m[1])+string(m[2])))
+	}
+	return hash(parts...)
+}
+
+// suite hashes all that goes into a test binary, and what it may read before
+// go test's log begins.
+func (w *world) suite(s *load.Suite) string {
+	return w.once("suite "+s.Package, func() string {
+		dir := w.snapshot.Rel(filepath.Join(w.Pool.Project.Root, filepath.FromSlash(s.Dir)))
+		parts := []string{w.common, w.folder(filepath.Join(dir, "testdata"))}
+		var deps []string
+		for _, dep := range s.Deps {
+			deps = append(deps, w.dependency(dep))
+		}
+		for f := range s.Files {
+			deps = append(deps, w.literals(f, dir))
+		}
+		if slices.Sort(deps); s.Spawns {
+			parts = append(parts, w.everything())
+		}
+		return hash(append(parts, deps...)...)
+	})
+}
+
+func (w *world) dependency(pkg *packages.Package) string {
+	return w.once("package "+pkg.ID, func() string {
+		copied := w.Pool.Workers[0].Path(w.snapshot.Base)
+		module := pkg.Module
+		if module != nil && module.Replace != nil {
+			module = module.Replace
+		}
+		if module == nil {
+			return pkg.ID // the standard library goes with the version of Go
+		}
+		parts := []string{pkg.ID, module.Path, module.Version, pkg.Module.GoVersion}
+		if !tree.Within(copied, pkg.Dir) {
+			return hash(parts...) // the module cache does not change
+		}
+		paths := slices.Concat(pkg.GoFiles, pkg.OtherFiles, pkg.EmbedFiles)
+		if module.Main {
+			paths = append(paths, module.GoMod) // for its godebug lines
+		}
+		for _, path := range paths {
+			if f := w.Program.Files[w.Program.Name(path)]; f != nil {
+				parts = append(parts, w.text(f.Name, f.Text))
+				if strings.Contains(f.Text, `"C"`) && f.Package.UsesCgo() {
+					parts = append(parts, w.everything()) // a header may be anywhere
+				}
+			} else if rel, err := filepath.Rel(copied, path); err == nil {
+				parts = append(parts, rel, w.file(rel))
+			}
+		}
+		return hash(parts...)
+	})
+}
+
+// literals hashes the variables and files that a file's strings name. That is
+// how what is read in init and TestMain gets into the grounds.
+func (w *world) literals(f *load.File, dir string) string {
+	return w.once("literals "+dir+" "+f.Name, func() string {
+		var parts []string
+		for _, text := range stringsOf(f) {
+			if value := w.variable(text); value != "" {
+				parts = append(parts, value)
+			}
+			if name := filepath.Join(dir, text); !tree.Within(name, dir) && w.exists(name) {
+				parts = append(parts, name, w.folder(name))
+			}
+		}
+		return hash(parts...)
+	})
+}
+
+func (w *world) exists(name string) bool {
+	_, found := slices.BinarySearch(w.names, name)
+	return found
+}
+
+// stringsOf returns a file's short strings, and each run of them among a call's
+// arguments joined as a path. Imports are left out.
+func stringsOf(f *load.File) (texts []string) {
+	value := func(n ast.Node) string {
+		if lit, ok := n.(*ast.BasicLit); ok && lit.Kind == token.STRING && len(lit.Value) < 256 {
+			text, _ := strconv.Unquote(lit.Value)
+			return text
+		}
+		return ""
+	}
+	ast.Inspect(f.Syntax, func(n ast.Node) bool {
+		if text := value(n); text != "" {
+			texts = append(texts, text)
+			if at := strings.IndexAny(text, "*?%"); at > 0 {
+				texts = append(texts, filepath.Dir(text[:at])) // a glob or a format
+			}
+		}
+		if call, ok := n.(*ast.CallExpr); ok && len(call.Args) > 1 {
+			var joined string
+			for _, arg := range call.Args {
+				if text := value(arg); text != "" {
+					joined = filepath.Join(joined, text)
+					texts = append(texts, joined)
+				}
+			}
+		}
+		_, imports := n.(*ast.ImportSpec)
+		return !imports
+	})
+	return texts
+}

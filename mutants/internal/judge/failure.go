@@ -1,0 +1,216 @@
+package judge
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/redhanded-go/redhanded/mutants/internal/weave"
+	"github.com/redhanded-go/redhanded/mutants/internal/worker"
+	"github.com/redhanded-go/redhanded/mutants/mutant"
+)
+
+// A flakeError means that tests failed without a mutant, after they had passed.
+type flakeError struct{ reason string }
+
+func (e *flakeError) Error() string { return e.reason }
+
+func (r *run) flake(result *worker.Result) *flakeError {
+	return &flakeError{"the same run then failed without the mutant, so it is flaky" + r.describe(result)}
+}
+
+// try runs a trial with a mutant. It returns the run that failed, or nil if the
+// trial passes or its failure does not hold up.
+func (r *run) try(ctx context.Context, w *worker.Worker, t *trial, m *subject) (*worker.Result, error) {
+	result, err := r.execute(ctx, w, t, m, false)
+	if err != nil || !result.Failed() {
+		return nil, err
+	}
+	s := t.suite
+	// The machine may be to blame, or the mutant may have spoilt what tests share.
+	suspect := result.OverTime || result.Starved || result.Signal == syscall.SIGKILL && !result.OverMemory
+	limits := r.limits(t, m)
+	if suspect || s != nil && s.serial.Load() {
+		control, err := r.execute(ctx, w, t, nil, false)
+		if err == nil && control.Failed() && (s == nil || !s.serial.Load()) {
+			control, err = r.execute(ctx, w, t, nil, true)
+		}
+		if err != nil {
+			return nil, err
+		}
+		if control.Failed() {
+			return nil, r.flake(control)
+		}
+		limits.Time = max(limits.Time, 10*control.Wall)
+	}
+	if !suspect && !r.doubts(t, m, result) {
+		return result, nil
+	}
+	// A build costs more than the wait for a turn alone.
+	alone := !result.OverTime && (!t.woven || s.unsteady.Load())
+	again, err := r.executeWithin(ctx, w, t, m, alone, limits)
+	if err != nil || again.Failed() {
+		return again, err
+	}
+	if suspect || alone {
+		return nil, nil
+	}
+	// Either the mutant is erratic, or two runs got in each other's way.
+	s.unsteady.Store(s.Shares || s.unsteady.Load())
+	if again, err = r.executeWithin(ctx, w, t, m, true, limits); err != nil || again.Failed() {
+		return again, err
+	}
+	return nil, nil
+}
+
+// doubts reports whether a failure must happen twice to count: another run may
+// have caused it, or the test that failed has nothing to do with the mutant.
+func (r *run) doubts(t *trial, m *subject, result *worker.Result) bool {
+	s := t.suite
+	switch {
+	case s == nil || s.unsteady.Load():
+		return true
+	case s.serial.Load() || r.limitMet(t, result) != "":
+		return false
+	case s.Shares && len(r.Pool.Workers) > 1:
+		return true
+	}
+	killer, named := r.killer(t, result)
+	return t.woven && named && s.reachedBy != nil && !slices.ContainsFunc(s.covering(m.index, weave.Reached), sameTest(killer))
+}
+
+// limitMet returns the reason for a Timeout, or "" if the run just failed.
+func (r *run) limitMet(t *trial, result *worker.Result) string {
+	switch fatal := result.Fatal; {
+	case result.OverMemory:
+		return "it ran past the limit on memory"
+	case result.OverTime:
+		return "it ran past the limit on time, twice, while the unmutated tests passed"
+	case t.woven && r.woven.Read(result.Events).OverSteps:
+		return fmt.Sprintf("it ran past the limit on steps, %d times those of the unmutated tests", stepFactor)
+	case len(result.Failures) > 0 || result.ExitCode != 2:
+	case strings.Contains(fatal, "all goroutines are asleep"):
+		return "it would run past any limit on time: all goroutines are blocked"
+	case strings.Contains(fatal, "test timed out"):
+		return "it ran past go test's limit on time"
+	case strings.Contains(fatal, "stack overflow"), strings.Contains(fatal, "out of memory"):
+		return "it ran past the run time's limit on memory"
+	}
+	return ""
+}
+
+// killer returns the first test that the run reported as failed.
+func (r *run) killer(t *trial, result *worker.Result) (mutant.Test, bool) {
+	for _, name := range result.Failures {
+		if t.suite == nil {
+			top, _, _ := strings.Cut(name, "/")
+			return r.locate(top), true
+		}
+		if test := t.suite.find(name); test >= 0 {
+			return t.suite.Tests[test], true
+		}
+	}
+	return mutant.Test{}, false
+}
+
+// locate finds a test that a command has named.
+func (r *run) locate(name string) mutant.Test {
+	for _, s := range r.Program.Suites {
+		if i := slices.IndexFunc(s.Tests, func(t mutant.Test) bool { return t.Name == name }); i >= 0 {
+			return s.Tests[i]
+		}
+	}
+	return mutant.Test{Name: name}
+}
+
+// caught words the verdict for a run that failed.
+func (r *run) caught(ctx context.Context, w *worker.Worker, t *trial, m *subject, result *worker.Result) (mutant.Verdict, error) {
+	if reason := r.limitMet(t, result); reason != "" {
+		return mutant.Verdict{Status: mutant.Timeout, Reason: reason}, nil
+	}
+	v := mutant.Verdict{Status: mutant.Killed, Reason: result.Cause}
+	if v.Reason == "" {
+		v.Reason = fmt.Sprintf("exit status %d", result.ExitCode)
+	}
+	killer, named := r.killer(t, result)
+	if !named && t.suite != nil && !t.test.Verbose {
+		// The process ended without a word. A verbose run shows in which test.
+		loud := &trial{test: t.test, suite: t.suite, woven: t.woven, control: t.control, steps: t.steps}
+		loud.test.Verbose = true
+		again, err := r.execute(ctx, w, loud, m, false)
+		if err != nil {
+			return v, err
+		}
+		if i := slices.IndexFunc(t.suite.Tests, func(test mutant.Test) bool { return again.Ends[test.Name] == worker.Running }); i >= 0 {
+			killer, named = t.suite.Tests[i], true
+		}
+	}
+	if named {
+		v.KilledBy = []mutant.Test{killer}
+	}
+	return v, nil
+}
+
+// A kill is a verdict that is not final yet.
+type kill struct {
+	*subject
+	verdict mutant.Verdict
+	basis   Basis
+}
+
+func (r *run) hold(t *trial, k kill) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if len(t.kills) == 0 {
+		t.since, r.doubted = time.Now(), append(r.doubted, t)
+	}
+	t.kills = append(t.kills, k)
+}
+
+// due takes a trial whose kills have waited long enough, or any if now is set.
+// Confirming as it goes lets an interrupted run keep most of its work.
+func (r *run) due(now bool) *trial {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for i, t := range r.doubted {
+		if now || time.Since(t.since) > time.Second+50*t.control.Wall {
+			r.doubted = slices.Delete(r.doubted, i, i+1)
+			return t
+		}
+	}
+	return nil
+}
+
+// confirm makes the kills of a trial, which may be nil, final.
+func (r *run) confirm(ctx context.Context, w *worker.Worker, t *trial) error {
+	if t == nil {
+		return nil
+	}
+	r.mu.Lock()
+	kills := t.kills
+	t.kills = nil
+	r.mu.Unlock()
+
+	crowded := len(r.Pool.Workers) > 1 && (t.suite == nil || !t.suite.serial.Load())
+	control, err := r.execute(ctx, w, t, nil, false)
+	passed := err == nil && !control.Failed()
+	if err == nil && !passed && crowded {
+		control, err = r.execute(ctx, w, t, nil, true)
+	}
+	for _, k := range kills {
+		switch {
+		case err != nil:
+		case control.Failed():
+			r.Done(k.Mutant, mutant.Verdict{Status: mutant.RuntimeError, Reason: r.flake(control).reason}, Basis{})
+		case passed || t.suite == nil: // a command's failure has been repeated alone
+			r.Done(k.Mutant, k.verdict, k.basis)
+		default:
+			r.makeSerial(t.suite)
+			err = r.judge(ctx, w, k.index)
+		}
+	}
+	return err
+}

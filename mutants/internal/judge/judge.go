@@ -1,0 +1,170 @@
+// Package judge gives each mutant the verdict that go test would.
+//
+// It builds the woven source, traces the tests on it, and then tries each
+// mutant that a test could notice. A failure becomes a kill only between two
+// passes of the very same run without the mutant.
+package judge
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/redhanded-go/redhanded/mutants/internal/config"
+	"github.com/redhanded-go/redhanded/mutants/internal/generate"
+	"github.com/redhanded-go/redhanded/mutants/internal/load"
+	"github.com/redhanded-go/redhanded/mutants/internal/weave"
+	"github.com/redhanded-go/redhanded/mutants/internal/worker"
+	"github.com/redhanded-go/redhanded/mutants/mutant"
+)
+
+// A Job is the mutants to judge, and how.
+type Job struct {
+	Program *load.Program
+	Pool    *worker.Pool
+	Mutants []*generate.Mutant
+	// Sources has the text of every file that they edit.
+	Sources map[string]string
+	// Suites are those to run. Any that no mutant needs must still pass.
+	Suites []*load.Suite
+	// Skip lists tests that are left out of every run.
+	Skip []mutant.Test
+	// Tiers are the suites of mutants.toml.
+	Tiers map[string]config.Suite
+
+	// MustSwitch refuses to fall back on a build for each mutant when tests
+	// fail on the woven source. MustCompile always builds each.
+	MustSwitch, MustCompile bool
+	// Limits that are zero follow from the unmutated runs.
+	Limits worker.Limits
+	// Deadline, if it is not zero, is when the mutants that are left are given up.
+	Deadline time.Time
+	Serial   func(*load.Suite) bool
+	Reset    []string
+
+	// Log asks for the Inputs of each Basis.
+	Log bool
+	// LastKiller returns a test to try first, or the zero Test.
+	LastKiller func(*generate.Mutant) mutant.Test
+	Warn       func(string)
+	// Tried is called for each mutant that has been tried, and Done when its
+	// verdict is final. Passed is called for each suite that passes unmutated.
+	// They may be called from several goroutines at once.
+	Tried  func()
+	Done   func(*generate.Mutant, mutant.Verdict, Basis)
+	Passed func(Basis)
+}
+
+// A Basis is what a verdict rests on.
+type Basis struct {
+	// Suites is the one that caught the mutant, or all that could have.
+	Suites []*load.Suite
+	Inputs []worker.Input
+	// Command says that a program was the judge, which may have read anything.
+	Command bool
+}
+
+type run struct {
+	Job
+	woven      *weave.Woven
+	wovenBuild *worker.Build
+	plainBuild *worker.Build
+	suites     []*suite
+
+	// crowd is held for reading by every test, and for writing by one that
+	// must run alone.
+	crowd sync.RWMutex
+
+	mu     sync.Mutex
+	trials map[trialKey]*trial
+	// doubted has the trials with kills that are not final.
+	doubted []*trial
+}
+
+// A subject is a mutant while it is judged.
+type subject struct {
+	*generate.Mutant
+	index int
+	// build is its own, for when it is not switched.
+	build  *worker.Build
+	inputs []worker.Input
+}
+
+// Run judges the mutants. An error means that the rest have no verdict.
+func Run(ctx context.Context, job Job) error {
+	r := &run{Job: job, plainBuild: job.Pool.Shared(nil), trials: map[trialKey]*trial{}}
+	limited := ctx
+	if !job.Deadline.IsZero() {
+		var cancel context.CancelFunc
+		limited, cancel = context.WithDeadline(ctx, job.Deadline)
+		defer cancel()
+	}
+	err := r.weave(limited)
+	if err == nil {
+		err = r.trace(limited)
+	}
+	if err == nil {
+		order := r.order()
+		err = r.Pool.Each(limited, len(order), func(ctx context.Context, w *worker.Worker, i int) error {
+			if err := r.judge(ctx, w, order[i]); err != nil {
+				return err
+			}
+			r.Tried()
+			return r.confirm(ctx, w, r.due(false))
+		})
+	}
+	if errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil {
+		err = nil
+	}
+	for err == nil {
+		var due []*trial
+		for t := r.due(true); t != nil; t = r.due(true) {
+			due = append(due, t)
+		}
+		if len(due) == 0 {
+			break
+		}
+		err = r.Pool.Each(ctx, len(due), func(ctx context.Context, w *worker.Worker, i int) error { return r.confirm(ctx, w, due[i]) })
+	}
+	return err
+}
+
+// order puts first the mutants that need a build, since they take longest.
+func (r *run) order() []int {
+	order := make([]int, len(r.Mutants))
+	rank := make([]int, len(r.Mutants))
+	for i := range order {
+		if order[i] = i; r.switched(i) {
+			rank[i] = 1
+		}
+	}
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(rank[a], rank[b]) })
+	return order
+}
+
+func (r *run) switched(mutant int) bool { return !r.MustCompile && r.woven.Switched(mutant) }
+
+// Concerns reports whether a suite could notice a mutant. One that does not
+// import the changed code may still build it, or read it.
+func Concerns(program *load.Program, s *load.Suite, m *generate.Mutant) bool {
+	if s.Spawns || m.Named != nil {
+		return true
+	}
+	return imports(program, s, m)
+}
+
+func imports(program *load.Program, s *load.Suite, m *generate.Mutant) bool {
+	return slices.ContainsFunc(m.Edits, func(e mutant.Edit) bool {
+		f := program.Files[e.File]
+		return f == nil || s.Files[f]
+	})
+}
+
+// HasOwnJudge reports whether a mutant is judged by a command or by tiers, and
+// not by the run's suites.
+func HasOwnJudge(m *generate.Mutant) bool {
+	return m.Named != nil && len(m.Named.Command)+len(m.Named.Suites) > 0
+}

@@ -1,0 +1,260 @@
+package judge
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/redhanded-go/redhanded/mutants/internal/generate"
+	"github.com/redhanded-go/redhanded/mutants/internal/weave"
+	"github.com/redhanded-go/redhanded/mutants/internal/worker"
+)
+
+// patience is how long an unmutated run may take: go test's own default.
+const patience = 10 * time.Minute
+
+type task func(context.Context, *worker.Worker) error
+
+func (r *run) do(ctx context.Context, tasks []task) error {
+	return r.Pool.Each(ctx, len(tasks), func(ctx context.Context, w *worker.Worker, i int) error { return tasks[i](ctx, w) })
+}
+
+// trace runs each suite whole, which tells what is reached at all, and then
+// each test by itself, which tells where to look for a killer first.
+func (r *run) trace(ctx context.Context) error {
+	mutated := map[string]bool{}
+	for _, m := range r.Mutants {
+		mutated[path.Dir(m.Edits[0].File)] = mutated[path.Dir(m.Edits[0].File)] || m.Named == nil
+	}
+	var wholes, early, late []task
+	for _, loaded := range r.Suites {
+		s := &suite{Suite: loaded, brittle: map[int]bool{}}
+		for i, test := range s.Tests {
+			if !slices.ContainsFunc(r.Skip, sameTest(test)) {
+				s.tests = append(s.tests, i)
+			}
+		}
+		s.serial.Store(r.Serial(loaded))
+		r.suites = append(r.suites, s)
+		wholes = append(wholes, func(ctx context.Context, w *worker.Worker) (err error) {
+			s.whole, err = r.traceTests(ctx, w, s, s.tests, s.serial.Load())
+			return err
+		})
+		// These will surely be needed, and keep the other workers busy.
+		if mutated[s.Dir] && !s.Shares && !s.serial.Load() {
+			early = append(early, r.surveyTasks(s)...)
+		}
+	}
+	if err := r.do(ctx, append(wholes, early...)); err != nil {
+		return err
+	}
+	var busy []*suite
+	for _, s := range r.suites {
+		if s.whole.Failed() {
+			if err := r.explain(ctx, s); err != nil {
+				return err
+			}
+		}
+		s.reach = r.woven.Read(s.whole.Events).Reach
+		r.Passed(Basis{Suites: loaded(s), Inputs: s.whole.Inputs})
+		if !slices.ContainsFunc(slices.Collect(maps.Keys(s.reach)), func(i int) bool { return r.Mutants[i].Named == nil }) {
+			continue
+		}
+		if err := r.pair(ctx, s); err != nil {
+			return err
+		}
+		if busy = append(busy, s); s.alone == nil {
+			late = append(late, r.surveyTasks(s)...)
+		}
+	}
+	if err := r.do(ctx, late); err != nil {
+		return err
+	}
+	for _, s := range busy {
+		s.surveyed.Do(func() { r.digest(s) })
+	}
+	return nil
+}
+
+func (r *run) traceTests(ctx context.Context, w *worker.Worker, s *suite, tests []int, alone bool) (*worker.Result, error) {
+	t := r.testOf(s, tests)
+	t.Orders = weave.Trace
+	return r.guarded(ctx, w, s, alone, func() (*worker.Result, error) {
+		return w.Test(ctx, r.wovenBuild, t, worker.Limits{Time: patience, Memory: r.Limits.Memory})
+	})
+}
+
+func (r *run) surveyTasks(s *suite) (tasks []task) {
+	if r.Pool.Flags.Has("run") || r.woven.Empty() {
+		return nil // a pattern of ours would take the place of the user's
+	}
+	s.alone = make([]*worker.Result, len(s.Tests))
+	for _, test := range s.tests {
+		tasks = append(tasks, func(ctx context.Context, w *worker.Worker) (err error) {
+			if len(s.tests) == 1 {
+				return nil // the whole run is its run
+			}
+			t := r.testOf(s, []int{test})
+			t.Orders, t.Log = weave.Trace, false
+			limits := worker.Limits{Time: patience, Memory: r.Limits.Memory}
+			if s.Shares && s.whole != nil {
+				limits.Time = timeLimit(s.whole) // it may wait for what an earlier test starts
+			}
+			result, err := r.guarded(ctx, w, s, s.serial.Load(), func() (*worker.Result, error) { return w.Test(ctx, r.wovenBuild, t, limits) })
+			if err == nil {
+				result.Output, s.alone[test] = worker.Output{}, result
+			}
+			return err
+		})
+	}
+	return tasks
+}
+
+// survey is for a suite that only named mutants reach, once one needs it.
+func (r *run) survey(ctx context.Context, w *worker.Worker, s *suite) (err error) {
+	s.surveyed.Do(func() {
+		if s.alone == nil {
+			for _, task := range r.surveyTasks(s) {
+				if err = task(ctx, w); err != nil {
+					return
+				}
+			}
+		}
+		r.digest(s)
+	})
+	return err
+}
+
+func (r *run) digest(s *suite) {
+	if s.alone == nil {
+		return
+	}
+	s.reachedBy = map[int][]reacher{}
+	for _, test := range s.tests {
+		if s.alone[test] == nil {
+			s.alone[test] = s.whole
+		}
+		for mutant, reach := range r.woven.Read(s.alone[test].Events).Reach {
+			s.reachedBy[mutant] = append(s.reachedBy[mutant], reacher{test, reach})
+		}
+	}
+	s.weigh()
+	s.alone = []*worker.Result{} // only that it is not nil still matters
+}
+
+// explain finds out why a suite failed on the woven source. No other test is running.
+func (r *run) explain(ctx context.Context, s *suite) error {
+	w := r.Pool.Workers[0]
+	plain, err := r.guarded(ctx, w, s, true, func() (*worker.Result, error) {
+		return w.Test(ctx, r.plainBuild, r.testOf(s, s.tests), worker.Limits{Time: patience, Memory: r.Limits.Memory})
+	})
+	if err != nil {
+		return err
+	}
+	if plain.Failed() {
+		return fmt.Errorf("the tests of %s fail without a mutant%s", s.Package, r.describe(plain))
+	}
+	again, err := r.traceTests(ctx, w, s, s.tests, true)
+	if err != nil {
+		return err
+	}
+	if !again.Failed() {
+		s.whole = again
+		r.makeSerial(s)
+		return nil
+	}
+	if r.MustSwitch {
+		return fmt.Errorf("the tests of %s pass, but not on the woven source, so use --engine auto%s", s.Package, r.describe(again))
+	}
+	// Most often one test counts allocations, and the others can still be used.
+	s.whole, s.unwoven = plain, true
+	s.whole.Events = again.Events
+	for range 3 {
+		before := len(s.brittle)
+		for _, name := range again.Failures {
+			if test := s.find(name); test >= 0 {
+				s.brittle[test] = true
+			}
+		}
+		if len(s.brittle) == before || len(s.runnable(true)) == 0 || r.Pool.Flags.Has("skip") {
+			break
+		}
+		if again, err = r.traceTests(ctx, w, s, s.runnable(true), true); err != nil {
+			return err
+		}
+		if s.unwoven = again.Failed(); !s.unwoven {
+			s.whole.Events = append(s.whole.Events, again.Events...)
+			break
+		}
+	}
+	if !r.MustCompile && slices.ContainsFunc(r.Mutants, func(m *generate.Mutant) bool { return m.Switchable }) {
+		r.Warn(s.fallback())
+	}
+	return nil
+}
+
+func (s *suite) fallback() string {
+	if s.unwoven {
+		return s.Package + ": the tests fail on the woven source, so they get the compile engine, which is slower"
+	}
+	var names []string
+	for _, test := range slices.Sorted(maps.Keys(s.brittle)) {
+		names = append(names, s.Tests[test].Name)
+	}
+	return fmt.Sprintf("%s: the woven source fails %s, so mutants that the other tests miss get the compile engine, which is slower", s.Package, strings.Join(names, ", "))
+}
+
+// pair runs a suite beside itself, as its mutants will be.
+func (r *run) pair(ctx context.Context, s *suite) error {
+	if len(r.Pool.Workers) < 2 || len(r.Mutants) < 2 || s.serial.Load() || !s.Shares && s.whole.Wall > 50*time.Millisecond {
+		return nil
+	}
+	t := r.wholeTrial(s, !s.unwoven)
+	// Short runs may miss each other.
+	for start, tries := time.Now(), 0; tries == 0 || s.Shares && tries < 5 && time.Since(start) < 100*time.Millisecond; tries++ {
+		var results [2]*worker.Result
+		err := r.Pool.Each(ctx, len(results), func(ctx context.Context, w *worker.Worker, i int) (err error) {
+			results[i], err = r.execute(ctx, w, t, nil, false)
+			return err
+		})
+		if err != nil {
+			return err
+		}
+		if !results[0].Failed() && !results[1].Failed() {
+			continue
+		}
+		alone, err := r.execute(ctx, r.Pool.Workers[0], t, nil, true)
+		if err != nil {
+			return err
+		}
+		if alone.Failed() {
+			return fmt.Errorf("the tests of %s are flaky: they passed, and then failed without a mutant%s", s.Package, r.describe(alone))
+		}
+		r.makeSerial(s)
+		break
+	}
+	return nil
+}
+
+func (r *run) makeSerial(s *suite) {
+	if s.unsteady.Store(true); !s.serial.Swap(true) {
+		r.Warn(s.Package + ": the tests failed once and then passed alone, so its mutants run one at a time; MUTATE_WORKER tells a test which port or database is its own")
+	}
+}
+
+// describe ends a sentence about a run that failed.
+func (r *run) describe(result *worker.Result) string {
+	switch {
+	case result.OverMemory:
+		return ": they need more memory than --memory allows"
+	case result.OverTime:
+		return fmt.Sprintf(": they did not end in %v", result.Wall.Round(time.Second))
+	case len(result.Failures) > 0:
+		return fmt.Sprintf(" (%s):\n%s", strings.Join(result.Failures[:min(len(result.Failures), 5)], ", "), strings.TrimSpace(result.Text))
+	}
+	return fmt.Sprintf(" (exit status %d):\n%s", result.ExitCode, strings.TrimSpace(result.Text))
+}

@@ -1,0 +1,250 @@
+package judge
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"go/ast"
+	"go/token"
+	"path"
+	"slices"
+
+	"github.com/redhanded-go/redhanded/mutants/internal/load"
+	"github.com/redhanded-go/redhanded/mutants/internal/weave"
+	"github.com/redhanded-go/redhanded/mutants/internal/worker"
+	"github.com/redhanded-go/redhanded/mutants/mutant"
+)
+
+// judge tries one mutant. A kill is held until it is confirmed, and any other
+// verdict is done.
+func (r *run) judge(ctx context.Context, w *worker.Worker, index int) error {
+	m := &subject{Mutant: r.Mutants[index], index: index}
+	suites := r.concerned(m)
+	decide := r.byTests
+	if HasOwnJudge(m.Mutant) {
+		decide = r.byOwnJudge
+	} else if m.Named != nil && len(m.Named.KilledBy) > 0 {
+		decide = r.byNamedTests
+	}
+	v, by, err := decide(ctx, w, m, suites)
+	if failure, ok := errors.AsType[*worker.BuildError](err); ok && m.build != nil {
+		v, by = mutant.Verdict{Status: mutant.CompileError, Reason: failure.Output}, nil
+	} else if flake, ok := errors.AsType[*flakeError](err); ok {
+		v, by = mutant.Verdict{Status: mutant.RuntimeError, Reason: flake.reason}, nil
+	} else if err != nil {
+		return err
+	}
+	for _, s := range suites {
+		if m.Named == nil || v.Status == mutant.Survived {
+			v.CoveredBy = append(v.CoveredBy, s.covering(index, weave.Same)...)
+		}
+	}
+
+	basis := Basis{Inputs: m.inputs, Command: HasOwnJudge(m.Mutant)}
+	if by != nil && by.suite != nil && m.Generated() {
+		suites = []*suite{by.suite}
+	}
+	for _, s := range suites {
+		basis.Suites, basis.Inputs = append(basis.Suites, s.Suite), append(basis.Inputs, s.whole.Inputs...)
+	}
+	if m.build, m.inputs = nil, nil; by != nil {
+		r.hold(by, kill{m, v, basis})
+	} else {
+		r.Done(m.Mutant, v, basis)
+	}
+	return nil
+}
+
+// concerned returns the suites that could notice a mutant, likeliest first.
+func (r *run) concerned(m *subject) (suites []*suite) {
+	for _, s := range r.suites {
+		if s.reach[m.index] != weave.Unreached || Concerns(r.Program, s.Suite, m.Mutant) {
+			suites = append(suites, s)
+		}
+	}
+	rank := func(s *suite) int {
+		switch {
+		case s.Dir == path.Dir(m.Edits[0].File):
+			return 0
+		case s.reach[m.index] != weave.Unreached:
+			return 1
+		case imports(r.Program, s.Suite, m.Mutant):
+			return 2
+		}
+		return 3
+	}
+	slices.SortStableFunc(suites, func(a, b *suite) int { return cmp.Compare(rank(a), rank(b)) })
+	if last := r.LastKiller(m.Mutant); last.Name != "" {
+		if i := slices.IndexFunc(suites, func(s *suite) bool { return s.Package == last.Package }); i > 0 {
+			suites = slices.Concat(suites[i:i+1], suites[:i], suites[i+1:])
+		}
+	}
+	return suites
+}
+
+// reachOf returns how far a suite's tests reach a mutant, together or by themselves.
+func (s *suite) reachOf(mutant int) weave.Reach {
+	reach := s.reach[mutant]
+	for _, by := range s.reachedBy[mutant] {
+		reach = max(reach, by.reach)
+	}
+	return reach
+}
+
+// byTests tries the suites on a mutant: first switched, as far as the woven
+// build can speak, and then built. It returns the trial that caught it, if any.
+func (r *run) byTests(ctx context.Context, w *worker.Worker, m *subject, suites []*suite) (mutant.Verdict, *trial, error) {
+	var woven, built []*suite
+	for _, s := range suites {
+		if m.Named != nil && s.reach[m.index] != weave.Unreached {
+			if err := r.survey(ctx, w, s); err != nil {
+				return mutant.Verdict{}, nil, err
+			}
+		}
+		switch {
+		case r.switched(m.index):
+			if !s.unwoven && s.reachOf(m.index) >= weave.Reached {
+				woven = append(woven, s)
+			}
+			if !s.trusted() {
+				built = append(built, s)
+			}
+		case r.MustCompile || !m.Generated() || !s.trusted() || !r.woven.Traced(m.index) || s.reach[m.index] != weave.Unreached:
+			built = append(built, s)
+		}
+	}
+	if v, by, err := r.climb(ctx, w, m, woven, true); by != nil || err != nil {
+		return v, by, err
+	}
+	if len(built) > 0 || !m.Generated() {
+		if err := r.build(ctx, w, m, built); err != nil {
+			return mutant.Verdict{}, nil, err
+		}
+	}
+	if v, by, err := r.climb(ctx, w, m, built, false); by != nil || err != nil {
+		return v, by, err
+	}
+	return r.missed(m, suites), nil, nil
+}
+
+// climb runs the likely parts of the suites, and then each whole and in order,
+// since a test can fail on what an earlier one left behind.
+func (r *run) climb(ctx context.Context, w *worker.Worker, m *subject, suites []*suite, woven bool) (mutant.Verdict, *trial, error) {
+	least := weave.Reached
+	if !r.woven.Traced(m.index) {
+		least = weave.Unreached
+	}
+	var parts, wholes []*trial
+	last := r.LastKiller(m.Mutant)
+	for _, s := range suites {
+		if m.Named == nil && s.reachOf(m.index) >= least || m.Named != nil && s.reach[m.index] != weave.Unreached {
+			for _, tests := range s.shortcuts(m.index, woven, least, slices.IndexFunc(s.Tests, sameTest(last))) {
+				parts = append(parts, r.trialOf(s, woven, tests))
+			}
+		}
+		if whole := r.wholeTrial(s, woven); len(parts) == 0 && cost(s.whole) < 10*quickBudget {
+			parts = append(parts, whole)
+		} else {
+			wholes = append(wholes, whole)
+		}
+	}
+	for i, t := range append(parts, wholes...) {
+		usable, err := r.controlled(ctx, w, t)
+		if err != nil {
+			return mutant.Verdict{}, nil, err
+		}
+		if !usable && i >= len(parts) {
+			return mutant.Verdict{}, nil, r.flake(t.control)
+		}
+		if usable {
+			if v, by, err := r.verdictOf(ctx, w, t, m); by != nil || err != nil {
+				return v, by, err
+			}
+		}
+	}
+	return mutant.Verdict{}, nil, nil
+}
+
+// verdictOf tries a trial, and returns it if it catches the mutant.
+func (r *run) verdictOf(ctx context.Context, w *worker.Worker, t *trial, m *subject) (mutant.Verdict, *trial, error) {
+	result, err := r.try(ctx, w, t, m)
+	if err != nil || result == nil {
+		return mutant.Verdict{}, nil, err
+	}
+	if result.Unbuilt && t.command != nil {
+		return mutant.Verdict{}, nil, &worker.BuildError{Output: result.Text}
+	}
+	v, err := r.caught(ctx, w, t, m, result)
+	return v, t, err
+}
+
+// missed words the verdict for a mutant with which every test passes.
+func (r *run) missed(m *subject, suites []*suite) mutant.Verdict {
+	reach, sure, linked := weave.Unreached, r.woven.Traced(m.index), false
+	for _, s := range suites {
+		reach, sure = max(reach, s.reachOf(m.index)), sure && !s.unwoven
+		linked = linked || s.Spawns || imports(r.Program, s.Suite, m.Mutant)
+	}
+	v := mutant.Verdict{Status: mutant.Survived, Reason: "the tests pass with it"}
+	switch {
+	case reach == weave.Unreached && (sure || !linked):
+		return mutant.Verdict{Status: mutant.NoCoverage, Reason: "no test reaches it"}
+	case reach == weave.Differed:
+		v.Reason = "it differed and no test noticed"
+	case reach == weave.Same && sure:
+		v.Reason = "no test made it differ from the original"
+		if m.Hint != "" {
+			v.Reason += ": " + m.Hint
+		}
+	}
+	return v
+}
+
+// build gives a mutant its own build. One that was written by hand is proven
+// to compile wherever go test would compile it, since a kill in one package
+// must not hide that another is broken.
+func (r *run) build(ctx context.Context, w *worker.Worker, m *subject, suites []*suite) error {
+	if m.build != nil {
+		return nil
+	}
+	m.build = r.Pool.Mutated(m.Mutant.Mutant, r.Sources)
+	if m.Generated() {
+		return nil
+	}
+	var edited, all []string
+	spreads := false
+	for _, e := range m.Edits {
+		if f := r.Program.Files[e.File]; f != nil {
+			spreads = spreads || !inBodyOrImports(f, e)
+			if len(suites) == 0 || !suites[0].Files[f] {
+				edited = append(edited, f.Package.PkgPath)
+			}
+		}
+	}
+	if !spreads && len(edited) == 0 {
+		return nil
+	} else if !spreads {
+		return w.Check(ctx, m.build, false, edited...)
+	}
+	for _, pkg := range r.Program.Targets {
+		all = append(all, pkg.PkgPath)
+	}
+	for _, s := range r.Program.Suites {
+		all = append(all, s.Package)
+	}
+	return w.Check(ctx, m.build, true, append(all, edited...)...)
+}
+
+// inBodyOrImports reports whether an edit can break no other package.
+func inBodyOrImports(f *load.File, e mutant.Edit) bool {
+	header := f.Syntax.Name.End()
+	for _, decl := range f.Syntax.Decls {
+		if fn, ok := decl.(*ast.FuncDecl); ok && fn.Body != nil && f.Offset(fn.Body.Pos()) < e.Start && e.End < f.Offset(fn.Body.End()) {
+			return true
+		}
+		if gen, ok := decl.(*ast.GenDecl); ok && gen.Tok == token.IMPORT {
+			header = gen.End()
+		}
+	}
+	return e.End <= f.Offset(header)
+}

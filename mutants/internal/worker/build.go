@@ -1,0 +1,219 @@
+package worker
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"regexp"
+	"runtime"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/redhanded-go/redhanded/mutants/internal/tree"
+	"github.com/redhanded-go/redhanded/mutants/mutant"
+)
+
+// A Build is one form of the source, and the test binaries made of it.
+type Build struct {
+	name string
+	// files gives the changed files, for a worker with that control folder.
+	files func(control string) tree.Overlay
+	// own is the overlay of a mutant, whose build serves one worker, and stays
+	// out of the user's cache.
+	own *tree.Overlay
+
+	mu sync.Mutex
+	// made has, by package, the binary that the others are copies of.
+	made map[string]binary
+}
+
+type binary struct {
+	path string
+	by   *Worker
+}
+
+// Shared returns a build that all workers may use. A nil files changes nothing.
+func (p *Pool) Shared(files func(control string) tree.Overlay) *Build {
+	return &Build{name: strconv.FormatInt(p.builds.Add(1), 10), files: files, made: map[string]binary{}}
+}
+
+// Mutated returns the build of one mutant, for one worker. The worker's next
+// such build takes its place.
+func (p *Pool) Mutated(m mutant.Mutant, sources map[string]string) *Build {
+	files := tree.Overlay{}
+	for _, name := range m.Files() {
+		// A link is followed, so that every way to the file leads to the mutant.
+		path := filepath.Join(p.Project.Root, filepath.FromSlash(name))
+		if target, err := filepath.EvalSymlinks(path); err == nil && p.snapshot.Holds(target) {
+			path = target
+		}
+		files[p.snapshot.Rel(path)] = m.Apply(name, sources[name])
+	}
+	return &Build{name: "mutant", own: &files, made: map[string]binary{}}
+}
+
+func (b *Build) overlay(w *Worker) *tree.Overlay {
+	if b.own != nil || b.files == nil {
+		return b.own
+	}
+	if w.overlays[b] == nil {
+		w.overlays[b] = new(b.files(w.control()))
+	}
+	return w.overlays[b]
+}
+
+// A BuildError is the compiler's refusal.
+type BuildError struct{ Output string }
+
+func (e *BuildError) Error() string { return "the code does not build:\n" + e.Output }
+
+// Compile builds the test binaries of packages, those that it has not yet.
+func (w *Worker) Compile(ctx context.Context, b *Build, packages ...string) error {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	packages = slices.DeleteFunc(slices.Clone(packages), func(pkg string) bool { return b.made[pkg].by != nil })
+	out := filepath.Join(w.dir, "built", b.name)
+	if b.own != nil && len(b.made) == 0 {
+		if err := tree.Remove(out); err != nil {
+			return err
+		}
+	}
+	for len(packages) > 0 {
+		// One command cannot write two binaries of the same name.
+		var batch, names []string
+		packages = slices.DeleteFunc(packages, func(pkg string) bool {
+			fits := !slices.Contains(names, w.binaryName(pkg))
+			if fits {
+				batch, names = append(batch, pkg), append(names, w.binaryName(pkg))
+			}
+			return fits
+		})
+		dir := filepath.Join(out, strconv.Itoa(len(b.made)))
+		args := []string{"test", "-c", "-vet=off", "-o", dir + string(filepath.Separator)}
+		if !w.pool.Flags.Has("ldflags") {
+			args = append(args, "-ldflags=-s -w") // as go test links what it is about to run
+		}
+		if err := w.goBuild(ctx, b, args, batch); err != nil {
+			return err
+		}
+		for i, pkg := range batch {
+			b.made[pkg] = binary{filepath.Join(dir, names[i]), w}
+		}
+	}
+	return nil
+}
+
+var majorVersion = regexp.MustCompile(`/v([2-9]|[1-9][0-9]+)$`)
+
+func (w *Worker) binaryName(pkg string) string {
+	return path.Base(majorVersion.ReplaceAllString(pkg, "")) + ".test" + w.pool.Project.Env["GOEXE"]
+}
+
+// Check compiles packages, and their tests if asked to, and links nothing.
+func (w *Worker) Check(ctx context.Context, b *Build, tests bool, packages ...string) error {
+	return w.goBuild(ctx, b, []string{"list", "-export", "-f={{/* errors only */}}", "-test=" + strconv.FormatBool(tests)}, packages)
+}
+
+func (w *Worker) goBuild(ctx context.Context, b *Build, args, packages []string) error {
+	if err := w.reset(b); err != nil {
+		return err
+	}
+	project := w.pool.Project
+	cmd := w.command(Command{Args: slices.Concat([]string{"go"}, args, w.pool.Flags.Build, packages), Dir: project.Root})
+	if b.own == nil {
+		cmd.Env = w.Env()
+	} else if err := w.trimCache(); err != nil {
+		return err
+	}
+	if os.Getenv("GOGC") == "" {
+		cmd.Env = append(cmd.Env, "GOGC=400") // the toolchain is a third quicker
+	}
+	r, err := w.capture(ctx, cmd, Limits{}, false)
+	switch {
+	case err != nil || !r.Failed():
+		return err
+	case r.Starved || r.Signal != 0 || strings.Contains(r.Text, "signal: killed"):
+		return fmt.Errorf("go %s failed for want of disk, memory or processes: %s", args[0], strings.TrimSpace(r.Text))
+	}
+	return &BuildError{strings.TrimSpace(r.Text)}
+}
+
+// maxCache bounds a worker's private build cache.
+const maxCache = 512 << 20
+
+func (w *Worker) trimCache() error {
+	var size int64
+	_ = filepath.WalkDir(w.cache(), func(_ string, d fs.DirEntry, err error) error {
+		if err == nil {
+			if info, err := d.Info(); err == nil {
+				size += info.Size()
+			}
+		}
+		return nil // there may be no cache yet
+	})
+	if size < maxCache {
+		return nil
+	}
+	return tree.Remove(w.cache())
+}
+
+// binary returns the worker's own test binary of a package.
+//
+// A binary holds the paths of its sources, by which tests find their files,
+// and that of the control folder. Changing the worker's number in them costs
+// milliseconds, where building again would cost seconds for each worker.
+func (w *Worker) binary(ctx context.Context, b *Build, pkg string) (string, error) {
+	if runtime.GOOS == "darwin" && b.own == nil {
+		b = w.unshared(b) // a changed binary would lose its signature
+	}
+	if err := w.Compile(ctx, b, pkg); err != nil {
+		return "", err
+	}
+	b.mu.Lock()
+	made := b.made[pkg]
+	b.mu.Unlock()
+	if b.own != nil {
+		return made.path, nil
+	}
+	rel, _ := filepath.Rel(filepath.Join(made.by.dir, "built"), made.path)
+	own := filepath.Join(w.dir, "bin", rel)
+	if was := w.binaries[own]; was != nil {
+		if is, err := os.Stat(own); err == nil && is.ModTime().Equal(was.ModTime()) && is.Mode() == was.Mode() {
+			return own, nil
+		}
+	}
+	data, err := os.ReadFile(made.path)
+	if err != nil {
+		return "", err
+	}
+	from, to := []byte(filepath.ToSlash(made.by.dir)+"/"), filepath.ToSlash(w.dir)
+	for rest := data; made.by != w; rest = rest[len(from):] {
+		at := bytes.Index(rest, from)
+		if at < 0 {
+			break
+		}
+		rest = rest[at:]
+		copy(rest, to)
+	}
+	if err := cmp.Or(tree.Remove(own), makeFolders(filepath.Dir(own)), tree.WriteFile(own, data, 0o755)); err != nil {
+		return "", err
+	}
+	w.binaries[own], err = os.Stat(own)
+	return own, err
+}
+
+// unshared returns a twin of b that only this worker builds.
+func (w *Worker) unshared(b *Build) *Build {
+	if w.twins[b] == nil {
+		w.twins[b] = w.pool.Shared(b.files)
+		w.overlays[w.twins[b]] = b.overlay(w)
+	}
+	return w.twins[b]
+}

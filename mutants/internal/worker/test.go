@@ -1,0 +1,123 @@
+package worker
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/redhanded-go/redhanded/mutants/internal/load"
+	"github.com/redhanded-go/redhanded/mutants/internal/tree"
+	"github.com/redhanded-go/redhanded/mutants/internal/weave"
+)
+
+// A Test is one run of a test binary.
+type Test struct {
+	Suite *load.Suite
+	// Run and Skip are patterns as for go test, or empty.
+	Run, Skip string
+	FailFast  bool
+	// Verbose asks for the end of every test, not only of those that fail.
+	Verbose bool
+	Orders  weave.Orders
+	// Log asks for the result's Inputs.
+	Log bool
+}
+
+// Test runs a test binary as go test would.
+func (w *Worker) Test(ctx context.Context, b *Build, t Test, limits Limits) (*Result, error) {
+	if err := w.Prepare(); err != nil {
+		return nil, err
+	}
+	binary, err := w.binary(ctx, b, t.Suite.Package)
+	if err = cmp.Or(err, w.reset(b)); err != nil {
+		return nil, err
+	}
+	events, log := filepath.Join(w.control(), weave.EventsFile), filepath.Join(w.control(), "log")
+	if t.Orders != nil {
+		// Some file systems flush a file that is truncated and written again.
+		orders := filepath.Join(w.control(), weave.OrdersFile)
+		_, _ = os.Remove(orders), os.Remove(events)
+		if err := cmp.Or(os.WriteFile(orders, t.Orders, 0o600), os.WriteFile(events, nil, 0o600)); err != nil {
+			return nil, err
+		}
+	}
+
+	flags, project := w.pool.Flags, w.pool.Project
+	args := slices.Concat(flags.Exec, []string{binary, "-test.paniconexit0"})
+	// With no timer running, the run time sees a deadlock at once.
+	if t.Suite.ReadsDeadline {
+		args = append(args, "-test.timeout=10m0s")
+	}
+	if t.Log {
+		args = append(args, "-test.testlogfile="+log)
+	}
+	// Ours come after the user's to win, but before any word that ends the flags.
+	ours := slices.IndexFunc(append(slices.Clip(flags.Test), ""), func(arg string) bool { return !strings.HasPrefix(arg, "-test.") })
+	args = append(args, flags.Test[:ours]...)
+	if t.Run != "" {
+		args = append(args, "-test.run="+t.Run)
+	}
+	if t.Skip != "" {
+		args = append(args, "-test.skip="+t.Skip)
+	}
+	if t.FailFast {
+		args = append(args, "-test.failfast")
+	}
+	if t.Verbose {
+		args = append(args, "-test.v=test2json")
+	}
+	dir := filepath.Join(project.Root, filepath.FromSlash(t.Suite.Dir))
+	path := "PATH=" + filepath.Join(project.Env["GOROOT"], "bin") + string(filepath.ListSeparator) + os.Getenv("PATH")
+	r, err := w.capture(ctx, w.command(Command{Args: append(args, flags.Test[ours:]...), Dir: dir, Env: []string{path}}), limits, t.Verbose)
+	if err != nil {
+		return nil, err
+	}
+	if t.Log {
+		data, _ := os.ReadFile(log) // a process that crashed leaves none
+		r.Inputs = w.inputs(string(data), w.Path(dir))
+		_ = os.Remove(log)
+	}
+	if t.Orders != nil {
+		r.Events, err = os.ReadFile(events)
+	}
+	return r, err
+}
+
+// An Input is something outside the source that a test has looked at.
+type Input struct {
+	// Env says that Name is that of a variable. Otherwise it is a path: from
+	// the base of the snapshot, or absolute if it lies outside.
+	Env  bool
+	Name string
+}
+
+// inputs reads the log that go test keeps for its own cache.
+func (w *Worker) inputs(log, dir string) (inputs []Input) {
+	seen := map[string]bool{}
+	for line := range strings.Lines(log) {
+		action, name, _ := strings.Cut(strings.TrimSuffix(line, "\n"), " ")
+		if action != "getenv" && !filepath.IsAbs(name) {
+			name = filepath.Join(dir, name)
+		}
+		if action == "chdir" {
+			dir = name
+		}
+		if action == "#" || seen[name] {
+			continue
+		}
+		seen[name] = true
+		switch {
+		case action == "getenv":
+			inputs = append(inputs, Input{Env: true, Name: name})
+		case tree.Within(w.copy.Dir, name):
+			rel, _ := filepath.Rel(w.copy.Dir, name)
+			inputs = append(inputs, Input{Name: rel})
+		case !tree.Within(w.pool.scratch.Dir, name):
+			inputs = append(inputs, Input{Name: name})
+		}
+	}
+	return inputs
+}

@@ -1,0 +1,121 @@
+package mutants
+
+import (
+	"context"
+	"go/types"
+	"maps"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"golang.org/x/tools/go/packages"
+
+	"github.com/redhanded-go/redhanded/mutants/internal/config"
+	"github.com/redhanded-go/redhanded/mutants/internal/generate"
+	"github.com/redhanded-go/redhanded/mutants/internal/named"
+)
+
+// named resolves the entries of mutants.toml that belong to the packages asked for.
+func (s *session) named(ids map[string]bool) (list []*generate.Mutant, err error) {
+	resolver, asked := s.resolver(), s.askedFor()
+	for _, entry := range s.config.Entries {
+		if ids != nil && !ids[entry.Name] {
+			continue
+		}
+		r, err := resolver.Resolve(entry)
+		if err != nil {
+			return nil, usageError{err}
+		}
+		dir := entry.Dir
+		if file := r.Mutant.Edits[0].File; strings.HasSuffix(file, ".go") {
+			dir = path.Dir(file)
+		}
+		if !asked(dir) {
+			continue
+		}
+		m := &generate.Mutant{Mutant: r.Mutant}
+		if r.LeftOut {
+			m.Ignored = "the build constraints leave its file out"
+		}
+		maps.Copy(s.sources, r.Sources)
+		list = append(list, m)
+	}
+	return list, nil
+}
+
+// askedFor tells whether the run covers a folder. One without a package counts
+// when a package below it does.
+func (s *session) askedFor() func(dir string) bool {
+	targets, above := map[string]bool{}, map[string]bool{}
+	for _, pkg := range s.program.Targets {
+		dir := s.program.Name(pkg.Dir)
+		for targets[dir] = true; !above[dir]; dir = path.Dir(dir) {
+			above[dir] = true
+		}
+	}
+	return func(dir string) bool {
+		if targets[dir] || s.matches(s.Packages, s.project.Dir, "", dir) {
+			return true
+		}
+		files, _ := filepath.Glob(filepath.Join(s.project.Root, filepath.FromSlash(dir), "*.go"))
+		return above[dir] && len(files) == 0
+	}
+}
+
+func (s *session) resolver() *named.Resolver {
+	names, loaded := map[string]string{}, map[string]bool{}
+	for _, pkg := range s.program.Dependencies() {
+		names[pkg.PkgPath], loaded[s.program.Name(pkg.Dir)] = pkg.Name, true
+	}
+	return named.NewResolver(named.Source{
+		Root: s.pool.Workers[0].Path(s.project.Root),
+		Built: func(file string) bool {
+			// A folder that the patterns cover and that was not loaded has no file in the build.
+			dir := path.Dir(file)
+			return s.program.Files[file] != nil || !loaded[dir] && !s.matches(s.Packages, s.project.Dir, "", dir)
+		},
+		Check: func(files map[string]string) []types.Error {
+			for name := range files {
+				if f := s.program.Files[name]; f != nil {
+					return f.Package.CheckTexts(files)
+				}
+			}
+			return nil
+		},
+		PackageName: func(importPath string) string { return names[importPath] },
+		Imports: func(_, name string) (paths []string) {
+			deps := slices.DeleteFunc(slices.Clone(s.program.Dependencies()), func(pkg *packages.Package) bool {
+				return pkg.Name != name || pkg.Module == nil || pkg.ForTest != ""
+			})
+			for _, pkg := range deps {
+				paths = append(paths, pkg.PkgPath)
+			}
+			return paths
+		},
+	})
+}
+
+// Name writes the generated mutant that has the given ID into the mutants.toml
+// of its package, under a name, and returns that file's path. why says what
+// the tests must keep true.
+func Name(ctx context.Context, opts Options, id, name, why string) (file string, err error) {
+	err = withMutant(ctx, opts, id, func(s *session, m *generate.Mutant) error {
+		if i := slices.IndexFunc(s.config.Entries, func(e config.Entry) bool { return e.Name == name }); i >= 0 {
+			return usagef("%s:%d: the name %q is taken: choose another", s.config.Entries[i].Path, s.config.Entries[i].Line, name)
+		}
+		if m.Named != nil {
+			return usagef("%s is a named mutant already, at %s:%d", id, m.Named.File, m.Named.Line)
+		}
+		entry, err := s.resolver().Anchor(m.Mutant, name)
+		if err != nil {
+			return err
+		}
+		entry.Why, file = why, filepath.Join(s.project.Root, filepath.FromSlash(entry.Path))
+		if err := config.Append(file, entry); err != nil {
+			return usageError{err}
+		}
+		return nil
+	})
+	return file, err
+}

@@ -1,0 +1,161 @@
+package mutants
+
+import (
+	"context"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/redhanded-go/redhanded/mutants/internal/cache"
+	"github.com/redhanded-go/redhanded/mutants/internal/generate"
+	"github.com/redhanded-go/redhanded/mutants/internal/judge"
+	"github.com/redhanded-go/redhanded/mutants/internal/load"
+	"github.com/redhanded-go/redhanded/mutants/internal/worker"
+	"github.com/redhanded-go/redhanded/mutants/mutant"
+)
+
+// List returns the mutants that [Run] would try, without running a test. They
+// are Pending, except for those that are ignored or stale.
+func List(ctx context.Context, opts Options) (result *mutant.Result, err error) {
+	err = with(ctx, opts, func(s *session) error {
+		list, err := s.mutants(ctx)
+		if err == nil {
+			list, shard := s.shard(list)
+			result = s.result(list)
+			result.Shard = shard
+		}
+		return err
+	})
+	return result, err
+}
+
+// Run tries the mutants. A survivor is no error: a [mutant.Gate] judges the
+// result. When Run fails after some mutants have got their verdicts, it returns
+// those too, with the rest Pending.
+func Run(ctx context.Context, opts Options) (result *mutant.Result, err error) {
+	start := time.Now()
+	err = with(ctx, opts, func(s *session) error {
+		list, err := s.mutants(ctx)
+		if err != nil {
+			return err
+		}
+		list, shard := s.shard(list)
+		all := s.result(list)
+		all.Shard = shard
+		judged, err := s.judge(ctx, list, all.Outcomes)
+		if err == nil || judged > 0 {
+			result = all
+		}
+		return err
+	})
+	if result != nil {
+		result.Elapsed = time.Since(start)
+	}
+	return result, err
+}
+
+// result gives each mutant the verdict that needs no test, or Pending.
+func (s *session) result(list []*generate.Mutant) *mutant.Result {
+	result := &mutant.Result{Root: s.project.Root, Sources: map[string]string{}}
+	for _, m := range list {
+		v := mutant.Verdict{Status: mutant.Pending}
+		if m.Named != nil && m.Named.Stale != "" {
+			v = mutant.Verdict{Status: mutant.CompileError, Reason: "stale: " + m.Named.Stale}
+		} else if m.Ignored != "" {
+			v = mutant.Verdict{Status: mutant.Ignored, Reason: m.Ignored}
+		}
+		result.Outcomes = append(result.Outcomes, mutant.Outcome{Mutant: m.Mutant, Verdict: v})
+		for _, e := range m.Edits {
+			result.Sources[e.File] = s.sources[e.File]
+		}
+	}
+	return result
+}
+
+// judge fills in the outcomes that are Pending, from the cache or by running
+// tests, and returns how many.
+func (s *session) judge(ctx context.Context, list []*generate.Mutant, outcomes []mutant.Outcome) (judged int, err error) {
+	verdicts := s.openCache()
+	defer verdicts.Close()
+	var (
+		pending []*generate.Mutant
+		place   = map[*generate.Mutant]*mutant.Outcome{}
+		tried   int
+	)
+	for i, m := range list {
+		if outcomes[i].Status != mutant.Pending {
+			continue
+		}
+		if v, ok := verdicts.Verdict(m); ok {
+			outcomes[i].Verdict, judged = v, judged+1
+		} else {
+			pending, place[m] = append(pending, m), &outcomes[i]
+		}
+	}
+	progress := func(step int) {
+		s.calls.Lock()
+		defer s.calls.Unlock()
+		if tried += step; s.Progress != nil {
+			s.Progress(tried, len(pending))
+		}
+	}
+	job := judge.Job{
+		Program: s.program, Pool: s.pool, Mutants: pending, Sources: s.sources,
+		Suites: s.suites(list, pending, verdicts), Skip: s.Skip, Tiers: s.config.Suites,
+		MustSwitch: s.Engine == SwitchEngine, MustCompile: s.Engine == CompileEngine,
+		Limits: worker.Limits{Time: s.Timeout, Memory: s.Memory}, Reset: s.config.Settings.Reset,
+		Serial: func(suite *load.Suite) bool {
+			return s.matches(s.config.Settings.Serial, s.project.Root, suite.Package, suite.Dir)
+		},
+		Log: verdicts != nil, LastKiller: verdicts.LastKiller, Passed: verdicts.StorePass,
+		Warn: s.warn, Tried: func() { progress(1) },
+		Done: func(m *generate.Mutant, v mutant.Verdict, basis judge.Basis) {
+			verdicts.Store(m, v, basis)
+			s.calls.Lock()
+			defer s.calls.Unlock()
+			place[m].Verdict, judged = v, judged+1
+		},
+	}
+	if s.MaxTime > 0 {
+		job.Deadline = s.start.Add(s.MaxTime)
+	}
+	if len(pending) == 0 && len(job.Suites) == 0 && judged > 0 {
+		return judged, nil
+	}
+	progress(0)
+	err = judge.Run(ctx, job)
+	return judged, err
+}
+
+// suites returns those that must run: the ones that could notice a pending
+// mutant, and any other that is not known to pass.
+func (s *session) suites(all, pending []*generate.Mutant, verdicts *cache.Cache) []*load.Suite {
+	byTests := func(m *generate.Mutant) bool { return !judge.HasOwnJudge(m) }
+	if len(all) > 0 && !slices.ContainsFunc(all, byTests) {
+		return nil // their judges are there because plain go test will not do
+	}
+	return slices.DeleteFunc(slices.Clone(s.program.Suites), func(suite *load.Suite) bool {
+		needed := slices.ContainsFunc(pending, func(m *generate.Mutant) bool { return byTests(m) && judge.Concerns(s.program, suite, m) })
+		return !needed && verdicts.Passes(suite)
+	})
+}
+
+// openCache returns nil, which is a cache that knows nothing, if there is to be none.
+func (s *session) openCache() *cache.Cache {
+	if s.NoCache {
+		return nil
+	}
+	var outputs []string
+	for _, output := range s.Outputs {
+		if output, err := filepath.Abs(output); err == nil {
+			outputs = append(outputs, absolute("", output))
+		}
+	}
+	return cache.Open(cache.Config{
+		Dir: s.Cache, Outputs: outputs, Program: s.program, Pool: s.pool, Sources: s.sources, Warn: s.warn,
+		Settings: cache.Settings{
+			Flags: s.GoFlags(), Skip: s.Skip, Engine: string(s.Engine), Isolate: string(s.Isolate), Timeout: s.Timeout, Memory: s.Memory,
+			Serial: s.config.Settings.Serial, Reset: s.config.Settings.Reset, Tiers: s.config.Suites,
+		},
+	})
+}

@@ -1,0 +1,149 @@
+package mutants
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/redhanded-go/redhanded/mutants/internal/generate"
+	"github.com/redhanded-go/redhanded/mutants/internal/load"
+	"github.com/redhanded-go/redhanded/mutants/mutant"
+)
+
+// mutants returns those that the options choose, in the order of a result.
+func (s *session) mutants(ctx context.Context) (list []*generate.Mutant, err error) {
+	ids := s.wantedIDs()
+	if s.Only != Generated || len(s.IDs) > 0 {
+		if list, err = s.named(ids); err != nil {
+			return nil, err
+		}
+	}
+	if ids == nil && s.Only != Named || len(list) < len(ids) {
+		generated, err := s.generated(ctx, ids)
+		if err != nil {
+			return nil, err
+		}
+		list = append(list, generated...)
+	}
+	for _, id := range s.IDs {
+		if s.SurvivorsOf == nil && !slices.ContainsFunc(list, func(m *generate.Mutant) bool { return m.ID == id }) {
+			return nil, usagef("there is no mutant %q in %s: mutate list shows those that there are", id, strings.Join(s.inCopy(s.Packages), " "))
+		}
+	}
+	for _, m := range s.Extra {
+		if err := s.readSources(m); err != nil {
+			return nil, err
+		}
+		extra := &generate.Mutant{Mutant: m}
+		if f := s.program.Files[m.Edits[0].File]; f != nil {
+			extra.Ignored = generate.ReadIgnores(f, s.known, func(string) {}).Reason(m.Operator, f.Token.Pos(m.Edits[0].Start))
+		}
+		list = append(list, extra)
+	}
+	slices.SortFunc(list, func(a, b *generate.Mutant) int { return mutant.Compare(a.Mutant, b.Mutant) })
+	return list, nil
+}
+
+// wantedIDs returns nil if any ID will do.
+func (s *session) wantedIDs() map[string]bool {
+	if len(s.IDs) == 0 && s.SurvivorsOf == nil {
+		return nil
+	}
+	ids := map[string]bool{}
+	if s.SurvivorsOf == nil {
+		for _, id := range s.IDs {
+			ids[id] = true
+		}
+		return ids
+	}
+	for _, o := range s.SurvivorsOf.Outcomes {
+		if o.Status.Missed() && (len(s.IDs) == 0 || slices.Contains(s.IDs, o.ID)) {
+			ids[o.ID] = true
+		}
+	}
+	return ids
+}
+
+func (s *session) generated(ctx context.Context, ids map[string]bool) ([]*generate.Mutant, error) {
+	req := generate.Request{
+		Operators: s.operators, Known: s.known, IDs: ids, Warn: s.warn,
+		Wants: func(file string, first, last int) bool {
+			return s.changes == nil || s.changes.Touches(file, first, last)
+		},
+		Takes: func(file string) bool {
+			parts := strings.Split(file, "/")
+			return !slices.Contains(parts, "testdata") && !slices.Contains(parts[:max(len(parts)-2, 0)], "vendor") && !s.excludes(file) &&
+				(s.changes == nil || s.changes.Touches(file, 0, s.program.Files[file].Token.LineCount()+1))
+		},
+	}
+	targets := slices.DeleteFunc(slices.Clone(s.program.Targets), func(pkg *load.Package) bool {
+		return !slices.ContainsFunc(pkg.Files, func(f *load.File) bool { return req.Takes(f.Name) })
+	})
+	if err := s.program.Check(targets); err != nil {
+		return nil, err
+	}
+	list, err := generate.Generate(ctx, targets, req)
+	if errors.Is(err, generate.ErrRefused) {
+		return nil, usageError{err}
+	}
+	for _, m := range list {
+		s.sources[m.Edits[0].File] = s.program.Files[m.Edits[0].File].Text
+	}
+	return list, err
+}
+
+// excludes takes a glob for a folder to mean all in it, and one without a
+// slash to apply at any depth, as in a .gitignore.
+func (s *session) excludes(file string) bool {
+	return slices.ContainsFunc(s.Exclude, func(glob string) bool {
+		if glob = strings.TrimSuffix(glob, "/"); !strings.Contains(glob, "/") {
+			glob = "**/" + glob
+		}
+		glob = strings.TrimPrefix(glob, "./")
+		return doublestar.MatchUnvalidated(glob, file) || doublestar.MatchUnvalidated(glob+"/**", file)
+	})
+}
+
+func (s *session) readSources(m mutant.Mutant) error {
+	if len(m.Edits) == 0 {
+		return usagef("the mutant %q has no edit", m.ID)
+	}
+	for _, e := range m.Edits {
+		data, err := os.ReadFile(s.pool.Workers[0].Path(filepath.Join(s.project.Root, filepath.FromSlash(e.File))))
+		if err != nil || !filepath.IsLocal(e.File) || e.Start < 0 || e.Start > e.End || e.End > len(data) {
+			return usagef("the mutant %q has an edit that does not fit %s", m.ID, e.File)
+		}
+		s.sources[e.File] = string(data)
+	}
+	return nil
+}
+
+// shard deals the mutants out in turn, so that every shard gets its share of
+// each slow package.
+func (s *session) shard(list []*generate.Mutant) ([]*generate.Mutant, *mutant.Shard) {
+	if s.Shards == 0 {
+		return list, nil
+	}
+	hash := sha256.New()
+	for _, name := range slices.Sorted(maps.Keys(s.program.Files)) {
+		if f := s.program.Files[name]; f.Package.Mutable {
+			fmt.Fprintf(hash, "%q %x\n", name, sha256.Sum256([]byte(f.Text)))
+		}
+	}
+	var taken []*generate.Mutant
+	for i, m := range list {
+		fmt.Fprintf(hash, "%q %#v\n", m.ID, m.Edits)
+		if i%s.Shards == s.Shard {
+			taken = append(taken, m)
+		}
+	}
+	return taken, &mutant.Shard{Index: s.Shard, Count: s.Shards, Sources: fmt.Sprintf("%x", hash.Sum(nil))}
+}

@@ -1,0 +1,221 @@
+package mutants
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"path"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/redhanded-go/redhanded/mutants/internal/config"
+	"github.com/redhanded-go/redhanded/mutants/internal/git"
+	"github.com/redhanded-go/redhanded/mutants/internal/gotool"
+	"github.com/redhanded-go/redhanded/mutants/internal/load"
+	"github.com/redhanded-go/redhanded/mutants/internal/tree"
+	"github.com/redhanded-go/redhanded/mutants/internal/worker"
+	"github.com/redhanded-go/redhanded/mutants/mutant"
+	"github.com/redhanded-go/redhanded/mutants/operators"
+)
+
+// A session is a project that has been copied and loaded.
+type session struct {
+	Options
+	start   time.Time
+	project *gotool.Project
+	config  *config.Config
+	// operators are those chosen, and known the names of all.
+	operators []operators.Operator
+	known     []string
+	changes   *git.Changes
+	pool      *worker.Pool
+	program   *load.Program
+	// sources has the text of each file that a mutant edits.
+	sources map[string]string
+
+	// calls makes the calls of Progress and Warn one at a time.
+	calls sync.Mutex
+}
+
+// with opens a session, and closes it after use.
+func with(ctx context.Context, opts Options, use func(*session) error) (err error) {
+	s := &session{Options: opts, start: time.Now(), sources: map[string]string{}}
+	if err := s.configure(ctx); err != nil {
+		return cmp.Or(ctx.Err(), err)
+	}
+	flags, err := gotool.ParseFlags(s.project.Env["GOFLAGS"], s.GoFlags())
+	if err != nil {
+		return usageError{err}
+	}
+	s.pool, err = worker.NewPool(worker.Config{
+		Project: s.project, Flags: flags, Workers: s.workers(),
+		Isolate: s.Isolate != NoIsolation, Require: s.Isolate == RequireIsolation, Warn: s.warn,
+	})
+	if err != nil {
+		return err
+	}
+	defer func() { err = cmp.Or(ctx.Err(), err, s.pool.Close()) }()
+	if err = s.load(ctx); err == nil {
+		err = use(s)
+	}
+	return s.reword(err)
+}
+
+// configure finds all that can be wrong before anything is copied.
+func (s *session) configure(ctx context.Context) (err error) {
+	if err := s.check(); err != nil {
+		return err
+	}
+	if s.project, err = s.locate(ctx); err != nil {
+		return err
+	}
+	if s.config, err = config.Load(s.project.Root, s.project.Modules); err != nil {
+		return usageError{err}
+	}
+	if err := s.chooseOperators(); err != nil {
+		return err
+	}
+	if s.Since != "" {
+		if s.changes, err = git.Since(ctx, s.project.Root, s.Since); err != nil {
+			return usageError{err}
+		}
+	}
+	return nil
+}
+
+func (s *session) load(ctx context.Context) (err error) {
+	if len(s.Packages) == 0 {
+		s.Packages = s.everything(s.project.Dir)
+	}
+	first := s.pool.Workers[0]
+	s.program, err = load.Load(ctx, load.Request{
+		Dir: first.Path(s.project.Dir), Root: first.Path(s.project.Root),
+		Env: first.Env(), Flags: s.pool.Flags.Build, Arch: s.project.Env["GOARCH"],
+		Patterns: s.inCopy(s.Packages), TestPatterns: s.inCopy(s.Tests),
+	})
+	if errors.Is(err, load.ErrPattern) {
+		return usageError{err}
+	}
+	return err
+}
+
+// everything is ./... from dir. The go command refuses that above the modules
+// of a workspace.
+func (s *session) everything(dir string) []string {
+	var patterns []string
+	for _, module := range s.project.Modules {
+		if tree.Within(module, dir) {
+			patterns = append(patterns, filepath.Join(dir, "..."))
+		} else if tree.Within(dir, module) || dir == s.project.Root {
+			patterns = append(patterns, filepath.Join(module, "..."))
+		}
+	}
+	if len(patterns) <= 1 && dir == s.project.Dir && (len(patterns) == 0 || patterns[0] == filepath.Join(dir, "...")) {
+		return []string{"./..."}
+	}
+	return patterns
+}
+
+func isPath(pattern string) bool {
+	first, _, _ := strings.Cut(filepath.ToSlash(pattern), "/")
+	return first == "." || first == ".." || filepath.IsAbs(pattern)
+}
+
+// absolute resolves a pattern that is a path, from dir.
+func absolute(dir, pattern string) string {
+	if !filepath.IsAbs(pattern) {
+		return filepath.Join(dir, pattern)
+	}
+	base, wild := strings.CutSuffix(filepath.Clean(pattern), "...")
+	if resolved, err := filepath.EvalSymlinks(base); err == nil && wild {
+		return filepath.Join(resolved, "...")
+	} else if err == nil {
+		return resolved
+	}
+	return pattern
+}
+
+// inCopy makes patterns that are paths lead to the same place in a copy, in the
+// plain form in which the go command says what each has matched.
+func (s *session) inCopy(patterns []string) []string {
+	patterns = slices.Clone(patterns)
+	for i, pattern := range patterns {
+		patterns[i] = path.Clean(pattern)
+		if rel, err := filepath.Rel(s.project.Dir, absolute(s.project.Dir, pattern)); err == nil && isPath(pattern) {
+			if patterns[i] = filepath.ToSlash(rel); !isPath(rel) {
+				patterns[i] = "./" + patterns[i]
+			}
+		}
+	}
+	return patterns
+}
+
+// matches reports whether one of the patterns, which start at from, stands for
+// the package that has the given path and is in dir, a name from the root.
+func (s *session) matches(patterns []string, from, importPath, dir string) bool {
+	return slices.ContainsFunc(patterns, func(pattern string) bool {
+		name := importPath
+		if isPath(pattern) {
+			pattern, name = filepath.ToSlash(absolute(from, pattern)), path.Join(filepath.ToSlash(s.project.Root), dir)
+		}
+		expr := strings.NewReplacer(`/\.\.\.`, `(/.*)?`, `\.\.\.`, `.*`).Replace(regexp.QuoteMeta(pattern))
+		matched, _ := regexp.MatchString("^"+expr+"$", name)
+		return matched
+	})
+}
+
+// reword makes the paths in an error lead to the user's files.
+func (s *session) reword(err error) error {
+	if err == nil {
+		return nil
+	}
+	return rewordedError{err, s.pool.Workers[0].Scrub(err.Error())}
+}
+
+type rewordedError struct {
+	cause error
+	text  string
+}
+
+func (e rewordedError) Error() string { return e.text }
+func (e rewordedError) Unwrap() error { return e.cause }
+
+func (s *session) warn(message string) {
+	s.calls.Lock()
+	defer s.calls.Unlock()
+	if s.Warn != nil {
+		s.Warn(message)
+	}
+}
+
+// chooseOperators keeps them in one order whatever the user's, since of two
+// mutants that are the same program the earlier operator's is kept.
+func (s *session) chooseOperators() error {
+	own := s.Custom
+	all := slices.Concat(operators.All(), own)
+	s.known = []string{mutant.RevertOperator, mutant.NamedOperator}
+	for _, op := range all {
+		if op.Name == "" || op.Run == nil || slices.Contains(s.known, op.Name) {
+			return usagef("the operator %q needs a Run function, and a name that no other has", op.Name)
+		}
+		s.known = append(s.known, op.Name)
+	}
+	for _, name := range s.Operators {
+		if !slices.Contains(s.known[2:], name) {
+			return usagef("--operators: there is no operator %q; there are %s", name, strings.Join(s.known[2:], ", "))
+		}
+	}
+	switch {
+	case len(s.Operators) > 0:
+		s.operators = slices.DeleteFunc(all, func(op operators.Operator) bool { return !slices.Contains(s.Operators, op.Name) })
+	case len(s.IDs) > 0 || s.SurvivorsOf != nil:
+		s.operators = all
+	default:
+		s.operators = slices.Concat(operators.Default(), own)
+	}
+	return nil
+}
