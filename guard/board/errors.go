@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"strings"
 
+	sqlite3 "modernc.org/sqlite/lib"
+
 	"github.com/redhanded-go/redhanded/guard"
 )
 
@@ -47,5 +49,15 @@ func (e *StartError) Error() string { return fmt.Sprintf("starting task %q: %v",
 // Unwrap returns the cause.
 func (e *StartError) Unwrap() error { return e.Err }
 
-// describe says which board an error of storage is about.
-func (b *Board) describe(err error) error { return fmt.Errorf("board %s: %w", b.path, err) }
+// describe says which board an error of storage is about, and names the usual
+// cause where SQLite's words do not.
+func (b *Board) describe(err error) error {
+	var hint string
+	switch code(err) {
+	case sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_READONLY:
+		hint = "; the file and its directory must be writable: is the disk read-only?"
+	case sqlite3.SQLITE_IOERR:
+		hint = "; is the disk full?"
+	}
+	return fmt.Errorf("board %s: %w%s", b.path, err, hint)
+}

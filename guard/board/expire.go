@@ -81,10 +81,17 @@ func (t *tx) overdue(r Run) string {
 	switch {
 	case r.MaxRuntime > 0 && t.now.Sub(r.Claimed) >= r.MaxRuntime:
 		return r.pastLimit()
-	case !t.now.Before(r.Expires) && t.now.Sub(r.Heartbeat) >= t.opts.Silence:
+	case !t.now.Before(r.Expires) && t.now.Sub(r.Heartbeat) >= t.opts.Silence && !t.mayHaveSlept(r):
 		return fmt.Sprintf("no heartbeat for %v", t.opts.Silence)
 	}
 	return ""
+}
+
+// mayHaveSlept reports whether the silence may be the whole machine's, as after
+// a suspend: the claimer that sends the heartbeats lives, and nobody has seen
+// the claim expire since the last. It gets one extension to be heard in.
+func (t *tx) mayHaveSlept(r Run) bool {
+	return r.Gated && r.Expires.Sub(r.Heartbeat) <= t.opts.TTL && !t.claimerGone(r)
 }
 
 func (r Run) pastLimit() string { return fmt.Sprintf("past its maximum runtime of %v", r.MaxRuntime) }

@@ -88,6 +88,28 @@ func TestSilentOwnerIsStopped(t *testing.T) {
 	})
 }
 
+func TestSuspendedMachineKeepsItsWorkers(t *testing.T) {
+	for _, claimerLives := range []bool{true, false} {
+		s := newScene(t, ReadyDoor)
+		owner, claimer := s.owner(), s.owner()
+		s.claimAs(claimer, func() {
+			run, err := s.claimFor(s.ctx, Task{Name: job})
+			s.ok(err)
+			s.record(run, owner.PID)
+		})
+		s.elapse(8 * time.Hour)
+		if claimerLives {
+			s.held(owner.PID)
+			assert.Empty(t, owner.Signals())
+			s.elapse(ttl) // and still no heartbeat
+		} else {
+			claimer.Kill()
+		}
+		s.free()
+		assert.False(t, owner.Alive())
+	}
+}
+
 func TestStubbornOwnerIsKilledAtItsMaximumRuntime(t *testing.T) {
 	atBothDoors(t, func(s *scene) {
 		owner := fixtures.Stubborn(s.T)

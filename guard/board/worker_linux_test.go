@@ -151,7 +151,7 @@ func TestWorkerDoesNothingUnlessRecorded(t *testing.T) {
 	}{
 		"control":           {func(*scene) {}, ""},
 		"the task is taken": {func(s *scene) { s.ok(s.Block(s.ctx, job, "")) }, "the run is superseded"},
-		"the record fails":  {func(s *scene) { s.sql("PRAGMA query_only = 1") }, "readonly database (8)\nboard"},
+		"the record fails":  {func(s *scene) { s.sql("PRAGMA query_only = 1") }, "is the disk read-only?\nboard"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newScene(t, ReadyDoor)
