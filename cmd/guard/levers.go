@@ -26,7 +26,6 @@ func (a *app) lever(cmd *cobra.Command, pull func(*board.Board, context.Context,
 	return cmd
 }
 
-//nolint:revive // the order of parameters is that of a method expression
 func (a *app) levers() []*cobra.Command {
 	var (
 		reason        string

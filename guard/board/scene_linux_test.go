@@ -125,11 +125,9 @@ func (s *scene) held(pid int) {
 }
 
 // free checks that a dispatcher starts a worker, through the scene's door.
-func (s *scene) free() Run {
+func (s *scene) free() {
 	s.Helper()
-	run := s.running(s.owner())
-	assert.Equal(s, s.door, run.Door)
-	return run
+	assert.Equal(s, s.door, s.running(s.owner()).Door)
 }
 
 func (s *scene) task() Task {
