@@ -16,7 +16,7 @@ func withMutant(ctx context.Context, opts Options, id string, use func(*session,
 		return err
 	}
 	if opts.located = (&located{opts.Dir, project}); len(opts.Packages) == 0 {
-		opts.Packages = (&session{project: project}).everything(project.Root)
+		opts.Packages = project.Everything(project.Root)
 	}
 	opts.IDs, opts.Operators, opts.Exclude, opts.Jobs = []string{id}, nil, nil, 1
 	opts.SurvivorsOf, opts.Since, opts.Extra = nil, "", nil

@@ -155,7 +155,7 @@ func Configure(ctx context.Context, dir string) (Options, error) {
 		return filepath.Join(project.Root, path)
 	}
 	for i, pattern := range s.Tests {
-		if isPath(pattern) {
+		if gotool.IsPath(pattern) {
 			s.Tests[i] = fromRoot(pattern)
 		}
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/redhanded-go/redhanded/mutants/internal/cache"
 	"github.com/redhanded-go/redhanded/mutants/internal/generate"
+	"github.com/redhanded-go/redhanded/mutants/internal/gotool"
 	"github.com/redhanded-go/redhanded/mutants/internal/judge"
 	"github.com/redhanded-go/redhanded/mutants/internal/load"
 	"github.com/redhanded-go/redhanded/mutants/internal/worker"
@@ -148,7 +149,7 @@ func (s *session) openCache() *cache.Cache {
 	var outputs []string
 	for _, output := range s.Outputs {
 		if output, err := filepath.Abs(output); err == nil {
-			outputs = append(outputs, absolute("", output))
+			outputs = append(outputs, gotool.Absolute("", output))
 		}
 	}
 	return cache.Open(cache.Config{

@@ -11,8 +11,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/bmatcuk/doublestar/v4"
-
+	"github.com/redhanded-go/redhanded/mutants/internal/config"
 	"github.com/redhanded-go/redhanded/mutants/internal/generate"
 	"github.com/redhanded-go/redhanded/mutants/internal/load"
 	"github.com/redhanded-go/redhanded/mutants/mutant"
@@ -35,7 +34,7 @@ func (s *session) mutants(ctx context.Context) (list []*generate.Mutant, err err
 	}
 	for _, id := range s.IDs {
 		if s.SurvivorsOf == nil && !slices.ContainsFunc(list, func(m *generate.Mutant) bool { return m.ID == id }) {
-			return nil, usagef("there is no mutant %q in %s: mutate list shows those that there are", id, strings.Join(s.inCopy(s.Packages), " "))
+			return nil, usagef("there is no mutant %q in %s: mutate list shows those that there are", id, strings.Join(s.project.InCopy(s.Packages), " "))
 		}
 	}
 	for _, m := range s.Extra {
@@ -80,7 +79,7 @@ func (s *session) generated(ctx context.Context, ids map[string]bool) ([]*genera
 		},
 		Takes: func(file string) bool {
 			parts := strings.Split(file, "/")
-			return !slices.Contains(parts, "testdata") && !slices.Contains(parts[:max(len(parts)-2, 0)], "vendor") && !s.excludes(file) &&
+			return !slices.Contains(parts, "testdata") && !slices.Contains(parts[:max(len(parts)-2, 0)], "vendor") && !config.Covers(s.Exclude, file) &&
 				(s.changes == nil || s.changes.Touches(file, 0, s.program.Files[file].Token.LineCount()+1))
 		},
 	}
@@ -94,22 +93,13 @@ func (s *session) generated(ctx context.Context, ids map[string]bool) ([]*genera
 	if errors.Is(err, generate.ErrRefused) {
 		return nil, usageError{err}
 	}
+	if err == nil && ids == nil {
+		s.warnOfIdleRules(list)
+	}
 	for _, m := range list {
 		s.sources[m.Edits[0].File] = s.program.Files[m.Edits[0].File].Text
 	}
 	return list, err
-}
-
-// excludes takes a glob for a folder to mean all in it, and one without a
-// slash to apply at any depth, as in a .gitignore.
-func (s *session) excludes(file string) bool {
-	return slices.ContainsFunc(s.Exclude, func(glob string) bool {
-		if glob = strings.TrimSuffix(glob, "/"); !strings.Contains(glob, "/") {
-			glob = "**/" + glob
-		}
-		glob = strings.TrimPrefix(glob, "./")
-		return doublestar.MatchUnvalidated(glob, file) || doublestar.MatchUnvalidated(glob+"/**", file)
-	})
 }
 
 func (s *session) readSources(m mutant.Mutant) error {

@@ -16,7 +16,7 @@ import (
 	"github.com/redhanded-go/redhanded/mutants/internal/git"
 	"github.com/redhanded-go/redhanded/mutants/internal/gotool"
 	"github.com/redhanded-go/redhanded/mutants/internal/load"
-	"github.com/redhanded-go/redhanded/mutants/internal/tree"
+	"github.com/redhanded-go/redhanded/mutants/internal/rule"
 	"github.com/redhanded-go/redhanded/mutants/internal/worker"
 	"github.com/redhanded-go/redhanded/mutants/mutant"
 	"github.com/redhanded-go/redhanded/mutants/operators"
@@ -31,6 +31,7 @@ type session struct {
 	// operators are those chosen, and known the names of all.
 	operators []operators.Operator
 	known     []string
+	rules     []*rule.Rule
 	changes   *git.Changes
 	pool      *worker.Pool
 	program   *load.Program
@@ -89,13 +90,13 @@ func (s *session) configure(ctx context.Context) (err error) {
 
 func (s *session) load(ctx context.Context) (err error) {
 	if len(s.Packages) == 0 {
-		s.Packages = s.everything(s.project.Dir)
+		s.Packages = s.project.Everything(s.project.Dir)
 	}
 	first := s.pool.Workers[0]
 	s.program, err = load.Load(ctx, load.Request{
 		Dir: first.Path(s.project.Dir), Root: first.Path(s.project.Root),
 		Env: first.Env(), Flags: s.pool.Flags.Build, Arch: s.project.Env["GOARCH"],
-		Patterns: s.inCopy(s.Packages), TestPatterns: s.inCopy(s.Tests),
+		Patterns: s.project.InCopy(s.Packages), TestPatterns: s.project.InCopy(s.Tests),
 	})
 	if errors.Is(err, load.ErrPattern) {
 		return usageError{err}
@@ -103,64 +104,13 @@ func (s *session) load(ctx context.Context) (err error) {
 	return err
 }
 
-// everything is ./... from dir. The go command refuses that above the modules
-// of a workspace.
-func (s *session) everything(dir string) []string {
-	var patterns []string
-	for _, module := range s.project.Modules {
-		if tree.Within(module, dir) {
-			patterns = append(patterns, filepath.Join(dir, "..."))
-		} else if tree.Within(dir, module) || dir == s.project.Root {
-			patterns = append(patterns, filepath.Join(module, "..."))
-		}
-	}
-	if len(patterns) <= 1 && dir == s.project.Dir && (len(patterns) == 0 || patterns[0] == filepath.Join(dir, "...")) {
-		return []string{"./..."}
-	}
-	return patterns
-}
-
-func isPath(pattern string) bool {
-	first, _, _ := strings.Cut(filepath.ToSlash(pattern), "/")
-	return first == "." || first == ".." || filepath.IsAbs(pattern)
-}
-
-// absolute resolves a pattern that is a path, from dir.
-func absolute(dir, pattern string) string {
-	if !filepath.IsAbs(pattern) {
-		return filepath.Join(dir, pattern)
-	}
-	base, wild := strings.CutSuffix(filepath.Clean(pattern), "...")
-	if resolved, err := filepath.EvalSymlinks(base); err == nil && wild {
-		return filepath.Join(resolved, "...")
-	} else if err == nil {
-		return resolved
-	}
-	return pattern
-}
-
-// inCopy makes patterns that are paths lead to the same place in a copy, in the
-// plain form in which the go command says what each has matched.
-func (s *session) inCopy(patterns []string) []string {
-	patterns = slices.Clone(patterns)
-	for i, pattern := range patterns {
-		patterns[i] = path.Clean(pattern)
-		if rel, err := filepath.Rel(s.project.Dir, absolute(s.project.Dir, pattern)); err == nil && isPath(pattern) {
-			if patterns[i] = filepath.ToSlash(rel); !isPath(rel) {
-				patterns[i] = "./" + patterns[i]
-			}
-		}
-	}
-	return patterns
-}
-
 // matches reports whether one of the patterns, which start at from, stands for
 // the package that has the given path and is in dir, a name from the root.
 func (s *session) matches(patterns []string, from, importPath, dir string) bool {
 	return slices.ContainsFunc(patterns, func(pattern string) bool {
 		name := importPath
-		if isPath(pattern) {
-			pattern, name = filepath.ToSlash(absolute(from, pattern)), path.Join(filepath.ToSlash(s.project.Root), dir)
+		if gotool.IsPath(pattern) {
+			pattern, name = filepath.ToSlash(gotool.Absolute(from, pattern)), path.Join(filepath.ToSlash(s.project.Root), dir)
 		}
 		expr := strings.NewReplacer(`/\.\.\.`, `(/.*)?`, `\.\.\.`, `.*`).Replace(regexp.QuoteMeta(pattern))
 		matched, _ := regexp.MatchString("^"+expr+"$", name)
@@ -195,7 +145,10 @@ func (s *session) warn(message string) {
 // chooseOperators keeps them in one order whatever the user's, since of two
 // mutants that are the same program the earlier operator's is kept.
 func (s *session) chooseOperators() error {
-	own := s.Custom
+	own, err := s.ownOperators()
+	if err != nil {
+		return err
+	}
 	all := slices.Concat(operators.All(), own)
 	s.known = []string{mutant.RevertOperator, mutant.NamedOperator}
 	for _, op := range all {

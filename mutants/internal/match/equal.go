@@ -19,7 +19,7 @@ func Equal(a, b ast.Node) bool {
 type matcher struct {
 	pattern  *Pattern
 	reading  reading
-	bindings map[string]ast.Expr
+	bindings Bindings
 }
 
 func (m *matcher) nodes(want, got []ast.Node) bool {
@@ -67,7 +67,7 @@ func (m *matcher) bind(name string, got ast.Node) bool {
 		return false
 	}
 	if m.bindings == nil {
-		m.bindings = map[string]ast.Expr{}
+		m.bindings = Bindings{}
 	}
 	m.bindings[name] = got.(ast.Expr)
 	return true

@@ -21,8 +21,7 @@ func (f File) Offset(pos token.Pos) int { return int(pos - f.Syntax.FileStart) }
 type Match struct {
 	// Start and End are offsets in the file's text.
 	Start, End int
-	// Bindings holds what each wildcard stands for, by its name without the $.
-	Bindings map[string]ast.Expr
+	Bindings   Bindings
 
 	file File
 	place

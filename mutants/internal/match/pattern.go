@@ -2,7 +2,7 @@
 //
 // A [Pattern] is blind to layout, comments, trailing commas and redundant
 // brackets. In it, $x stands for any expression, the same one each time. No
-// tree is ever changed: a replacement is text for a range of bytes.
+// tree is ever changed: a replacement is text for a range of bytes, or a new tree.
 package match
 
 import (
