@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
@@ -33,8 +34,9 @@ func play(ctx context.Context, target Target, probe string, c Case) Result {
 		s.Check(context.Cause(ctx))
 		dir, err := os.MkdirTemp("", "probes-")
 		s.Check(err)
-		s.stable.dir = dir
 		s.Cleanup(func() { s.Check(os.RemoveAll(dir)) })
+		s.stable.dir, err = filepath.Abs(dir) // a worker may start in any directory
+		s.Check(err)
 		c.Run(s)
 		if len(s.result.Facts) == 0 {
 			s.Fatalf("the case observed nothing")
