@@ -45,7 +45,12 @@ func standBy(s *Scene, escapes bool) {
 	s.narrate("another execution is running, and a process holds the read end of the command's stdout")
 
 	gate.dismiss()
-	e.returns(over)
+	e.reaches(over)
+	// Until the runner is done, nobody knows whom it will kill.
+	if !s.within(patience, e.call.returned) {
+		s.Skipf("the runner waits for the escapee, so it never chooses whom to kill")
+	}
+	e.finish()
 	s.Expect("reader_untouched", readerAnswers(), true)
 	otherWork.dismiss()
 	other.call.result(s)

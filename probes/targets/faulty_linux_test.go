@@ -156,11 +156,12 @@ func dropsLastLine() probes.Target {
 	}}
 }
 
-// killsReaders kills the child of this test that was told its command's PID.
+// killsReaders kills the child of this test that was told its command's PID,
+// and takes longer over it than SETSID_ESCAPEE would allow.
 func killsReaders() probes.Target {
 	return probes.Target{Run: func(ctx context.Context, job probes.Job) (string, error) {
 		cmd := command(ctx, job)
-		cmd.WaitDelay = time.Second
+		cmd.WaitDelay = 3500 * time.Millisecond
 		_ = cmd.Run()
 		for _, child := range proc.Descendants(os.Getpid()) {
 			args, _ := proc.Cmdline(child.PID)
