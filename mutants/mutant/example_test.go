@@ -13,10 +13,10 @@ func ExampleMutant_Apply() {
 		{File: "fee.go", Start: 13, End: 14, Text: ">="},
 	}}
 	fmt.Println(m.Files())
-	fmt.Println(m.Apply("fee.go", "return cents > limit"))
+	fmt.Println(m.Apply("fee.go", "return cents > limit+1"))
 	// Output:
 	// [fee.go other.go]
-	// return cents >= most
+	// return cents >= most+1
 }
 
 func ExampleGate_Judge() {

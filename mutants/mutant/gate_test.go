@@ -45,6 +45,7 @@ func TestMinScoreIsExact(t *testing.T) {
 		{1, 1000, 0.1, mutant.Passed}, // the float is above a tenth
 		{578, 1000, 57.9, mutant.Failed},
 		{2, 3, 66.67, mutant.Failed},
+		{0, 1, 1, mutant.Failed},
 		{0, 5, 0, mutant.Passed},
 		{5, 5, 100, mutant.Passed},
 		{0, 0, 100, mutant.Passed},
@@ -59,10 +60,10 @@ func TestMinScoreIsExact(t *testing.T) {
 
 func TestScoreCountsOnlyGeneratedVerdicts(t *testing.T) {
 	r := mutant.Result{Outcomes: []mutant.Outcome{
+		named(mutant.Named{}, mutant.Killed), revert(mutant.Survived),
 		generated("a", mutant.Killed), generated("b", mutant.Timeout), generated("c", mutant.Survived),
 		generated("d", mutant.NoCoverage), generated("e", mutant.Ignored), generated("f", mutant.CompileError),
 		generated("g", mutant.RuntimeError), generated("h", mutant.Pending),
-		named(mutant.Named{}, mutant.Killed), revert(mutant.Survived),
 	}}
 	caught, total := r.Score()
 	assert.Equal(t, []int{2, 4}, []int{caught, total})
@@ -78,6 +79,7 @@ func TestOneOutcome(t *testing.T) {
 		{named(bug, mutant.Killed), mutant.Passed, ""},
 		{named(bug, mutant.Timeout), mutant.Passed, ""},
 		{named(bug, mutant.Ignored), mutant.Passed, ""},
+		{named(bug, mutant.Ignored, "TestA did not run"), mutant.Passed, ""},
 		{named(bug, mutant.Survived), mutant.Failed, "1 named mutant survived"},
 		{named(bug, mutant.NoCoverage), mutant.Failed, "1 named mutant is reached by no test"},
 		{named(bug, mutant.CompileError), mutant.Failed, "1 named mutant does not build"},
@@ -110,25 +112,40 @@ func TestOneOutcome(t *testing.T) {
 func TestNoVerdictOutranksFailure(t *testing.T) {
 	survivor := named(mutant.Named{}, mutant.Survived)
 	assert.Equal(t,
-		mutant.Decision{Ruling: mutant.NoVerdict, Causes: []string{"1 mutant was not tried", "2 named mutants survived"}},
-		judge(mutant.Gate{}, survivor, survivor, generated("a", mutant.Pending)))
+		mutant.Decision{Ruling: mutant.NoVerdict, Causes: []string{"1 mutant was not tried", "3 named mutants survived"}},
+		judge(mutant.Gate{}, survivor, survivor, survivor, generated("a", mutant.Pending)))
 }
 
 func TestBaseline(t *testing.T) {
-	r := &mutant.Result{Outcomes: []mutant.Outcome{generated("old", mutant.Survived), generated("new", mutant.NoCoverage)}}
+	r := &mutant.Result{Outcomes: []mutant.Outcome{
+		generated("old", mutant.Survived), generated("new", mutant.NoCoverage),
+		generated("dead", mutant.Killed), named(mutant.Named{Survives: true}, mutant.Survived),
+	}}
 
-	d := mutant.Gate{Baseline: map[string]bool{"old": true}}.Judge(r)
+	d := mutant.Gate{Baseline: map[string]bool{"old": true, "bug": true}}.Judge(r)
 	assert.Equal(t, mutant.Decision{Ruling: mutant.Failed, Causes: []string{"1 survivor is not in the baseline"}}, d)
 	assert.True(t, r.Outcomes[0].Accepted)
 	assert.False(t, r.Outcomes[1].Accepted)
+	assert.False(t, r.Outcomes[3].Accepted)
 
 	both := map[string]bool{"old": true, "new": true}
 	assert.Equal(t, mutant.Passed, mutant.Gate{Baseline: both}.Judge(r).Ruling)
-	assert.Equal(t, mutant.Failed, mutant.Gate{Baseline: both, MinScore: 1}.Judge(r).Ruling, "a baseline raises no score")
+	assert.Equal(t, mutant.Failed, mutant.Gate{Baseline: both, MinScore: 50}.Judge(r).Ruling, "a baseline raises no score")
 	assert.Equal(t, mutant.Failed, mutant.Gate{Baseline: map[string]bool{}}.Judge(r).Ruling, "an empty baseline admits none")
 	assert.False(t, r.Outcomes[0].Accepted, "an earlier baseline leaves no trace")
 	assert.Equal(t, mutant.Failed, judge(mutant.Gate{Baseline: map[string]bool{"bug": true}}, named(mutant.Named{}, mutant.Survived)).Ruling,
 		"a baseline excuses no named mutant")
+}
+
+func TestCompare(t *testing.T) {
+	at := func(file string, start, end int, id string) mutant.Mutant {
+		return mutant.Mutant{ID: id, Edits: []mutant.Edit{{File: file, Start: start, End: end}}}
+	}
+	sorted := []mutant.Mutant{at("a.go", 1, 9, "z"), at("a.go", 2, 3, "y"), at("a.go", 2, 4, "w"), at("a.go", 2, 4, "x"), at("b.go", 0, 0, "v")}
+	for i := 1; i < len(sorted); i++ {
+		assert.Negative(t, mutant.Compare(sorted[i-1], sorted[i]))
+		assert.Positive(t, mutant.Compare(sorted[i], sorted[i-1]))
+	}
 }
 
 func TestRevertsNeverFail(t *testing.T) {

@@ -197,12 +197,15 @@ func someTests(m mutant.Mutant, tests []mutant.Test) string {
 }
 
 // nearest picks the test that a person would most likely extend: one beside
-// the mutant, and named after its function.
+// the mutant, not an example, and named after its function.
 func nearest(m mutant.Mutant, tests []mutant.Test) mutant.Test {
 	dir := path.Dir(m.Edits[0].File)
 	fn := strings.ToLower(m.Func[strings.LastIndex(m.Func, ".")+1:])
 	closeness := func(t mutant.Test) (n int) {
 		if t.File != "" && path.Dir(t.File) == dir {
+			n += 4
+		}
+		if strings.HasPrefix(t.Name, "Test") {
 			n += 2
 		}
 		if strings.Contains(strings.ToLower(t.Name), fn) {

@@ -38,6 +38,8 @@ func TestTerminalSaysWhatWentWrong(t *testing.T) {
 		"other reason":  {nil, survived("the judge passes"), []string{"  the judge passes\n", "exec id -- go test .\n"}},
 		"many tests": {nil, survived("it differed and no test noticed", testCart, testFee),
 			[]string{"differed, and no test noticed\n  reached by TestFee (pay/fee_test.go:9) and 1 more"}},
+		"example": {nil, survived("", testCart, mutant.Test{Name: "ExampleFee", File: "fee_test.go"}, mutant.Test{Name: "TestAll", File: "fee_test.go"}),
+			[]string{"reached by TestAll"}},
 		"subtest": {nil, survived("", testCart), []string{"go test ./cart -run '^TestCart$'"}},
 	} {
 		t.Run(title, func(t *testing.T) {
