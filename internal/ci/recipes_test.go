@@ -27,6 +27,9 @@ git -c user.name=test -c user.email=test@example.com commit -qm base
 echo 'func Senior(age int) bool { return age >= 65 }' >> api/age.go`
 
 func TestActionAndRecipesRunMutate(t *testing.T) {
+	if testing.Short() {
+		t.Skip("skipped building and running mutate: -short")
+	}
 	r := newRunner(t)
 	write(t, r.workspace, module)
 	out, status := r.shell(t, ".", change)

@@ -99,18 +99,16 @@ type jsonTestFile struct {
 }
 
 type jsonTest struct {
-	ID       string         `json:"id"`
-	Name     string         `json:"name"`
-	Location jsonTestStart  `json:"location,omitzero"`
-	Detail   jsonTestDetail `json:"redhanded"`
-}
-
-type jsonTestStart struct {
-	Start position `json:"start"`
+	ID     string         `json:"id"`
+	Name   string         `json:"name"`
+	Detail jsonTestDetail `json:"redhanded"`
 }
 
 type jsonTestDetail struct {
 	Package string `json:"package"`
+	// Line is not the test's location, since the viewer hides a test that has
+	// one in a file whose source the report lacks.
+	Line int `json:"line,omitempty"`
 	// NoFile says that the test is listed under its package, for want of a file.
 	NoFile bool `json:"noFile,omitempty"`
 }

@@ -46,6 +46,9 @@ type browser struct {
 }
 
 func startBrowser(t *testing.T) *browser {
+	if testing.Short() {
+		t.Skip("skipped the browser test: -short")
+	}
 	program, err := exec.LookPath("chromium")
 	if err != nil {
 		t.Skip("skipped the browser test: chromium is not on PATH")
@@ -132,6 +135,10 @@ func TestHTMLInABrowser(t *testing.T) {
 	assert.Equal(t, "0", b.await(`String(`+killed+`)`))
 	b.await(`click("input[value=Killed]")`)
 	b.await(killed + ` && "shown"`)
+
+	b.await(`click("a", "Tests")`)
+	b.await(`click("td a", "fee_test.go")`)
+	assert.Contains(t, b.await(`text("button[data-test-id]")`), "TestRefund")
 
 	r := marked()
 	const file = "größe, #1.go"

@@ -116,10 +116,7 @@ func (ids testIDs) files() map[string]jsonTestFile {
 			continue
 		}
 		listed[ids[t]] = true
-		test := jsonTest{ID: ids[t], Name: t.Name, Detail: jsonTestDetail{Package: t.Package, NoFile: t.File == ""}}
-		if t.Line > 0 {
-			test.Location.Start = position{t.Line, 1}
-		}
+		test := jsonTest{ID: ids[t], Name: t.Name, Detail: jsonTestDetail{Package: t.Package, Line: t.Line, NoFile: t.File == ""}}
 		key := cmp.Or(t.File, t.Package)
 		files[key] = jsonTestFile{append(files[key].Tests, test)}
 	}

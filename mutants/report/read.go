@@ -60,7 +60,7 @@ func decode(report *jsonReport) (*mutant.Result, error) {
 	d := decoder{sources: index(r.Sources), tests: map[string]mutant.Test{}}
 	for name, file := range report.TestFiles {
 		for _, t := range file.Tests {
-			test := mutant.Test{Package: t.Detail.Package, Name: t.Name, Line: t.Location.Start.Line}
+			test := mutant.Test{Package: t.Detail.Package, Name: t.Name, Line: t.Detail.Line}
 			if !t.Detail.NoFile {
 				test.File = name
 			}
