@@ -47,6 +47,8 @@ func (s *Site) noisyPart(parent, child ast.Node) bool {
 		return child == p.Cond && p.Else == nil && s.idle(p.Body)
 	case *ast.ArrayType:
 		return true
+	case *ast.AssignStmt:
+		return s.idle(p)
 	case *ast.ValueSpec:
 		// An enumeration's numbers mean nothing, and a blank checks a type.
 		return mentionsIota(p) || len(p.Names) == 1 && p.Names[0].Name == "_" && len(s.Parents) > 1 && !s.inFunc()

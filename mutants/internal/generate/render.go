@@ -105,6 +105,8 @@ func (f *file) fit(path []ast.Node, text string) string {
 	switch at := breakable(text); {
 	case InList(path):
 		return text + breaks
+	case !isExpr && strings.HasPrefix(text, "{"):
+		return text[:len(text)-1] + breaks + "}"
 	case at >= 0:
 		return text[:at] + breaks + text[at:]
 	case isExpr:

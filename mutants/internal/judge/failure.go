@@ -79,7 +79,9 @@ func (r *run) doubts(t *trial, m *subject, result *worker.Result) bool {
 		return true
 	}
 	killer, named := r.killer(t, result)
-	return t.woven && named && s.reachedBy != nil && !slices.ContainsFunc(s.covering(m.index, weave.Reached), sameTest(killer))
+	return t.woven && named && s.survey.Load() != nil && !slices.ContainsFunc(s.reachers(m.index), func(by reacher) bool {
+		return by.reach >= weave.Reached && s.Tests[by.test] == killer
+	})
 }
 
 // limitMet returns the reason for a Timeout, or "" if the run just failed.

@@ -78,8 +78,9 @@ type run struct {
 	// must run alone.
 	crowd sync.RWMutex
 
-	mu     sync.Mutex
-	trials map[trialKey]*trial
+	mu        sync.Mutex
+	trials    map[trialKey]*trial
+	coverings map[string][]mutant.Test
 	// doubted has the trials with kills that are not final.
 	doubted []*trial
 }
@@ -95,7 +96,7 @@ type subject struct {
 
 // Run judges the mutants. An error means that the rest have no verdict.
 func Run(ctx context.Context, job Job) error {
-	r := &run{Job: job, plainBuild: job.Pool.Shared(nil), trials: map[trialKey]*trial{}}
+	r := &run{Job: job, plainBuild: job.Pool.Shared(nil), trials: map[trialKey]*trial{}, coverings: map[string][]mutant.Test{}}
 	limited := ctx
 	if !job.Deadline.IsZero() {
 		var cancel context.CancelFunc

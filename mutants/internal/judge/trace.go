@@ -88,64 +88,6 @@ func (r *run) traceTests(ctx context.Context, w *worker.Worker, s *suite, tests 
 	})
 }
 
-func (r *run) surveyTasks(s *suite) (tasks []task) {
-	if r.Pool.Flags.Has("run") || r.woven.Empty() {
-		return nil // a pattern of ours would take the place of the user's
-	}
-	s.alone = make([]*worker.Result, len(s.Tests))
-	for _, test := range s.tests {
-		tasks = append(tasks, func(ctx context.Context, w *worker.Worker) (err error) {
-			if len(s.tests) == 1 {
-				return nil // the whole run is its run
-			}
-			t := r.testOf(s, []int{test})
-			t.Orders, t.Log = weave.Trace, false
-			limits := worker.Limits{Time: patience, Memory: r.Limits.Memory}
-			if s.Shares && s.whole != nil {
-				limits.Time = timeLimit(s.whole) // it may wait for what an earlier test starts
-			}
-			result, err := r.guarded(ctx, w, s, s.serial.Load(), func() (*worker.Result, error) { return w.Test(ctx, r.wovenBuild, t, limits) })
-			if err == nil {
-				result.Output, s.alone[test] = worker.Output{}, result
-			}
-			return err
-		})
-	}
-	return tasks
-}
-
-// survey is for a suite that only named mutants reach, once one needs it.
-func (r *run) survey(ctx context.Context, w *worker.Worker, s *suite) (err error) {
-	s.surveyed.Do(func() {
-		if s.alone == nil {
-			for _, task := range r.surveyTasks(s) {
-				if err = task(ctx, w); err != nil {
-					return
-				}
-			}
-		}
-		r.digest(s)
-	})
-	return err
-}
-
-func (r *run) digest(s *suite) {
-	if s.alone == nil {
-		return
-	}
-	s.reachedBy = map[int][]reacher{}
-	for _, test := range s.tests {
-		if s.alone[test] == nil {
-			s.alone[test] = s.whole
-		}
-		for mutant, reach := range r.woven.Read(s.alone[test].Events).Reach {
-			s.reachedBy[mutant] = append(s.reachedBy[mutant], reacher{test, reach})
-		}
-	}
-	s.weigh()
-	s.alone = []*worker.Result{} // only that it is not nil still matters
-}
-
 // explain finds out why a suite failed on the woven source. No other test is running.
 func (r *run) explain(ctx context.Context, s *suite) error {
 	w := r.Pool.Workers[0]

@@ -115,7 +115,7 @@ func (r *run) controlled(ctx context.Context, w *worker.Worker, t *trial) (bool,
 }
 
 // A mutant is given this many times the steps of the unmutated run.
-const stepFactor = 50
+const stepFactor = 10
 
 func timeLimit(control *worker.Result) time.Duration { return 2*time.Second + 10*control.Wall }
 

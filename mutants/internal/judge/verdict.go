@@ -34,10 +34,8 @@ func (r *run) judge(ctx context.Context, w *worker.Worker, index int) error {
 	} else if err != nil {
 		return err
 	}
-	for _, s := range suites {
-		if m.Named == nil || v.Status == mutant.Survived {
-			v.CoveredBy = append(v.CoveredBy, s.covering(index, weave.Same)...)
-		}
+	if m.Named == nil || v.Status == mutant.Survived {
+		v.CoveredBy = r.covering(index, suites)
 	}
 
 	basis := Basis{Inputs: m.inputs, Command: HasOwnJudge(m.Mutant)}
@@ -82,22 +80,13 @@ func (r *run) concerned(m *subject) (suites []*suite) {
 	return suites
 }
 
-// reachOf returns how far a suite's tests reach a mutant, together or by themselves.
-func (s *suite) reachOf(mutant int) weave.Reach {
-	reach := s.reach[mutant]
-	for _, by := range s.reachedBy[mutant] {
-		reach = max(reach, by.reach)
-	}
-	return reach
-}
-
 // byTests tries the suites on a mutant: first switched, as far as the woven
 // build can speak, and then built. It returns the trial that caught it, if any.
 func (r *run) byTests(ctx context.Context, w *worker.Worker, m *subject, suites []*suite) (mutant.Verdict, *trial, error) {
 	var woven, built []*suite
 	for _, s := range suites {
 		if m.Named != nil && s.reach[m.index] != weave.Unreached {
-			if err := r.survey(ctx, w, s); err != nil {
+			if err := r.surveyNow(ctx, w, s); err != nil {
 				return mutant.Verdict{}, nil, err
 			}
 		}
@@ -136,8 +125,14 @@ func (r *run) climb(ctx context.Context, w *worker.Worker, m *subject, suites []
 	}
 	var parts, wholes []*trial
 	last := r.LastKiller(m.Mutant)
+	// With such a mutant, leaving out a test could change what later ones find.
+	stateful := slices.ContainsFunc(m.Edits, func(e mutant.Edit) bool {
+		f := r.Program.Files[e.File]
+		return f != nil && f.TouchesState(e.Start)
+	})
 	for _, s := range suites {
-		if m.Named == nil && s.reachOf(m.index) >= least || m.Named != nil && s.reach[m.index] != weave.Unreached {
+		// What a test reaches only by itself, an earlier one has kept it from.
+		if s.reach[m.index] >= least && !stateful {
 			for _, tests := range s.shortcuts(m.index, woven, least, slices.IndexFunc(s.Tests, sameTest(last))) {
 				parts = append(parts, r.trialOf(s, woven, tests))
 			}

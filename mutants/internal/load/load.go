@@ -52,6 +52,8 @@ type Program struct {
 	request Request
 	ctx     context.Context
 	source  map[*packages.Package]*Package
+	// variants has the packages by their folders.
+	variants map[string][]*Package
 	// exports gives the types of the other packages, by import path.
 	exports func() (map[string]*types.Package, error)
 	names   func() map[string][]mention
@@ -69,6 +71,7 @@ type Package struct {
 	target  bool
 	checked func() *Checked
 	cgo     func() *types.Package
+	changed func() map[string]bool
 }
 
 // A File is a Go file of the project.
@@ -84,7 +87,8 @@ type File struct {
 	// Embedded says that a go:embed directive takes the file's text.
 	Embedded bool
 
-	traits func() Traits
+	traits   func() Traits
+	stateful func() []bool
 }
 
 // Offset returns the byte offset of pos.
@@ -101,7 +105,7 @@ var ErrBuild = errors.New("the code does not build")
 
 // Load reads the packages. Types are checked later, as they are asked for.
 func Load(ctx context.Context, req Request) (*Program, error) {
-	p := &Program{Fset: token.NewFileSet(), Files: map[string]*File{}, request: req, ctx: ctx, source: map[*packages.Package]*Package{}}
+	p := &Program{Fset: token.NewFileSet(), Files: map[string]*File{}, request: req, ctx: ctx, source: map[*packages.Package]*Package{}, variants: map[string][]*Package{}}
 	var (
 		group   errgroup.Group
 		targets map[string]bool
@@ -154,7 +158,8 @@ func (p *Program) addPackages(roots []*packages.Package, targets map[string]bool
 			continue
 		}
 		pkg := &Package{Package: meta, Mutable: mutable, program: p, target: targets[meta.ID]}
-		pkg.checked, pkg.cgo = sync.OnceValue(pkg.check), sync.OnceValue(pkg.fakeC)
+		pkg.checked, pkg.cgo, pkg.changed = sync.OnceValue(pkg.check), sync.OnceValue(pkg.fakeC), sync.OnceValue(pkg.findChanged)
+		p.variants[pkg.Dir] = append(p.variants[pkg.Dir], pkg)
 		p.source[meta], p.Packages = pkg, append(p.Packages, pkg)
 		if pkg.target {
 			p.Targets = append(p.Targets, pkg)
@@ -189,7 +194,7 @@ func (p *Program) parse() error {
 			f := p.Files[name]
 			if f == nil {
 				f = &File{Name: name, Path: path, Package: pkg, Embedded: embedded[path]}
-				f.traits = sync.OnceValue(f.readTraits)
+				f.traits, f.stateful = sync.OnceValue(f.readTraits), sync.OnceValue(f.findStateful)
 				p.Files[name] = f
 				group.Go(func() error { return p.read(f) })
 			} else if pkg.ForTest == "" {

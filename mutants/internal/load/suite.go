@@ -131,20 +131,19 @@ var spawning = map[string][]string{
 }
 
 func (f *File) readTraits() (t Traits) {
-	for path, name := range f.Selected() {
-		begins := func(prefix string) bool { return strings.HasPrefix(name, prefix) }
+	for path, name := range f.selected(f.Syntax) {
 		t.add(Traits{
-			Spawns:        slices.ContainsFunc(spawning[path], begins),
-			Shares:        slices.ContainsFunc(sharing[path], begins),
+			Spawns:        begins(name, spawning[path]),
+			Shares:        begins(name, sharing[path]),
 			ReadsDeadline: name == "Deadline" && f.IsTest(),
 		})
 	}
 	return t
 }
 
-// Selected yields the name in each selector of the file, after the path of
+// selected yields the name in each selector under root, after the path of
 // the package that it is selected from, if it looks like one. It needs no types.
-func (f *File) Selected() iter.Seq2[string, string] {
+func (f *File) selected(root ast.Node) iter.Seq2[string, string] {
 	return func(yield func(string, string) bool) {
 		paths := map[string]string{}
 		for _, spec := range f.Syntax.Imports {
@@ -155,7 +154,7 @@ func (f *File) Selected() iter.Seq2[string, string] {
 			}
 			paths[name] = imported
 		}
-		for n := range ast.Preorder(f.Syntax) {
+		for n := range ast.Preorder(root) {
 			selector, ok := n.(*ast.SelectorExpr)
 			if !ok {
 				continue

@@ -45,6 +45,8 @@ type variant struct {
 	// probe, if it is not empty, is the body of a function that tells whether
 	// the variant would now differ from the host.
 	probe string
+	// certain says that to reach it is to differ.
+	certain bool
 }
 
 const (
@@ -128,7 +130,8 @@ func (f *file) at(c generate.Change, path []ast.Node, form form) *variant {
 	if !suits || f.avoids(node) {
 		return nil
 	}
-	v := &variant{host: h, text: c.Text}
+	_, isStmt := c.Node().(ast.Stmt)
+	v := &variant{host: h, text: c.Text, certain: form == pick || isStmt && node == c.Node()}
 	if changed := c.Node(); changed != node {
 		if len(generate.ClauseBody(changed)) > 0 && c.Text == "" {
 			return nil

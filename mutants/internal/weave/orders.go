@@ -82,7 +82,7 @@ func (v *variant) onReach() Reach {
 	switch {
 	case v.probe != "":
 		return Same
-	case v.host.form == pick:
+	case v.certain:
 		return Differed
 	}
 	return Reached

@@ -1,0 +1,86 @@
+package weave
+
+import (
+	"flag"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/redhanded-go/redhanded/mutants/internal/generate"
+	"github.com/redhanded-go/redhanded/mutants/internal/load"
+	"github.com/redhanded-go/redhanded/mutants/operators"
+)
+
+var module = flag.String("module", "testdata/hard", "the module to generate and weave mutants in")
+
+// generated loads a copy of the module, and returns its folder too.
+func generated(t *testing.T) (string, *load.Program, []*generate.Mutant) {
+	dir, err := filepath.EvalSymlinks(t.TempDir())
+	require.NoError(t, err)
+	require.NoError(t, os.CopyFS(dir, os.DirFS(*module)))
+	program, err := load.Load(t.Context(), load.Request{Dir: dir, Root: dir, Env: os.Environ(), Arch: runtime.GOARCH, Patterns: []string{"./..."}})
+	require.NoError(t, err)
+	require.NoError(t, program.Check(program.Targets))
+	mutants, err := generate.Generate(t.Context(), program.Targets, generate.Request{
+		Operators: operators.All(), Warn: func(message string) { t.Log(message) },
+		Takes: func(string) bool { return true }, Wants: func(string, int, int) bool { return true },
+	})
+	require.NoError(t, err)
+	require.NotEmpty(t, mutants)
+	return dir, program, mutants
+}
+
+func place(f *load.File, m *generate.Mutant) string {
+	return f.Token.Position(f.Token.Pos(m.Edits[0].Start)).String() + ": " + m.Operator + ": " + m.Edits[0].Text
+}
+
+func TestEveryMutantCompilesAloneAndKeepsItsLines(t *testing.T) {
+	_, program, mutants := generated(t)
+	programs, ids := map[string]bool{}, map[string]bool{}
+	for _, m := range mutants {
+		f := program.Files[m.Edits[0].File]
+		text := m.Apply(f.Name, f.Text)
+		assert.Empty(t, f.Package.CheckTexts(map[string]string{f.Name: text}), place(f, m))
+		assert.Equal(t, strings.Count(f.Text, "\n"), strings.Count(text, "\n"), place(f, m))
+		key := strings.Join(strings.Fields(text), "")
+		assert.False(t, programs[key] || ids[m.ID], "twice: %s", place(f, m))
+		programs[key], ids[m.ID] = true, true
+	}
+}
+
+func TestWovenSourcePassesWhileTraced(t *testing.T) {
+	dir, program, mutants := generated(t)
+	woven := Weave(program, mutants, Options{Avoid: func(string, int, int) bool { return false }})
+	control := t.TempDir()
+	for path, text := range woven.Files(control) {
+		require.NoError(t, os.MkdirAll(filepath.Dir(path), 0o755))
+		require.NoError(t, os.WriteFile(path, []byte(text), 0o644))
+	}
+	require.NoError(t, os.WriteFile(filepath.Join(control, OrdersFile), Trace, 0o644))
+	require.NoError(t, os.WriteFile(filepath.Join(control, EventsFile), nil, 0o644))
+
+	cmd := exec.CommandContext(t.Context(), "go", "test", "-vet=off", "-count=1", "-short", "./...")
+	cmd.Dir = dir
+	out, err := cmd.CombinedOutput()
+	require.NoError(t, err, string(out))
+
+	data, err := os.ReadFile(filepath.Join(control, EventsFile))
+	require.NoError(t, err)
+	seen := map[Reach]bool{}
+	var unswitched []string
+	reach := woven.Read(data).Reach
+	for i, m := range mutants {
+		if seen[reach[i]] = true; !woven.Switched(i) {
+			unswitched = append(unswitched, place(program.Files[m.Edits[0].File], m))
+		}
+	}
+	assert.Len(t, seen, 4, "every kind of reach occurs")
+	t.Logf("%d mutants, of which these need a build:\n%s", len(mutants), strings.Join(unswitched, "\n"))
+	assert.Less(t, len(unswitched), len(mutants)/25)
+}
