@@ -4,7 +4,6 @@ import (
 	"errors"
 	"os"
 	"runtime"
-	"sync"
 	"syscall"
 	"time"
 
@@ -13,14 +12,12 @@ import (
 	"github.com/redhanded-go/redhanded/internal/proc"
 )
 
-// A keeper is the supervisor process itself.
+// A keeper is the supervisor process itself. One thread both reaps and signals,
+// so no PID is signalled after it was reaped.
 type keeper struct {
-	wire *wire[report, order]
-	born chan struct{} // wakes the reaper
-
-	// mu is held to reap and to signal, so no PID is signalled after its reaping.
-	mu      sync.Mutex
+	wire    *wire[report, order]
 	command int  // 0 once it is reaped
+	pidfd   int  // the command's, or -1
 	busy    bool // the parent awaits a last report
 }
 
@@ -30,10 +27,9 @@ func serveIfAsked() {
 	}
 	// Capabilities and Pdeathsig belong to the thread that forks.
 	runtime.LockOSThread()
-	k := &keeper{wire: newWire[report, order](os.Stdin), born: make(chan struct{}, 1)}
+	k := &keeper{wire: newWire[report, order](os.Stdin), pidfd: -1}
 	errno, _ := errors.AsType[syscall.Errno](prepare(mode(os.Args[1])))
 	if k.tell(report{Event: ready, Errno: errno}); errno == 0 {
-		go k.reapForever()
 		k.serve()
 	}
 	syscall.Exit(0) // os.Exit would run the program's coverage and race hooks
@@ -43,37 +39,45 @@ func serveIfAsked() {
 func (k *keeper) tell(r report) { _ = k.wire.send(r) }
 
 func (k *keeper) serve() {
-	for more := true; more; {
+	for {
+		for k.busy && !k.awaitOrder() {
+			k.reap(false)
+		}
 		o, err := k.wire.receive()
-		k.mu.Lock()
 		switch {
 		case err != nil:
 			k.sweep(sweepOrder{Within: DefaultDeadline})
-			more = false
+			return
 		case o.Start != nil:
-			k.start(o.Start)
+			pid, err := k.fork(o.Start)
+			errno, _ := errors.AsType[syscall.Errno](err)
+			k.command, k.busy = pid, err == nil
+			k.tell(report{Event: started, PID: pid, Errno: errno})
 		case o.Sweep != nil && k.busy:
 			r := k.sweep(*o.Sweep)
-			k.tell(r)
-			more = r.Alone // exiting is the only way to let go of survivors
+			if k.tell(r); !r.Alone {
+				return // the only way to let go of survivors
+			}
 		case o.Resume != nil:
 			k.resume(o.Resume.Foreground)
 		case o.Signal != 0:
 			signalGroup(k.command, o.Signal)
 		}
-		k.mu.Unlock()
 	}
 }
 
-func (k *keeper) start(o *startOrder) {
-	pid, err := k.fork(o)
-	errno, _ := errors.AsType[syscall.Errno](err)
-	k.command, k.busy = pid, err == nil
-	k.tell(report{Event: started, PID: pid, Errno: errno})
-	select {
-	case k.born <- struct{}{}:
-	default:
+// awaitOrder returns true when there is an order to read, and false when there
+// may be a child to reap. Orphans are reaped as they die, as init would: the
+// command may be waiting for one to be gone.
+func (k *keeper) awaitOrder() bool {
+	// SIGCHLD cuts the wait short, unless it came just before.
+	const atMostMilliseconds = 20
+	if k.wire.unread.Buffered() > 0 {
+		return true
 	}
+	fds := []unix.PollFd{{Fd: int32(unix.Stdin), Events: unix.POLLIN}, {Fd: int32(k.pidfd), Events: unix.POLLIN}}
+	_, _ = unix.Poll(fds, atMostMilliseconds)
+	return fds[0].Revents != 0
 }
 
 func (k *keeper) fork(o *startOrder) (int, error) {
@@ -93,7 +97,7 @@ func (k *keeper) fork(o *startOrder) (int, error) {
 			files[i], fds = uintptr(fds[0]), fds[1:]
 		}
 	}
-	attr := &syscall.SysProcAttr{Setsid: o.Setsid, Setpgid: !o.Setsid, Pdeathsig: unix.SIGKILL}
+	attr := &syscall.SysProcAttr{Setsid: o.Setsid, Setpgid: !o.Setsid, Pdeathsig: unix.SIGKILL, PidFD: &k.pidfd}
 	if o.Foreground {
 		tty, err := openTTY()
 		if err != nil {
@@ -113,19 +117,6 @@ func (k *keeper) resume(foreground bool) {
 		unix.Close(tty)
 	}
 	signalGroup(k.command, unix.SIGCONT)
-}
-
-// reapForever reaps orphans as they die, as init would: a command may be
-// waiting for one of them to be gone.
-func (k *keeper) reapForever() {
-	for range k.born {
-		for alone := false; !alone; {
-			_, _ = waitid(unix.P_ALL, 0, unix.WEXITED|unix.WSTOPPED|unix.WNOWAIT|unix.WALL)
-			k.mu.Lock()
-			alone = k.reap(false)
-			k.mu.Unlock()
-		}
-	}
 }
 
 // reap collects the dead, and reports whether no child is left. A subreaper
@@ -151,6 +142,8 @@ func (k *keeper) reap(sweeping bool) (alone bool) {
 		}
 	}
 	if exit != nil {
+		unix.Close(k.pidfd)
+		k.pidfd = -1
 		k.busy = !alone || sweeping
 		k.tell(report{Event: ended, Result: *exit, Alone: !k.busy})
 	}

@@ -1,6 +1,7 @@
 package drain
 
 import (
+	"bufio"
 	"cmp"
 	"encoding/gob"
 	"errors"
@@ -65,12 +66,14 @@ type wire[Out, In order | report] struct {
 	socket
 	encoder *gob.Encoder
 	decoder *gob.Decoder
+	unread  *bufio.Reader
 }
 
 func newWire[Out, In order | report](f *os.File) *wire[Out, In] {
 	conn, _ := f.SyscallConn() // fails only for a nil file
 	w := &wire[Out, In]{socket: socket{conn: conn, control: make([]byte, unix.CmsgSpace(4*maxFiles))}}
-	w.encoder, w.decoder = gob.NewEncoder(&w.socket), gob.NewDecoder(&w.socket)
+	w.unread = bufio.NewReaderSize(&w.socket, 32<<10)
+	w.encoder, w.decoder = gob.NewEncoder(&w.socket), gob.NewDecoder(w.unread)
 	return w
 }
 

@@ -62,6 +62,7 @@ func TestStatusAndMessages(t *testing.T) {
 		{`drain $1 --json /dev/full -- true`, `^drain: --json: .*no space.*\n=125$`},
 		{`drain $1 --json f -- ./missing 2>&-; cat f`, `^{"exit_code":127,"timed_out":false,"complete":false,"killed":\[\],"left":\[\]}\n=0$`},
 		{`drain $1 --json f --timeout 50ms -- sleep 60 2>&-; cat f`, `^{"exit_code":124,"timed_out":true,`},
+		{`echo 1 >f; drain $1 --json /dev/stdout -- echo 2 >>f; cat f`, `^1\n2\n{"exit_code":0,.*}\n=0$`},
 		{`drain $1`, `no command to run; see drain --help\n=125$`},
 		{`drain $1 --timeout 5 -- true`, `"--timeout".*missing unit.*\n=125$`},
 		{`drain $1 --timeout -1s -- true`, `--timeout must not be negative.*\n=125$`},

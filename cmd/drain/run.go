@@ -44,7 +44,7 @@ func run(ctx context.Context, f flags, args []string) int {
 	if f.json != "" {
 		// Created first, so that a wrong path does not cost a run.
 		var err error
-		if report, err = os.Create(f.json); err != nil {
+		if report, err = create(f.json); err != nil {
 			say("--json: %v", err)
 			return exitFailed
 		}
@@ -83,6 +83,19 @@ func run(ctx context.Context, f flags, args []string) int {
 		}
 	}
 	return o.ExitCode
+}
+
+// create opens the report. Opening /dev/stdout anew would empty the file that
+// the output goes to, and write over it.
+func create(path string) (*os.File, error) {
+	if named, err := os.Stat(path); err == nil {
+		for _, f := range []*os.File{os.Stdout, os.Stderr} {
+			if open, err := f.Stat(); err == nil && os.SameFile(named, open) {
+				return f, nil
+			}
+		}
+	}
+	return os.Create(path)
 }
 
 func (f flags) options() []drain.Option {

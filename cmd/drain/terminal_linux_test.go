@@ -3,6 +3,7 @@ package main
 import (
 	"io"
 	"os"
+	"os/signal"
 	"strings"
 	"testing"
 	"time"
@@ -23,7 +24,11 @@ type session struct {
 func onTerminal(t *testing.T, script string, args ...string) *session {
 	fixtures.VerifyNoLeaks(t)
 	cmd := shell(t, script, args...)
+	// A background job ignores SIGINT, and its children would too, unless it is caught.
+	caught := make(chan os.Signal, 1)
+	signal.Notify(caught, os.Interrupt)
 	tty, err := pty.Start(cmd)
+	signal.Stop(caught)
 	require.NoError(t, err)
 	watchdog := time.AfterFunc(20*time.Second, func() { _ = cmd.Process.Kill() })
 	t.Cleanup(func() {
