@@ -6,6 +6,7 @@ import (
 	"os/exec"
 	"slices"
 	"strconv"
+	"syscall"
 	"testing"
 	"time"
 
@@ -79,10 +80,18 @@ func BenchmarkScan(b *testing.B) {
 				require.NoError(b, cmd.Start())
 				b.Cleanup(func() { _ = cmd.Process.Kill(); _ = cmd.Wait() })
 			}
+			before := cpuTime(b)
 			for b.Loop() {
 				warrant{}.scan(b.Context(), new(ledger), heldPipes([]*os.File{r}), 0)
 			}
-			b.ReportMetric(float64(b.Elapsed().Microseconds())/float64(b.N*max(total, len(running))), "µs/process")
+			b.ReportMetric(float64((cpuTime(b)-before).Microseconds())/float64(b.N*max(total, len(running))), "cpu-µs/process")
 		})
 	}
+}
+
+// cpuTime does not grow with the machine's load, as elapsed time does.
+func cpuTime(b *testing.B) time.Duration {
+	var usage syscall.Rusage
+	require.NoError(b, syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 }
