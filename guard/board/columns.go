@@ -1,31 +1,25 @@
 package board
 
 import (
-	"database/sql"
 	"database/sql/driver"
 	"encoding/json"
 	"strings"
 	"time"
 )
 
-// stamp stores a time as nanoseconds since 1970, and the zero time as 0.
+// The tables are STRICT, so each Scan here gets the type that it expects.
+
+// stamp stores a time as nanoseconds since 1970, and reads 0 as the zero time.
 type stamp time.Time
 
-func (s stamp) Value() (driver.Value, error) {
-	if time.Time(s).IsZero() {
-		return int64(0), nil
-	}
-	return time.Time(s).UnixNano(), nil
-}
+func (s stamp) Value() (driver.Value, error) { return time.Time(s).UnixNano(), nil }
 
 func (s *stamp) Scan(src any) error {
-	var nanos sql.NullInt64
-	err := nanos.Scan(src)
 	*s = stamp{}
-	if nanos.Int64 != 0 {
-		*s = stamp(time.Unix(0, nanos.Int64))
+	if nanos, _ := src.(int64); nanos != 0 {
+		*s = stamp(time.Unix(0, nanos))
 	}
-	return err
+	return nil
 }
 
 // argv stores each argument with a NUL after it. JSON would damage a file name
@@ -41,13 +35,12 @@ func (a argv) Value() (driver.Value, error) {
 }
 
 func (a *argv) Scan(src any) error {
-	var packed sql.NullString
-	err := packed.Scan(src)
 	*a = nil
-	if args, ok := strings.CutSuffix(packed.String, "\x00"); ok {
+	packed, _ := src.([]byte)
+	if args, ok := strings.CutSuffix(string(packed), "\x00"); ok {
 		*a = strings.Split(args, "\x00")
 	}
-	return err
+	return nil
 }
 
 // blob stores a string that need not be UTF-8.
@@ -56,10 +49,9 @@ type blob string
 func (b blob) Value() (driver.Value, error) { return []byte(b), nil }
 
 func (b *blob) Scan(src any) error {
-	var text sql.NullString
-	err := text.Scan(src)
-	*b = blob(text.String)
-	return err
+	text, _ := src.([]byte)
+	*b = blob(text)
+	return nil
 }
 
 // params stores parameters as a JSON object.
@@ -77,9 +69,8 @@ func (p params) Value() (driver.Value, error) {
 
 func (p *params) Scan(src any) error {
 	*p = nil
-	var text sql.NullString
-	if err := text.Scan(src); err != nil || text.String == noParams {
-		return err
+	if text, _ := src.(string); text != noParams {
+		return json.Unmarshal([]byte(text), p)
 	}
-	return json.Unmarshal([]byte(text.String), p)
+	return nil
 }

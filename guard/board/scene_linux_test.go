@@ -3,7 +3,9 @@ package board
 import (
 	"context"
 	"errors"
+	"os"
 	"path/filepath"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -41,13 +43,32 @@ func newScene(t *testing.T, door Door) *scene {
 	return s
 }
 
+// blankBoard spares each scene the flushes that it takes to create a board.
+var blankBoard = sync.OnceValues(func() ([]byte, error) {
+	dir, err := os.MkdirTemp("", "board")
+	if err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(dir)
+	b, err := Open(context.Background(), filepath.Join(dir, "board.db"), Options{})
+	if err != nil {
+		return nil, err
+	}
+	closeErr := b.Close()
+	blank, err := os.ReadFile(b.path)
+	return blank, errors.Join(closeErr, err)
+})
+
 func emptyScene(t *testing.T) *scene {
 	t.Helper()
 	ctx, cancel := context.WithTimeout(t.Context(), patience)
 	t.Cleanup(cancel)
 	s := &scene{T: t, ctx: ctx, door: ReadyDoor, start: time.Now().Round(0)}
-	var err error
-	s.Board, err = Open(ctx, filepath.Join(t.TempDir(), "board.db"), Options{Now: s.now, Grace: 20 * time.Millisecond})
+	path := filepath.Join(t.TempDir(), "board.db")
+	blank, err := blankBoard()
+	s.ok(err)
+	s.ok(os.WriteFile(path, blank, 0o600))
+	s.Board, err = Open(ctx, path, Options{Now: s.now, Grace: 20 * time.Millisecond})
 	s.ok(err)
 	t.Cleanup(func() { _ = s.Close() })
 	_, err = s.conn.ExecContext(ctx, "PRAGMA synchronous = OFF") // no test cuts the power

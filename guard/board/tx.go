@@ -66,10 +66,8 @@ func (b *Board) transact(ctx context.Context, begin string, fn func(*tx) error) 
 // attempt runs fn in a transaction once, and commits if nothing failed.
 func (b *Board) attempt(begin string, fn func(*tx) error) error {
 	t := &tx{Board: b}
-	if t.exec(begin); t.err != nil {
-		return t.err
-	}
-	t.now = b.opts.Now().Round(0)
+	t.exec(begin)
+	t.now = b.opts.Now()
 	t.fail(fn(t))
 	if t.exec("COMMIT"); t.err != nil {
 		(&tx{Board: b}).exec("ROLLBACK") // fails if SQLite has done it already

@@ -49,7 +49,7 @@ func (b *Board) record(ctx context.Context, run *Run, pid int) error {
 	if err != nil {
 		return err
 	}
-	spawn.Recorded, spawn.Token = b.opts.Now().Round(0), run.token
+	spawn.Recorded, spawn.Token = b.opts.Now(), run.token
 	run.Spawns = append(run.Spawns, spawn)
 	return b.RecordSpawn(ctx, run.ID, spawn)
 }

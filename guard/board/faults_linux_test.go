@@ -1,0 +1,185 @@
+package board
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/redhanded-go/redhanded/guard"
+)
+
+// failCommit makes the nth transaction from now fail, and reports whether it came.
+func (s *scene) failCommit(n int32) (came func() bool) {
+	var left atomic.Int32
+	left.Store(n)
+	s.opts.Now = func() time.Time {
+		if len(s.turn) == 1 && left.Add(-1) == 0 { // the clock is read once in each
+			s.sql("PRAGMA defer_foreign_keys = 1; INSERT INTO events VALUES (NULL, -1, 0, 0, '', '')")
+		}
+		return s.now()
+	}
+	return func() bool { return left.Load() <= 0 }
+}
+
+func TestEveryFailedTransactionIsReported(t *testing.T) {
+	dispatch := func(s *scene, spawn SpawnFunc) error {
+		pass, err := s.Dispatch(s.ctx, DispatchOptions{Spawn: spawn})
+		if spawn == nil && len(pass.Failed) > 0 { // its gate stayed shut
+			err = pass.Failed[0]
+		}
+		return errors.Join(err, pass.Wait())
+	}
+	for name, operation := range map[string]func(*scene) error{
+		"dispatch": func(s *scene) error { return dispatch(s, nil) },
+		"spawn": func(s *scene) error {
+			return dispatch(s, func(context.Context, Run) (int, error) { return s.owner().PID, nil })
+		},
+		"failed spawn": func(s *scene) error {
+			return dispatch(s, func(context.Context, Run) (int, error) { return 0, os.ErrClosed })
+		},
+		"exec":    func(s *scene) error { return errorOf(s.exec("true", ExecOptions{})) },
+		"reclaim": func(s *scene) error { return s.Reclaim(s.ctx, job) },
+		"release": func(s *scene) error { return s.ForceRelease(s.ctx, job, "why") },
+		"set":     func(s *scene) error { return s.Set(s.ctx, job, Change{}) },
+		"add":     func(s *scene) error { return s.Add(s.ctx, Task{Name: "other"}) },
+		"alerts":  func(s *scene) error { return errorOf(s.Alerts(s.ctx)) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			for n := int32(1); ; n++ {
+				s := emptyScene(t)
+				s.sql("PRAGMA foreign_keys = 1")
+				s.ok(s.Add(s.ctx, Task{Name: job, Command: []string{"true"}}))
+				s.running(s.owner())
+				s.elapse(silence)
+				came := s.failCommit(n)
+				err := operation(s)
+				if !came() {
+					require.NoError(t, err)
+					require.Greater(t, n, int32(1))
+					return
+				}
+				require.ErrorContains(t, err, "FOREIGN KEY", "transaction %d", n)
+				assert.Equal(t, job, s.task().Name, "the board can still be used")
+			}
+		})
+	}
+}
+
+func TestServeEndsWithTheBoardsErrors(t *testing.T) {
+	s := emptyScene(t)
+	s.ok(s.Add(s.ctx, Task{Name: job, Command: []string{"true"}}))
+	s.sql("CREATE TRIGGER no_claim BEFORE INSERT ON runs BEGIN SELECT RAISE(ABORT, 'no claim'); END")
+	require.ErrorContains(t, s.Serve(s.ctx, DispatchOptions{}), "no claim")
+
+	s.sql("DROP TRIGGER no_claim; CREATE TRIGGER no_end BEFORE UPDATE OF ended ON runs BEGIN SELECT RAISE(ABORT, 'no result'); END")
+	ctx, cancel := context.WithCancel(s.ctx)
+	done := make(chan error, 1)
+	go func() { done <- s.Serve(ctx, DispatchOptions{}) }()
+	s.eventually("it has started", func() bool { return len(s.logged(EventSpawned)) > 0 })
+	cancel()
+	require.ErrorContains(t, <-done, "no result")
+}
+
+func TestFailedHeartbeatIsAWarning(t *testing.T) {
+	s := newScene(t, ReadyDoor)
+	s.sql("CREATE TRIGGER no_beat BEFORE UPDATE OF heartbeat ON runs BEGIN SELECT RAISE(ABORT, 'no beat'); END")
+	log, logged := s.tempFile()
+	s.opts.Silence, s.opts.Logger = 1, slog.New(slog.NewTextHandler(log, nil))
+	outcome, err := s.supervise(s.ctx, s.claim(), func() error {
+		for !strings.Contains(logged(), "no beat") && s.ctx.Err() == nil {
+			time.Sleep(time.Millisecond)
+		}
+		return nil
+	})
+	s.ok(err)
+	assert.Equal(t, Succeeded, outcome)
+	assert.Contains(t, logged(), `level=WARN msg="heartbeat failed" task=job run=1 detail=`)
+}
+
+func TestSQLiteErrorsGetAHint(t *testing.T) {
+	s := newScene(t, ReadyDoor)
+	for statement, hint := range map[string]string{
+		"ATTACH '/no/such/dir/file' AS other": "is the disk read-only?",
+		"SELECT nonsense":                     "nonsense (1)",
+	} {
+		err := s.describe(errorOf(s.conn.ExecContext(s.ctx, statement)))
+		assert.True(t, strings.HasSuffix(err.Error(), hint), err)
+	}
+}
+
+func TestRelativePathOutlivesAChangeOfDirectory(t *testing.T) {
+	dir := t.TempDir()
+	t.Chdir(dir)
+	b, err := Open(t.Context(), "board.db", Options{})
+	require.NoError(t, err)
+	defer b.Close()
+	gone := t.TempDir()
+	t.Chdir(gone)
+	var out bytes.Buffer
+	cmd := exec.Command("sh", "-c", "printf %s $GUARD_DB")
+	cmd.Stdout = &out
+	require.NoError(t, errorOf(b.Exec(t.Context(), job, cmd, ExecOptions{Foreground: true})))
+	assert.Equal(t, filepath.Join(dir, "board.db"), out.String())
+
+	require.NoError(t, os.Remove(gone))
+	require.ErrorIs(t, errorOf(Open(t.Context(), "board.db", Options{})), os.ErrNotExist)
+	require.ErrorIs(t, errorOf(b.Exec(t.Context(), job, exec.Command("true"), ExecOptions{})), os.ErrNotExist)
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	require.ErrorIs(t, errorOf(Open(ctx, filepath.Join(dir, "board.db"), Options{})), context.Canceled)
+}
+
+func TestRowsDoNotBleedIntoEachOther(t *testing.T) {
+	s := emptyScene(t)
+	s.ok(s.Add(s.ctx, Task{Name: "full", Command: []string{"a"}, Dir: "/", Params: params{"k": "v"}}))
+	s.ok(s.Add(s.ctx, Task{Name: job}))
+	tasks, err := s.Tasks(s.ctx)
+	s.ok(err)
+	assert.Equal(t, s.task(), tasks[1])
+	var stored string
+	s.ok(s.conn.QueryRowContext(s.ctx, "SELECT params FROM tasks WHERE id = 2").Scan(&stored))
+	assert.Equal(t, "{}", stored)
+}
+
+func TestEventsNameTheirRun(t *testing.T) {
+	s := newScene(t, ReadyDoor)
+	s.claim()
+	s.ok(s.Set(s.ctx, job, Change{}))
+	require.Error(t, s.Reclaim(s.ctx, job))
+	s.leak()
+	s.ok(s.Complete(s.ctx, job))
+	s.ok(s.ForceRelease(s.ctx, job, "why"))
+	events, err := s.Events(s.ctx, job)
+	s.ok(err)
+	var story []string
+	for _, e := range events {
+		story = append(story, fmt.Sprint(e.Kind, " ", e.Run))
+	}
+	assert.Equal(t, "added 0, claimed 1, changed 0, reclaimed 1, blocked 0, unblocked 0, completed 0, released 0, ended 1", strings.Join(story, ", "))
+}
+
+func TestRebootFreesAClaimWithNoPID(t *testing.T) {
+	for _, finished := range []bool{false, true} {
+		s := newScene(t, ReadyDoor)
+		s.self = guard.Identity{PID: os.Getpid(), Boot: "yesterday"}
+		s.dispatch(DispatchOptions{Spawn: func(ctx context.Context, run Run) (int, error) {
+			if finished {
+				s.ok(s.Finish(ctx, run.ID, Failed, ""))
+			}
+			return 0, nil
+		}})
+		s.free()
+	}
+}
