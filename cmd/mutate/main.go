@@ -74,7 +74,7 @@ Exit status: 0 the gate passed, 1 it failed, 2 bad usage or configuration,
 		},
 	}
 	root.PersistentFlags().StringP("dir", "C", "", "work as if started in `DIR`")
-	root.AddCommand(runCommand(), listCommand(), showCommand(), execCommand(), nameCommand(), mergeCommand())
+	root.AddCommand(runCommand(), listCommand(), showCommand(), execCommand(), nameCommand(), mergeCommand(), evidenceCommand())
 	cmd, err := root.ExecuteContextC(ctx)
 
 	if ctx.Err() != nil {

@@ -141,7 +141,7 @@ func (out *outputs) finish(result *mutant.Result, opts mutants.Options, whole bo
 		writeReport(out.html, func(w io.Writer) error { return report.HTML(w, result, decision) }),
 		writeReport(out.markdown, func(w io.Writer) error { return report.Markdown(w, result, decision) }),
 		report.Terminal(console, result, decision, report.TerminalOptions{Color: hasColor(console), Verbose: out.verbose, Dir: dir, GoFlags: opts.GoFlags()}),
-		tellGitHub(console, result, decision),
+		tellGitHub(console, result, func(file string) error { return report.JobSummary(file, result, decision) }),
 	)
 	if err != nil {
 		return err
@@ -175,12 +175,12 @@ func hasColor(f *os.File) bool {
 }
 
 // tellGitHub writes annotations and the job summary, under GitHub Actions.
-func tellGitHub(console io.Writer, result *mutant.Result, decision mutant.Decision) error {
+func tellGitHub(console io.Writer, result *mutant.Result, summarise func(file string) error) error {
 	if os.Getenv("GITHUB_ACTIONS") != "true" {
 		return nil
 	}
 	if file := os.Getenv("GITHUB_STEP_SUMMARY"); file != "" {
-		if err := report.JobSummary(file, result, decision); err != nil {
+		if err := summarise(file); err != nil {
 			fmt.Fprintln(os.Stderr, "mutate: no job summary:", err)
 		}
 	}

@@ -1,0 +1,88 @@
+package main
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/redhanded-go/redhanded/mutants/evidence"
+	"github.com/redhanded-go/redhanded/mutants/report"
+)
+
+func evidenceCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "evidence --base REF [packages]",
+		Short: "Gather the proof that a change needs, for its pull request",
+		Long: `Evidence compares the working tree with its merge base with REF. It shows which
+new tests fail without the change, whether undoing each part of it makes a test
+fail, what becomes of the mutants, and which failures were there before.
+
+It fails on a new failure, and where mutate run --since REF would.`,
+		Example: `  mutate evidence --base origin/main
+  mutate evidence --base main --require-red --require-reverts ./pay/...
+  mutate evidence --base main --probes probes.json --markdown comment.md`,
+	}
+	var (
+		opts evidence.Options
+		out  outputs
+	)
+	own := cmd.Flags()
+	base := own.String("base", "", "compare with the merge base with `REF`")
+	cobra.CheckErr(cmd.MarkFlagRequired("base"))
+	own.BoolVar(&opts.RequireRed, "require-red", false, "fail unless a test that passes now fails on the base")
+	own.BoolVar(&opts.RequireReverts, "require-reverts", false, "fail if a part of the change can be undone with no test failing")
+	own.StringVar(&opts.Probes, "probes", "", "take in the `REPORT` of probes run --json")
+	own.StringVar(&out.markdown, "markdown", "", "write the Markdown to `FILE`, not to stdout")
+	own.StringVar(&out.json, "json", "", "write JSON to `FILE` (- is stdout)")
+	flags := newOptionFlags(cmd).addKinds().addGate().addBuild().addRun()
+
+	cmd.RunE = func(cmd *cobra.Command, packages []string) (err error) {
+		if opts.Run, err = flags.options(packages); err != nil {
+			return err
+		}
+		if out.markdown == "" && out.json != stdout {
+			out.markdown = stdout
+		}
+		if err := out.prepare(opts.Run); err != nil {
+			return err
+		}
+		opts.Run.Since, opts.Run.Outputs, opts.Gate.MinScore = *base, out.files(opts.Run), opts.Run.MinScore
+		if opts.Run.Baseline != "" {
+			opts.Gate.Baseline, _ = report.ReadBaseline(bytes.NewReader(out.baseline)) // prepare has read it
+		}
+		stop := showProgress(&opts.Run)
+		proof, err := evidence.Gather(cmd.Context(), opts)
+		if stop(); proof == nil {
+			return err
+		} else if err != nil {
+			opts.Run.Warn(err.Error())
+		}
+		return cmp.Or(writeEvidence(proof, out), statusOf(proof.Decision.Ruling))
+	}
+	return cmd
+}
+
+func writeEvidence(proof *evidence.Report, out outputs) error {
+	if d := proof.Decision; out.markdown != stdout {
+		fmt.Fprintln(os.Stderr, strings.TrimSuffix(fmt.Sprintf("mutate: evidence: %s: %s", d.Ruling, strings.Join(d.Causes, ", ")), ": "))
+	}
+	return errors.Join(
+		writeReport(out.json, proof.WriteJSON),
+		writeReport(out.markdown, proof.WriteMarkdown),
+		tellGitHub(os.Stderr, proof.Mutants, func(file string) error { return appendTo(file, proof.WriteMarkdown) }),
+	)
+}
+
+func appendTo(file string, write func(io.Writer) error) error {
+	f, err := os.OpenFile(file, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o666)
+	if err != nil {
+		return err
+	}
+	return errors.Join(write(f), f.Close())
+}

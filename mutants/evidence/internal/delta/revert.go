@@ -1,0 +1,191 @@
+package delta
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"fmt"
+	"go/ast"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/redhanded-go/redhanded/mutants/internal/match"
+	"github.com/redhanded-go/redhanded/mutants/mutant"
+)
+
+// Reverts returns a mutant for each changed declaration and for each hunk in
+// it, in the files of the head that takes chooses. No two give the same code.
+func (c *Change) Reverts(takes func(file string) bool) (reverts []mutant.Mutant) {
+	alike := map[string]int{}
+	add := func(f *file, name string, edits []mutant.Edit) {
+		e := edits[0]
+		m := mutant.Mutant{Operator: mutant.RevertOperator, Func: name, Edits: edits, Before: f.text[e.Start:e.End], After: e.Text}
+		key := strings.Join([]string{f.dir(), name, tokens(m.Before), tokens(m.After)}, "\x00")
+		hash := sha256.Sum256(fmt.Append(nil, key, alike[key]))
+		alike[key]++
+		m.ID = fmt.Sprintf("revert-%x", hash[:6])
+		reverts = append(reverts, m)
+	}
+	mutable := func(f *file) bool { return !f.forTests && takes(f.name) && !ast.IsGenerated(f.syntax) }
+	for _, p := range c.pairs {
+		if !mutable(p.head.file) {
+			continue
+		}
+		for _, e := range c.undo(p) {
+			add(p.head.file, p.head.name(), c.complete(p, e))
+		}
+	}
+	before := map[string]*file{}
+	for _, f := range c.base {
+		before[f.name] = f
+	}
+	for _, f := range c.head {
+		if before[f.name] == nil || !mutable(f) {
+			continue
+		}
+		// As from math/rand to crypto/rand, where the calls look the same.
+		was := c.imports(before[f.name])
+		for _, is := range f.syntax.Imports {
+			if old := was[c.importName(is)]; old != nil && old.Path.Value != is.Path.Value {
+				add(f, "import", []mutant.Edit{f.edit(is.Path.Pos(), is.Path.End(), old.Path.Value)})
+			}
+		}
+	}
+	slices.SortFunc(reverts, mutant.Compare)
+	return reverts
+}
+
+// undo returns edits that each undo the whole of a pair, or a hunk of it.
+func (c *Change) undo(p pair) (edits []mutant.Edit) {
+	old, now := c.older(p), p.head
+	if old == nil || onlyExtends(old.node, now.node) {
+		return nil
+	}
+	d := differ{base: old.file, head: now.file}
+	d.bodies(old.node, now.node, false)
+	from, to := now.offset(now.node.Pos()), now.offset(now.node.End())
+	seen := map[[sha256.Size]byte]bool{sha256.Sum256([]byte(now.tokens)): true}
+	// A hunk that is all of the change shows it better than its declaration does.
+	for _, e := range append(d.hunks, now.edit(now.node.Pos(), now.node.End(), old.source(old.node))) {
+		if result := sha256.Sum256([]byte(tokens(now.text[from:e.Start] + e.Text + now.text[e.End:to]))); !seen[result] {
+			edits, seen[result] = append(edits, e), true
+		}
+	}
+	return edits
+}
+
+// onlyExtends reports whether an enumeration only gained or lost lines at its
+// end, which leaves every other constant its value.
+func onlyExtends(old, now ast.Node) bool {
+	was, ok1 := old.(*ast.GenDecl)
+	is, ok2 := now.(*ast.GenDecl)
+	if !ok1 || !ok2 {
+		return false
+	}
+	n := min(len(was.Specs), len(is.Specs))
+	return slices.EqualFunc(was.Specs[:n], is.Specs[:n], func(a, b ast.Spec) bool { return match.Equal(a, b) })
+}
+
+// complete adds to an edit what the old code needs to build: the declarations
+// that were removed with it, and its imports.
+func (c *Change) complete(p pair, e mutant.Edit) []mutant.Edit {
+	f, edits := p.head.file, []mutant.Edit{e}
+	oldImports := c.imports(p.base.file)
+	var appendix string
+	for _, d := range c.needed(p.base.file, e.Text) {
+		appendix += "\n" + d.keyword() + d.rewritten(func(id *ast.Ident) string { return cmp.Or(c.renamed[id.Name], id.Name) }) + "\n"
+		maps.Copy(oldImports, c.imports(d.file))
+	}
+	if appendix != "" {
+		edits = append(edits, mutant.Edit{File: f.name, Start: len(f.text), End: len(f.text), Text: appendix})
+	}
+
+	// Only a selector can use an import, and parsing a large file is slow.
+	if !strings.Contains(f.text[e.Start:e.End]+e.Text+appendix, ".") {
+		return edits
+	}
+	after := parse(f.name, mutant.Mutant{Edits: edits}.Apply(f.name, f.text))
+	if after == nil {
+		return edits
+	}
+	used, wasUsed, imported := after.qualifiers(), f.qualifiers(), c.imports(f)
+	for _, name := range slices.Sorted(maps.Keys(oldImports)) {
+		if used[name] && !wasUsed[name] && imported[name] == nil {
+			edits = append(edits, f.importing(name, oldImports[name]))
+		}
+	}
+	for _, spec := range f.syntax.Imports {
+		if name := c.importName(spec); wasUsed[name] && !used[name] && name != "C" {
+			edits = append(edits, f.edit(spec.Pos(), spec.Path.Pos(), "_ "))
+		}
+	}
+	return edits
+}
+
+// needed returns the removed declarations that code from a file of the base uses.
+func (c *Change) needed(from *file, code string) (found []*decl) {
+	var gone []*decl
+	removed := map[string]bool{}
+	for _, d := range c.gone {
+		if !d.forTests && d.dir() == from.dir() && !removed[d.name()] {
+			gone, removed[d.name()] = append(gone, d), true
+		}
+	}
+	used := map[string]bool{}
+	for more := true; more; {
+		for word := range strings.FieldsSeq(tokens(code)) {
+			used[word] = word != "_"
+		}
+		code = ""
+		gone = slices.DeleteFunc(gone, func(d *decl) bool {
+			wanted := slices.ContainsFunc(d.names, func(id *ast.Ident) bool { return used[id.Name] })
+			if removed[d.receiver] {
+				wanted = used[d.receiver] // a type comes back with all its methods
+			}
+			if wanted {
+				found, code = append(found, d), code+"\n"+d.source(d.node)
+			}
+			return wanted
+		})
+		more = code != ""
+	}
+	return found
+}
+
+// importing adds an import on the line of the package clause, where it moves no other.
+func (f *file) importing(name string, spec *ast.ImportSpec) mutant.Edit {
+	return f.edit(f.syntax.Name.End(), f.syntax.Name.End(), "; import "+name+" "+spec.Path.Value)
+}
+
+// imports returns those of a file by the names that they declare.
+func (c *Change) imports(f *file) map[string]*ast.ImportSpec {
+	specs := map[string]*ast.ImportSpec{}
+	for _, spec := range f.syntax.Imports {
+		if name := c.importName(spec); name != "_" && name != "." {
+			specs[name] = spec
+		}
+	}
+	return specs
+}
+
+func (c *Change) importName(spec *ast.ImportSpec) string {
+	if spec.Name != nil {
+		return spec.Name.Name
+	}
+	importPath, _ := strconv.Unquote(spec.Path.Value)
+	return c.packageName(importPath)
+}
+
+// qualifiers returns the names before a dot that the file does not declare.
+func (f *file) qualifiers() map[string]bool {
+	names := map[string]bool{}
+	for n := range ast.Preorder(f.syntax) {
+		if selector, ok := n.(*ast.SelectorExpr); ok {
+			if id, ok := selector.X.(*ast.Ident); ok && !declaration(id).IsValid() {
+				names[id.Name] = true
+			}
+		}
+	}
+	return names
+}

@@ -1,0 +1,206 @@
+package delta
+
+import (
+	"go/ast"
+	"go/token"
+	"path"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/redhanded-go/redhanded/mutants/mutant"
+)
+
+// A Suite is the head's test files and helpers of one test binary, from which
+// declarations can be dropped.
+type Suite struct {
+	files []*file
+	decls []*decl
+	// dropped has the compiler's complaint of each declaration or import.
+	dropped map[ast.Node]string
+	edits   mutant.Mutant
+}
+
+// NewSuite takes the texts of the files, by name.
+func NewSuite(texts map[string]string) *Suite {
+	s := &Suite{dropped: map[ast.Node]string{}}
+	s.files, s.decls = parseAll(texts, func(string) bool { return true })
+	return s
+}
+
+// Altered returns the names of what is new or changed in a suite, be it only
+// through a table, a constant or a helper. What has only moved is not.
+func (c *Change) Altered(s *Suite) map[string]bool {
+	type place struct{ file, tokens string }
+	altered := map[place]bool{}
+	for _, d := range c.fresh {
+		altered[place{d.file.name, d.tokens}] = true
+	}
+	for _, p := range c.pairs {
+		if p.head.forTests && (c.older(p) != nil || p.base.output() != p.head.output()) {
+			altered[place{p.head.file.name, p.head.tokens}] = true
+		}
+	}
+	return s.users(func(d *decl) bool { return altered[place{d.file.name, d.tokens}] })
+}
+
+var outputComment = regexp.MustCompile(`(?is)//\s*(unordered )?output:.*`)
+
+// output returns what an example must print: the one comment that is code.
+func (d *decl) output() string {
+	if !d.isTest() || !strings.HasPrefix(d.name(), "Example") {
+		return ""
+	}
+	return strings.Join(strings.Fields(outputComment.FindString(d.source(d.node))), " ")
+}
+
+// users returns the names of the chosen declarations, and of all that use one.
+// Whoever uses a type is taken to use its methods.
+func (s *Suite) users(chosen func(*decl) bool) map[string]bool {
+	usedBy, declared := map[string][]*decl{}, map[string]bool{}
+	var queue []*decl
+	for _, d := range s.decls {
+		for name, global := range d.mentions() {
+			if global {
+				usedBy[name] = append(usedBy[name], d)
+			}
+		}
+		if declared[d.name()] = true; chosen(d) {
+			queue = append(queue, d)
+		}
+	}
+	found := map[string]bool{}
+	for ; len(queue) > 0; queue = queue[1:] {
+		names := namesOf(queue[0].names)
+		if declared[queue[0].receiver] {
+			names = []string{queue[0].receiver}
+		}
+		for _, name := range names {
+			if name != "_" && !found[name] {
+				found[name], queue = true, append(queue, usedBy[name]...)
+			}
+		}
+	}
+	return found
+}
+
+var complaint = regexp.MustCompile(`(?m)^\s*(\S.*?\.go):(\d+):(\d+): (.*)$`)
+
+// Drop takes out the declarations and imports of which the go command's output
+// complains, and reports whether there were any. The next build complains of
+// their users. Everything else keeps its line and column.
+func (s *Suite) Drop(output string) (dropped bool) {
+	for _, parts := range complaint.FindAllStringSubmatch(output, -1) {
+		name := path.Clean(strings.ReplaceAll(parts[1], `\`, "/"))
+		if i := slices.IndexFunc(s.files, func(f *file) bool { return f.name == name }); i >= 0 {
+			line, _ := strconv.Atoi(parts[2])
+			column, _ := strconv.Atoi(parts[3])
+			dropped = s.drop(s.files[i], s.files[i].position(line, column), strings.TrimSpace(parts[0])) || dropped
+		}
+	}
+	return dropped
+}
+
+func (f *file) position(line, column int) token.Pos {
+	offset := 0
+	for text := range strings.Lines(f.text) {
+		if line--; line == 0 {
+			break
+		}
+		offset += len(text)
+	}
+	return f.syntax.FileStart + token.Pos(offset+column-1)
+}
+
+func (s *Suite) drop(f *file, at token.Pos, why string) bool {
+	blank := func(n ast.Node, group *ast.GenDecl) bool {
+		from, to := extent(n, group)
+		if at < from || at >= to || s.dropped[n] != "" {
+			return false
+		}
+		text := []byte(f.between(from, to))
+		for i := range text {
+			if text[i] != '\n' {
+				text[i] = ' '
+			}
+		}
+		s.dropped[n], s.edits.Edits = why, append(s.edits.Edits, f.edit(from, to, string(text)))
+		return true
+	}
+	for _, d := range f.syntax.Decls {
+		group, ok := d.(*ast.GenDecl)
+		if !ok || group.Tok != token.IMPORT {
+			break
+		}
+		if i := slices.IndexFunc(group.Specs, func(spec ast.Spec) bool { return blank(spec, group) }); i >= 0 {
+			if strings.Contains(why, "and not used") { // the tests that are left may need its init
+				s.edits.Edits = append(s.edits.Edits, f.importing("_", group.Specs[i].(*ast.ImportSpec)))
+			}
+			return true
+		}
+	}
+	return slices.ContainsFunc(f.decls, func(d *decl) bool { return blank(d.node, d.group) })
+}
+
+// extent takes in the comment above a declaration, which may be a directive.
+func extent(n ast.Node, group *ast.GenDecl) (from, to token.Pos) {
+	if group != nil && !group.Lparen.IsValid() {
+		n = group
+	}
+	from = n.Pos()
+	ast.Inspect(n, func(part ast.Node) bool {
+		if doc, ok := part.(*ast.CommentGroup); ok {
+			from = min(from, doc.Pos())
+		}
+		return part == n
+	})
+	return from, n.End()
+}
+
+// Texts returns the files from which something has been dropped.
+func (s *Suite) Texts() map[string]string {
+	texts := map[string]string{}
+	for _, f := range s.files {
+		if text := s.edits.Apply(f.name, f.text); text != f.text {
+			texts[f.name] = text
+		}
+	}
+	return texts
+}
+
+// Dropped returns, by name, the complaint for which each test was dropped.
+func (s *Suite) Dropped() map[string]string {
+	tests := map[string]string{}
+	for _, d := range s.decls {
+		if why := s.dropped[d.node]; why != "" && d.isTest() {
+			tests[d.name()] = why
+		}
+	}
+	return tests
+}
+
+// Lacks returns the complaint of something dropped that a test builds without
+// and may yet need: TestMain, an init, or a method that is called through an
+// interface. Such a test's failure proves nothing. Otherwise it returns "".
+func (s *Suite) Lacks(test string) string {
+	for _, f := range s.files {
+		for _, spec := range f.syntax.Imports {
+			if why := s.dropped[spec]; why != "" && spec.Name != nil && spec.Name.Name == "_" {
+				return why
+			}
+		}
+	}
+	for _, d := range s.decls {
+		why := s.dropped[d.node]
+		if why == "" || d.isTest() {
+			continue
+		}
+		value, _ := d.node.(*ast.ValueSpec)
+		setsUp := d.name() == "TestMain" || d.name() == "init" || d.name() == "_" && value != nil && value.Type == nil
+		if setsUp || d.receiver != "" && s.users(func(other *decl) bool { return other == d })[test] {
+			return why
+		}
+	}
+	return ""
+}

@@ -1,0 +1,71 @@
+package delta
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+)
+
+// A Waiver is something that a change does to make the gate easier.
+type Waiver struct {
+	File string `json:"file"`
+	// What is a phrase, such as "deletes TestFee".
+	What string `json:"what"`
+}
+
+// Waivers returns the ignore comments that come and go, and the tests that are
+// deleted or get a Skip.
+func (c *Change) Waivers() (found []Waiver) {
+	// A comment that moves with its declaration is no news.
+	newName := map[*decl]string{}
+	for _, p := range c.pairs {
+		newName[p.base] = p.head.name()
+		if p.head.forTests && skips(p.head) > skips(p.base) {
+			found = append(found, Waiver{p.head.file.name, "adds a Skip to " + p.head.name()})
+		}
+	}
+	before, after := ignores(c.base, newName), ignores(c.head, nil)
+	found = slices.Concat(found, surplus(after, before, "adds "), surplus(before, after, "removes "))
+	for _, d := range c.gone {
+		if d.isTest() {
+			found = append(found, Waiver{d.file.name, "deletes " + d.name()})
+		}
+	}
+	return found
+}
+
+func skips(d *decl) int { return strings.Count(d.tokens, ". Skip") }
+
+// ignores lists the comments, each with the declaration that it is in or above.
+func ignores(files []*file, newName map[*decl]string) (found []Waiver) {
+	for _, f := range files {
+		for _, group := range f.syntax.Comments {
+			for _, comment := range group.List {
+				if f.forTests || !strings.HasPrefix(comment.Text, "//mutate:ignore") {
+					continue
+				}
+				what := strings.TrimSpace(comment.Text)
+				lineStart := strings.LastIndex(f.text[:f.offset(comment.Pos())], "\n") + 1
+				if i := slices.IndexFunc(f.decls, func(d *decl) bool { return f.offset(d.node.End()) > lineStart }); i >= 0 {
+					what += " (in " + cmp.Or(newName[f.decls[i]], f.decls[i].name()) + ")"
+				}
+				found = append(found, Waiver{f.name, what})
+			}
+		}
+	}
+	return found
+}
+
+// surplus returns what these have more often than those, after a verb.
+func surplus(these, those []Waiver, verb string) (found []Waiver) {
+	spare := map[string]int{}
+	for _, w := range those {
+		spare[w.What]++
+	}
+	for _, w := range these {
+		if spare[w.What]--; spare[w.What] < 0 {
+			found = append(found, Waiver{w.File, verb + w.What})
+		}
+	}
+	return found
+}
