@@ -184,10 +184,13 @@ func tellGitHub(console io.Writer, result *mutant.Result, summarise func(file st
 			fmt.Fprintln(os.Stderr, "mutate: no job summary:", err)
 		}
 	}
-	workspace, _ := filepath.EvalSymlinks(os.Getenv("GITHUB_WORKSPACE"))
-	prefix, err := filepath.Rel(workspace, result.Root)
-	if err != nil || !filepath.IsLocal(prefix) {
-		prefix = ""
+	// Annotations name files from the top of the repository, wherever it is checked out.
+	prefix := ""
+	for dir := result.Root; filepath.Dir(dir) != dir; dir = filepath.Dir(dir) {
+		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
+			prefix, _ = filepath.Rel(dir, result.Root)
+			break
+		}
 	}
 	return report.Annotations(console, result, filepath.ToSlash(prefix))
 }

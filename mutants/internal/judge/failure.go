@@ -31,8 +31,10 @@ func (r *run) try(ctx context.Context, w *worker.Worker, t *trial, m *subject) (
 	}
 	s := t.suite
 	// The machine may be to blame, or the mutant may have spoilt what tests share.
-	suspect := result.OverTime || result.Starved || result.Signal == syscall.SIGKILL && !result.OverMemory
+	// Load cannot make a run use much more CPU time, only wait longer for it.
 	limits := r.limits(t, m)
+	stalled := result.OverTime && result.CPU < max(limits.Time/2, 10*t.control.CPU)
+	suspect := stalled || result.Starved || result.Signal == syscall.SIGKILL && !result.OverMemory && !result.OverTime
 	if suspect || s != nil && s.serial.Load() {
 		control, err := r.execute(ctx, w, t, nil, false)
 		if err == nil && control.Failed() && (s == nil || !s.serial.Load()) {
@@ -90,9 +92,9 @@ func (r *run) limitMet(t *trial, result *worker.Result) string {
 	case result.OverMemory:
 		return "it ran past the limit on memory"
 	case result.OverTime:
-		return "it ran past the limit on time, twice, while the unmutated tests passed"
+		return "it ran past the limit on time, which the unmutated tests kept"
 	case t.woven && r.woven.Read(result.Events).OverSteps:
-		return fmt.Sprintf("it ran past the limit on steps, %d times those of the unmutated tests", stepFactor)
+		return "it ran past the limit on steps"
 	case len(result.Failures) > 0 || result.ExitCode != 2:
 	case strings.Contains(fatal, "all goroutines are asleep"):
 		return "it would run past any limit on time: all goroutines are blocked"

@@ -27,7 +27,7 @@ type trial struct {
 	first sync.Mutex
 	// control is the run without a mutant that comes before all others.
 	control *worker.Result
-	steps   int64
+	steps   weave.Steps
 
 	// kills wait for the run without a mutant that comes after them, since the
 	// time in since. The run's mutex guards both.
@@ -85,7 +85,9 @@ func (r *run) intern(t *trial) *trial {
 func (r *run) trialOf(s *suite, woven bool, tests []int) *trial {
 	t := &trial{suite: s, woven: woven, tests: tests, test: r.testOf(s, tests)}
 	t.test.FailFast = true
-	if len(tests) == len(s.tests) && (s.trusted() || !woven) {
+	// The trace can stand in for the first control, but its probes make it
+	// slower, and so the limits that follow from it longer.
+	if len(tests) == len(s.tests) && (!woven || s.trusted() && s.whole.Wall > time.Second) {
 		t.control = s.whole
 	}
 	return r.intern(t)
@@ -108,14 +110,11 @@ func (r *run) controlled(ctx context.Context, w *worker.Worker, t *trial) (bool,
 		}
 		t.control = control
 	}
-	if t.steps == 0 {
+	if t.steps == nil {
 		t.steps = r.woven.Read(t.control.Events).Steps
 	}
 	return !t.control.Failed(), nil
 }
-
-// A mutant is given this many times the steps of the unmutated run.
-const stepFactor = 10
 
 func timeLimit(control *worker.Result) time.Duration { return 2*time.Second + 10*control.Wall }
 
@@ -159,7 +158,7 @@ func (r *run) executeWithin(ctx context.Context, w *worker.Worker, t *trial, m *
 	case t.woven && m != nil:
 		// A finite mutant is a Timeout only if it is several times slower.
 		cpu := max(100*time.Millisecond, 5*cost(t.control))
-		build, test.Orders = r.wovenBuild, r.woven.Switch(m.index, stepFactor*t.steps, cpu)
+		build, test.Orders = r.wovenBuild, r.woven.Switch(m.index, t.steps, cpu)
 	case t.woven:
 		build, test.Orders = r.wovenBuild, weave.Count
 	case m != nil:

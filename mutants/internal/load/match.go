@@ -24,7 +24,7 @@ func match(ctx context.Context, req Request) (map[string]bool, error) {
 	out, err := cmd.Output()
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
 		cause, _, _ := strings.Cut(strings.TrimSpace(string(exit.Stderr)), "\nusage:")
-		if exit.ExitCode() == 2 {
+		if exit.ExitCode() == 2 || strings.HasPrefix(strings.TrimPrefix(cause, "go: "), "-") {
 			return nil, fmt.Errorf("%w: %s", ErrPattern, cause)
 		}
 		return nil, buildError([]string{cause})

@@ -71,10 +71,13 @@ func (f *file) countSteps() {
 	if !f.weavable() {
 		return
 	}
-	step := f.woven.name + ".Step();"
+	step := func() string {
+		f.woven.counters++
+		return fmt.Sprintf("%s.Step(%d);", f.woven.name, f.woven.counters-1)
+	}
 	atStart := func(body *ast.BlockStmt) {
 		if !f.avoids(&ast.Ident{NamePos: body.Lbrace}) {
-			f.wraps = append(f.wraps, wrap{from: body.Lbrace + 1, to: body.Lbrace + 1, before: step})
+			f.wraps = append(f.wraps, wrap{from: body.Lbrace + 1, to: body.Lbrace + 1, before: step()})
 		}
 	}
 	ast.PreorderStack(f.Syntax, nil, func(n ast.Node, parents []ast.Node) bool {
@@ -91,7 +94,7 @@ func (f *file) countSteps() {
 			}
 		case *ast.BranchStmt:
 			if n.Tok == token.GOTO && !f.avoids(n) {
-				f.wraps = append(f.wraps, wrap{from: n.Pos(), to: n.End(), before: "{" + step, after: "}", depth: depthOf(len(parents)+1, pick)})
+				f.wraps = append(f.wraps, wrap{from: n.Pos(), to: n.End(), before: "{" + step(), after: "}", depth: depthOf(len(parents)+1, pick)})
 			}
 		}
 		return true

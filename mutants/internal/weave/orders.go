@@ -24,14 +24,26 @@ var (
 	Count = Orders(fmt.Sprint(rt.Counting, " 0 0 "))
 )
 
-// Switch runs a mutant, until it has used up both the steps and the CPU time.
-func (w *Woven) Switch(mutant int, steps int64, cpu time.Duration) Orders {
-	orders := fmt.Appendf(nil, "%d %d %d ", rt.Switching, steps, cpu.Microseconds())
+// A mutant may take this many times the steps of the unmutated run, in any one
+// loop or function, and then go on for as long as its CPU time lasts.
+const stepFactor = 3
+
+// Switch runs a mutant, until it has used up both its steps and its CPU time.
+// unmutated is what a run without it recorded.
+func (w *Woven) Switch(mutant int, unmutated Steps, cpu time.Duration) Orders {
+	orders := fmt.Appendf(nil, "%d %d %d ", rt.Switching, cpu.Microseconds(), len(w.places[mutant]))
 	for _, v := range w.places[mutant] {
 		orders = fmt.Appendf(orders, "%d %d ", v.host.index, v.number)
 	}
+	for counter, steps := range unmutated {
+		orders = fmt.Appendf(orders, "%d %d ", counter, stepFactor*steps)
+	}
 	return orders
 }
+
+// Steps has, for each counter that took more than a few steps, a little more
+// than any process took.
+type Steps map[uint32]int64
 
 // A Reach is what a trace showed of a mutant.
 type Reach uint8
@@ -50,15 +62,14 @@ const (
 type Events struct {
 	// Reach has the mutants that were reached, by index.
 	Reach map[int]Reach
-	// Steps is more than any process took, by less than a factor of two.
-	Steps int64
+	Steps Steps
 	// OverSteps says that a process ended itself at its limits.
 	OverSteps bool
 }
 
 // Read decodes a file of events.
 func (w *Woven) Read(data []byte) Events {
-	events := Events{Reach: map[int]Reach{}, Steps: 1 << 8}
+	events := Events{Reach: map[int]Reach{}, Steps: Steps{}}
 	note := func(v *variant, reach Reach) { events.Reach[v.mutant] = max(events.Reach[v.mutant], reach) }
 	for ; len(data) >= 12; data = data[12:] {
 		a, b := binary.LittleEndian.Uint32(data[4:]), binary.LittleEndian.Uint32(data[8:])
@@ -70,7 +81,7 @@ func (w *Woven) Read(data []byte) Events {
 		case rt.Differed:
 			note(w.hosts[a].variants[b-1], Differed)
 		case rt.Stepped:
-			events.Steps = max(events.Steps, 2<<a)
+			events.Steps[a] = max(events.Steps[a], int64(b)*rt.StepUnit)
 		case rt.OverSteps:
 			events.OverSteps = true
 		}

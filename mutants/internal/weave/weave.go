@@ -29,7 +29,8 @@ type Options struct {
 
 // Woven is a build with mutants in it, which it knows by their indexes.
 type Woven struct {
-	hosts []*host
+	hosts    []*host
+	counters int
 	// places has the variants that stand for each mutant.
 	places   [][]*variant
 	switched []bool
@@ -165,7 +166,7 @@ func (w *Woven) Files(control string) map[string]string {
 			files[filepath.Join(module.Dir, w.name, source.Name())] = string(text)
 		}
 		files[filepath.Join(module.Dir, w.name, "build.go")] = fmt.Sprintf(
-			"package rt\n\nconst hosts, folder = %d, %q\n", len(w.hosts), filepath.ToSlash(control)+"/")
+			"package rt\n\nconst hosts, counters, folder = %d, %d, %q\n", len(w.hosts), max(w.counters, 1), filepath.ToSlash(control)+"/")
 	}
 	return files
 }

@@ -17,18 +17,21 @@ import "syscall"
 const (
 	Reached   = iota // a host, and nothing
 	Differed         // a host, and one of its variants
-	Stepped          // the base-2 logarithm of the steps so far, and nothing
+	Stepped          // a counter, and more StepUnits than it has taken
 	OverSteps        // nothing
 )
 
-// The modes, which the orders begin with. A limit of steps and one of CPU
-// microseconds follow, and then pairs of a host and the variant that it takes.
-// All are decimal, each followed by a space.
+// The modes, which the orders begin with. Next come a limit of CPU microseconds,
+// a count, that many pairs of a host and the variant that it takes, and then pairs
+// of a counter and its limit. All are decimal, each followed by a space.
 const (
 	Switching = iota
 	Counting
 	Tracing
 )
+
+// FewSteps is the limit of a counter that is given none. Fewer are not recorded.
+const FewSteps, StepUnit = 1024, 64
 
 // Woven code uses no predeclared name, since the user may have shadowed it.
 type (
@@ -46,31 +49,34 @@ var NoProbe func(Int) Bool
 var State [hosts]int8
 
 var (
-	mode             int64
-	steps, nextCheck int64
-	cpuLimit         int64
-	reached          [hosts]bool
-	differed         [hosts]uint64
+	mode, cpuLimit int64
+	// left is how many steps each counter has until it is checked, and granted
+	// how many it will then have taken.
+	left, granted [counters]int64
+	reached       [hosts]bool
+	differed      [hosts]uint64
 )
 
 func init() {
 	orders := readOrders()
-	nextCheck = 1 << 62
 	if len(orders) < 3 {
-		return
+		orders = []int64{Switching, 1 << 62, 0}
 	}
-	mode, cpuLimit = orders[0], orders[2]
-	if mode != Switching {
-		nextCheck = 1 << 8
-	} else if orders[1] > 0 {
-		nextCheck = orders[1]
-	}
-	for i := 3; i+1 < len(orders); i += 2 {
-		State[orders[i]] = int8(orders[i+1])
-	}
+	mode, cpuLimit = orders[0], orders[1]
 	for i := 0; mode == Tracing && i < hosts; i++ {
 		State[i] = -1
 	}
+	limits := 3 + 2*int(orders[2])
+	for i := 3; i < limits; i += 2 {
+		State[orders[i]] = int8(orders[i+1])
+	}
+	for i := range left {
+		left[i] = FewSteps
+	}
+	for i := limits; i+1 < len(orders); i += 2 {
+		left[orders[i]] = orders[i+1]
+	}
+	granted = left
 }
 
 func readOrders() (numbers []int64) {
@@ -118,29 +124,24 @@ func record(kind, a, b int) {
 	}
 }
 
-// Step counts a turn of a loop, or a call.
+// Step counts a turn of a loop, or a call. Each has a counter of its own, since
+// a loop whose turns are slow would take long to outrun all the others.
 //
 //go:norace
-func Step() {
-	if steps++; steps >= nextCheck {
-		check()
+func Step(counter int) {
+	if left[counter]--; left[counter] < 0 {
+		check(counter)
 	}
 }
 
 //go:norace
 //go:noinline
-func check() {
+func check(counter int) {
+	left[counter] = granted[counter]/8 + StepUnit
+	granted[counter] += left[counter]
 	if mode != Switching {
-		log := 0
-		for steps>>uint(log) > 1 {
-			log++
-		}
-		nextCheck = 2 << uint(log)
-		record(Stepped, log, 0)
-		return
-	}
-	nextCheck = steps + 256
-	if cpuMicroseconds() > cpuLimit {
+		record(Stepped, counter, int(granted[counter]/StepUnit+1))
+	} else if cpuMicroseconds() > cpuLimit {
 		record(OverSteps, 0, 0)
 		syscall.Exit(2)
 	}
