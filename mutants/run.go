@@ -36,6 +36,8 @@ func List(ctx context.Context, opts Options) (result *mutant.Result, err error) 
 func Run(ctx context.Context, opts Options) (result *mutant.Result, err error) {
 	start := time.Now()
 	err = with(ctx, opts, func(s *session) error {
+		s.verdicts = s.openCache()
+		defer s.verdicts.Close()
 		list, err := s.mutants(ctx)
 		if err != nil {
 			return err
@@ -76,8 +78,6 @@ func (s *session) result(list []*generate.Mutant) *mutant.Result {
 // judge fills in the outcomes that are Pending, from the cache or by running
 // tests, and returns how many.
 func (s *session) judge(ctx context.Context, list []*generate.Mutant, outcomes []mutant.Outcome) (judged int, err error) {
-	verdicts := s.openCache()
-	defer verdicts.Close()
 	var (
 		pending []*generate.Mutant
 		place   = map[*generate.Mutant]*mutant.Outcome{}
@@ -87,7 +87,7 @@ func (s *session) judge(ctx context.Context, list []*generate.Mutant, outcomes [
 		if outcomes[i].Status != mutant.Pending {
 			continue
 		}
-		if v, ok := verdicts.Verdict(m); ok {
+		if v, ok := s.verdicts.Verdict(m); ok {
 			outcomes[i].Verdict, judged = v, judged+1
 		} else {
 			pending, place[m] = append(pending, m), &outcomes[i]
@@ -102,16 +102,16 @@ func (s *session) judge(ctx context.Context, list []*generate.Mutant, outcomes [
 	}
 	job := judge.Job{
 		Program: s.program, Pool: s.pool, Mutants: pending, Sources: s.sources,
-		Suites: s.suites(list, pending, verdicts), Skip: s.Skip, Tiers: s.config.Suites,
+		Suites: s.suites(list, pending), Skip: s.Skip, Tiers: s.config.Suites,
 		MustSwitch: s.Engine == SwitchEngine, MustCompile: s.Engine == CompileEngine,
 		Limits: worker.Limits{Time: s.Timeout, Memory: s.Memory}, Reset: s.config.Settings.Reset,
 		Serial: func(suite *load.Suite) bool {
 			return s.matches(s.config.Settings.Serial, s.project.Root, suite.Package, suite.Dir)
 		},
-		Log: verdicts != nil, LastKiller: verdicts.LastKiller, Passed: verdicts.StorePass,
+		Log: s.verdicts != nil, LastKiller: s.verdicts.LastKiller, Passed: s.verdicts.StorePass,
 		Warn: s.warn, Tried: func() { progress(1) },
 		Done: func(m *generate.Mutant, v mutant.Verdict, basis judge.Basis) {
-			verdicts.Store(m, v, basis)
+			s.verdicts.Store(m, v, basis)
 			s.calls.Lock()
 			defer s.calls.Unlock()
 			place[m].Verdict, judged = v, judged+1
@@ -130,14 +130,14 @@ func (s *session) judge(ctx context.Context, list []*generate.Mutant, outcomes [
 
 // suites returns those that must run: the ones that could notice a pending
 // mutant, and any other that is not known to pass.
-func (s *session) suites(all, pending []*generate.Mutant, verdicts *cache.Cache) []*load.Suite {
+func (s *session) suites(all, pending []*generate.Mutant) []*load.Suite {
 	byTests := func(m *generate.Mutant) bool { return !judge.HasOwnJudge(m) }
 	if len(all) > 0 && !slices.ContainsFunc(all, byTests) {
 		return nil // their judges are there because plain go test will not do
 	}
 	return slices.DeleteFunc(slices.Clone(s.program.Suites), func(suite *load.Suite) bool {
 		needed := slices.ContainsFunc(pending, func(m *generate.Mutant) bool { return byTests(m) && judge.Concerns(s.program, suite, m) })
-		return !needed && verdicts.Passes(suite)
+		return !needed && s.verdicts.Passes(suite)
 	})
 }
 

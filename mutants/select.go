@@ -73,7 +73,7 @@ func (s *session) wantedIDs() map[string]bool {
 
 func (s *session) generated(ctx context.Context, ids map[string]bool) ([]*generate.Mutant, error) {
 	req := generate.Request{
-		Operators: s.operators, Known: s.known, IDs: ids, Warn: s.warn,
+		Operators: s.operators, Known: s.known, IDs: ids,
 		Wants: func(file string, first, last int) bool {
 			return s.changes == nil || s.changes.Touches(file, first, last)
 		},
@@ -86,10 +86,17 @@ func (s *session) generated(ctx context.Context, ids map[string]bool) ([]*genera
 	targets := slices.DeleteFunc(slices.Clone(s.program.Targets), func(pkg *load.Package) bool {
 		return !slices.ContainsFunc(pkg.Files, func(f *load.File) bool { return req.Takes(f.Name) })
 	})
-	if err := s.program.Check(targets); err != nil {
-		return nil, err
+	var choice string
+	if len(s.Custom) == 0 && s.changes == nil {
+		choice = fmt.Sprintf("%q %q %v %v %#v", s.Operators, s.Exclude, ids == nil, ids, s.config.Rules)
 	}
-	list, err := generate.Generate(ctx, targets, req)
+	list, err := s.verdicts.Generate(choice, s.warn, func(warn func(string)) ([]*generate.Mutant, error) {
+		if err := s.program.Check(targets); err != nil {
+			return nil, err
+		}
+		req.Warn = warn
+		return generate.Generate(ctx, targets, req)
+	})
 	if errors.Is(err, generate.ErrRefused) {
 		return nil, usageError{err}
 	}

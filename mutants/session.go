@@ -12,6 +12,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/redhanded-go/redhanded/mutants/internal/cache"
 	"github.com/redhanded-go/redhanded/mutants/internal/config"
 	"github.com/redhanded-go/redhanded/mutants/internal/git"
 	"github.com/redhanded-go/redhanded/mutants/internal/gotool"
@@ -35,6 +36,8 @@ type session struct {
 	changes   *git.Changes
 	pool      *worker.Pool
 	program   *load.Program
+	// verdicts is nil, and so knows nothing, unless mutants are to be run.
+	verdicts *cache.Cache
 	// sources has the text of each file that a mutant edits.
 	sources map[string]string
 

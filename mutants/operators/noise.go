@@ -139,8 +139,8 @@ func (s *Site) hint(call *ast.CallExpr, arg ast.Node) bool {
 	}
 	switch name := s.callee(call); name {
 	case "make":
-		_, isMap := s.Info.TypeOf(call).Underlying().(*types.Map)
-		return at == 2 || at == 1 && isMap
+		_, isSlice := s.Info.TypeOf(call).Underlying().(*types.Slice)
+		return at == 2 || at == 1 && !isSlice
 	case "slices.Grow", "bufio.NewReaderSize", "bufio.NewWriterSize", "strconv.ParseFloat":
 		return at == 1
 	default:

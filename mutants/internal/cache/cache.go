@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"sync"
 	"time"
 
@@ -58,6 +59,9 @@ type Cache struct {
 	holds   map[string]bool
 	tests   map[string][]mutant.Test
 	killers map[*generate.Mutant]mutant.Test
+	// records has those that hold, by ID.
+	records     map[string]record
+	keepListing func()
 }
 
 // Open returns nil, after a warning, if there is no cache to be had.
@@ -77,6 +81,7 @@ func Open(c Config) *Cache {
 	cache := &Cache{
 		Config: c, store: s, world: w, suites: map[string]*load.Suite{},
 		holds: map[string]bool{}, tests: map[string][]mutant.Test{}, killers: map[*generate.Mutant]mutant.Test{},
+		records: map[string]record{}, keepListing: func() {},
 	}
 	for _, suite := range c.Program.Suites {
 		cache.suites[suite.Package] = suite
@@ -87,6 +92,7 @@ func Open(c Config) *Cache {
 // Close writes what is left to write.
 func (c *Cache) Close() {
 	if c != nil {
+		c.keepListing()
 		c.store.close()
 	}
 }
@@ -111,9 +117,13 @@ type grounds struct {
 // identity is the hash of a mutant. A verdict holds only among the same suites,
 // unless it is that one of them catches a generated mutant.
 func (c *Cache) identity(m *generate.Mutant, caught bool) string {
-	parts := []string{c.world.common, fmt.Sprintf("%#v", m.Edits)}
-	for _, file := range m.Files() {
-		parts = append(parts, c.world.text(file, c.Sources[file]))
+	parts := []string{c.world.common}
+	for _, e := range m.Edits {
+		text := c.Sources[e.File]
+		if f := c.Program.Files[e.File]; f != nil {
+			text = f.Text
+		}
+		parts = append(parts, c.world.text(e.File, text), strconv.Itoa(e.Start), strconv.Itoa(e.End), e.Text)
 	}
 	if m.Named != nil {
 		parts = append(parts, fmt.Sprintf("%q %q %q %q", m.Named.File, m.Named.KilledBy, m.Named.Command, m.Named.Suites))
@@ -133,29 +143,40 @@ func (c *Cache) Verdict(m *generate.Mutant) (mutant.Verdict, bool) {
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	for _, row := range c.store.get(m.ID) {
-		var r record
-		if json.Unmarshal(row.value, &r) != nil {
-			continue
-		}
-		if _, known := c.killers[m]; !known && len(r.Verdict.KilledBy) > 0 {
-			c.killers[m] = r.Verdict.KilledBy[0]
-		}
-		if r.Mutant != c.identity(m, r.Verdict.Status.Caught()) || !c.hold(r.Grounds) {
-			continue
-		}
-		if _, known := c.tests[r.CoveredBy]; !known {
-			var tests []mutant.Test
-			if !c.shared(r.CoveredBy, func(data []byte) error { return json.Unmarshal(data, &tests) }) {
-				continue
+	r, ok := c.records[m.ID]
+	if !ok {
+		ok = slices.ContainsFunc(c.store.get(m.ID), func(found row) bool {
+			if r = (record{}); json.Unmarshal(found.value, &r) != nil {
+				return false
 			}
-			c.tests[r.CoveredBy] = tests
-		}
-		c.store.touch(row)
-		r.Verdict.CoveredBy = c.tests[r.CoveredBy]
-		return r.Verdict, true
+			if _, known := c.killers[m]; !known && len(r.Verdict.KilledBy) > 0 {
+				c.killers[m] = r.Verdict.KilledBy[0]
+			}
+			if !c.accept(m, r) {
+				return false
+			}
+			c.store.touch(found)
+			return true
+		})
 	}
-	return mutant.Verdict{}, false
+	r.Verdict.CoveredBy = c.tests[r.CoveredBy]
+	return r.Verdict, ok
+}
+
+// accept reports whether a record holds for a mutant, and if so remembers it.
+func (c *Cache) accept(m *generate.Mutant, r record) bool {
+	if r.Mutant != c.identity(m, r.Verdict.Status.Caught()) || !c.hold(r.Grounds) {
+		return false
+	}
+	if _, known := c.tests[r.CoveredBy]; !known {
+		var tests []mutant.Test
+		if !c.shared(r.CoveredBy, func(data []byte) error { return json.Unmarshal(data, &tests) }) {
+			return false
+		}
+		c.tests[r.CoveredBy] = tests
+	}
+	c.records[m.ID] = r
+	return true
 }
 
 // LastKiller returns the test that last killed a mutant whose verdict no longer holds.
@@ -178,6 +199,7 @@ func (c *Cache) Store(m *generate.Mutant, v mutant.Verdict, basis judge.Basis) {
 	defer c.mu.Unlock()
 	r := record{Mutant: c.identity(m, v.Status.Caught()), Grounds: c.share(mustMarshal(c.groundsOf(basis))), CoveredBy: c.share(mustMarshal(v.CoveredBy)), Verdict: v}
 	if r.Verdict.CoveredBy = nil; !c.world.moved {
+		c.records[m.ID] = r
 		c.store.put(m.ID, hash(r.Mutant, r.Grounds), mustMarshal(r))
 	}
 }

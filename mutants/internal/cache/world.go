@@ -2,6 +2,8 @@ package cache
 
 import (
 	"crypto/sha256"
+	"encoding/binary"
+	"encoding/hex"
 	"fmt"
 	"go/ast"
 	"go/token"
@@ -23,11 +25,12 @@ import (
 )
 
 func hash(parts ...string) string {
-	h := sha256.New()
+	var data []byte
 	for _, part := range parts {
-		fmt.Fprintf(h, "%d:%s", len(part), part)
+		data = append(binary.AppendUvarint(data, uint64(len(part))), part...)
 	}
-	return fmt.Sprintf("%x", h.Sum(nil)[:16])
+	sum := sha256.Sum256(data)
+	return hex.EncodeToString(sum[:16])
 }
 
 // A world hashes things as they are in this run, each once.

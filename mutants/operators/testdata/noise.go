@@ -22,5 +22,6 @@ func noise(b *strings.Builder, s []byte, n int) {
 	b.Grow(n * 2)
 	var _ []int = make([]int, n, n+64)
 	var _ map[int]int = make(map[int]int, 8)
+	var _ chan int = make(chan int, 1)
 	var _ [2 + 3]int
 }
