@@ -113,9 +113,10 @@ func (g *gatherer) compare() {
 	}
 	g.change = delta.Compare(in)
 	g.report.waivers = slices.Concat(g.change.Waivers(), g.configWaivers(), g.baselineWaivers())
+	g.report.unreverted = map[string]string{}
 	for _, name := range g.changed {
 		if why := g.whyNoRevert(name); why != "" {
-			g.report.unreverted = append(g.report.unreverted, name+": "+why)
+			g.report.unreverted[name] = why
 		}
 	}
 }

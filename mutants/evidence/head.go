@@ -40,7 +40,7 @@ func (g *gatherer) runner(ctx context.Context, w *worker.Worker, root string, b 
 				return nil, fmt.Errorf("the reset command failed:\n%s", r.Text)
 			}
 		}
-		return w.Test(ctx, b, worker.Test{Suite: s, Run: run, Skip: skip, Verbose: true}, limits)
+		return w.Test(ctx, b, worker.Test{Suite: s, Run: run, Skip: skip, Verbose: true, Log: true}, limits)
 	}}
 }
 

@@ -45,6 +45,13 @@ func (g *gatherer) newTests(ctx context.Context, c *checkout, w *worker.Worker, 
 	}
 	source, head := delta.NewSuite(texts), g.onHead[s.Package]
 	t := trial{source: source, altered: g.change.Altered(source), head: head}
+	t.stale = func(in worker.Input) string {
+		name, _ := filepath.Rel(c.Project.Root, filepath.Join(c.Snapshot().Base, in.Name))
+		if name = filepath.ToSlash(name); in.Env || g.report.unreverted[name] == "" {
+			return ""
+		}
+		return name
+	}
 	build, err := g.buildOnBase(ctx, c, w, s, source)
 	if unbuilt, ok := errors.AsType[*worker.BuildError](err); ok {
 		t.unbuilt = map[string]string{}
@@ -104,6 +111,8 @@ type trial struct {
 	altered map[string]bool
 	// unbuilt has the compiler's complaint of each test that was dropped.
 	unbuilt map[string]string
+	// stale returns the name of an input that the head has otherwise, or "".
+	stale func(worker.Input) string
 }
 
 // run returns the tests that are red, and what became of the others that are
@@ -160,7 +169,7 @@ func (t trial) confirm(name string, first *results, again func() (*results, erro
 		}
 		return Fail, firstLines(alone, ""), nil
 	case alone.Failed():
-		return Fail, firstLines(alone, name), nil
+		return Fail, t.caution(alone) + firstLines(alone, name), nil
 	case first.ends[name] != worker.Failed:
 		return Pass, "", nil
 	}
@@ -169,4 +178,15 @@ func (t trial) confirm(name string, first *results, again func() (*results, erro
 		return Pass, "it is flaky on the base: it failed once in three runs", err
 	}
 	return Fail, second.said[name], nil
+}
+
+// caution names a file by which a test may be red though the code is the same.
+// Only the author knows whether that file is the fix, or the test's data.
+func (t trial) caution(run *worker.Result) string {
+	for _, in := range run.Inputs {
+		if name := t.stale(in); name != "" {
+			return fmt.Sprintf("CAUTION: it reads the base's %s; if that is test data, add it to test-support in mutants.toml\n", name)
+		}
+	}
+	return ""
 }

@@ -33,8 +33,8 @@ type Report struct {
 	dirty bool
 	// allTested says that Failures has all that there are.
 	allTested bool
-	// unreverted has a line for each changed file that can have no revert.
-	unreverted []string
+	// unreverted says why, for each changed file that can have no revert.
+	unreverted map[string]string
 	waivers    []delta.Waiver
 	probes     *probesReport
 	hashAfter  string

@@ -3,6 +3,7 @@ package evidence
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -92,8 +93,8 @@ func (r *Report) revertsSection() section {
 		place := fmt.Sprintf("%s:%d", e.File, strings.Count(source[:e.Start], "\n")+1)
 		s.details = append(s.details, item(fmt.Sprintf("%s in %s: %s", span(place), span(o.Func), fate(o)), "diff", changedLines(source, e)))
 	}
-	for _, why := range r.unreverted {
-		s.details = append(s.details, item("no revert of "+span(why), "", ""))
+	for _, name := range slices.Sorted(maps.Keys(r.unreverted)) {
+		s.details = append(s.details, item("no revert of "+span(name)+": "+r.unreverted[name], "", ""))
 	}
 	return s
 }

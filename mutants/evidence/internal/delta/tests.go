@@ -38,7 +38,9 @@ func (c *Change) Altered(s *Suite) map[string]bool {
 		altered[place{d.file.name, d.tokens}] = true
 	}
 	for _, p := range c.pairs {
-		if p.head.forTests && (c.older(p) != nil || p.base.output() != p.head.output()) {
+		// A field for one test's sake is no change to all that use the type.
+		_, isType := p.head.node.(*ast.TypeSpec)
+		if !isType && (p.base.tokens != p.head.tokens || p.base.output() != p.head.output()) {
 			altered[place{p.head.file.name, p.head.tokens}] = true
 		}
 	}

@@ -26,7 +26,8 @@ func TestAltered(t *testing.T) {
 		"a comment":           {"func TestA() { a() }", "func TestA() { a() /* why */ }", nil},
 		"moved":               {other, "-- b_test.go --\n" + other, nil},
 		"moved far":           {other, "-- q/b_test.go --\n" + other, nil},
-		"renamed":             {"func TestA() { a() }", "func TestB() { a() }", nil},
+		"renamed":             {"func TestA() { a() }", "func TestB() { a() }", []string{"TestB"}},
+		"a new field":         {"type f struct{}\nfunc TestA() { a(f{}) }", "type f struct{ n int }\nfunc TestA() { a(f{}) }", nil},
 	} {
 		t.Run(name, func(t *testing.T) {
 			head := files("a_test.go", c.head)
@@ -86,6 +87,7 @@ func C() { c() }
 -- a_test.go --
 func TestGone() { a() }
 func TestMoved() { b() }
+func TestOff() { d() }
 func TestSkipped() { c() }`
 	head := `func B() { b() }
 func C() {
@@ -97,11 +99,13 @@ func C() {
 func A() {}
 -- b_test.go --
 func TestMoved() { b() }
+func offTestOff() { d() }
 func TestSkipped() { t.Skip(); c() }`
 	assert.ElementsMatch(t, []delta.Waiver{
 		{File: "a.go", What: "adds //mutate:ignore revert: comes (in C)"},
 		{File: "a.go", What: "removes //mutate:ignore goes (in B)"},
 		{File: "a_test.go", What: "deletes TestGone"},
+		{File: "b_test.go", What: "renames TestOff so that it does not run"},
 		{File: "b_test.go", What: "adds a Skip to TestSkipped"},
 	}, compare(files("a.go", base), files("a.go", head)).Waivers())
 }

@@ -20,6 +20,9 @@ func (c *Change) Waivers() (found []Waiver) {
 	newName := map[*decl]string{}
 	for _, p := range c.pairs {
 		newName[p.base] = p.head.name()
+		if p.base.isTest() && !p.head.isTest() {
+			found = append(found, Waiver{p.head.file.name, "renames " + p.base.name() + " so that it does not run"})
+		}
 		if p.head.forTests && skips(p.head) > skips(p.base) {
 			found = append(found, Waiver{p.head.file.name, "adds a Skip to " + p.head.name()})
 		}
