@@ -21,9 +21,6 @@ import (
 // keep out of each other's way.
 const fileName = "verdicts-1.db"
 
-// maxSize is the size past which the entries unused for longest are dropped.
-var maxSize int64 = 256 << 20
-
 // SQLite does not check the bytes of a value, so each has a sum.
 const schema = `
 CREATE TABLE IF NOT EXISTS entries (
@@ -39,6 +36,8 @@ const maxVariants = 32
 type store struct {
 	path string
 	warn func(string)
+	// maxSize is the size past which the entries unused for longest are dropped.
+	maxSize int64
 
 	mu     sync.Mutex
 	db     *sql.DB
@@ -69,7 +68,7 @@ func openStore(dir string, warn func(string)) (*store, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &store{path: filepath.Join(dir, fileName), warn: warn}
+	s := &store{path: filepath.Join(dir, fileName), warn: warn, maxSize: 256 << 20}
 	if err = s.open(); isDamage(err) {
 		err = s.rebuild(err)
 	}
@@ -214,7 +213,7 @@ func (s *store) insert(rows []row) error {
 		if err := tx.QueryRow(`SELECT (page_count - freelist_count) * page_size FROM pragma_page_count, pragma_freelist_count, pragma_page_size`).Scan(&size); err != nil {
 			return err
 		}
-		if size <= maxSize {
+		if size <= s.maxSize {
 			return tx.Commit()
 		}
 		if _, err := tx.Exec(`DELETE FROM entries WHERE rowid IN (SELECT rowid FROM entries ORDER BY used LIMIT (SELECT count(*) / 4 + 1 FROM entries))`); err != nil {

@@ -154,7 +154,7 @@ func (s *Snapshot) addLink(path string) error {
 		target = filepath.Join(filepath.Dir(path), text)
 	}
 	e := entry{mode: fs.ModeSymlink, link: target}
-	if resolved := resolve(target); !filepath.IsAbs(text) && s.Holds(target) {
+	if resolved := resolve(target); !filepath.IsAbs(text) && s.Holds(target) && filepath.IsLocal(filepath.Join(s.Rel(filepath.Dir(path)), text)) {
 		e.link = text
 	} else if s.Holds(resolved) {
 		e.link, e.inside = s.Rel(resolved), true

@@ -1,0 +1,34 @@
+.PHONY: build test lint mutate bench dist
+
+COMMANDS  := ./cmd/mutate ./cmd/probes ./cmd/guard ./cmd/drain
+PLATFORMS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
+VERSION   ?= $(shell git describe --tags --always --dirty)
+
+build:
+	go build -o bin/ $(COMMANDS)
+
+test:
+	go test ./...
+
+lint:
+	golangci-lint run ./...
+	for os in linux darwin windows; do GOOS=$$os go vet ./... || exit 1; done
+
+mutate:
+	go run ./cmd/mutate run
+
+# MODULES names more folders for BenchmarkRun, with commas between them.
+bench:
+	go test -run '^$$' -bench . -benchtime 1x -timeout 0 ./cmd/mutate -modules '$(MODULES)'
+	go test -run '^$$' -bench . -timeout 0 -p 1 ./mutants/... ./drain/... ./guard/... ./cmd/guard
+
+dist:
+	rm -rf dist
+	for platform in $(PLATFORMS); do \
+		os=$${platform%/*} arch=$${platform#*/}; name=redhanded-$(VERSION)-$$os-$$arch; \
+		CGO_ENABLED=0 GOOS=$$os GOARCH=$$arch go build -o dist/$$name/ \
+			-ldflags '-s -w -X github.com/redhanded-go/redhanded/internal/version.release=$(VERSION)' $(COMMANDS) && \
+		cp -r LICENSE README.md docs dist/$$name/ && \
+		cp mutants/report/viewer/LICENSE dist/$$name/LICENSE.viewer && \
+		tar -C dist -czf dist/$$name.tar.gz $$name && rm -r dist/$$name || exit 1; \
+	done

@@ -1,0 +1,136 @@
+//go:build unix
+
+package tree
+
+import (
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/redhanded-go/redhanded/mutants/internal/modtest"
+)
+
+// contents describes everything under dir.
+func contents(t *testing.T, dir string) map[string]string {
+	all := map[string]string{}
+	require.NoError(t, fs.WalkDir(os.DirFS(dir), ".", func(name string, d fs.DirEntry, err error) error {
+		require.NoError(t, err)
+		info, err := d.Info()
+		require.NoError(t, err)
+		data, _ := os.ReadFile(filepath.Join(dir, name))
+		all[name] = info.Mode().String() + " " + string(data)
+		return nil
+	}))
+	return all
+}
+
+func copyOf(t *testing.T, root string, watch watcher) *Copy {
+	s, err := Scan([]string{root})
+	require.NoError(t, err)
+	c, err := s.copy(filepath.Join(t.TempDir(), "copy"), watch)
+	require.NoError(t, err)
+	t.Cleanup(c.Close)
+	return c
+}
+
+func TestResetUndoesAnyDamage(t *testing.T) {
+	root := modtest.New(t, "-- a.go --\npackage a\n-- data/deep/größe.txt --\ngold\n")
+	require.NoError(t, os.Symlink("data/deep", filepath.Join(root, "link")))
+	overlay := &Overlay{"a.go": "package b\n", "new/b.go": "package b\n"}
+	for _, watch := range []watcher{newWatcher(), blind{}} {
+		c := copyOf(t, root, watch)
+		require.NoError(t, c.Reset(overlay))
+		want := contents(t, c.Dir)
+		assert.Equal(t, "-rw-r--r-- package b\n", want["a.go"])
+		for _, damage := range []string{
+			"echo junk > data/deep/größe.txt", "echo package c > a.go", "rm -r data", "touch data/deep/litter",
+			"chmod 0 data/deep", "chmod +x a.go", "rm link; mkdir link", "ln -sfn data link", "mv data other",
+			"rm -r data; mkdir -p data/deep", "echo junk > data/deep/größe.txt", `rm -r "$PWD"`, "rm new/b.go",
+		} {
+			cmd := exec.Command("sh", "-c", damage)
+			cmd.Dir = c.Dir
+			require.NoError(t, cmd.Run(), damage)
+			require.NoError(t, c.Reset(overlay), damage)
+			require.Equal(t, want, contents(t, c.Dir), damage)
+		}
+		require.NoError(t, c.Reset(nil))
+		assert.Equal(t, contents(t, root)["a.go"], contents(t, c.Dir)["a.go"])
+		assert.NoDirExists(t, filepath.Join(c.Dir, "new"))
+	}
+}
+
+func TestTheUserMayEditUnlessTheFileIsNeededAgain(t *testing.T) {
+	root := modtest.New(t, "-- a.go --\nold\n-- b.go --\nold\n")
+	c := copyOf(t, root, newWatcher())
+	require.NoError(t, c.Reset(&Overlay{"a.go": "mutant\n"}))
+	modtest.Write(t, root, "-- a.go --\nedited\n-- b.go --\nedited\n")
+	require.NoError(t, c.Reset(nil))
+	assert.Equal(t, "-rw-r--r-- old\n", contents(t, c.Dir)["a.go"])
+
+	require.NoError(t, os.Remove(filepath.Join(c.Dir, "b.go")))
+	assert.ErrorContains(t, c.Reset(nil), "b.go was changed during the run")
+}
+
+func TestLinksLeadIntoTheCopyOrWhereTheyDid(t *testing.T) {
+	outer := modtest.New(t, "-- outside.txt --\n-- root/inside.txt --\n")
+	root := filepath.Join(outer, "root")
+	for name, target := range map[string]string{
+		"absolute": filepath.Join(root, "inside.txt"), "roundabout": "../root/inside.txt", "out": "../outside.txt",
+	} {
+		require.NoError(t, os.Symlink(target, filepath.Join(root, name)))
+	}
+	c := copyOf(t, root, blind{})
+	inside := resolve(filepath.Join(c.Dir, "inside.txt"))
+	assert.Equal(t, inside, resolve(filepath.Join(c.Dir, "absolute")))
+	assert.Equal(t, inside, resolve(filepath.Join(c.Dir, "roundabout")))
+	assert.Equal(t, filepath.Join(outer, "outside.txt"), resolve(filepath.Join(c.Dir, "out")))
+}
+
+func TestGitWorksInACopyAndLeavesTheOriginalAlone(t *testing.T) {
+	repo := modtest.New(t, "-- module/a.go --\npackage a\n")
+	commit := func(dir string) {
+		cmd := exec.Command("sh", "-c", "git init -q && date >> log && git add . && git -c user.name=t -c user.email=t@example.com commit -qm t && git fsck")
+		cmd.Dir = dir
+		out, err := cmd.CombinedOutput()
+		require.NoError(t, err, string(out))
+	}
+	module := filepath.Join(repo, "module")
+	assert.Equal(t, module, Repository(module))
+	commit(repo)
+	require.Equal(t, repo, Repository(module))
+	before := contents(t, repo)
+	commit(copyOf(t, repo, blind{}).Dir)
+	assert.Equal(t, before, contents(t, repo))
+
+	require.NoError(t, os.Truncate(filepath.Join(repo, "log"), maxRepositoryBytes+1))
+	assert.Equal(t, module, Repository(module))
+}
+
+func TestScratchSweepsOnlyWhatNobodyHolds(t *testing.T) {
+	t.Setenv("TMPDIR", t.TempDir())
+	live, err := NewScratch("/a")
+	require.NoError(t, err)
+	killed, err := NewScratch("/a")
+	require.NoError(t, err)
+	require.NotEqual(t, live.Dir, killed.Dir)
+	modtest.Write(t, killed.Dir, "-- w000/file --\n")
+	require.NoError(t, killed.lock.Close())
+
+	next, err := NewScratch("/b")
+	require.NoError(t, err)
+	assert.DirExists(t, live.Dir)
+	assert.NoDirExists(t, killed.Dir)
+
+	require.NoError(t, live.Close())
+	again, err := NewScratch("/a")
+	require.NoError(t, err)
+	assert.Equal(t, live.Dir, again.Dir, "the build cache knows this path")
+	require.NoError(t, again.Close())
+	require.NoError(t, next.Close())
+	assert.Len(t, contents(t, os.TempDir()), 1)
+}
