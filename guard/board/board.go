@@ -59,6 +59,7 @@ type Board struct {
 	opts  Options
 	self  guard.Identity
 	look  func(guard.Spawn) guard.Sighting
+	busy  time.Duration // how long to wait for another process's lock
 	db    *sql.DB
 	turn  chan struct{} // holds a value while conn and stmts are in use
 	conn  *sql.Conn
@@ -89,13 +90,13 @@ func Open(ctx context.Context, path string, opts Options) (*Board, error) {
 		opts.Now = time.Now
 	}
 	b := &Board{
-		path: path, opts: opts, self: guard.Self(), look: guard.Look,
+		path: path, opts: opts, self: guard.Self(), look: guard.Look, busy: busyTimeout,
 		turn: make(chan struct{}, 1), stmts: make(map[string]*sql.Stmt),
 	}
 	if err := b.connect(ctx); err != nil {
 		return nil, b.describe(err)
 	}
-	if err := retry(ctx, b.prepare); err != nil {
+	if err := b.retry(ctx, b.prepare); err != nil {
 		return nil, errors.Join(b.describe(err), b.Close())
 	}
 	return b, nil

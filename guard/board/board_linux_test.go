@@ -143,6 +143,9 @@ func TestLockedBoardIsWaitedFor(t *testing.T) {
 	defer other.Close()
 	claimed := make(chan error)
 	s.ok(s.write(s.ctx, func(*tx) error {
+		other.busy = 0
+		assert.ErrorContains(t, other.Block(s.ctx, job, ""), "database is locked")
+		other.busy = busyTimeout
 		go func() { claimed <- errorOf(other.Claim(s.ctx, job, ReadyDoor)) }()
 		for _, b := range []*Board{other, s.Board} {
 			ctx, cancel := context.WithTimeout(s.ctx, 60*time.Millisecond)

@@ -42,7 +42,7 @@ func (b *Board) write(ctx context.Context, fn func(*tx) error) error {
 func (b *Board) transact(ctx context.Context, begin string, fn func(*tx) error) error {
 	var verdict error
 	var done *tx
-	err := retry(ctx, func() error {
+	err := b.retry(ctx, func() error {
 		select {
 		case b.turn <- struct{}{}:
 			defer func() { <-b.turn }()
@@ -76,8 +76,8 @@ func (b *Board) attempt(begin string, fn func(*tx) error) error {
 }
 
 // retry calls try until the database is not locked.
-func retry(ctx context.Context, try func() error) error {
-	deadline := time.Now().Add(busyTimeout)
+func (b *Board) retry(ctx context.Context, try func() error) error {
+	deadline := time.Now().Add(b.busy)
 	for ctx.Err() == nil {
 		if err := try(); code(err) != sqlite3.SQLITE_BUSY || time.Now().After(deadline) {
 			return err

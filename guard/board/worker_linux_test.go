@@ -3,7 +3,6 @@ package board
 import (
 	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"io/fs"
 	"log/slog"
@@ -292,20 +291,20 @@ func TestLostResultIsAnError(t *testing.T) {
 func TestServe(t *testing.T) {
 	fixtures.VerifyNoLeaks(t)
 	for limit, want := range map[int]struct{ first, then string }{
-		1: {"running ready ready", "done running ready"},
-		2: {"running running ready", "done running running"},
-		0: {"running running running", "done running running"},
+		1: {"running ready ready ready", "done running ready ready"},
+		2: {"running running ready ready", "done running running ready"},
+		0: {"running running running running", "done running running running"},
 	} {
 		s := emptyScene(t)
 		dir := t.TempDir()
-		for _, name := range []string{"a", "b", "c"} {
+		for _, name := range []string{"a", "b", "c", "d"} {
 			s.ok(s.Add(s.ctx, Task{Name: name, Dir: dir, Command: sh(`until [ -e $GUARD_TASK ] || [ ! -e $GUARD_DB ]; do sleep 0.01; done`)}))
 		}
 		reach := func(want string) {
 			s.eventually(want, func() bool {
 				tasks, err := s.Tasks(s.ctx)
 				s.ok(err)
-				return fmt.Sprint(tasks[0].Status, " ", tasks[1].Status, " ", tasks[2].Status) == want
+				return fmt.Sprint(tasks[0].Status, " ", tasks[1].Status, " ", tasks[2].Status, " ", tasks[3].Status) == want
 			})
 		}
 		ctx, cancel := context.WithCancel(s.ctx)
@@ -314,9 +313,12 @@ func TestServe(t *testing.T) {
 		reach(want.first)
 		s.ok(os.WriteFile(filepath.Join(dir, "a"), nil, 0o600))
 		reach(want.then)
+		time.Sleep(50 * time.Millisecond) // room for a start past the limit, which has no event when it is rightly absent
 
 		cancel()
-		s.ok(errors.Join(os.WriteFile(filepath.Join(dir, "b"), nil, 0o600), os.WriteFile(filepath.Join(dir, "c"), nil, 0o600)))
+		for _, name := range []string{"b", "c", "d"} {
+			s.ok(os.WriteFile(filepath.Join(dir, name), nil, 0o600))
+		}
 		s.ok(<-done)
 		reach(strings.ReplaceAll(want.then, "running", "done"))
 	}
