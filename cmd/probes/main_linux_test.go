@@ -46,7 +46,7 @@ func TestNoProcessIsLeft(t *testing.T) {
 	}{
 		"ctrl-c":          {syscall.SIGINT, []string{"LEVERS", "BYSTANDER", "SETSID_ESCAPEE"}, "worker.sh"},
 		"ctrl-c-external": {syscall.SIGINT, []string{"LIVE_PID", "--target-cmd", "setsid sleep 611 & sleep 611"}, "sleep 611"},
-		"kill":            {syscall.SIGKILL, []string{"CLAIM_RACE", "GROUP_CHILD"}, "worker.sh"},
+		"kill":            {syscall.SIGKILL, []string{"LEVERS", "CLAIM_RACE", "GROUP_CHILD"}, "worker.sh"},
 		"kill-external":   {syscall.SIGKILL, []string{"GROUP_CHILD", "--target-cmd", "setsid sleep 611 & sleep 611"}, "sleep 611"},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"math/bits"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/redhanded-go/redhanded/mutants/internal/weave"
@@ -20,6 +22,14 @@ type survey struct {
 	reachedBy map[int][]reacher
 	costs     []time.Duration
 	quick     []int
+	// trims has, for a slow test, a pattern of the few subtests that make it so.
+	trims map[int]string
+}
+
+// A part is some of a suite's tests, without the subtests that skip matches.
+type part struct {
+	tests []int
+	skip  string
 }
 
 type reacher struct {
@@ -31,7 +41,7 @@ func (r *run) surveyTasks(s *suite) (tasks []task) {
 	if r.Pool.Flags.Has("run") || r.woven.Empty() {
 		return nil // a pattern of ours would take the place of the user's
 	}
-	if s.alone = make([]*worker.Result, len(s.Tests)); len(s.tests) == 1 {
+	if s.alone = make([]*worker.Result, len(s.Tests)); len(s.tests) == 1 && s.whole != nil && cost(s.whole) < quickBudget {
 		return nil // the whole run is its run
 	}
 	// A test may wait for what an earlier one starts. Cutting it short loses only a hint.
@@ -42,10 +52,10 @@ func (r *run) surveyTasks(s *suite) (tasks []task) {
 	for _, test := range s.tests {
 		tasks = append(tasks, func(ctx context.Context, w *worker.Worker) error {
 			t := r.testOf(s, []int{test})
-			t.Orders, t.Log = weave.Trace, false
+			t.Orders, t.Log, t.Verbose = weave.Trace, false, true
 			result, err := r.guarded(ctx, w, s, false, func() (*worker.Result, error) { return w.Test(ctx, r.wovenBuild, t, limits) })
 			if err == nil {
-				result.Output, s.alone[test] = worker.Output{}, result
+				result.Output, s.alone[test] = worker.Output{Took: result.Took}, result
 			}
 			return err
 		})
@@ -81,7 +91,7 @@ func (r *run) digest(s *suite) {
 	if s.alone == nil {
 		return
 	}
-	v := &survey{reachedBy: map[int][]reacher{}, costs: make([]time.Duration, len(s.Tests))}
+	v := &survey{reachedBy: map[int][]reacher{}, costs: make([]time.Duration, len(s.Tests)), trims: map[int]string{}}
 	start := cost(s.whole)
 	for _, test := range s.tests {
 		alone := cmp.Or(s.alone[test], s.whole)
@@ -103,11 +113,29 @@ func (r *run) digest(s *suite) {
 		// What every process pays anyway makes other tests cheap beside it.
 		if spent += v.costs[test]; spent <= max(quickBudget, start) && len(v.quick) < maxQuick {
 			v.quick = append(v.quick, test)
+		} else if alone := s.alone[test]; alone != nil && !r.Pool.Flags.Has("skip") {
+			v.trim(test, alone)
 		}
 	}
 	slices.Sort(v.quick)
 	s.alone = nil
 	s.survey.Store(v)
+}
+
+// trim finds the subtests that each take a large share of a test's time. Without
+// them it costs less, and most often kills all the same.
+func (v *survey) trim(test int, alone *worker.Result) {
+	var patterns []string
+	left := v.costs[test]
+	large := slices.DeleteFunc(slices.Sorted(maps.Keys(alone.Took)), func(name string) bool { return alone.Took[name] < max(alone.Wall/10, quickBudget) })
+	for _, name := range large {
+		if strings.Contains(name, "/") && !slices.ContainsFunc(large, func(sub string) bool { return strings.HasPrefix(sub, name+"/") }) {
+			patterns, left = append(patterns, exactly(name)), left-alone.Took[name]
+		}
+	}
+	if len(patterns) > 0 && len(patterns) <= 20 {
+		v.trims[test], v.costs[test] = strings.Join(patterns, "|"), max(left, v.costs[test]/20)
+	}
 }
 
 func (s *suite) reachers(mutant int) []reacher {
@@ -129,16 +157,16 @@ func (s *suite) reachOf(mutant int) weave.Reach {
 // shortcuts returns runs of a part of the suite that are likely to kill a mutant,
 // cheapest first. least is the reach that makes a test a suspect, and first, if
 // it is not -1, is a test that has killed the mutant before.
-func (s *suite) shortcuts(mutant int, woven bool, least weave.Reach, first int) (runs [][]int) {
+func (s *suite) shortcuts(mutant int, woven bool, least weave.Reach, first int) (runs []part) {
 	v, all := s.survey.Load(), s.runnable(woven)
 	if v == nil || len(v.quick) == len(s.tests) {
 		return nil
 	}
 	quick := slices.DeleteFunc(slices.Clone(v.quick), func(test int) bool { return woven && s.brittle[test] })
 	isQuick := func(test int) bool { _, found := slices.BinarySearch(quick, test); return found }
-	upTo := func(test int) []int {
+	upTo := func(test int) part {
 		before, _ := slices.BinarySearch(quick, test)
-		return append(slices.Clone(quick[:before]), test)
+		return part{append(slices.Clone(quick[:before]), test), v.trims[test]}
 	}
 	var slow []int
 	quickSuspect := least == weave.Unreached
@@ -154,7 +182,7 @@ func (s *suite) shortcuts(mutant int, woven bool, least weave.Reach, first int) 
 		runs = append(runs, upTo(first))
 	}
 	if quickSuspect && len(quick) > 0 {
-		runs = append(runs, quick)
+		runs = append(runs, part{tests: quick})
 	}
 	// Costs that are near each other count as equal, so that noise does not
 	// choose the killer.

@@ -45,7 +45,7 @@ func (r *run) trace(ctx context.Context) error {
 			return err
 		})
 		// These will surely be needed, and keep the other workers busy.
-		if mutated[s.Dir] && !s.Shares && !s.serial.Load() {
+		if mutated[s.Dir] && len(s.tests) > 1 && !s.Shares && !s.serial.Load() {
 			early = append(early, r.surveyTasks(s)...)
 		}
 	}

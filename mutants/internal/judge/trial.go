@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -18,7 +19,6 @@ type trial struct {
 	// Either test and suite are set, or command.
 	test    worker.Test
 	suite   *suite
-	tests   []int
 	woven   bool
 	command *worker.Command
 	// timeout is a tier's own limit.
@@ -82,18 +82,20 @@ func (r *run) intern(t *trial) *trial {
 	return r.trials[key]
 }
 
-func (r *run) trialOf(s *suite, woven bool, tests []int) *trial {
-	t := &trial{suite: s, woven: woven, tests: tests, test: r.testOf(s, tests)}
-	t.test.FailFast = true
+func (r *run) trialOf(s *suite, woven bool, p part) *trial {
+	t := &trial{suite: s, woven: woven, test: r.testOf(s, p.tests)}
+	t.test.FailFast, t.test.Skip = true, strings.Trim(t.test.Skip+"|"+p.skip, "|")
 	// The trace can stand in for the first control, but its probes make it
 	// slower, and so the limits that follow from it longer.
-	if len(tests) == len(s.tests) && (!woven || s.trusted() && s.whole.Wall > time.Second) {
+	if len(p.tests) == len(s.tests) && p.skip == "" && (!woven || s.trusted() && s.whole.Wall > time.Second) {
 		t.control = s.whole
 	}
 	return r.intern(t)
 }
 
-func (r *run) wholeTrial(s *suite, woven bool) *trial { return r.trialOf(s, woven, s.runnable(woven)) }
+func (r *run) wholeTrial(s *suite, woven bool) *trial {
+	return r.trialOf(s, woven, part{tests: s.runnable(woven)})
+}
 
 // controlled runs a trial without a mutant, unless that has been done, and
 // reports whether it passed. A part of a suite may not.

@@ -133,8 +133,8 @@ func (r *run) climb(ctx context.Context, w *worker.Worker, m *subject, suites []
 	for _, s := range suites {
 		// What a test reaches only by itself, an earlier one has kept it from.
 		if s.reach[m.index] >= least && !stateful {
-			for _, tests := range s.shortcuts(m.index, woven, least, slices.IndexFunc(s.Tests, sameTest(last))) {
-				parts = append(parts, r.trialOf(s, woven, tests))
+			for _, p := range s.shortcuts(m.index, woven, least, slices.IndexFunc(s.Tests, sameTest(last))) {
+				parts = append(parts, r.trialOf(s, woven, p))
 			}
 		}
 		if whole := r.wholeTrial(s, woven); len(parts) == 0 && cost(s.whole) < 10*quickBudget {

@@ -3,6 +3,7 @@ package worker
 import (
 	"bytes"
 	"strings"
+	"time"
 )
 
 // An End is how go test said that a test ended.
@@ -27,6 +28,8 @@ type Output struct {
 	Cause    string
 	// Ends has every test that was reported, by name.
 	Ends map[string]End
+	// Took has the time of those that took any to speak of.
+	Took map[string]time.Duration
 	// Fatal is the run time's first fatal error, or go test's own timeout.
 	Fatal string
 	// Starved says that the machine may have lacked disk, memory or processes.
@@ -71,11 +74,14 @@ func (r *recorder) Write(data []byte) (int, error) {
 var starvation = []string{"no space left on device", "disk quota exceeded", "resource temporarily unavailable", "cannot allocate memory", "failed to create new OS thread"}
 
 func (r *recorder) read(line string) {
-	if end, name := r.report(line); end != "" {
+	if end, name, took := r.report(line); end != "" {
 		if r.Ends == nil {
-			r.Ends = map[string]End{}
+			r.Ends, r.Took = map[string]End{}, map[string]time.Duration{}
 		}
 		if len(r.Ends) < maxTests && r.Ends[name] != Failed {
+			if took > 0 {
+				r.Took[name] = took
+			}
 			if r.Ends[name] = end; end == Failed {
 				r.Failures = append(r.Failures, name)
 			}
@@ -96,23 +102,24 @@ func (r *recorder) read(line string) {
 }
 
 // report takes apart a line such as "--- FAIL: TestFee/zero (0.00s)".
-func (r *recorder) report(line string) (end End, name string) {
+func (r *recorder) report(line string) (end End, name string, took time.Duration) {
 	if r.framed {
 		_, line, _ = strings.Cut(line, "\x16")
 	}
 	if name, ok := strings.CutPrefix(line, "=== RUN "); ok {
-		return Running, strings.TrimSpace(name)
+		return Running, strings.TrimSpace(name), 0
 	}
 	at := strings.LastIndex(line, "--- ")
 	if at < 0 || !strings.HasSuffix(line, "s)") {
-		return "", ""
+		return "", "", 0
 	}
 	word, rest, _ := strings.Cut(line[at+len("--- "):], ": ")
-	name, _, _ = strings.Cut(rest, " (")
+	name, rest, _ = strings.Cut(rest, " (")
+	took, _ = time.ParseDuration(strings.TrimSuffix(rest, ")"))
 	if end = End(word); end != Passed && end != Failed && end != Skipped {
-		return "", ""
+		return "", "", 0
 	}
-	return end, name
+	return end, name, took
 }
 
 func (r *recorder) output() Output {
