@@ -19,6 +19,7 @@ import (
 	"github.com/redhanded-go/redhanded/mutants/internal/git"
 	"github.com/redhanded-go/redhanded/mutants/internal/gotool"
 	"github.com/redhanded-go/redhanded/mutants/internal/load"
+	"github.com/redhanded-go/redhanded/mutants/internal/rule"
 	"github.com/redhanded-go/redhanded/mutants/mutant"
 )
 
@@ -96,7 +97,7 @@ func (g *gatherer) begin(ctx context.Context) (err error) {
 	if g.flags, err = gotool.ParseFlags(g.project.Env["GOFLAGS"], g.Run.GoFlags()); err != nil {
 		return usageError{err}
 	}
-	if g.settings, err = config.LoadSettings(g.project.Root); err != nil {
+	if g.settings, err = readSettings(g.project); err != nil {
 		return usageError{err}
 	}
 	if g.base, err = git.OpenBase(ctx, g.project.Root, g.Run.Since); err != nil {
@@ -115,6 +116,21 @@ func (g *gatherer) begin(ctx context.Context) (err error) {
 	r.Base, r.Head, r.TreeHash, r.dirty, r.files = g.base.ID, g.base.Head, g.before.sum(), g.base.Dirty, len(g.changed)
 	r.Mutants = &mutant.Result{Root: g.project.Root}
 	return err
+}
+
+// readSettings also finds a faulty entry or rule, which would otherwise come to
+// light only after the tests.
+func readSettings(project *gotool.Project) (config.Settings, error) {
+	c, err := config.Load(project.Root, project.Modules)
+	if err != nil {
+		return config.Settings{}, err
+	}
+	for _, written := range c.Rules {
+		if _, err := rule.Compile(written); err != nil {
+			return config.Settings{}, err
+		}
+	}
+	return c.Settings, nil
 }
 
 // test runs the suites that the change touches, on the head and on the base.

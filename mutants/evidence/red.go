@@ -115,8 +115,8 @@ type trial struct {
 	stale func(worker.Input) string
 }
 
-// run returns the tests that are red, and what became of the others that are
-// new or changed.
+// run returns what became of the tests that are new or changed, and then the
+// others that are red.
 func (t trial) run() (found []Test, err error) {
 	// A test that fails on the head proves nothing, and may take long to fail.
 	tests := slices.DeleteFunc(testNames(t.suite), func(name string) bool { return t.unbuilt[name] != "" || t.head.ends[name] == worker.Failed })
@@ -126,6 +126,7 @@ func (t trial) run() (found []Test, err error) {
 			return nil, err
 		}
 	}
+	var others []Test
 	again := sync.OnceValues(func() (*results, error) { return t.each(tests) })
 	for _, name := range testNames(t.suite) {
 		test := Test{Package: t.suite.Package, Name: name, OnBase: Pass}
@@ -143,11 +144,13 @@ func (t trial) run() (found []Test, err error) {
 		case end != worker.Passed:
 			test.OnBase = Skip
 		}
-		if test.OnBase == Fail || t.altered[name] {
+		if t.altered[name] {
 			found = append(found, test)
+		} else if test.OnBase == Fail {
+			others = append(others, test)
 		}
 	}
-	return found, nil
+	return append(found, others...), nil
 }
 
 // confirm believes a failure only if it comes twice: with the test by itself,

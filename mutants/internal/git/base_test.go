@@ -52,3 +52,25 @@ func TestRestore(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, index, after)
 }
+
+func TestRestoreSubmodule(t *testing.T) {
+	r, lib := newRepo(t, "main"), newRepo(t, "file")
+	r.git("-c", "protocol.file.allow=always", "submodule", "add", lib.dir, "lib")
+	r.commit()
+	file := filepath.Join(r.dir, "lib", "file")
+	original, err := os.ReadFile(file)
+	require.NoError(t, err)
+	require.NoError(t, os.WriteFile(file, []byte("new"), 0o644))
+	repo{t, filepath.Dir(file)}.commit()
+
+	base, err := git.OpenBase(t.Context(), r.dir, "main")
+	require.NoError(t, err)
+	top, err := filepath.EvalSymlinks(r.dir)
+	require.NoError(t, err)
+	copied := t.TempDir()
+	inCopy := func(path string) string { return copied + strings.TrimPrefix(path, top) }
+	require.NoError(t, base.Restore(t.Context(), inCopy, func(string) bool { return true }, t.TempDir()))
+	got, err := os.ReadFile(filepath.Join(copied, "lib", "file"))
+	require.NoError(t, err)
+	assert.Equal(t, original, got)
+}

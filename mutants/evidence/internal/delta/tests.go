@@ -98,10 +98,20 @@ func (s *Suite) Drop(output string) (dropped bool) {
 		if i := slices.IndexFunc(s.files, func(f *file) bool { return f.name == name }); i >= 0 {
 			line, _ := strconv.Atoi(parts[2])
 			column, _ := strconv.Atoi(parts[3])
-			dropped = s.drop(s.files[i], s.files[i].position(line, column), strings.TrimSpace(parts[0])) || dropped
+			dropped = s.drop(s.files[i], s.files[i].position(line, column), s.cause(strings.TrimSpace(parts[0]))) || dropped
 		}
 	}
 	return dropped
+}
+
+// cause follows a complaint of a name that was dropped to the reason for that.
+func (s *Suite) cause(why string) string {
+	if _, name, ok := strings.Cut(why, ": undefined: "); ok {
+		if i := slices.IndexFunc(s.decls, func(d *decl) bool { return s.dropped[d.node] != "" && d.name() == name }); i >= 0 {
+			return s.dropped[s.decls[i].node]
+		}
+	}
+	return why
 }
 
 func (f *file) position(line, column int) token.Pos {

@@ -65,6 +65,13 @@ func TestDrop(t *testing.T) {
 	assert.Equal(t, map[string]string{"TestNew": "./a_test.go:11:18: undefined: New"}, s.Dropped())
 }
 
+func TestDroppedNamesTheFirstCause(t *testing.T) {
+	s := delta.NewSuite(files("a_test.go", "func helper() { New() }\nfunc TestA() { helper() }"))
+	require.True(t, s.Drop("a_test.go:2:17: undefined: New"))
+	require.True(t, s.Drop("a_test.go:3:16: undefined: helper"))
+	assert.Equal(t, map[string]string{"TestA": "a_test.go:2:17: undefined: New"}, s.Dropped())
+}
+
 func TestLacks(t *testing.T) {
 	for complaint, want := range map[string][]string{
 		"a_test.go:11:18: in a test":  nil,
