@@ -67,12 +67,23 @@ func (c *Change) undo(p pair) (edits []mutant.Edit) {
 	from, to := now.offset(now.node.Pos()), now.offset(now.node.End())
 	seen := map[[sha256.Size]byte]bool{sha256.Sum256([]byte(now.tokens)): true}
 	// A hunk that is all of the change shows it better than its declaration does.
-	for _, e := range append(d.hunks, now.edit(now.node.Pos(), now.node.End(), old.source(old.node))) {
+	for _, e := range append(d.hunks, whole(old, now)) {
 		if result := sha256.Sum256([]byte(tokens(now.text[from:e.Start] + e.Text + now.text[e.End:to]))); !seen[result] {
 			edits, seen[result] = append(edits, e), true
 		}
 	}
 	return edits
+}
+
+// whole puts back a declaration. Where that leaves a function its signature, the
+// edit is only to the body, which spares building the packages that import it.
+func whole(old, now *decl) mutant.Edit {
+	was, _ := old.node.(*ast.FuncDecl)
+	is, _ := now.node.(*ast.FuncDecl)
+	if is != nil && is.Body != nil && was.Body != nil && tokens(old.between(was.Pos(), was.Body.Pos())) == tokens(now.between(is.Pos(), is.Body.Pos())) {
+		return now.edit(is.Body.Lbrace+1, is.Body.Rbrace, old.between(was.Body.Lbrace+1, was.Body.Rbrace))
+	}
+	return now.edit(now.node.Pos(), now.node.End(), old.source(old.node))
 }
 
 // onlyExtends reports whether an enumeration only gained or lost lines at its

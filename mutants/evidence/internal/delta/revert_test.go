@@ -55,6 +55,7 @@ func TestReverts(t *testing.T) {
 			[]string{"func F() { for a { x() y(1) } }", "func F() { for b { x() y(1) } }"}},
 		"cases": {"func F() { switch {\ncase a: x()\ncase b:\n} }", "func F() { switch {\ncase a:\ncase b:\ncase c:\n} }",
 			[]string{"func F() { switch { case a: x() case b: case c: } }", "func F() { switch { case a: case b: } }", "func F() { switch { case a: x() case b: } }"}},
+		"a signature":       {"func F(a int) { g(1) }", "func F(a uint) { g(2) }", []string{"func F(a uint) { g(1) }", "func F(a int) { g(1) }"}},
 		"a literal's body":  {"var f = func() { a(1); b(); c(1) }", "var f = func() { a(1); b(); c(2) }", []string{"var f = func() { a(1); b(); c(1) }"}},
 		"a constant":        {"const (\na = 1\nb = 1\n)", "const (\na = 1\nb = 2\nc = 3\n)", []string{"const ( a = 1 b = 1 c = 3 )"}},
 		"an enumeration":    {"const (\na = iota\nb\n)", "const (\nz = iota\na\nb\n)", []string{"const ( a = iota b )"}},
