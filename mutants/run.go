@@ -2,6 +2,7 @@ package mutants
 
 import (
 	"context"
+	"path"
 	"path/filepath"
 	"slices"
 	"time"
@@ -102,7 +103,7 @@ func (s *session) judge(ctx context.Context, list []*generate.Mutant, outcomes [
 	}
 	job := judge.Job{
 		Program: s.program, Pool: s.pool, Mutants: pending, Sources: s.sources,
-		Suites: s.suites(list, pending), Skip: s.Skip, Tiers: s.config.Suites,
+		Suites: s.suites(list, pending), Packages: s.packages(pending), Skip: s.Skip, Tiers: s.config.Suites,
 		MustSwitch: s.Engine == SwitchEngine, MustCompile: s.Engine == CompileEngine,
 		Limits: worker.Limits{Time: s.Timeout, Memory: s.Memory}, Reset: s.config.Settings.Reset,
 		Serial: func(suite *load.Suite) bool {
@@ -137,8 +138,31 @@ func (s *session) suites(all, pending []*generate.Mutant) []*load.Suite {
 	}
 	return slices.DeleteFunc(slices.Clone(s.program.Suites), func(suite *load.Suite) bool {
 		needed := slices.ContainsFunc(pending, func(m *generate.Mutant) bool { return byTests(m) && judge.Concerns(s.program, suite, m) })
-		return !needed && s.verdicts.Passes(suite)
+		return !needed && (!s.answersFor(suite.Dir) || s.verdicts.Passes(suite))
 	})
+}
+
+// answersFor reports whether the run must fail if the package in dir is broken,
+// though no mutant depends on it. A run of a few chosen mutants need not.
+func (s *session) answersFor(dir string) bool {
+	if s.changes != nil {
+		return slices.ContainsFunc(s.changes.Files(), func(file string) bool { return path.Dir(file) == dir })
+	}
+	return len(s.IDs) == 0 && s.SurvivorsOf == nil
+}
+
+// packages returns those that must be seen to compile.
+func (s *session) packages(pending []*generate.Mutant) (paths []string) {
+	mutated := map[string]bool{}
+	for _, m := range pending {
+		mutated[path.Dir(m.Edits[0].File)] = true
+	}
+	for _, pkg := range s.program.Targets {
+		if dir := s.program.Name(pkg.Dir); len(pkg.Files) > 0 && (mutated[dir] || s.answersFor(dir)) {
+			paths = append(paths, pkg.PkgPath)
+		}
+	}
+	return paths
 }
 
 // openCache returns nil, which is a cache that knows nothing, if there is to be none.

@@ -110,7 +110,7 @@ type record struct {
 type grounds struct {
 	Suites     map[string]string
 	Env, Files map[string]string
-	// Tree is set when a command was the judge.
+	// Tree is set when any file may matter.
 	Tree string
 }
 
@@ -246,7 +246,7 @@ func (c *Cache) groundsOf(basis judge.Basis) grounds {
 			g.Files[in.Name] = c.world.file(in.Name)
 		}
 	}
-	if basis.Command {
+	if basis.Everything {
 		g.Tree = c.world.everything()
 	}
 	return g

@@ -113,7 +113,7 @@ func (r *run) killer(t *trial, result *worker.Result) (mutant.Test, bool) {
 			top, _, _ := strings.Cut(name, "/")
 			return r.locate(top), true
 		}
-		if test := t.suite.find(name); test >= 0 {
+		if test := find(t.suite.Suite, name); test >= 0 {
 			return t.suite.Tests[test], true
 		}
 	}

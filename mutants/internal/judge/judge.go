@@ -30,6 +30,8 @@ type Job struct {
 	Sources map[string]string
 	// Suites are those to run. Any that no mutant needs must still pass.
 	Suites []*load.Suite
+	// Packages are import paths that must compile, tested or not.
+	Packages []string
 	// Skip lists tests that are left out of every run.
 	Skip []mutant.Test
 	// Tiers are the suites of mutants.toml.
@@ -63,8 +65,8 @@ type Basis struct {
 	// Suites is the one that caught the mutant, or all that could have.
 	Suites []*load.Suite
 	Inputs []worker.Input
-	// Command says that a program was the judge, which may have read anything.
-	Command bool
+	// Everything says that any file may matter, as when a program was the judge.
+	Everything bool
 }
 
 type run struct {
@@ -92,6 +94,8 @@ type subject struct {
 	// build is its own, for when it is not switched.
 	build  *worker.Build
 	inputs []worker.Input
+	// spreads says that it could keep other packages from compiling.
+	spreads bool
 }
 
 // Run judges the mutants. An error means that the rest have no verdict.
@@ -149,12 +153,9 @@ func (r *run) order() []int {
 func (r *run) switched(mutant int) bool { return !r.MustCompile && r.woven.Switched(mutant) }
 
 // Concerns reports whether a suite could notice a mutant. One that does not
-// import the changed code may still build it, or read it.
+// import the changed code may still build it.
 func Concerns(program *load.Program, s *load.Suite, m *generate.Mutant) bool {
-	if s.Spawns || m.Named != nil {
-		return true
-	}
-	return imports(program, s, m)
+	return s.Spawns || imports(program, s, m) || m.Named != nil && slices.ContainsFunc(m.Named.KilledBy, func(name string) bool { return find(s, name) >= 0 })
 }
 
 func imports(program *load.Program, s *load.Suite, m *generate.Mutant) bool {

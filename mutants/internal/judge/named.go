@@ -17,13 +17,13 @@ import (
 // byNamedTests judges a mutant that has killed_by.
 func (r *run) byNamedTests(ctx context.Context, w *worker.Worker, m *subject, suites []*suite) (mutant.Verdict, *trial, error) {
 	// Only the suites of those tests are sure to be built.
-	holders := slices.DeleteFunc(slices.Clone(suites), func(s *suite) bool { return s.find(m.Named.KilledBy[0]) < 0 })
+	holders := slices.DeleteFunc(slices.Clone(suites), func(s *suite) bool { return find(s.Suite, m.Named.KilledBy[0]) < 0 })
 	if err := r.build(ctx, w, m, holders); err != nil {
 		return mutant.Verdict{}, nil, err
 	}
 	named, by, err := r.askKillers(ctx, w, m, func(name string) (trials []*trial) {
 		for _, s := range suites {
-			if test := s.find(name); slices.Contains(s.tests, test) {
+			if test := find(s.Suite, name); slices.Contains(s.tests, test) {
 				trials = append(trials, r.singleOut(s, test, name)...)
 			}
 		}
@@ -97,7 +97,7 @@ func (r *run) askKillers(ctx context.Context, w *worker.Worker, m *subject, tria
 			}
 			test := r.locate(strings.Split(name, "/")[0])
 			if t.suite != nil {
-				test = t.suite.Tests[t.suite.find(name)]
+				test = t.suite.Tests[find(t.suite.Suite, name)]
 			}
 			test.Name = name
 			killers, by = append(killers, test), t

@@ -59,7 +59,7 @@ func (s *suite) pattern(tests []int) string {
 }
 
 // find returns the place of the test that name is, or is a subtest of, or -1.
-func (s *suite) find(name string) int {
+func find(s *load.Suite, name string) int {
 	top, _, _ := strings.Cut(name, "/")
 	return slices.IndexFunc(s.Tests, func(t mutant.Test) bool { return t.Name == top })
 }

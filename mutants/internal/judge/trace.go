@@ -118,7 +118,7 @@ func (r *run) explain(ctx context.Context, s *suite) error {
 	for range 3 {
 		before := len(s.brittle)
 		for _, name := range again.Failures {
-			if test := s.find(name); test >= 0 {
+			if test := find(s.Suite, name); test >= 0 {
 				s.brittle[test] = true
 			}
 		}

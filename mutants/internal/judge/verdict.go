@@ -38,9 +38,13 @@ func (r *run) judge(ctx context.Context, w *worker.Worker, index int) error {
 		v.CoveredBy = r.covering(index, suites)
 	}
 
-	basis := Basis{Inputs: m.inputs, Command: HasOwnJudge(m.Mutant)}
-	if by != nil && by.suite != nil && m.Generated() {
-		suites = []*suite{by.suite}
+	basis := Basis{Inputs: m.inputs, Everything: HasOwnJudge(m.Mutant)}
+	if m.spreads {
+		basis.Everything = true // every package had to compile
+	} else if by != nil && len(v.Unmet) == 0 {
+		suites = slices.DeleteFunc(suites, func(s *suite) bool {
+			return s != by.suite && !slices.ContainsFunc(v.KilledBy, func(t mutant.Test) bool { return t.Package == s.Package })
+		})
 	}
 	for _, s := range suites {
 		basis.Suites, basis.Inputs = append(basis.Suites, s.Suite), append(basis.Inputs, s.whole.Inputs...)
@@ -207,18 +211,17 @@ func (r *run) build(ctx context.Context, w *worker.Worker, m *subject, suites []
 		return nil
 	}
 	var edited, all []string
-	spreads := false
 	for _, e := range m.Edits {
 		if f := r.Program.Files[e.File]; f != nil {
-			spreads = spreads || !inBodyOrImports(f, e)
+			m.spreads = m.spreads || !inBodyOrImports(f, e)
 			if len(suites) == 0 || !suites[0].Files[f] {
 				edited = append(edited, f.Package.PkgPath)
 			}
 		}
 	}
-	if !spreads && len(edited) == 0 {
+	if !m.spreads && len(edited) == 0 {
 		return nil
-	} else if !spreads {
+	} else if !m.spreads {
 		return w.Check(ctx, m.build, false, edited...)
 	}
 	for _, pkg := range r.Program.Targets {

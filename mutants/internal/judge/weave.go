@@ -96,9 +96,9 @@ func (r *run) compile(ctx context.Context, b *worker.Build) error {
 			linked[dep.PkgPath] = true
 		}
 	}
-	for _, pkg := range r.Program.Targets {
-		if !linked[pkg.PkgPath] && len(pkg.Files) > 0 {
-			untested = append(untested, pkg.PkgPath)
+	for _, pkg := range r.Packages {
+		if !linked[pkg] {
+			untested = append(untested, pkg)
 		}
 	}
 	w := r.Pool.Workers[0]
