@@ -71,7 +71,9 @@ import (
 //go:embed embedded.txt
 var embedded string
 
-var data, early = read("test" + "data/number"), read("early.txt")
+var dataText, _ = os.ReadFile("testdata/" + strings.ToLower("NUMBER"))
+var earlyText, _ = os.ReadFile("early.txt")
+var data, early = parse(string(dataText)), parse(string(earlyText))
 
 func read(file string) int {
 	text, _ := os.ReadFile(file)

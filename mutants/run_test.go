@@ -200,7 +200,13 @@ const (
 	Unused  = 9
 	Length  = 2
 	Crowded = 0
+	Words   = 4
+	vast    = 1 << 40
 )
+
+type Block [Words]int
+
+func Four() Block { return [4]int{vast >> 38} }
 
 func Get() int { return Shared }
 
@@ -229,7 +235,7 @@ func TestAll(t *testing.T) {
 }
 `, "constant")
 	require.NoError(t, err)
-	// Crowded has no mutant, since two cases of 1 do not compile.
+	// Another Crowded or Words would not compile, and another vast changes nothing.
 	assert.Equal(t, []string{
 		"Limit: 4: Killed", "Double: Limit * 2 + 1: Killed", "Shared: 8: Survived", "Unused: 10: NoCoverage", "Length: 3: Killed",
 	}, verdicts(result))

@@ -151,7 +151,7 @@ func hashFile(path string, mode fs.FileMode) string {
 	if _, err := io.Copy(h, f); err != nil {
 		return "unreadable"
 	}
-	return fmt.Sprintf("%x %v", h.Sum(nil)[:16], mode&0o100 != 0)
+	return fmt.Sprintf("%x %v", h.Sum(nil)[:16], mode.Perm())
 }
 
 // below returns the snapshot's paths that begin with name.
@@ -229,8 +229,16 @@ func (w *world) suite(s *load.Suite) string {
 		for f := range s.Files {
 			deps = append(deps, w.literals(f, dir))
 		}
-		if slices.Sort(deps); s.Spawns {
+		slices.Sort(deps)
+		if s.Spawns || s.EarlyEffects()&load.OpensUnnamed != 0 {
 			parts = append(parts, w.everything())
+		}
+		// A suite that starts programs lists the environment to pass it on.
+		if s.ListsEnv && !s.Spawns || s.EarlyEffects()&load.GetsUnnamed != 0 {
+			for _, entry := range slices.Sorted(slices.Values(os.Environ())) {
+				name, _, _ := strings.Cut(entry, "=")
+				parts = append(parts, w.variable(name))
+			}
 		}
 		return hash(append(parts, deps...)...)
 	})
@@ -290,8 +298,7 @@ func (w *world) exists(name string) bool {
 	return found
 }
 
-// stringsOf returns a file's short strings, and each run of them among a call's
-// arguments joined as a path. Imports are left out.
+// stringsOf returns a file's short strings, but for its imports.
 func stringsOf(f *load.File) (texts []string) {
 	value := func(n ast.Node) string {
 		if lit, ok := n.(*ast.BasicLit); ok && lit.Kind == token.STRING && len(lit.Value) < 256 {
@@ -303,18 +310,6 @@ func stringsOf(f *load.File) (texts []string) {
 	ast.Inspect(f.Syntax, func(n ast.Node) bool {
 		if text := value(n); text != "" {
 			texts = append(texts, text)
-			if at := strings.IndexAny(text, "*?%"); at > 0 {
-				texts = append(texts, filepath.Dir(text[:at])) // a glob or a format
-			}
-		}
-		if call, ok := n.(*ast.CallExpr); ok && len(call.Args) > 1 {
-			var joined string
-			for _, arg := range call.Args {
-				if text := value(arg); text != "" {
-					joined = filepath.Join(joined, text)
-					texts = append(texts, joined)
-				}
-			}
 		}
 		_, imports := n.(*ast.ImportSpec)
 		return !imports

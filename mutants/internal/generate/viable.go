@@ -198,12 +198,18 @@ func (f *file) representable(c Change) bool {
 // ripple proves a change to a declaration that other code depends on. A
 // constant is then switched where it is used.
 func (p *proposal) ripple() {
-	uses, ok := p.file.Ripple(p.decl, p.Apply(p.file.Name, p.file.Text))
+	reach, ok := p.file.Ripple(p.decl, p.Apply(p.file.Name, p.file.Text))
 	if p.viable = ok; !inConstant(p.path) {
 		return
 	}
-	p.Changes = nil
-	for _, use := range uses {
+	if p.Changes = nil; reach.Partial {
+		p.Switchable = false
+		return
+	}
+	// With every use the same it is the same program, unless other modules have more.
+	_, topLevel := p.path[1].(*ast.GenDecl)
+	p.viable = ok && (len(reach.Uses) > 0 || topLevel && token.IsExported(p.Func))
+	for _, use := range reach.Uses {
 		text, ok := literal(use.Value)
 		p.Switchable = p.Switchable && ok
 		p.Changes = append(p.Changes, Change{File: use.File, Path: use.Path, Text: text, Fits: true, Pure: true, Value: use.Value})

@@ -22,8 +22,11 @@ var (
 	testSwitches = strings.Fields("benchmem failfast fullpath short v")
 	testValues   = strings.Fields("bench benchtime count cpu parallel run shuffle skip timeout")
 	buildValues  = strings.Fields(`asmflags buildmode compiler covermode coverpkg gccgoflags gcflags installsuffix
-		ldflags mod modfile overlay p pgo pkgdir tags toolexec vet exec`)
+		ldflags mod modfile overlay p pgo pkgdir tags toolexec exec`)
 	buildSwitches = strings.Fields("a asan buildvcs cover linkshared modcacherw msan race trimpath")
+	// dropped and droppedValues only ask for more output.
+	dropped       = strings.Fields("json work x")
+	droppedValues = strings.Fields("blockprofile coverprofile cpuprofile memprofile mutexprofile outputdir trace vet")
 	// refused would stop the tests from running, or never let them end.
 	refused = strings.Fields("c n o list fuzz")
 )
@@ -51,7 +54,7 @@ func (f *Flags) parse(args []string) error {
 		name = strings.TrimPrefix(name, "test.")
 		if !hasValue {
 			value = "true"
-			if slices.Contains(testValues, name) || slices.Contains(buildValues, name) {
+			if slices.Contains(testValues, name) || slices.Contains(buildValues, name) || slices.Contains(droppedValues, name) {
 				if i++; i == len(args) {
 					return fmt.Errorf("the flag -%s needs a value", name)
 				}
@@ -67,7 +70,7 @@ func (f *Flags) parse(args []string) error {
 			return fmt.Errorf("the flag -%s does not run the tests to an end: leave it out", name)
 		case name == "exec":
 			f.Exec = Words(value)
-		case name == "vet" || name == "json" || name == "x":
+		case slices.Contains(dropped, name) || slices.Contains(droppedValues, name):
 		case slices.Contains(testSwitches, name) || slices.Contains(testValues, name):
 			f.Test = append(f.Test, "-test."+name+"="+value)
 		case slices.Contains(buildSwitches, name) || slices.Contains(buildValues, name):

@@ -29,43 +29,63 @@ func (r *run) try(ctx context.Context, w *worker.Worker, t *trial, m *subject) (
 	if err != nil || !result.Failed() {
 		return nil, err
 	}
-	s := t.suite
-	// The machine may be to blame, or the mutant may have spoilt what tests share.
+	ended, limits := time.Now(), r.limits(t, m)
 	// Load cannot make a run use much more CPU time, only wait longer for it.
-	limits := r.limits(t, m)
 	stalled := result.OverTime && result.CPU < max(limits.Time/2, 10*t.control.CPU)
 	suspect := stalled || result.Starved || result.Signal == syscall.SIGKILL && !result.OverMemory && !result.OverTime
-	if suspect || s != nil && s.serial.Load() {
-		control, err := r.execute(ctx, w, t, nil, false)
-		if err == nil && control.Failed() && (s == nil || !s.serial.Load()) {
-			control, err = r.execute(ctx, w, t, nil, true)
-		}
+	if suspect || t.serial() {
+		// The machine may be to blame, or the mutant may have spoilt what tests share.
+		control, err := r.passes(ctx, w, t)
 		if err != nil {
 			return nil, err
-		}
-		if control.Failed() {
-			return nil, r.flake(control)
 		}
 		limits.Time = max(limits.Time, 10*control.Wall)
 	}
 	if !suspect && !r.doubts(t, m, result) {
 		return result, nil
 	}
+	repeat := func(alone bool) bool {
+		result, err = r.executeWithin(ctx, w, t, m, alone, limits)
+		return err == nil && result.Failed()
+	}
 	// A build costs more than the wait for a turn alone.
-	alone := !result.OverTime && (!t.woven || s.unsteady.Load())
-	again, err := r.executeWithin(ctx, w, t, m, alone, limits)
-	if err != nil || again.Failed() {
-		return again, err
+	alone := !result.OverTime && (!t.woven || t.suite.unsteady.Load())
+	failed := repeat(alone)
+	switch {
+	case err != nil || suspect || alone:
+	case !failed:
+		// Either the mutant is erratic, or two runs got in each other's way.
+		if t.suite != nil && t.suite.Shares {
+			t.suite.unsteady.Store(true)
+		}
+		failed = repeat(true)
+	case t.suite != nil && t.suite.Shares && r.stillRunning(ended):
+		// One run was beside both, and may be stuck with a port in its hand.
+		if _, err := r.passes(ctx, w, t); err != nil {
+			return nil, err
+		}
+		failed = repeat(false)
 	}
-	if suspect || alone {
-		return nil, nil
+	if !failed {
+		return nil, err
 	}
-	// Either the mutant is erratic, or two runs got in each other's way.
-	s.unsteady.Store(s.Shares || s.unsteady.Load())
-	if again, err = r.executeWithin(ctx, w, t, m, true, limits); err != nil || again.Failed() {
-		return again, err
+	return result, nil
+}
+
+// passes runs a trial without a mutant, and returns a flakeError if it fails
+// even alone. If it fails only in company, its suite is serial from then on.
+func (r *run) passes(ctx context.Context, w *worker.Worker, t *trial) (*worker.Result, error) {
+	crowded := len(r.Pool.Workers) > 1 && !t.serial()
+	control, err := r.execute(ctx, w, t, nil, false)
+	if err == nil && control.Failed() && crowded {
+		if control, err = r.execute(ctx, w, t, nil, true); err == nil && !control.Failed() && t.suite != nil {
+			r.makeSerial(t.suite)
+		}
 	}
-	return nil, nil
+	if err == nil && control.Failed() {
+		err = r.flake(control)
+	}
+	return control, err
 }
 
 // doubts reports whether a failure must happen twice to count: another run may
@@ -156,65 +176,4 @@ func (r *run) caught(ctx context.Context, w *worker.Worker, t *trial, m *subject
 		v.KilledBy = []mutant.Test{killer}
 	}
 	return v, nil
-}
-
-// A kill is a verdict that is not final yet.
-type kill struct {
-	*subject
-	verdict mutant.Verdict
-	basis   Basis
-}
-
-func (r *run) hold(t *trial, k kill) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if len(t.kills) == 0 {
-		t.since, r.doubted = time.Now(), append(r.doubted, t)
-	}
-	t.kills = append(t.kills, k)
-}
-
-// due takes a trial whose kills have waited long enough, or any if now is set.
-// Confirming as it goes lets an interrupted run keep most of its work.
-func (r *run) due(now bool) *trial {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	for i, t := range r.doubted {
-		if now || time.Since(t.since) > time.Second+50*t.control.Wall {
-			r.doubted = slices.Delete(r.doubted, i, i+1)
-			return t
-		}
-	}
-	return nil
-}
-
-// confirm makes the kills of a trial, which may be nil, final.
-func (r *run) confirm(ctx context.Context, w *worker.Worker, t *trial) error {
-	if t == nil {
-		return nil
-	}
-	r.mu.Lock()
-	kills := t.kills
-	t.kills = nil
-	r.mu.Unlock()
-
-	crowded := len(r.Pool.Workers) > 1 && (t.suite == nil || !t.suite.serial.Load())
-	control, err := r.execute(ctx, w, t, nil, false)
-	passed := err == nil && !control.Failed()
-	if err == nil && !passed && crowded {
-		control, err = r.execute(ctx, w, t, nil, true)
-	}
-	for _, k := range kills {
-		switch {
-		case err != nil:
-		case control.Failed():
-			r.Done(k.Mutant, mutant.Verdict{Status: mutant.RuntimeError, Reason: r.flake(control).reason}, Basis{})
-		case passed || t.suite == nil: // a command's failure has been repeated alone
-			r.Done(k.Mutant, k.verdict, k.basis)
-		default:
-			r.makeSerial(t.suite)
-			err = r.judge(ctx, w, k.index)
-		}
-	}
-	return err
 }

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/redhanded-go/redhanded/mutants/internal/load"
 	"github.com/redhanded-go/redhanded/mutants/internal/worker"
 	"github.com/redhanded-go/redhanded/mutants/mutant"
 )
@@ -29,15 +30,39 @@ func (r *run) byNamedTests(ctx context.Context, w *worker.Worker, m *subject, su
 		}
 		return trials
 	})
-	// A slow suite is not run again only to see the same test fail in company.
-	if err != nil || by != nil && by.suite.whole.Wall > time.Second {
-		return named, by, err
+	if err != nil {
+		return named, nil, err
 	}
-	v, by, err := r.byTests(ctx, w, m, suites)
+	// The status is what go test says, which need not be what a test says by itself.
+	var v mutant.Verdict
+	if by != nil && by.suite.slow() && !r.Pool.Flags.Has("run") {
+		v, by, err = r.inCompany(ctx, w, m, named, by)
+	} else {
+		by = nil
+	}
+	if by == nil && err == nil {
+		v, by, err = r.byTests(ctx, w, m, suites)
+	}
 	if v.Unmet = named.Unmet; v.Status == mutant.Killed && len(named.KilledBy) > 0 {
 		v.KilledBy = named.KilledBy
 	}
 	return v, by, err
+}
+
+// inCompany runs the last test of named, which has failed in the trial alone, as
+// go test would: quietly, and after the tests that may leave something for it.
+func (r *run) inCompany(ctx context.Context, w *worker.Worker, m *subject, named mutant.Verdict, alone *trial) (mutant.Verdict, *trial, error) {
+	s, name := alone.suite, named.KilledBy[len(named.KilledBy)-1].Name
+	killer := find(s.Suite, name)
+	tests := slices.DeleteFunc(slices.Clone(s.tests), func(test int) bool { return test > killer || test < killer && s.Effects(test)&load.Writes == 0 })
+	if len(tests) == 1 && name == s.Tests[killer].Name && !s.ReadsVerbose {
+		return named, alone, nil
+	}
+	t := r.trialOf(s, false, part{tests: tests})
+	if usable, err := r.controlled(ctx, w, t); !usable {
+		return named, nil, err
+	}
+	return r.verdictOf(ctx, w, t, m)
 }
 
 // singleOut returns the trials of one test: by itself and, should it need

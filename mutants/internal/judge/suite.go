@@ -30,6 +30,8 @@ type suite struct {
 	// whole is its first passing run, and reach what that run reached.
 	whole *worker.Result
 	reach map[int]weave.Reach
+	// opened has the files that it read, by their names from the root.
+	opened map[string]bool
 
 	// alone has each test's run by itself, until survey is made of them.
 	alone    []*worker.Result
@@ -39,6 +41,12 @@ type suite struct {
 
 // trusted reports whether the woven build speaks for all of the suite's tests.
 func (s *suite) trusted() bool { return !s.unwoven && len(s.brittle) == 0 }
+
+// reads reports whether the tests look at a mutant's source as text.
+func (s *suite) reads(m *subject) bool { return s.opened[m.Edits[0].File] }
+
+// slow reports whether it pays to run less than the whole suite.
+func (s *suite) slow() bool { return cost(s.whole) > 10*quickBudget }
 
 // runnable returns the tests of a whole run.
 func (s *suite) runnable(woven bool) []int {

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/redhanded-go/redhanded/mutants/internal/load"
 	"github.com/redhanded-go/redhanded/mutants/internal/weave"
 	"github.com/redhanded-go/redhanded/mutants/internal/worker"
 	"github.com/redhanded-go/redhanded/mutants/mutant"
@@ -21,7 +22,9 @@ type survey struct {
 	// reachedBy has for each mutant the tests that reach it.
 	reachedBy map[int][]reacher
 	costs     []time.Duration
-	quick     []int
+	// quick are the tests that are never left out, and base is their cost.
+	quick []int
+	base  time.Duration
 	// trims has, for a slow test, a pattern of the few subtests that make it so.
 	trims map[int]string
 }
@@ -79,9 +82,10 @@ func (r *run) surveyNow(ctx context.Context, w *worker.Worker, s *suite) (err er
 }
 
 // Tests can depend on what earlier ones left behind, so that one fails by
-// itself on a mutant which go test lets through. Quick tests therefore always
-// run, in their order, whether or not they reach the mutant. This is how much
-// time they may take together, and how many a pattern may name.
+// itself on a mutant which go test lets through. So a test that seems to leave
+// anything always runs, in its order, whether or not it reaches the mutant. Quick
+// ones do too, in case they only seem not to. This is how much time those may take
+// together, and how many they may be.
 const (
 	quickBudget = 25 * time.Millisecond
 	maxQuick    = 500
@@ -111,8 +115,8 @@ func (r *run) digest(s *suite) {
 	for _, test := range slices.SortedStableFunc(slices.Values(s.tests), func(a, b int) int { return cmp.Compare(v.costs[a], v.costs[b]) }) {
 		v.costs[test] = time.Duration(float64(v.costs[test]) * scale)
 		// What every process pays anyway makes other tests cheap beside it.
-		if spent += v.costs[test]; spent <= max(quickBudget, start) && len(v.quick) < maxQuick {
-			v.quick = append(v.quick, test)
+		if spent += v.costs[test]; spent <= max(quickBudget, start) && len(v.quick) < maxQuick || s.Effects(test)&load.Writes != 0 {
+			v.quick, v.base = append(v.quick, test), v.base+v.costs[test]
 		} else if alone := s.alone[test]; alone != nil && !r.Pool.Flags.Has("skip") {
 			v.trim(test, alone)
 		}
@@ -159,7 +163,7 @@ func (s *suite) reachOf(mutant int) weave.Reach {
 // it is not -1, is a test that has killed the mutant before.
 func (s *suite) shortcuts(mutant int, woven bool, least weave.Reach, first int) (runs []part) {
 	v, all := s.survey.Load(), s.runnable(woven)
-	if v == nil || len(v.quick) == len(s.tests) {
+	if v == nil || len(v.quick) == len(s.tests) || len(v.quick) > 2*maxQuick {
 		return nil
 	}
 	quick := slices.DeleteFunc(slices.Clone(v.quick), func(test int) bool { return woven && s.brittle[test] })
@@ -181,7 +185,7 @@ func (s *suite) shortcuts(mutant int, woven bool, least weave.Reach, first int) 
 	if slices.Contains(all, first) && !isQuick(first) {
 		runs = append(runs, upTo(first))
 	}
-	if quickSuspect && len(quick) > 0 {
+	if quickSuspect && len(quick) > 0 && v.base < cost(s.whole)*3/4 {
 		runs = append(runs, part{tests: quick})
 	}
 	// Costs that are near each other count as equal, so that noise does not
@@ -192,7 +196,7 @@ func (s *suite) shortcuts(mutant int, woven bool, least weave.Reach, first int) 
 	var spent time.Duration
 	for _, test := range slow {
 		// A survivor pays for all of these, and then for the whole.
-		if spent += v.costs[test] + quickBudget; spent > cost(s.whole)/2 {
+		if spent += v.costs[test] + max(v.base, quickBudget); spent > cost(s.whole)/2 {
 			break
 		}
 		runs = append(runs, upTo(test))

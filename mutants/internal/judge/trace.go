@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -32,7 +33,7 @@ func (r *run) trace(ctx context.Context) error {
 	}
 	var wholes, early, late []task
 	for _, loaded := range r.Suites {
-		s := &suite{Suite: loaded, brittle: map[int]bool{}}
+		s := &suite{Suite: loaded, brittle: map[int]bool{}, opened: map[string]bool{}}
 		for i, test := range s.Tests {
 			if !slices.ContainsFunc(r.Skip, sameTest(test)) {
 				s.tests = append(s.tests, i)
@@ -60,6 +61,11 @@ func (r *run) trace(ctx context.Context) error {
 			}
 		}
 		s.reach = r.woven.Read(s.whole.Events).Reach
+		for _, in := range s.whole.Inputs {
+			if in.Opened {
+				s.opened[r.Program.Name(r.Pool.Workers[0].Path(filepath.Join(r.Pool.Snapshot().Base, in.Name)))] = true
+			}
+		}
 		r.Passed(Basis{Suites: loaded(s), Inputs: s.whole.Inputs})
 		if !slices.ContainsFunc(slices.Collect(maps.Keys(s.reach)), func(i int) bool { return r.Mutants[i].Named == nil }) {
 			continue
@@ -82,7 +88,7 @@ func (r *run) trace(ctx context.Context) error {
 
 func (r *run) traceTests(ctx context.Context, w *worker.Worker, s *suite, tests []int, alone bool) (*worker.Result, error) {
 	t := r.testOf(s, tests)
-	t.Orders = weave.Trace
+	t.Orders, t.Log = weave.Trace, true
 	return r.guarded(ctx, w, s, alone, func() (*worker.Result, error) {
 		return w.Test(ctx, r.wovenBuild, t, worker.Limits{Time: patience, Memory: r.Limits.Memory})
 	})

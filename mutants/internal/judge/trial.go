@@ -3,6 +3,7 @@ package judge
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -34,6 +35,8 @@ type trial struct {
 	kills []kill
 	since time.Time
 }
+
+func (t *trial) serial() bool { return t.suite != nil && t.suite.serial.Load() }
 
 type trialKey struct {
 	suite          *suite
@@ -204,5 +207,20 @@ func (r *run) guarded(ctx context.Context, w *worker.Worker, s *suite, alone boo
 			return nil, fmt.Errorf("the reset command %q fails%s", r.Reset, r.describe(reset))
 		}
 	}
+	r.mu.Lock()
+	r.running[w] = time.Now()
+	r.mu.Unlock()
+	defer func() {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		delete(r.running, w)
+	}()
 	return start()
+}
+
+// stillRunning reports whether a run that began before a time has not ended.
+func (r *run) stillRunning(since time.Time) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return slices.ContainsFunc(slices.Collect(maps.Values(r.running)), since.After)
 }

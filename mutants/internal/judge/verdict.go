@@ -20,6 +20,10 @@ import (
 func (r *run) judge(ctx context.Context, w *worker.Worker, index int) error {
 	m := &subject{Mutant: r.Mutants[index], index: index}
 	suites := r.concerned(m)
+	serial := map[*suite]bool{}
+	for _, s := range suites {
+		serial[s] = s.serial.Load()
+	}
 	decide := r.byTests
 	if HasOwnJudge(m.Mutant) {
 		decide = r.byOwnJudge
@@ -50,7 +54,7 @@ func (r *run) judge(ctx context.Context, w *worker.Worker, index int) error {
 		basis.Suites, basis.Inputs = append(basis.Suites, s.Suite), append(basis.Inputs, s.whole.Inputs...)
 	}
 	if m.build, m.inputs = nil, nil; by != nil {
-		r.hold(by, kill{m, v, basis})
+		r.hold(by, kill{m, v, basis, serial[by.suite]})
 	} else {
 		r.Done(m.Mutant, v, basis)
 	}
@@ -60,7 +64,7 @@ func (r *run) judge(ctx context.Context, w *worker.Worker, index int) error {
 // concerned returns the suites that could notice a mutant, likeliest first.
 func (r *run) concerned(m *subject) (suites []*suite) {
 	for _, s := range r.suites {
-		if s.reach[m.index] != weave.Unreached || Concerns(r.Program, s.Suite, m.Mutant) {
+		if s.reach[m.index] != weave.Unreached || s.reads(m) || Concerns(r.Program, s.Suite, m.Mutant) {
 			suites = append(suites, s)
 		}
 	}
@@ -89,7 +93,7 @@ func (r *run) concerned(m *subject) (suites []*suite) {
 func (r *run) byTests(ctx context.Context, w *worker.Worker, m *subject, suites []*suite) (mutant.Verdict, *trial, error) {
 	var woven, built []*suite
 	for _, s := range suites {
-		if m.Named != nil && s.reach[m.index] != weave.Unreached {
+		if m.Named != nil && s.reach[m.index] != weave.Unreached && s.slow() {
 			if err := r.surveyNow(ctx, w, s); err != nil {
 				return mutant.Verdict{}, nil, err
 			}
@@ -99,14 +103,17 @@ func (r *run) byTests(ctx context.Context, w *worker.Worker, m *subject, suites 
 			if !s.unwoven && s.reachOf(m.index) >= weave.Reached {
 				woven = append(woven, s)
 			}
-			if !s.trusted() {
+			if !s.trusted() || s.reads(m) {
 				built = append(built, s)
 			}
-		case r.MustCompile || !m.Generated() || !s.trusted() || !r.woven.Traced(m.index) || s.reach[m.index] != weave.Unreached:
+		case r.MustCompile || !m.Generated() || !s.trusted() || s.reads(m) || !r.woven.Traced(m.index) || s.reach[m.index] != weave.Unreached:
 			built = append(built, s)
 		}
 	}
-	if v, by, err := r.climb(ctx, w, m, woven, true); by != nil || err != nil {
+	v, by, err := r.climb(ctx, w, m, woven, true)
+	if by != nil && measured(by.suite, v) {
+		built = suites // the weaving may have added to what was counted
+	} else if by != nil || err != nil {
 		return v, by, err
 	}
 	if len(built) > 0 || !m.Generated() {
@@ -117,7 +124,17 @@ func (r *run) byTests(ctx context.Context, w *worker.Worker, m *subject, suites 
 	if v, by, err := r.climb(ctx, w, m, built, false); by != nil || err != nil {
 		return v, by, err
 	}
-	return r.missed(m, suites), nil, nil
+	for _, s := range suites {
+		if m.Named != nil && s.reach[m.index] != weave.Unreached {
+			err = cmp.Or(err, r.surveyNow(ctx, w, s)) // to tell which tests reach it
+		}
+	}
+	return r.missed(m, suites), nil, err
+}
+
+// measured reports whether a mutant was killed by a test that counts allocations.
+func measured(s *suite, v mutant.Verdict) bool {
+	return slices.ContainsFunc(v.KilledBy, func(t mutant.Test) bool { return s.Effects(find(s.Suite, t.Name))&load.Measures != 0 })
 }
 
 // climb runs the likely parts of the suites, and then each whole and in order,
@@ -129,19 +146,14 @@ func (r *run) climb(ctx context.Context, w *worker.Worker, m *subject, suites []
 	}
 	var parts, wholes []*trial
 	last := r.LastKiller(m.Mutant)
-	// With such a mutant, leaving out a test could change what later ones find.
-	stateful := slices.ContainsFunc(m.Edits, func(e mutant.Edit) bool {
-		f := r.Program.Files[e.File]
-		return f != nil && f.TouchesState(e.Start)
-	})
 	for _, s := range suites {
 		// What a test reaches only by itself, an earlier one has kept it from.
-		if s.reach[m.index] >= least && !stateful {
+		if s.reach[m.index] >= least {
 			for _, p := range s.shortcuts(m.index, woven, least, slices.IndexFunc(s.Tests, sameTest(last))) {
 				parts = append(parts, r.trialOf(s, woven, p))
 			}
 		}
-		if whole := r.wholeTrial(s, woven); len(parts) == 0 && cost(s.whole) < 10*quickBudget {
+		if whole := r.wholeTrial(s, woven); len(parts) == 0 && !s.slow() {
 			parts = append(parts, whole)
 		} else {
 			wholes = append(wholes, whole)

@@ -52,11 +52,11 @@ type Program struct {
 	request Request
 	ctx     context.Context
 	source  map[*packages.Package]*Package
-	// variants has the packages by their folders.
-	variants map[string][]*Package
 	// exports gives the types of the other packages, by import path.
 	exports func() (map[string]*types.Package, error)
 	names   func() map[string][]mention
+	effects func() map[mention]Effect
+	unseen  func() map[string]bool
 	all     []*packages.Package
 }
 
@@ -71,7 +71,6 @@ type Package struct {
 	target  bool
 	checked func() *Checked
 	cgo     func() *types.Package
-	changed func() map[string]bool
 }
 
 // A File is a Go file of the project.
@@ -87,8 +86,8 @@ type File struct {
 	// Embedded says that a go:embed directive takes the file's text.
 	Embedded bool
 
-	traits   func() Traits
-	stateful func() []bool
+	traits  func() Traits
+	imports func() importNames
 }
 
 // Offset returns the byte offset of pos.
@@ -105,7 +104,7 @@ var ErrBuild = errors.New("the code does not build")
 
 // Load reads the packages. Types are checked later, as they are asked for.
 func Load(ctx context.Context, req Request) (*Program, error) {
-	p := &Program{Fset: token.NewFileSet(), Files: map[string]*File{}, request: req, ctx: ctx, source: map[*packages.Package]*Package{}, variants: map[string][]*Package{}}
+	p := &Program{Fset: token.NewFileSet(), Files: map[string]*File{}, request: req, ctx: ctx, source: map[*packages.Package]*Package{}}
 	var (
 		group   errgroup.Group
 		targets map[string]bool
@@ -122,7 +121,7 @@ func Load(ctx context.Context, req Request) (*Program, error) {
 		return nil, err
 	}
 	p.exports = sync.OnceValues(p.readExports)
-	p.names = sync.OnceValue(p.indexNames)
+	p.names, p.effects, p.unseen = sync.OnceValue(p.indexNames), sync.OnceValue(p.findEffects), sync.OnceValue(p.findUnseen)
 	if err := p.parse(); err != nil {
 		return nil, err
 	}
@@ -158,8 +157,7 @@ func (p *Program) addPackages(roots []*packages.Package, targets map[string]bool
 			continue
 		}
 		pkg := &Package{Package: meta, Mutable: mutable, program: p, target: targets[meta.ID]}
-		pkg.checked, pkg.cgo, pkg.changed = sync.OnceValue(pkg.check), sync.OnceValue(pkg.fakeC), sync.OnceValue(pkg.findChanged)
-		p.variants[pkg.Dir] = append(p.variants[pkg.Dir], pkg)
+		pkg.checked, pkg.cgo = sync.OnceValue(pkg.check), sync.OnceValue(pkg.fakeC)
 		p.source[meta], p.Packages = pkg, append(p.Packages, pkg)
 		if pkg.target {
 			p.Targets = append(p.Targets, pkg)
@@ -194,7 +192,7 @@ func (p *Program) parse() error {
 			f := p.Files[name]
 			if f == nil {
 				f = &File{Name: name, Path: path, Package: pkg, Embedded: embedded[path]}
-				f.traits, f.stateful = sync.OnceValue(f.readTraits), sync.OnceValue(f.findStateful)
+				f.traits, f.imports = sync.OnceValue(f.readTraits), sync.OnceValue(f.readImports)
 				p.Files[name] = f
 				group.Go(func() error { return p.read(f) })
 			} else if pkg.ForTest == "" {

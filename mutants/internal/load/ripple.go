@@ -43,15 +43,22 @@ func (p *Program) indexNames() map[string][]mention {
 	return index
 }
 
+// A Ripple is how far an edit reaches.
+type Ripple struct {
+	// Uses are the expressions, outside declarations of constants, that get another value.
+	Uses []Use
+	// Partial says that there may be more, in assembly or in a program that a test builds.
+	Partial bool
+}
+
 // Ripple follows an edit to a top-level declaration of f, or to a constant in
-// one, through the program, tests included. It returns the expressions outside
-// constant declarations that get another value, and whether everything still
+// one, through the program, tests included. It reports whether everything still
 // type-checks. text is the whole of f, and decl indexes its declarations.
-func (f *File) Ripple(decl int, text string) (uses []Use, ok bool) {
+func (f *File) Ripple(decl int, text string) (found Ripple, ok bool) {
 	p := f.Package.program
 	syntax, err := p.Parse(f.Name, text)
 	if err != nil || len(syntax.Decls) != len(f.Syntax.Decls) {
-		return nil, false
+		return found, false
 	}
 	defer p.Fset.RemoveFile(p.Fset.File(syntax.FileStart))
 	r := &ripple{edited: f, syntax: syntax, above: map[*Package]bool{}, checked: map[*Package]*Checked{}}
@@ -66,11 +73,31 @@ func (f *File) Ripple(decl int, text string) (uses []Use, ok bool) {
 		pkg := m.file.Package
 		after := r.check(pkg)
 		if len(after.Errors) > len(pkg.Checked().Errors) {
-			return nil, false
+			return found, false
 		}
-		uses = append(uses, changedUses(m, pkg.Checked().Info, r.syntaxOf(m.file).Decls[m.decl], after.Info)...)
+		found.Uses = append(found.Uses, changedUses(m, pkg.Checked().Info, r.syntaxOf(m.file).Decls[m.decl], after.Info)...)
+		for _, name := range declared(m.syntax(), false) {
+			found.Partial = found.Partial || p.unseen()[name.Name]
+		}
 	}
-	return uses, true
+	if slices.ContainsFunc(found.Uses, func(use Use) bool { return InType(use.Path) }) {
+		// A type has changed, and code can use a type without naming it.
+		r.reached, r.checked = nil, map[*Package]*Checked{}
+		for _, pkg := range p.Packages {
+			if r.above[pkg] && len(r.check(pkg).Errors) > len(pkg.Checked().Errors) {
+				return found, false
+			}
+		}
+	}
+	return found, true
+}
+
+// InType reports whether the end of path is part of an array's length.
+func InType(path []ast.Node) bool {
+	return slices.ContainsFunc(path, func(n ast.Node) bool {
+		_, ok := n.(*ast.ArrayType)
+		return ok
+	})
 }
 
 type ripple struct {
@@ -79,6 +106,7 @@ type ripple struct {
 	// above marks the packages that hold the edited file, or import one that does.
 	above map[*Package]bool
 	// reached has the declarations that the edit may affect, and order lists them.
+	// It is nil if that is any.
 	reached map[mention]bool
 	order   []mention
 	checked map[*Package]*Checked
@@ -129,7 +157,7 @@ func (r *ripple) check(pkg *Package) *Checked {
 			file := *r.syntaxOf(f)
 			file.Decls = slices.Clone(file.Decls)
 			for i, decl := range file.Decls {
-				if fn, ok := decl.(*ast.FuncDecl); ok && fn.Body != nil && !r.reached[mention{f, i}] {
+				if fn, ok := decl.(*ast.FuncDecl); ok && fn.Body != nil && r.reached != nil && !r.reached[mention{f, i}] {
 					hollow := *fn
 					hollow.Body = &ast.BlockStmt{List: []ast.Stmt{&ast.ForStmt{Body: &ast.BlockStmt{}}}}
 					file.Decls[i] = &hollow

@@ -3,112 +3,92 @@ package load
 import (
 	"go/ast"
 	"go/token"
+	"path"
 	"slices"
-	"sort"
-	"strings"
 )
 
-// TouchesState reports whether the declaration at an offset of the file seems
-// to use something that outlasts a test: a variable of the package that is
-// changed after it is initialised, the environment, or a file that is written.
-// It goes by names alone.
-func (f *File) TouchesState(offset int) bool {
-	decls := f.Syntax.Decls
-	i := sort.Search(len(decls), func(i int) bool { return f.Offset(decls[i].End()) > offset })
-	return i < len(decls) && f.stateful()[i]
+// state knows the variables of the project's packages.
+type state struct {
+	// vars has them by folder and name, with whether a method could change them.
+	vars map[string]map[string]bool
+	// byValue has the names of methods, with whether all of that name get a copy.
+	byValue map[string]bool
 }
 
-func (f *File) findStateful() []bool {
-	changed := f.Package.changed()
-	stateful := make([]bool, len(f.Syntax.Decls))
-	for i, decl := range f.Syntax.Decls {
-		for n := range ast.Preorder(decl) {
-			if id, ok := n.(*ast.Ident); ok && changed[id.Name] {
-				stateful[i] = true
-			}
+// unchanging are the packages whose values do not change in ways that a test can see.
+var unchanging = []string{"regexp", "errors", "reflect", "strings", "unicode", "encoding/base64", "encoding/binary", "time"}
+
+func (p *Program) findState() *state {
+	s := &state{vars: map[string]map[string]bool{}, byValue: map[string]bool{}}
+	for _, f := range p.Files {
+		dir := path.Dir(f.Name)
+		if s.vars[dir] == nil {
+			s.vars[dir] = map[string]bool{}
 		}
-		for path, name := range f.selected(decl) {
-			stateful[i] = stateful[i] || begins(name, sharing[path]) || begins(name, settings[path])
-		}
-	}
-	return stateful
-}
-
-// settings has, by package, how the names begin that change a whole process.
-var settings = map[string][]string{"os": {"Setenv", "Unsetenv", "Clearenv", "Chdir"}}
-
-func begins(name string, prefixes []string) bool {
-	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
-}
-
-// findChanged returns the package's variables that a function, of the package
-// or of its tests, assigns to, takes the address of, or calls a method on.
-func (pkg *Package) findChanged() map[string]bool {
-	// fixed says that a variable's methods change nothing.
-	declared, fixed := map[string]bool{}, map[string]bool{}
-	for _, f := range pkg.Files {
 		for _, decl := range f.Syntax.Decls {
+			if fn, ok := decl.(*ast.FuncDecl); ok && fn.Recv.NumFields() == 1 {
+				_, pointer := fn.Recv.List[0].Type.(*ast.StarExpr)
+				so, known := s.byValue[fn.Name.Name]
+				s.byValue[fn.Name.Name] = !pointer && (so || !known)
+			}
 			gen, ok := decl.(*ast.GenDecl)
 			for i := 0; ok && gen.Tok == token.VAR && i < len(gen.Specs); i++ {
-				spec := gen.Specs[i].(*ast.ValueSpec)
+				spec, changeable := gen.Specs[i].(*ast.ValueSpec), true
+				for from, name := range f.selected(spec) {
+					changeable = changeable && !slices.Contains(unchanging, from) && (from != "sync" || name != "Pool")
+				}
 				for _, name := range spec.Names {
-					declared[name.Name] = name.Name != "_"
-					for path := range f.selected(spec) {
-						fixed[name.Name] = fixed[name.Name] || slices.Contains([]string{"regexp", "errors", "reflect", "strings", "unicode"}, path)
-					}
+					s.vars[dir][name.Name] = changeable
 				}
 			}
 		}
+		delete(s.vars[dir], "_")
 	}
-	changed := map[string]bool{}
-	for _, variant := range pkg.program.variants[pkg.Dir] {
-		for _, f := range variant.Files {
-			for _, decl := range f.Syntax.Decls {
-				if fn, ok := decl.(*ast.FuncDecl); ok && fn.Name.Name != "init" && f.Package == variant {
-					eachChange(fn, func(name string, byMethod bool) {
-						changed[name] = changed[name] || declared[name] && (!byMethod || !fixed[name])
-					})
-				}
-			}
-		}
-	}
-	return changed
+	return s
 }
 
-func eachChange(fn *ast.FuncDecl, yield func(name string, byMethod bool)) {
-	// Any name on the way may be the variable, as in pkg.Var.field[i].
-	var names func(e ast.Expr, byMethod bool)
-	names = func(e ast.Expr, byMethod bool) {
+// changedBy reports whether a declaration assigns to a package's variable, takes
+// its address, or calls a method that may change it.
+func (s *state) changedBy(f *File, decl ast.Decl) (changed bool) {
+	vars, imported := s.vars[path.Dir(f.Name)], f.imports()
+	var change func(e ast.Expr, byMethod bool)
+	change = func(e ast.Expr, byMethod bool) {
 		switch e := ast.Unparen(e).(type) {
 		case *ast.Ident:
-			yield(e.Name, byMethod)
+			changeable, isVar := vars[e.Name]
+			changed = changed || isVar && (changeable || !byMethod)
 		case *ast.SelectorExpr:
-			yield(e.Sel.Name, byMethod)
-			names(e.X, byMethod)
+			from, _ := imported.split(e)
+			changed = changed || from != "" && (!byMethod || f.Package.program.source[f.Package.Imports[from]] != nil)
+			change(e.X, byMethod)
 		case *ast.IndexExpr:
-			names(e.X, byMethod)
+			change(e.X, byMethod)
 		case *ast.StarExpr:
-			names(e.X, byMethod)
+			change(e.X, byMethod)
 		}
 	}
-	for n := range ast.Preorder(fn) {
+	ast.Inspect(decl, func(n ast.Node) bool {
 		switch n := n.(type) {
 		case *ast.AssignStmt:
 			for i := 0; n.Tok != token.DEFINE && i < len(n.Lhs); i++ {
-				names(n.Lhs[i], false)
+				change(n.Lhs[i], false)
 			}
 		case *ast.IncDecStmt:
-			names(n.X, false)
+			change(n.X, false)
 		case *ast.SendStmt:
-			names(n.Chan, false)
+			change(n.Chan, false)
 		case *ast.UnaryExpr:
-			if n.Op == token.AND {
-				names(n.X, false)
+			if n.Op == token.AND || n.Op == token.ARROW {
+				change(n.X, true)
 			}
 		case *ast.CallExpr:
-			if method, ok := n.Fun.(*ast.SelectorExpr); ok {
-				names(method.X, true)
+			if method, ok := n.Fun.(*ast.SelectorExpr); ok && !s.byValue[method.Sel.Name] {
+				change(method.X, true)
+			} else if id, ok := n.Fun.(*ast.Ident); ok && slices.Contains([]string{"delete", "clear", "copy", "close"}, id.Name) && len(n.Args) > 0 {
+				change(n.Args[0], false)
 			}
 		}
-	}
+		return !changed
+	})
+	return changed
 }

@@ -28,6 +28,10 @@ type Suite struct {
 	// Deps are all packages that do.
 	Deps []*packages.Package
 	Traits
+
+	program *Program
+	// decls has the declaration of each test.
+	decls []mention
 }
 
 // Traits are what a suite's source shows that it may do.
@@ -40,10 +44,14 @@ type Traits struct {
 	Shares bool
 	// ReadsDeadline says that it may ask when go test's time runs out.
 	ReadsDeadline bool
+	// ReadsVerbose says that it may behave otherwise under -v.
+	ReadsVerbose bool
+	// ListsEnv says that it may look at all of the environment.
+	ListsEnv bool
 }
 
 func (p *Program) newSuite(main *packages.Package) *Suite {
-	s := &Suite{Package: strings.TrimSuffix(main.ID, ".test"), Files: map[*File]bool{}}
+	s := &Suite{Package: strings.TrimSuffix(main.ID, ".test"), Files: map[*File]bool{}, program: p}
 	var own []*File
 	for dep := range packages.Postorder([]*packages.Package{main}) {
 		if dep == main {
@@ -82,6 +90,8 @@ func (t *Traits) add(other Traits) {
 	t.Spawns = t.Spawns || other.Spawns
 	t.Shares = t.Shares || other.Shares
 	t.ReadsDeadline = t.ReadsDeadline || other.ReadsDeadline
+	t.ReadsVerbose = t.ReadsVerbose || other.ReadsVerbose
+	t.ListsEnv = t.ListsEnv || other.ListsEnv
 }
 
 // list finds what go test would run: tests, then fuzz seeds, then examples.
@@ -94,11 +104,12 @@ func (s *Suite) list(files []*File) {
 					checked[kind+example.Name] = example.Output != "" || example.EmptyOutput
 				}
 			}
-			for _, decl := range f.Syntax.Decls {
+			for i, decl := range f.Syntax.Decls {
 				fn, ok := decl.(*ast.FuncDecl)
 				if ok && fn.Recv == nil && isOfKind(fn, kind) && (kind != "Example" || checked[fn.Name.Name]) {
 					line := f.Token.PositionFor(fn.Pos(), false).Line
 					s.Tests = append(s.Tests, mutant.Test{Package: s.Package, Name: fn.Name.Name, File: f.Name, Line: line})
+					s.decls = append(s.decls, mention{f, i})
 				}
 			}
 		}
@@ -136,34 +147,48 @@ func (f *File) readTraits() (t Traits) {
 			Spawns:        begins(name, spawning[path]),
 			Shares:        begins(name, sharing[path]),
 			ReadsDeadline: name == "Deadline" && f.IsTest(),
+			ReadsVerbose:  path == "testing" && name == "Verbose",
+			ListsEnv:      path == "os" && name == "Environ",
 		})
 	}
 	return t
 }
 
-// selected yields the name in each selector under root, after the path of
-// the package that it is selected from, if it looks like one. It needs no types.
+// importNames has the paths of a file's imports, by the names that they seem to have.
+type importNames map[string]string
+
+func (f *File) readImports() importNames {
+	paths := importNames{}
+	for _, spec := range f.Syntax.Imports {
+		imported, _ := strconv.Unquote(spec.Path.Value)
+		name := path.Base(imported)
+		if spec.Name != nil {
+			name = spec.Name.Name
+		}
+		paths[name] = imported
+	}
+	return paths
+}
+
+// split returns the name that a selector selects, after the path of the package
+// that it is selected from, if it looks like one.
+func (paths importNames) split(n ast.Node) (from, name string) {
+	selector, ok := n.(*ast.SelectorExpr)
+	if !ok {
+		return "", ""
+	}
+	if id, ok := selector.X.(*ast.Ident); ok {
+		from = paths[id.Name]
+	}
+	return from, selector.Sel.Name
+}
+
+// selected yields each selector under root, split.
 func (f *File) selected(root ast.Node) iter.Seq2[string, string] {
 	return func(yield func(string, string) bool) {
-		paths := map[string]string{}
-		for _, spec := range f.Syntax.Imports {
-			imported, _ := strconv.Unquote(spec.Path.Value)
-			name := path.Base(imported)
-			if spec.Name != nil {
-				name = spec.Name.Name
-			}
-			paths[name] = imported
-		}
+		imported := f.imports()
 		for n := range ast.Preorder(root) {
-			selector, ok := n.(*ast.SelectorExpr)
-			if !ok {
-				continue
-			}
-			var from string
-			if id, ok := selector.X.(*ast.Ident); ok {
-				from = paths[id.Name]
-			}
-			if !yield(from, selector.Sel.Name) {
+			if from, name := imported.split(n); name != "" && !yield(from, name) {
 				return
 			}
 		}

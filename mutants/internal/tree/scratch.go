@@ -20,7 +20,7 @@ type Scratch struct {
 const lockName = "lock"
 
 var (
-	scratchName = regexp.MustCompile(`^mutate-[0-9a-f]{8}-\d+$`)
+	scratchName = regexp.MustCompile(`^mutate-[0-9a-f]{4}-\d+$`)
 	errLocked   = errors.New("in use")
 )
 
@@ -37,7 +37,7 @@ func NewScratch(root string) (*Scratch, error) {
 	sweep(temp)
 	hash := sha256.Sum256([]byte(root))
 	for slot := 0; ; slot++ {
-		dir := filepath.Join(temp, fmt.Sprintf("mutate-%x-%d", hash[:4], slot))
+		dir := filepath.Join(temp, fmt.Sprintf("mutate-%x-%d", hash[:2], slot))
 		if err := os.Mkdir(dir, 0o700); errors.Is(err, fs.ErrExist) {
 			continue
 		} else if err != nil {

@@ -4,9 +4,9 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
-	"slices"
 
 	"github.com/redhanded-go/redhanded/mutants/internal/generate"
+	"github.com/redhanded-go/redhanded/mutants/internal/load"
 )
 
 // A form is a way to choose between a host and its variants. On one node, each
@@ -147,7 +147,7 @@ func (f *file) at(c generate.Change, path []ast.Node, form form) *variant {
 
 func (f *file) suitsExpr(h *host, c generate.Change) bool {
 	info, e := f.info(), h.node().(ast.Expr)
-	if !generate.IsOperand(info, h.path) || inType(h.path) {
+	if !generate.IsOperand(info, h.path) || load.InType(h.path) {
 		return false
 	}
 	t, result := info.TypeOf(e), generate.ResultType(info, h.path)
@@ -171,15 +171,6 @@ func (f *file) suitsExpr(h *host, c generate.Change) bool {
 		return c.Fits && h.typ != "" && !f.recovers(e) && f.keepsOrder(h.path)
 	}
 	return false
-}
-
-// inType reports whether the end of path is part of an array's length, or of
-// anything else that must stay constant.
-func inType(path []ast.Node) bool {
-	return slices.ContainsFunc(path, func(n ast.Node) bool {
-		_, ok := n.(*ast.ArrayType)
-		return ok
-	})
 }
 
 func (f *file) suitsStmt(h *host, c generate.Change) bool {

@@ -2,6 +2,7 @@ package worker
 
 import (
 	"bytes"
+	"cmp"
 	"strings"
 	"time"
 )
@@ -51,6 +52,8 @@ type recorder struct {
 	framed           bool
 	head, tail, line []byte
 	dropped          bool
+	// logged is the last line of the test that is running, under -v.
+	logged string
 }
 
 func (r *recorder) Write(data []byte) (int, error) {
@@ -83,10 +86,14 @@ func (r *recorder) read(line string) {
 				r.Took[name] = took
 			}
 			if r.Ends[name] = end; end == Failed {
-				r.Failures = append(r.Failures, name)
+				r.Failures, r.Cause = append(r.Failures, name), cmp.Or(r.Cause, r.logged)
 			}
 		}
+		r.logged = ""
 		return
+	}
+	if len(r.Ends) > len(r.Failures) && strings.Contains(line, ".go:") {
+		r.logged = line
 	}
 	fatal := strings.HasPrefix(line, "fatal error: ") || strings.HasPrefix(line, "panic: test timed out after ")
 	if fatal && r.Fatal == "" {

@@ -71,7 +71,12 @@ func (w *Worker) Test(ctx context.Context, b *Build, t Test, limits Limits) (*Re
 	}
 	dir := filepath.Join(project.Root, filepath.FromSlash(t.Suite.Dir))
 	path := "PATH=" + filepath.Join(project.Env["GOROOT"], "bin") + string(filepath.ListSeparator) + os.Getenv("PATH")
-	r, err := w.capture(ctx, w.command(Command{Args: append(args, flags.Test[ours:]...), Dir: dir, Env: []string{path}}), limits, t.Verbose)
+	command := Command{Args: append(args, flags.Test[ours:]...), Dir: dir, Env: []string{path}}
+	if t.Orders != nil && t.Suite.Spawns {
+		// To a go test that a test starts, every switched mutant looks the same.
+		command.Env = append(command.Env, "GOFLAGS="+strings.TrimSpace(project.Env["GOFLAGS"]+" -count=1"))
+	}
+	r, err := w.capture(ctx, w.command(command), limits, t.Verbose)
 	if err != nil {
 		return nil, err
 	}
@@ -92,6 +97,8 @@ type Input struct {
 	// the base of the snapshot, or absolute if it lies outside.
 	Env  bool
 	Name string
+	// Opened says that it is a file of the project, and was more than looked for.
+	Opened bool
 }
 
 // inputs reads the log that go test keeps for its own cache.
@@ -105,16 +112,16 @@ func (w *Worker) inputs(log, dir string) (inputs []Input) {
 		if action == "chdir" {
 			dir = name
 		}
-		if action == "#" || seen[name] {
+		if action == "#" || seen[action+name] {
 			continue
 		}
-		seen[name] = true
+		seen[action+name] = true
 		switch {
 		case action == "getenv":
 			inputs = append(inputs, Input{Env: true, Name: name})
 		case tree.Within(w.copy.Dir, name):
 			rel, _ := filepath.Rel(w.copy.Dir, name)
-			inputs = append(inputs, Input{Name: rel})
+			inputs = append(inputs, Input{Name: rel, Opened: action == "open"})
 		case !tree.Within(w.pool.scratch.Dir, name):
 			inputs = append(inputs, Input{Name: name})
 		}

@@ -39,7 +39,9 @@ type Worker struct {
 	twins    map[*Build]*Build
 }
 
-func (w *Worker) temp() string    { return filepath.Join(w.dir, "tmp") }
+// temp is short, since the path of a socket has room for about 100 bytes.
+func (w *Worker) temp() string { return filepath.Join(w.pool.scratch.Dir, strconv.Itoa(w.index)) }
+
 func (w *Worker) control() string { return filepath.Join(w.dir, "control") }
 func (w *Worker) cache() string   { return filepath.Join(w.dir, "cache") }
 
@@ -57,7 +59,6 @@ func (w *Worker) Scrub(text string) string {
 	return strings.NewReplacer(
 		w.Path(root)+string(filepath.Separator), "",
 		w.Path(w.pool.snapshot.Base), w.pool.snapshot.Base,
-		w.temp(), "$TMPDIR",
 	).Replace(text)
 }
 
@@ -112,7 +113,7 @@ func (w *Worker) reset(b *Build) error {
 	if err := w.Prepare(); err != nil {
 		return err
 	}
-	if left, err := os.ReadDir(w.temp()); err != nil || len(left) > 0 {
+	if left, err := os.ReadDir(w.temp()); err != nil || len(left) > 0 || os.Chmod(w.temp(), 0o700) != nil {
 		if err := errors.Join(tree.Remove(w.temp()), makeFolders(w.temp())); err != nil {
 			return err
 		}

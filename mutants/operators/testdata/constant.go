@@ -15,3 +15,7 @@ const (
 var doubled int8 = even + 1
 
 func constant() { time.Sleep(wait); time.Sleep(time.Minute) } // want `0 * time.Minute` `2 * time.Minute`
+
+const unused = 7
+
+func constants() (int, bool, uint8) { return mask, debug, full }

@@ -49,7 +49,10 @@ var NoProbe func(Int) Bool
 var State [hosts]int8
 
 var (
-	mode, cpuLimit int64
+	mode int64
+	// These are in microseconds: what the steps may take, what they have
+	// taken, and the last reading.
+	cpuLimit, cpuSpent, cpuSeen int64
 	// left is how many steps each counter has until it is checked, and granted
 	// how many it will then have taken.
 	left, granted [counters]int64
@@ -141,7 +144,15 @@ func check(counter int) {
 	granted[counter] += left[counter]
 	if mode != Switching {
 		record(Stepped, counter, int(granted[counter]/StepUnit+1))
-	} else if cpuMicroseconds() > cpuLimit {
+		return
+	}
+	// A runaway spends its time evenly between checks. Time that went in one
+	// lump went on something else, such as a slow test, and counts only in part.
+	now := cpuMicroseconds()
+	if lump := cpuLimit / 8; now-cpuSeen > lump {
+		cpuSeen = now - lump
+	}
+	if cpuSpent, cpuSeen = cpuSpent+now-cpuSeen, now; cpuSpent > cpuLimit {
 		record(OverSteps, 0, 0)
 		syscall.Exit(2)
 	}

@@ -1,0 +1,44 @@
+package load
+
+import (
+	"go/scanner"
+	"go/token"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// findUnseen returns the names that occur where the type checker has not looked:
+// in assembly and, if a test may build a program, in Go files outside the run.
+func (p *Program) findUnseen() map[string]bool {
+	names := map[string]bool{}
+	add := func(path string) {
+		data, _ := os.ReadFile(path) // what cannot be read cannot be built
+		var s scanner.Scanner
+		s.Init(token.NewFileSet().AddFile("", -1, len(data)), data, nil, 0)
+		for _, kind, text := s.Scan(); kind != token.EOF; _, kind, text = s.Scan() {
+			if kind == token.IDENT {
+				names[strings.TrimPrefix(text, "const_")] = true // as go_asm.h calls a constant
+			}
+		}
+	}
+	for _, pkg := range p.Packages {
+		for _, path := range pkg.OtherFiles {
+			add(path)
+		}
+	}
+	if slices.ContainsFunc(p.Suites, func(s *Suite) bool { return s.Spawns }) {
+		_ = filepath.WalkDir(p.request.Root, func(path string, d fs.DirEntry, err error) error {
+			if err == nil && d.IsDir() && d.Name() == "vendor" {
+				return fs.SkipDir
+			}
+			if strings.HasSuffix(path, ".go") && p.Files[p.Name(path)] == nil {
+				add(path)
+			}
+			return nil
+		})
+	}
+	return names
+}
