@@ -106,7 +106,7 @@ const (
 type Engine string
 
 const (
-	// AutoEngine, the default, is SwitchEngine, and CompileEngine for tests
+	// AutoEngine is the default: SwitchEngine, and CompileEngine for tests
 	// that fail on the woven source.
 	AutoEngine Engine = "auto"
 	// SwitchEngine builds once, with each mutant behind a switch.

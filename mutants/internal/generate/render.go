@@ -28,7 +28,7 @@ func (p *proposal) render() bool {
 	printed := out.String()
 	p.tokens = tokenize(printed)
 	was := f.tokensOf(p.node())
-	p.text = layOut(p.tokens, printed, was, f.Text, align(p.tokens, was))
+	p.text = layOut(p.tokens, was, f.Text, align(p.tokens, was))
 	if !slices.EqualFunc(tokenize(p.text), p.tokens, alike) {
 		p.text = flatten(printed) // as when a**p became a/*p
 	}

@@ -65,7 +65,7 @@ func joined(tokens []lexeme) string {
 // flatten puts code on one line, without its comments.
 func flatten(text string) string {
 	tokens := tokenize(text)
-	return layOut(tokens, text, nil, "", slices.Repeat([]int{-1}, len(tokens)))
+	return layOut(tokens, nil, "", slices.Repeat([]int{-1}, len(tokens)))
 }
 
 // align finds for each token of is the token of was that it stands for, or -1.
@@ -109,10 +109,10 @@ func align(is, was []lexeme) []int {
 	return from
 }
 
-// layOut writes the tokens is, of the text printed. Where neighbours stand for
+// layOut writes the tokens is. Where neighbours stand for
 // neighbours in source, the spaces and comments between those are kept. No
 // other line is broken.
-func layOut(is []lexeme, printed string, was []lexeme, source string, from []int) string {
+func layOut(is, was []lexeme, source string, from []int) string {
 	var b strings.Builder
 	follows := func(i int) bool { return i > 0 && i < len(is) && from[i-1] >= 0 && from[i] == from[i-1]+1 }
 	for i, t := range is {

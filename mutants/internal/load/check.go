@@ -1,6 +1,7 @@
 package load
 
 import (
+	"errors"
 	"go/ast"
 	"go/token"
 	"go/types"
@@ -88,7 +89,7 @@ func (pkg *Package) typesConfig(errs *[]types.Error, resolve func(*Package) *Che
 			return pkg.importOf(path, resolve)
 		}),
 		Error: func(err error) {
-			if e := err.(types.Error); !strings.HasSuffix(e.Msg, cgoNoise) {
+			if e, _ := errors.AsType[types.Error](err); !strings.HasSuffix(e.Msg, cgoNoise) {
 				*errs = append(*errs, e)
 			}
 		},

@@ -20,9 +20,9 @@ const (
 	Writes Effect = 1 << iota
 	// Measures means counting allocations, which weaving changes.
 	Measures
-	// OpensUnnamed and GetsUnnamed mean reading a file, or a variable of the
-	// environment, whose name no string in the source spells out.
+	// OpensUnnamed means reading a file whose name no string in the source spells out.
 	OpensUnnamed
+	// GetsUnnamed means the same of a variable of the environment.
 	GetsUnnamed
 )
 

@@ -30,8 +30,12 @@ const (
 	Tracing
 )
 
-// FewSteps is the limit of a counter that is given none. Fewer are not recorded.
-const FewSteps, StepUnit = 1024, 64
+const (
+	// FewSteps is the limit of a counter that is given none. Fewer are not recorded.
+	FewSteps = 1024
+	// StepUnit is the fewest steps between two checks.
+	StepUnit = 64
+)
 
 // Woven code uses no predeclared name, since the user may have shadowed it.
 type (
