@@ -5,6 +5,7 @@ import (
 	"go/token"
 	"go/types"
 	"slices"
+	"strings"
 )
 
 // countUses counts, by the place of their declaration, the uses under root of
@@ -106,6 +107,12 @@ func (p *proposal) keepAlive() (path []ast.Node, text string) {
 			continue
 		}
 		path = p.path[:i+1]
+		if define, ok := n.(*ast.AssignStmt); ok && define.Tok == token.DEFINE && InList(path) && n != node {
+			// Dead code that declared the names would have to use them.
+			blanks := strings.Repeat("_, ", len(define.Lhs)-1) + "_ ="
+			values := f.Text[f.Offset(define.TokPos)+len(":="):f.Offset(define.End())]
+			return path, dead(flatten(blanks+values)) + "; " + f.splice(n, node, p.text)
+		}
 		if !InList(path) || !IsSimple(n) && n != node {
 			break
 		}
