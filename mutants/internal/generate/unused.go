@@ -110,7 +110,7 @@ func (p *proposal) keepAlive() (path []ast.Node, text string) {
 		if define, ok := n.(*ast.AssignStmt); ok && define.Tok == token.DEFINE && InList(path) && n != node {
 			// Dead code that declared the names would have to use them.
 			blanks := strings.Repeat("_, ", len(define.Lhs)-1) + "_ ="
-			values := f.Text[f.Offset(define.TokPos)+len(":="):f.Offset(define.End())]
+			values := f.Text[f.Offset(define.TokPos)+len(":=") : f.Offset(define.End())]
 			return path, dead(flatten(blanks+values)) + "; " + f.splice(n, node, p.text)
 		}
 		if !InList(path) || !IsSimple(n) && n != node {

@@ -34,7 +34,7 @@ func (r *run) due(now bool) *trial {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for i, t := range r.doubted {
-		if now || time.Since(t.since) > time.Second+50*t.control.Wall {
+		if now || time.Since(t.since) > time.Second+20*t.control.Wall {
 			r.doubted = slices.Delete(r.doubted, i, i+1)
 			return t
 		}
