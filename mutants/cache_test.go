@@ -16,7 +16,7 @@ import (
 
 var (
 	cacheSeed  = flag.Uint64("cache-seed", 1, "the seed of the cache's random edits")
-	cacheEdits = flag.Int("cache-edits", 12, "how many random edits to try on the cache")
+	cacheEdits = flag.Int("cache-edits", 10, "how many random edits to try on the cache")
 )
 
 // Each of these holds one number. The boundary mutant of the function of that

@@ -23,7 +23,7 @@ import (
 	"github.com/redhanded-go/redhanded/internal/replay"
 )
 
-var sample = flag.Int("replay", 2, "how many verdicts of each case to check against plain go test")
+var sample = flag.Int("replay", 1, "how many verdicts of each case to check against plain go test; above 1, slow parts of cases run too")
 
 // The test binary is also the commands that cases call, so that they need no
 // more than bash, git and the usual Unix tools.

@@ -176,9 +176,13 @@ func killsReaders() probes.Target {
 // killsOtherJobs ends all its jobs when one is over.
 func killsOtherJobs() probes.Target {
 	all, end := context.WithCancel(context.Background())
+	var running sync.WaitGroup
 	return probes.Target{Run: func(_ context.Context, job probes.Job) (string, error) {
-		defer end()
-		_, _ = targets.Drain().Run(all, job)
+		running.Go(func() {
+			defer end()
+			_, _ = targets.Drain().Run(all, job)
+		})
+		running.Wait() // the others must be dead when this returns, not about to be
 		return "", nil
 	}}
 }

@@ -78,8 +78,9 @@ func (r *run) passes(ctx context.Context, w *worker.Worker, t *trial) (*worker.R
 	crowded := len(r.Pool.Workers) > 1 && !t.serial()
 	control, err := r.execute(ctx, w, t, nil, false)
 	if err == nil && control.Failed() && crowded {
+		failed := control
 		if control, err = r.execute(ctx, w, t, nil, true); err == nil && !control.Failed() && t.suite != nil {
-			r.makeSerial(t.suite)
+			r.makeSerial(t.suite, failed)
 		}
 	}
 	if err == nil && control.Failed() {

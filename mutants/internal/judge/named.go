@@ -49,20 +49,30 @@ func (r *run) byNamedTests(ctx context.Context, w *worker.Worker, m *subject, su
 	return v, by, err
 }
 
+// companyBudget is the longest suite in which a killed_by test is run again
+// after others. To name a killer is the way to spare a slow suite.
+const companyBudget = 3 * time.Second
+
 // inCompany runs the last test of named, which has failed in the trial alone, as
 // go test would: quietly, and after the tests that may leave something for it.
+// It returns alone if the mutant is still caught.
 func (r *run) inCompany(ctx context.Context, w *worker.Worker, m *subject, named mutant.Verdict, alone *trial) (mutant.Verdict, *trial, error) {
-	s, name := alone.suite, named.KilledBy[len(named.KilledBy)-1].Name
-	killer := find(s.Suite, name)
-	tests := slices.DeleteFunc(slices.Clone(s.tests), func(test int) bool { return test > killer || test < killer && s.Effects(test)&load.Writes == 0 })
-	if len(tests) == 1 && name == s.Tests[killer].Name && !s.ReadsVerbose {
+	s := alone.suite
+	killer := find(s.Suite, named.KilledBy[len(named.KilledBy)-1].Name)
+	tests := slices.DeleteFunc(slices.Clone(s.tests), func(test int) bool {
+		return test > killer || test < killer && (s.Effects(test)&load.Writes == 0 || s.whole.Wall > companyBudget)
+	})
+	if len(tests) == 1 && s.whole.Wall > companyBudget && !s.ReadsVerbose {
 		return named, alone, nil
 	}
-	t := r.trialOf(s, false, part{tests: tests})
-	if usable, err := r.controlled(ctx, w, t); !usable {
+	// The kill has its controls in alone. This run can only take it away.
+	t := &trial{suite: s, test: r.testOf(s, tests), control: s.whole}
+	t.test.FailFast = true
+	result, err := r.execute(ctx, w, t, m, false)
+	if err != nil || !result.Failed() {
 		return named, nil, err
 	}
-	return r.verdictOf(ctx, w, t, m)
+	return named, alone, nil
 }
 
 // singleOut returns the trials of one test: by itself and, should it need

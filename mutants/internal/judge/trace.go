@@ -1,6 +1,7 @@
 package judge
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -111,8 +112,8 @@ func (r *run) explain(ctx context.Context, s *suite) error {
 		return err
 	}
 	if !again.Failed() {
+		r.makeSerial(s, s.whole)
 		s.whole = again
-		r.makeSerial(s)
 		return nil
 	}
 	if r.MustSwitch {
@@ -182,15 +183,17 @@ func (r *run) pair(ctx context.Context, s *suite) error {
 		if alone.Failed() {
 			return fmt.Errorf("the tests of %s are flaky: they passed, and then failed without a mutant%s", s.Package, r.describe(alone))
 		}
-		r.makeSerial(s)
+		r.makeSerial(s, results[slices.IndexFunc(results[:], (*worker.Result).Failed)])
 		break
 	}
 	return nil
 }
 
-func (r *run) makeSerial(s *suite) {
+// makeSerial is for a suite whose run has failed, and then passed alone.
+func (r *run) makeSerial(s *suite, failed *worker.Result) {
 	if s.unsteady.Store(true); !s.serial.Swap(true) {
-		r.Warn(s.Package + ": the tests failed once and then passed alone, so its mutants run one at a time; MUTATE_WORKER tells a test which port or database is its own")
+		what := cmp.Or(strings.Join(failed.Failures, ", "), "the tests")
+		r.Warn(fmt.Sprintf("%s: %s failed and then passed alone, so its mutants run one at a time; MUTATE_WORKER tells a test which port or database is its own", s.Package, what))
 	}
 }
 
