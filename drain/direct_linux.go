@@ -67,9 +67,10 @@ func (c *direct) tree() []proc.Stat { return family(c.pid) }
 func (*direct) alone() bool { return false }
 
 func (c *direct) terminate(ctx context.Context, book *ledger, how ending) {
-	c.enlist(ctx, book, how)
+	strays := c.enlist(ctx, book, how)
 	c.signal(unix.SIGTERM)
 	c.signal(unix.SIGCONT) // a stopped process acts on nothing but SIGKILL
+	killDescendants(ctx, book, strays)
 	await(ctx, c.exited)
 	book.settle(ctx)
 }
@@ -78,17 +79,18 @@ func (c *direct) kill(ctx context.Context, book *ledger, how ending) {
 	// A listing that blocks must leave time for the command to die in.
 	listing, cancel := context.WithTimeout(ctx, c.deadline/2)
 	defer cancel()
-	c.enlist(listing, book, how)
+	strays := c.enlist(listing, book, how)
 	if how.interrupted || !c.noKill {
 		c.signal(unix.SIGKILL)
 	}
+	killDescendants(ctx, book, strays)
 	await(ctx, c.exited)
 }
 
-// enlist records the group's members before they are signalled, and kills the
+// enlist records the group's members before they are signalled, and returns the
 // descendants that the signal would miss.
-func (c *direct) enlist(ctx context.Context, book *ledger, how ending) {
-	within(ctx, func() {
+func (c *direct) enlist(ctx context.Context, book *ledger, how ending) []proc.Stat {
+	return list(ctx, func() (strays []proc.Stat) {
 		c.scanning()
 		stats, _ := proc.All()
 		for _, s := range stats {
@@ -97,13 +99,14 @@ func (c *direct) enlist(ctx context.Context, book *ledger, how ending) {
 			}
 		}
 		if !how.tree || c.noKill {
-			return
+			return nil
 		}
 		for _, s := range proc.Below(c.pid, stats) {
 			if s.Group != c.pid {
-				strike(ctx, book, s, isDescendant, func() bool { return true })
+				strays = append(strays, s)
 			}
 		}
+		return strays
 	})
 }
 

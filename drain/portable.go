@@ -75,10 +75,13 @@ func (c *portable) kill(ctx context.Context, book *ledger, how ending) {
 }
 
 func (c *portable) end(ctx context.Context, book *ledger, how ending, sig syscall.Signal) {
+	var below []proc.Stat
 	if how.tree && !c.noKill && !isClosed(c.exited) {
-		killDescendants(ctx, book, c.pid)
+		// They are lost to view as soon as the command exits.
+		below = list(ctx, func() []proc.Stat { return proc.Descendants(c.pid) })
 	}
 	c.signal(sig)
+	killDescendants(ctx, book, below)
 	await(ctx, c.exited)
 }
 
@@ -89,11 +92,20 @@ func (c *portable) reap() (Result, error) {
 	return c.result, c.err
 }
 
-// killDescendants kills the processes below one that is still running. They
-// are lost to view as soon as it exits.
-func killDescendants(ctx context.Context, book *ledger, pid int) {
+// list returns what find does, or nothing if ctx is done first.
+func list(ctx context.Context, find func() []proc.Stat) []proc.Stat {
+	var found []proc.Stat
+	if within(ctx, func() { found = find() }) {
+		return found
+	}
+	return nil
+}
+
+// killDescendants comes after the signal to the command, which would otherwise
+// see its children end, and might exit as if all were well.
+func killDescendants(ctx context.Context, book *ledger, below []proc.Stat) {
 	within(ctx, func() {
-		for _, s := range proc.Descendants(pid) {
+		for _, s := range below {
 			strike(ctx, book, s, isDescendant, func() bool { return true })
 		}
 	})

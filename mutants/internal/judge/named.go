@@ -37,8 +37,8 @@ func (r *run) byNamedTests(ctx context.Context, w *worker.Worker, m *subject, su
 	var v mutant.Verdict
 	if by != nil && by.suite.slow() && !r.Pool.Flags.Has("run") {
 		v, by, err = r.inCompany(ctx, w, m, named, by)
-	} else {
-		by = nil
+	} else if by != nil {
+		v, by, err = r.climb(ctx, w, m, []*suite{by.suite}, false)
 	}
 	if by == nil && err == nil {
 		v, by, err = r.byTests(ctx, w, m, suites)

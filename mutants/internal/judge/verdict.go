@@ -93,11 +93,6 @@ func (r *run) concerned(m *subject) (suites []*suite) {
 func (r *run) byTests(ctx context.Context, w *worker.Worker, m *subject, suites []*suite) (mutant.Verdict, *trial, error) {
 	var woven, built []*suite
 	for _, s := range suites {
-		if m.Named != nil && s.reach[m.index] != weave.Unreached && s.slow() {
-			if err := r.surveyNow(ctx, w, s); err != nil {
-				return mutant.Verdict{}, nil, err
-			}
-		}
 		switch {
 		case r.switched(m.index):
 			if !s.unwoven && s.reachOf(m.index) >= weave.Reached {
@@ -121,8 +116,16 @@ func (r *run) byTests(ctx context.Context, w *worker.Worker, m *subject, suites 
 			return mutant.Verdict{}, nil, err
 		}
 	}
-	if v, by, err := r.climb(ctx, w, m, built, false); by != nil || err != nil {
-		return v, by, err
+	// Each suite costs a build, and perhaps a survey, so one is finished before the next.
+	for _, s := range built {
+		if s.reach[m.index] != weave.Unreached && s.slow() {
+			if err := r.surveyNow(ctx, w, s); err != nil {
+				return mutant.Verdict{}, nil, err
+			}
+		}
+		if v, by, err := r.climb(ctx, w, m, []*suite{s}, false); by != nil || err != nil {
+			return v, by, err
+		}
 	}
 	for _, s := range suites {
 		if m.Named != nil && s.reach[m.index] != weave.Unreached {
