@@ -51,7 +51,7 @@ func (s *Site) noisyPart(parent, child ast.Node) bool {
 		return s.idle(p)
 	case *ast.ValueSpec:
 		// An enumeration's numbers mean nothing, and a blank checks a type.
-		return mentionsIota(p) || len(p.Names) == 1 && p.Names[0].Name == "_" && len(s.Parents) > 1 && !s.inFunc()
+		return s.enumerates(p) || len(p.Names) == 1 && p.Names[0].Name == "_" && len(s.Parents) > 1 && !s.inFunc()
 	}
 	return false
 }
@@ -61,11 +61,12 @@ func (s *Site) inFunc() bool {
 	return ok
 }
 
-func mentionsIota(spec *ast.ValueSpec) bool {
+// enumerates reports whether spec declares constants by means of iota.
+func (s *Site) enumerates(spec *ast.ValueSpec) bool {
+	if _, ok := s.Info.Defs[spec.Names[0]].(*types.Const); !ok {
+		return false
+	}
 	for _, value := range spec.Values {
-		if _, table := value.(*ast.CompositeLit); table {
-			continue
-		}
 		for n := range ast.Preorder(value) {
 			if id, ok := n.(*ast.Ident); ok && id.Name == "iota" {
 				return true
@@ -133,17 +134,14 @@ var hints = map[string]bool{
 
 // hint reports whether arg is a size or precision whose neighbours do as well.
 func (s *Site) hint(call *ast.CallExpr, arg ast.Node) bool {
-	at := slices.IndexFunc(call.Args, func(e ast.Expr) bool { return e == arg })
-	if at < 0 {
-		return false
-	}
+	at := func(i int) bool { return i < len(call.Args) && call.Args[i] == arg }
 	switch name := s.callee(call); name {
 	case "make":
 		_, isSlice := s.Info.TypeOf(call).Underlying().(*types.Slice)
-		return at == 2 || at == 1 && !isSlice
+		return at(2) || at(1) && !isSlice
 	case "slices.Grow", "bufio.NewReaderSize", "bufio.NewWriterSize", "strconv.ParseFloat":
-		return at == 1
+		return at(1)
 	default:
-		return hints[name]
+		return hints[name] && arg != call.Fun
 	}
 }

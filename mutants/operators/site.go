@@ -9,6 +9,8 @@ import (
 
 	"github.com/go-toolsmith/astcopy"
 	"golang.org/x/tools/go/types/typeutil"
+
+	"github.com/redhanded-go/redhanded/mutants/internal/syntax"
 )
 
 // parent returns the nearest node above the site that is not a bracket.
@@ -35,12 +37,7 @@ func (s *Site) swap(e *ast.BinaryExpr, table map[token.Token]token.Token) {
 
 // has reports whether e's type is a basic type with one of the properties.
 func (s *Site) has(e ast.Expr, properties types.BasicInfo) bool {
-	t := s.Info.TypeOf(e)
-	if t == nil {
-		return false
-	}
-	basic, ok := t.Underlying().(*types.Basic)
-	return ok && basic.Info()&properties != 0
+	return syntax.Has(s.Info.TypeOf(e), properties)
 }
 
 // equals reports whether e is the constant number n.
@@ -62,17 +59,7 @@ func (s *Site) callee(call *ast.CallExpr) string {
 }
 
 // results returns the result types of the innermost function around the site.
-func (s *Site) results() *types.Tuple {
-	for _, n := range slices.Backward(s.Parents) {
-		switch f := n.(type) {
-		case *ast.FuncLit:
-			return s.Info.TypeOf(f).(*types.Signature).Results()
-		case *ast.FuncDecl:
-			return s.Info.Defs[f.Name].Type().(*types.Signature).Results()
-		}
-	}
-	return nil
-}
+func (s *Site) results() *types.Tuple { return syntax.Results(s.Info, s.Parents) }
 
 // returned gives the return statement of which the site is one whole result,
 // and the declared type of that result.
@@ -82,18 +69,6 @@ func (s *Site) returned() (*ast.ReturnStmt, types.Type) {
 		return nil, nil
 	}
 	return ret, s.results().At(slices.Index(ret.Results, s.Node.(ast.Expr))).Type()
-}
-
-// inList reports whether the site is a statement of a block or a case, and so
-// can be dropped.
-func (s *Site) inList() bool {
-	switch p := s.parent().(type) {
-	case *ast.BlockStmt, *ast.CaseClause, *ast.LabeledStmt:
-		return true
-	case *ast.CommClause:
-		return p.Comm != s.Node
-	}
-	return false
 }
 
 func isError(t types.Type) bool {

@@ -3,6 +3,8 @@ package operators
 import (
 	"go/ast"
 	"go/token"
+
+	"github.com/redhanded-go/redhanded/mutants/internal/syntax"
 )
 
 var statement = Operator{
@@ -18,7 +20,7 @@ var statement = Operator{
 		default:
 			return
 		}
-		if s.inList() {
+		if syntax.InList(s.parent(), s.Node) {
 			s.Replace(&ast.EmptyStmt{})
 		}
 	}),

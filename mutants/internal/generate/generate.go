@@ -108,10 +108,11 @@ func Generate(ctx context.Context, pkgs []*load.Package, req Request) ([]*Mutant
 type proposal struct {
 	*Mutant
 	file *file
-	// decl indexes the file's declarations, and operator the request's operators.
-	decl, operator int
-	path           []ast.Node
-	with           ast.Node
+	// operator indexes the request's operators.
+	operator int
+	// path leads to the node that the operator saw, and edited to the one that the edit replaces.
+	path, edited []ast.Node
+	with         ast.Node
 	// text is with as source, and tokens is text without its layout.
 	text   string
 	tokens []lexeme
@@ -165,7 +166,7 @@ func (f *file) ask(decl int, ops []operators.Operator) (proposals []*proposal, e
 		}
 	}()
 	site.Replace = func(with ast.Node) {
-		p := &proposal{file: f, decl: decl, operator: operator, with: with, path: append(slices.Clone(site.Parents), site.Node)}
+		p := &proposal{file: f, operator: operator, with: with, path: slices.Concat(site.Parents, []ast.Node{site.Node})}
 		p.Mutant = &Mutant{Mutant: mutant.Mutant{Operator: ops[operator].Name, Func: declName(p.path)}}
 		if p.render() {
 			proposals = append(proposals, p)

@@ -5,23 +5,13 @@ import (
 	"go/token"
 	"go/types"
 	"slices"
+
+	"github.com/redhanded-go/redhanded/mutants/internal/syntax"
 )
 
 // InList reports whether the node at the end of path is one of a list of
 // statements or cases, and not part of the header of another statement.
-func InList(path []ast.Node) bool {
-	node := path[len(path)-1]
-	if _, ok := node.(ast.Stmt); !ok {
-		return false
-	}
-	switch parent := path[len(path)-2].(type) {
-	case *ast.BlockStmt, *ast.CaseClause, *ast.LabeledStmt:
-		return true
-	case *ast.CommClause:
-		return parent.Comm != node
-	}
-	return false
-}
+func InList(path []ast.Node) bool { return syntax.InList(path[len(path)-2], path[len(path)-1]) }
 
 // IsSimple reports whether n is a statement that declares nothing and holds no
 // other, so that it means the same inside a new block.
@@ -104,31 +94,23 @@ func ResultType(info *types.Info, path []ast.Node) types.Type {
 	if !ok {
 		return nil
 	}
-	results := signature(info, path).Results()
+	results := syntax.Results(info, path[:len(path)-1])
 	if results.Len() != len(ret.Results) {
 		return nil
 	}
 	return results.At(slices.Index(ret.Results, path[len(path)-1].(ast.Expr))).Type()
 }
 
-// signature returns that of the innermost function around the end of path.
-func signature(info *types.Info, path []ast.Node) *types.Signature {
-	for _, n := range slices.Backward(path[:len(path)-1]) {
-		switch fn := n.(type) {
-		case *ast.FuncLit:
-			return info.TypeOf(fn).(*types.Signature)
-		case *ast.FuncDecl:
-			return info.Defs[fn.Name].Type().(*types.Signature)
-		}
+// ClauseBody returns the statements of a case, and nil for any other node.
+func ClauseBody(n ast.Node) []ast.Stmt {
+	switch n := n.(type) {
+	case *ast.CaseClause:
+		return n.Body
+	case *ast.CommClause:
+		return n.Body
 	}
 	return nil
 }
 
-// Has reports whether t is a basic type with one of the properties.
-func Has(t types.Type, properties types.BasicInfo) bool {
-	if t == nil {
-		return false
-	}
-	basic, ok := t.Underlying().(*types.Basic)
-	return ok && basic.Info()&properties != 0
-}
+// Has is [syntax.Has].
+func Has(t types.Type, properties types.BasicInfo) bool { return syntax.Has(t, properties) }

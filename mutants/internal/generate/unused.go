@@ -125,14 +125,3 @@ func (p *proposal) keepAlive() (path []ast.Node, text string) {
 }
 
 func (f *file) isBool(e ast.Expr) bool { return Has(f.Info.TypeOf(e), types.IsBoolean) }
-
-// ClauseBody returns the statements of a case, and nil for any other node.
-func ClauseBody(n ast.Node) []ast.Stmt {
-	switch n := n.(type) {
-	case *ast.CaseClause:
-		return n.Body
-	case *ast.CommClause:
-		return n.Body
-	}
-	return nil
-}

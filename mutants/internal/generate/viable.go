@@ -37,14 +37,15 @@ func (p *proposal) settle() bool {
 	edit := mutant.Edit{File: f.Name, Start: f.Offset(node.Pos()), End: f.Offset(node.End()), Text: f.fit(path, text)}
 	p.Edits = []mutant.Edit{edit}
 
-	fn, inFunc := path[1].(*ast.FuncDecl)
+	p.edited = path
+	_, inFunc := path[1].(*ast.FuncDecl)
 	switch {
 	case inConstant(path):
 		p.ripples = true
 	case p.plain():
 		p.viable = true
 	case inFunc:
-		p.viable = f.CheckFunc(f.splice(fn, node, edit.Text))
+		p.viable = f.CheckEdit(path, edit.Text)
 	default:
 		p.ripples = true
 	}
@@ -83,20 +84,15 @@ func (p *proposal) change() (c Change, ok bool) {
 		}
 	}
 	node := c.Node().(ast.Expr)
-	info, ok := f.checkExpr(with, node.Pos())
+	info, ok := f.TypesAt(c.Path, with)
 	if !ok {
-		// Inside a function literal, CheckExpr also sees names declared later.
+		// A function literal may have lost the last use of a variable, which keepAlive mends.
 		return c, holds[*ast.FuncLit](with)
 	}
 	is, was := info.Types[with], f.Info.Types[node]
 	c.Value, c.Pure, c.Fits = is.Value, IsPure(info, with), f.fits(c.Path, is)
 	same := c.Fits && is.Value != nil && was.Value != nil && constant.Compare(is.Value, token.EQL, was.Value)
 	return c, !same
-}
-
-func (f *file) checkExpr(e ast.Expr, pos token.Pos) (*types.Info, bool) {
-	info := &types.Info{Types: map[ast.Expr]types.TypeAndValue{}}
-	return info, f.CheckExpr(e, pos, info)
 }
 
 // fits reports whether a value takes the type of the node at the end of path,
@@ -108,7 +104,7 @@ func (f *file) fits(path []ast.Node, is types.TypeAndValue) bool {
 		return false
 	}
 	if was.Value != nil && is.Value != nil {
-		if alone, ok := f.checkExpr(node, node.Pos()); ok && types.Identical(alone.Types[node].Type, is.Type) {
+		if alone, ok := f.TypesAt(path, node); ok && types.Identical(alone.Types[node].Type, is.Type) {
 			return true
 		}
 	}
@@ -198,7 +194,7 @@ func (f *file) representable(c Change) bool {
 // ripple proves a change to a declaration that other code depends on. A
 // constant is then switched where it is used.
 func (p *proposal) ripple() {
-	reach, ok := p.file.Ripple(p.decl, p.Apply(p.file.Name, p.file.Text))
+	reach, ok := p.file.Ripple(p.edited, p.Edits[0].Text)
 	if p.viable = ok; !inConstant(p.path) {
 		return
 	}

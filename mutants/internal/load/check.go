@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"golang.org/x/sync/errgroup"
-	"golang.org/x/tools/go/packages"
 )
 
 // Checked is what the type checker made of a package.
@@ -20,14 +19,15 @@ type Checked struct {
 	Errors []types.Error
 }
 
-// NewInfo returns an Info that records all that operators may ask.
-func NewInfo() *types.Info {
+// newInfo returns an Info that records all that operators may ask.
+func newInfo() *types.Info {
 	return &types.Info{
 		Types:      map[ast.Expr]types.TypeAndValue{},
 		Defs:       map[*ast.Ident]types.Object{},
 		Uses:       map[*ast.Ident]types.Object{},
 		Implicits:  map[ast.Node]types.Object{},
 		Selections: map[*ast.SelectorExpr]*types.Selection{},
+		Scopes:     map[ast.Node]*types.Scope{},
 		Instances:  map[*ast.Ident]types.Instance{},
 	}
 }
@@ -63,7 +63,7 @@ func (pkg *Package) check() *Checked {
 	for _, f := range pkg.Files {
 		files = append(files, f.Syntax)
 	}
-	return pkg.checkFiles(files, NewInfo(), (*Package).Checked)
+	return pkg.checkFiles(files, newInfo(), (*Package).Checked)
 }
 
 // checkFiles checks other syntax as this package. resolve gives the packages
@@ -140,10 +140,10 @@ func (pkg *Package) CheckTexts(texts map[string]string) []types.Error {
 	return pkg.checkFiles(files, nil, (*Package).Checked).Errors
 }
 
-// CheckFunc reports whether text, another form of a function of f, would pass
+// checkFunc reports whether text, another form of a function of f, would pass
 // the type checker in its place. It costs as much as that function, not the
 // package. Unused imports are the caller's to find.
-func (f *File) CheckFunc(text string) bool {
+func (f *File) checkFunc(text string) bool {
 	pkg, p := f.Package, f.Package.program
 	var header strings.Builder
 	header.WriteString("package " + pkg.Name + ";")
@@ -173,65 +173,4 @@ func (f *File) CheckFunc(text string) bool {
 func (f *File) CheckExpr(e ast.Expr, pos token.Pos, info *types.Info) bool {
 	err := types.CheckExpr(f.Package.program.Fset, f.Package.Checked().Types, pos, e, info)
 	return err == nil || strings.HasSuffix(err.Error(), cgoNoise)
-}
-
-// cgoNoise ends the error that every name from [Package.fakeC] causes.
-const cgoNoise = " not exported by package C"
-
-// fakeC returns a package "C" that declares what cgo generated for this
-// package. With it the files that the user wrote can be checked, and so mutated.
-func (pkg *Package) fakeC() *types.Package {
-	p := pkg.program
-	c := types.NewPackage("C", "C")
-	defer c.MarkComplete()
-	loaded, err := packages.Load(p.config(packages.NeedCompiledGoFiles, false), pkg.PkgPath)
-	if err != nil || len(loaded) != 1 {
-		return c // the names are then reported as undefined
-	}
-	var files []*ast.File
-	for _, path := range loaded[0].CompiledGoFiles {
-		f := &File{Name: path, Path: path}
-		if p.read(f) == nil {
-			files = append(files, f.Syntax)
-		}
-	}
-	scope := pkg.checkFiles(files, nil, (*Package).Checked).Types.Scope()
-	for _, name := range scope.Names() {
-		kind, short, _ := strings.Cut(strings.TrimPrefix(name, "_C"), "_")
-		switch obj := scope.Lookup(name).(type) {
-		case *types.TypeName:
-			if kind == "type" {
-				c.Scope().Insert(types.NewTypeName(0, c, short, obj.Type()))
-			}
-		case *types.Const:
-			if strings.HasSuffix(kind, "const") {
-				c.Scope().Insert(types.NewConst(0, c, short, obj.Type(), obj.Val()))
-			}
-		case *types.Var:
-			if pointer, ok := obj.Type().(*types.Pointer); ok && kind == "var" {
-				c.Scope().Insert(types.NewVar(0, c, short, pointer.Elem()))
-			}
-		case *types.Func:
-			if short == "_CMalloc" {
-				short = "malloc"
-			}
-			if kind == "func" {
-				c.Scope().Insert(types.NewVar(0, c, short, obj.Type()))
-			}
-		}
-	}
-	return c
-}
-
-// UsesCgo reports whether a file of the package imports "C". Its types are
-// then a likeness, and errors in them prove nothing.
-func (pkg *Package) UsesCgo() bool {
-	for _, f := range pkg.Files {
-		for _, spec := range f.Syntax.Imports {
-			if spec.Path.Value == `"C"` {
-				return true
-			}
-		}
-	}
-	return false
 }

@@ -58,6 +58,12 @@ type Program struct {
 	effects func() map[mention]Effect
 	unseen  func() map[string]bool
 	all     []*packages.Package
+	// viewers lists by import path the packages that can name its constants.
+	viewers func() map[string][]*Package
+	// labels has a *labels for each switch and literal that has been asked about.
+	labels sync.Map
+	// wholes turns off the checks of pieces, which gives tests a reference for them.
+	wholes bool
 }
 
 // A Package is one build of a package that is read from source.
@@ -71,6 +77,9 @@ type Package struct {
 	target  bool
 	checked func() *Checked
 	cgo     func() *types.Package
+	// words and constantUses cover the files that have this as their Package.
+	words        func() map[string]bool
+	constantUses func() map[token.Pos][]place
 }
 
 // A File is a Go file of the project.
@@ -122,6 +131,7 @@ func Load(ctx context.Context, req Request) (*Program, error) {
 	}
 	p.exports = sync.OnceValues(p.readExports)
 	p.names, p.effects, p.unseen = sync.OnceValue(p.indexNames), sync.OnceValue(p.findEffects), sync.OnceValue(p.findUnseen)
+	p.viewers = sync.OnceValue(p.indexViewers)
 	if err := p.parse(); err != nil {
 		return nil, err
 	}
@@ -158,6 +168,7 @@ func (p *Program) addPackages(roots []*packages.Package, targets map[string]bool
 		}
 		pkg := &Package{Package: meta, Mutable: mutable, program: p, target: targets[meta.ID]}
 		pkg.checked, pkg.cgo = sync.OnceValue(pkg.check), sync.OnceValue(pkg.fakeC)
+		pkg.words, pkg.constantUses = sync.OnceValue(pkg.indexWords), sync.OnceValue(pkg.indexConstantUses)
 		p.source[meta], p.Packages = pkg, append(p.Packages, pkg)
 		if pkg.target {
 			p.Targets = append(p.Targets, pkg)

@@ -5,43 +5,8 @@ import (
 	"go/constant"
 	"go/token"
 	"go/types"
-	"maps"
 	"slices"
 )
-
-// A Use is a constant expression whose value follows from a named constant.
-type Use struct {
-	File *File
-	// Path leads from the file down to the expression.
-	Path  []ast.Node
-	Value constant.Value
-}
-
-// A mention is a top-level declaration in which some name occurs.
-type mention struct {
-	file *File
-	decl int
-}
-
-func (m mention) syntax() ast.Decl { return m.file.Syntax.Decls[m.decl] }
-
-func (p *Program) indexNames() map[string][]mention {
-	index := map[string][]mention{}
-	for _, name := range slices.Sorted(maps.Keys(p.Files)) {
-		f := p.Files[name]
-		for i, decl := range f.Syntax.Decls {
-			here := mention{f, i}
-			for n := range ast.Preorder(decl) {
-				if id, ok := n.(*ast.Ident); ok {
-					if seen := index[id.Name]; len(seen) == 0 || seen[len(seen)-1] != here {
-						index[id.Name] = append(seen, here)
-					}
-				}
-			}
-		}
-	}
-	return index
-}
 
 // A Ripple is how far an edit reaches.
 type Ripple struct {
@@ -51,45 +16,22 @@ type Ripple struct {
 	Partial bool
 }
 
-// Ripple follows an edit to a top-level declaration of f, or to a constant in
-// one, through the program, tests included. It reports whether everything still
-// type-checks. text is the whole of f, and decl indexes its declarations.
-func (f *File) Ripple(decl int, text string) (found Ripple, ok bool) {
-	p := f.Package.program
-	syntax, err := p.Parse(f.Name, text)
-	if err != nil || len(syntax.Decls) != len(f.Syntax.Decls) {
-		return found, false
+// A Use is a constant expression whose value follows from a named constant.
+type Use struct {
+	File *File
+	// Path leads from the file down to the expression.
+	Path  []ast.Node
+	Value constant.Value
+}
+
+// Ripple follows an edit to a top-level variable of f, or to any constant,
+// through the program, tests included. It reports whether everything still
+// type-checks with text in the place of the end of path.
+func (f *File) Ripple(path []ast.Node, text string) (Ripple, bool) {
+	if found, proof := (place{f, path}).ripple(text); proof != open {
+		return found, proof == compiles
 	}
-	defer p.Fset.RemoveFile(p.Fset.File(syntax.FileStart))
-	r := &ripple{edited: f, syntax: syntax, above: map[*Package]bool{}, checked: map[*Package]*Checked{}}
-	for _, pkg := range p.Packages {
-		r.above[pkg] = slices.Contains(pkg.Files, f)
-		for _, dep := range pkg.Imports {
-			r.above[pkg] = r.above[pkg] || r.above[p.source[dep]]
-		}
-	}
-	r.spread(mention{f, decl})
-	for _, m := range r.order {
-		pkg := m.file.Package
-		after := r.check(pkg)
-		if len(after.Errors) > len(pkg.Checked().Errors) {
-			return found, false
-		}
-		found.Uses = append(found.Uses, changedUses(m, pkg.Checked().Info, r.syntaxOf(m.file).Decls[m.decl], after.Info)...)
-		for _, name := range declared(m.syntax(), false) {
-			found.Partial = found.Partial || p.unseen()[name.Name]
-		}
-	}
-	if slices.ContainsFunc(found.Uses, func(use Use) bool { return InType(use.Path) }) {
-		// A type has changed, and code can use a type without naming it.
-		r.reached, r.checked = nil, map[*Package]*Checked{}
-		for _, pkg := range p.Packages {
-			if r.above[pkg] && len(r.check(pkg).Errors) > len(pkg.Checked().Errors) {
-				return found, false
-			}
-		}
-	}
-	return found, true
+	return f.rippleWhole(path, text)
 }
 
 // InType reports whether the end of path is part of an array's length.
@@ -100,114 +42,41 @@ func InType(path []ast.Node) bool {
 	})
 }
 
-type ripple struct {
-	edited *File
-	syntax *ast.File
-	// above marks the packages that hold the edited file, or import one that does.
-	above map[*Package]bool
-	// reached has the declarations that the edit may affect, and order lists them.
-	// It is nil if that is any.
-	reached map[mention]bool
-	order   []mention
-	checked map[*Package]*Checked
+func (p place) ripple(text string) (found Ripple, _ proof) {
+	if p.file.Package.program.wholes || p.mayCycle(text) {
+		return found, open
+	}
+	spec, ok := p.constant()
+	if !ok {
+		return found, p.checkEdit(text)
+	}
+	nodes, ok := spec.parse(p.splice(spec.node(), text))
+	if !ok {
+		return found, open
+	}
+	w := &wave{constants: map[token.Pos]*formula{}}
+	w.add(spec, nodes[0].(*ast.ValueSpec))
+	return w.reach(w.spread())
 }
 
-// spread goes by name alone, which can only find too much.
-func (r *ripple) spread(start mention) {
-	r.reached, r.order = map[mention]bool{start: true}, []mention{start}
-	index := r.edited.Package.program.names()
-	for i := 0; i < len(r.order); i++ {
-		from := r.order[i]
-		for _, name := range declared(from.syntax(), i == 0) {
-			for _, m := range index[name.Name] {
-				visible := name.IsExported() || m.file.Package.PkgPath == from.file.Package.PkgPath
-				if visible && r.above[m.file.Package] && !r.reached[m] {
-					r.reached[m], r.order = true, append(r.order, m)
-				}
-			}
+// mayCycle reports whether text names more of the package than the node does,
+// so that a declaration could come to depend on itself.
+func (p place) mayCycle(text string) bool {
+	had, scope := words(p.file.Source(p.node())), p.file.Package.Checked().Types.Scope()
+	for name := range words(text) {
+		if _, isType := scope.Lookup(name).(*types.TypeName); !had[name] && !isType && types.Universe.Lookup(name) == nil {
+			return true
 		}
 	}
+	return false
 }
 
-// declared returns the constants that decl declares, or with vars set its variables too.
-func declared(decl ast.Decl, vars bool) (names []*ast.Ident) {
-	if gen, ok := decl.(*ast.GenDecl); ok && (gen.Tok == token.CONST || vars && gen.Tok == token.VAR) {
-		for _, spec := range gen.Specs {
-			names = append(names, spec.(*ast.ValueSpec).Names...)
+// constant returns the declaration of constants that the node is in.
+func (p place) constant() (spec place, ok bool) {
+	for i, n := range p.path {
+		if decl, ok := n.(*ast.GenDecl); ok && decl.Tok == token.CONST {
+			return place{p.file, p.path[:i+2]}, true
 		}
 	}
-	return slices.DeleteFunc(names, func(id *ast.Ident) bool { return id.Name == "_" })
-}
-
-func (r *ripple) syntaxOf(f *File) *ast.File {
-	if f == r.edited {
-		return r.syntax
-	}
-	return f.Syntax
-}
-
-// check leaves out the bodies of the functions that the edit cannot affect.
-func (r *ripple) check(pkg *Package) *Checked {
-	if !r.above[pkg] {
-		return pkg.Checked()
-	}
-	if r.checked[pkg] == nil {
-		var files []*ast.File
-		for _, f := range pkg.Files {
-			file := *r.syntaxOf(f)
-			file.Decls = slices.Clone(file.Decls)
-			for i, decl := range file.Decls {
-				if fn, ok := decl.(*ast.FuncDecl); ok && fn.Body != nil && r.reached != nil && !r.reached[mention{f, i}] {
-					hollow := *fn
-					hollow.Body = &ast.BlockStmt{List: []ast.Stmt{&ast.ForStmt{Body: &ast.BlockStmt{}}}}
-					file.Decls[i] = &hollow
-				}
-			}
-			files = append(files, &file)
-		}
-		c := &Checked{Info: &types.Info{Types: map[ast.Expr]types.TypeAndValue{}}}
-		conf := pkg.typesConfig(&c.Errors, r.check)
-		conf.DisableUnusedImportCheck = true
-		c.Types, _ = conf.Check(pkg.PkgPath, pkg.program.Fset, files, c.Info)
-		r.checked[pkg] = c
-	}
-	return r.checked[pkg]
-}
-
-// changedUses walks the two forms of a declaration in step. A Use with no
-// value stands for a change of type, which is more than another number.
-func changedUses(m mention, before *types.Info, decl ast.Decl, after *types.Info) (uses []Use) {
-	var values []types.TypeAndValue
-	constants(decl, after, func(e ast.Expr, _ []ast.Node) { values = append(values, after.Types[e]) })
-	next := 0
-	constants(m.syntax(), before, func(e ast.Expr, stack []ast.Node) {
-		var use Use
-		if was := before.Types[e]; next < len(values) && values[next].Type.String() == was.Type.String() {
-			use.Value = values[next].Value
-			if constant.Compare(was.Value, token.EQL, use.Value) {
-				next++
-				return
-			}
-		}
-		next++
-		use.File, use.Path = m.file, slices.Concat([]ast.Node{m.file.Syntax}, stack, []ast.Node{e})
-		uses = append(uses, use)
-	})
-	return uses
-}
-
-// constants calls f for each outermost constant expression outside the
-// declarations of constants.
-func constants(decl ast.Decl, info *types.Info, f func(e ast.Expr, stack []ast.Node)) {
-	ast.PreorderStack(decl, nil, func(n ast.Node, stack []ast.Node) bool {
-		if gen, ok := n.(*ast.GenDecl); ok && gen.Tok == token.CONST {
-			return false
-		}
-		e, ok := n.(ast.Expr)
-		if ok && info.Types[e].Value != nil {
-			f(e, stack)
-			return false
-		}
-		return true
-	})
+	return p, false
 }

@@ -1,8 +1,6 @@
 package load
 
 import (
-	"go/scanner"
-	"go/token"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -16,12 +14,8 @@ func (p *Program) findUnseen() map[string]bool {
 	names := map[string]bool{}
 	add := func(path string) {
 		data, _ := os.ReadFile(path) // what cannot be read cannot be built
-		var s scanner.Scanner
-		s.Init(token.NewFileSet().AddFile("", -1, len(data)), data, nil, 0)
-		for _, kind, text := s.Scan(); kind != token.EOF; _, kind, text = s.Scan() {
-			if kind == token.IDENT {
-				names[strings.TrimPrefix(text, "const_")] = true // as go_asm.h calls a constant
-			}
+		for word := range words(string(data)) {
+			names[strings.TrimPrefix(word, "const_")] = true // as go_asm.h calls a constant
 		}
 	}
 	for _, pkg := range p.Packages {

@@ -1,0 +1,70 @@
+package load
+
+import (
+	"go/ast"
+	"go/types"
+	"strings"
+
+	"golang.org/x/tools/go/packages"
+)
+
+// cgoNoise ends the error that every name from [Package.fakeC] causes.
+const cgoNoise = " not exported by package C"
+
+// fakeC returns a package "C" that declares what cgo generated for this
+// package. With it the files that the user wrote can be checked, and so mutated.
+func (pkg *Package) fakeC() *types.Package {
+	p := pkg.program
+	c := types.NewPackage("C", "C")
+	defer c.MarkComplete()
+	loaded, err := packages.Load(p.config(packages.NeedCompiledGoFiles, false), pkg.PkgPath)
+	if err != nil || len(loaded) != 1 {
+		return c // the names are then reported as undefined
+	}
+	var files []*ast.File
+	for _, path := range loaded[0].CompiledGoFiles {
+		f := &File{Name: path, Path: path}
+		if p.read(f) == nil {
+			files = append(files, f.Syntax)
+		}
+	}
+	scope := pkg.checkFiles(files, nil, (*Package).Checked).Types.Scope()
+	for _, name := range scope.Names() {
+		kind, short, _ := strings.Cut(strings.TrimPrefix(name, "_C"), "_")
+		switch obj := scope.Lookup(name).(type) {
+		case *types.TypeName:
+			if kind == "type" {
+				c.Scope().Insert(types.NewTypeName(0, c, short, obj.Type()))
+			}
+		case *types.Const:
+			if strings.HasSuffix(kind, "const") {
+				c.Scope().Insert(types.NewConst(0, c, short, obj.Type(), obj.Val()))
+			}
+		case *types.Var:
+			if pointer, ok := obj.Type().(*types.Pointer); ok && kind == "var" {
+				c.Scope().Insert(types.NewVar(0, c, short, pointer.Elem()))
+			}
+		case *types.Func:
+			if short == "_CMalloc" {
+				short = "malloc"
+			}
+			if kind == "func" {
+				c.Scope().Insert(types.NewVar(0, c, short, obj.Type()))
+			}
+		}
+	}
+	return c
+}
+
+// UsesCgo reports whether a file of the package imports "C". Its types are
+// then a likeness, and errors in them prove nothing.
+func (pkg *Package) UsesCgo() bool {
+	for _, f := range pkg.Files {
+		for _, spec := range f.Syntax.Imports {
+			if spec.Path.Value == `"C"` {
+				return true
+			}
+		}
+	}
+	return false
+}

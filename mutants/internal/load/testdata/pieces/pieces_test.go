@@ -1,0 +1,3 @@
+package pieces
+
+var tested = []point{{Tested, Red}}

@@ -1,0 +1,46 @@
+// Package syntax answers the questions about a place in a syntax tree that both
+// the operators and the later stages ask. A path leads from a file down to a node.
+package syntax
+
+import (
+	"go/ast"
+	"go/types"
+	"slices"
+)
+
+// InList reports whether node is one of its parent's list of statements or
+// cases, and not part of the header of another statement.
+func InList(parent, node ast.Node) bool {
+	if _, ok := node.(ast.Stmt); !ok {
+		return false
+	}
+	switch parent := parent.(type) {
+	case *ast.BlockStmt, *ast.CaseClause, *ast.LabeledStmt:
+		return true
+	case *ast.CommClause:
+		return parent.Comm != node
+	}
+	return false
+}
+
+// Results returns the results of the innermost function on the path, or nil.
+func Results(info *types.Info, path []ast.Node) *types.Tuple {
+	for _, n := range slices.Backward(path) {
+		switch fn := n.(type) {
+		case *ast.FuncLit:
+			return info.TypeOf(fn).(*types.Signature).Results()
+		case *ast.FuncDecl:
+			return info.Defs[fn.Name].Type().(*types.Signature).Results()
+		}
+	}
+	return nil
+}
+
+// Has reports whether t is a basic type with one of the properties.
+func Has(t types.Type, properties types.BasicInfo) bool {
+	if t == nil {
+		return false
+	}
+	basic, ok := t.Underlying().(*types.Basic)
+	return ok && basic.Info()&properties != 0
+}
