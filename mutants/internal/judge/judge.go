@@ -83,6 +83,7 @@ type run struct {
 	mu        sync.Mutex
 	trials    map[trialKey]*trial
 	coverings map[string][]mutant.Test
+	tallies   map[tallyKey]tally
 	// running has when each run began that has not ended.
 	running map[*worker.Worker]time.Time
 	// doubted has the trials with kills that are not final.
@@ -102,7 +103,10 @@ type subject struct {
 
 // Run judges the mutants. An error means that the rest have no verdict.
 func Run(ctx context.Context, job Job) error {
-	r := &run{Job: job, plainBuild: job.Pool.Shared(nil), trials: map[trialKey]*trial{}, coverings: map[string][]mutant.Test{}, running: map[*worker.Worker]time.Time{}}
+	r := &run{
+		Job: job, plainBuild: job.Pool.Shared(nil), trials: map[trialKey]*trial{}, coverings: map[string][]mutant.Test{},
+		tallies: map[tallyKey]tally{}, running: map[*worker.Worker]time.Time{},
+	}
 	limited := ctx
 	if !job.Deadline.IsZero() {
 		var cancel context.CancelFunc

@@ -10,7 +10,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/redhanded-go/redhanded/mutants/internal/load"
 	"github.com/redhanded-go/redhanded/mutants/internal/worker"
 	"github.com/redhanded-go/redhanded/mutants/mutant"
 )
@@ -60,7 +59,7 @@ func (r *run) inCompany(ctx context.Context, w *worker.Worker, m *subject, named
 	s := alone.suite
 	killer := find(s.Suite, named.KilledBy[len(named.KilledBy)-1].Name)
 	tests := slices.DeleteFunc(slices.Clone(s.tests), func(test int) bool {
-		return test > killer || test < killer && (s.Effects(test)&load.Writes == 0 || s.whole.Wall > companyBudget)
+		return test > killer || test < killer && (s.whole.Wall > companyBudget || !s.Ties().Writes[test])
 	})
 	if len(tests) == 1 && s.whole.Wall > companyBudget && !s.ReadsVerbose {
 		return named, alone, nil

@@ -48,12 +48,12 @@ func (s *suite) reads(m *subject) bool { return s.opened[m.Edits[0].File] }
 // slow reports whether it pays to run less than the whole suite.
 func (s *suite) slow() bool { return cost(s.whole) > 10*quickBudget }
 
-// runnable returns the tests of a whole run.
-func (s *suite) runnable(woven bool) []int {
+// runnable returns those of the tests that can speak for a build.
+func (s *suite) runnable(tests []int, woven bool) []int {
 	if !woven || len(s.brittle) == 0 {
-		return s.tests
+		return tests
 	}
-	return slices.DeleteFunc(slices.Clone(s.tests), func(test int) bool { return s.brittle[test] })
+	return slices.DeleteFunc(slices.Clone(tests), func(test int) bool { return s.brittle[test] })
 }
 
 // pattern matches the given tests and no other.

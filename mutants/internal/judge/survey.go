@@ -5,34 +5,33 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"math/bits"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/redhanded-go/redhanded/mutants/internal/load"
 	"github.com/redhanded-go/redhanded/mutants/internal/weave"
 	"github.com/redhanded-go/redhanded/mutants/internal/worker"
 	"github.com/redhanded-go/redhanded/mutants/mutant"
 )
 
-// A survey is what a suite's tests do, each run by itself. It only says where
-// to look for a killer first: no verdict rests on it.
+// A survey is what a suite's tests do, each run by itself.
 type survey struct {
 	// reachedBy has for each mutant the tests that reach it.
 	reachedBy map[int][]reacher
-	costs     []time.Duration
-	// quick are the tests that are never left out, and base is their cost.
-	quick []int
-	base  time.Duration
-	// trims has, for a slow test, a pattern of the few subtests that make it so.
-	trims map[int]string
+	// start is what a process costs, and costs what each test adds to that.
+	start time.Duration
+	costs []time.Duration
+	trims map[int]trim
+	// all is the whole suite, and groups are what it splits into, if anything.
+	all    *group
+	groups []*group
 }
 
-// A part is some of a suite's tests, without the subtests that skip matches.
-type part struct {
-	tests []int
+// A trim is a pattern of the few subtests that make a test slow. Without them
+// it most often kills all the same.
+type trim struct {
 	skip  string
+	saves time.Duration
 }
 
 type reacher struct {
@@ -48,15 +47,15 @@ func (r *run) surveyTasks(s *suite) (tasks []task) {
 		return nil // the whole run is its run
 	}
 	// A test may wait for what an earlier one starts. Cutting it short loses only a hint.
-	limits := worker.Limits{Time: 10 * time.Second, Memory: r.Limits.Memory}
+	limit := 10 * time.Second
 	if s.whole != nil {
-		limits.Time = timeLimit(s.whole)
+		limit = timeLimit(s.whole)
 	}
 	for _, test := range s.tests {
 		tasks = append(tasks, func(ctx context.Context, w *worker.Worker) error {
 			t := r.testOf(s, []int{test})
-			t.Orders, t.Log, t.Verbose = weave.Trace, false, true
-			result, err := r.guarded(ctx, w, s, false, func() (*worker.Result, error) { return w.Test(ctx, r.wovenBuild, t, limits) })
+			t.Log, t.Verbose = false, true
+			result, err := r.traceWithin(ctx, w, s, t, limit)
 			if err == nil {
 				result.Output, s.alone[test] = worker.Output{Took: result.Took}, result
 			}
@@ -64,6 +63,13 @@ func (r *run) surveyTasks(s *suite) (tasks []task) {
 		})
 	}
 	return tasks
+}
+
+func (r *run) traceWithin(ctx context.Context, w *worker.Worker, s *suite, t worker.Test, limit time.Duration) (*worker.Result, error) {
+	t.Orders = weave.Trace
+	return r.guarded(ctx, w, s, false, func() (*worker.Result, error) {
+		return w.Test(ctx, r.wovenBuild, t, worker.Limits{Time: limit, Memory: r.Limits.Memory})
+	})
 }
 
 // surveyNow is for a suite that only named mutants reach, once one needs it.
@@ -76,69 +82,56 @@ func (r *run) surveyNow(ctx context.Context, w *worker.Worker, s *suite) (err er
 				}
 			}
 		}
-		r.digest(s)
+		s.survey.Store(r.digest(s))
+		s.alone = nil
 	})
 	return err
 }
 
-// Tests can depend on what earlier ones left behind, so that one fails by
-// itself on a mutant which go test lets through. So a test that seems to leave
-// anything always runs, in its order, whether or not it reaches the mutant. Quick
-// ones do too, in case they only seem not to. This is how much time those may take
-// together, and how many they may be.
-const (
-	quickBudget = 25 * time.Millisecond
-	maxQuick    = 500
-)
-
-func (r *run) digest(s *suite) {
+// digest returns nil if the tests have not been run by themselves.
+func (r *run) digest(s *suite) *survey {
 	if s.alone == nil {
-		return
+		return nil
 	}
-	v := &survey{reachedBy: map[int][]reacher{}, costs: make([]time.Duration, len(s.Tests)), trims: map[int]string{}}
-	start := cost(s.whole)
+	v := &survey{reachedBy: map[int][]reacher{}, start: cost(s.whole), costs: make([]time.Duration, len(s.Tests)), trims: map[int]trim{}}
 	for _, test := range s.tests {
 		alone := cmp.Or(s.alone[test], s.whole)
 		for mutant, reach := range r.woven.Read(alone.Events).Reach {
 			v.reachedBy[mutant] = append(v.reachedBy[mutant], reacher{test, reach})
 		}
-		v.costs[test] = cost(alone)
-		start = min(start, cost(alone))
+		v.costs[test], v.start = cost(alone), min(v.start, cost(alone))
 	}
-	var sum, spent time.Duration
+	var sum time.Duration
 	for _, test := range s.tests {
-		v.costs[test] -= start
+		v.costs[test] -= v.start
 		sum += v.costs[test]
 	}
 	// By itself each test pays for warming up, which in the whole run one does.
-	scale := min(1, float64(cost(s.whole)-start)/float64(sum+1))
-	for _, test := range slices.SortedStableFunc(slices.Values(s.tests), func(a, b int) int { return cmp.Compare(v.costs[a], v.costs[b]) }) {
+	scale := min(1, float64(cost(s.whole)-v.start)/float64(sum+1))
+	for _, test := range s.tests {
 		v.costs[test] = time.Duration(float64(v.costs[test]) * scale)
-		// What every process pays anyway makes other tests cheap beside it.
-		if spent += v.costs[test]; spent <= max(quickBudget, start) && len(v.quick) < maxQuick || s.Effects(test)&load.Writes != 0 {
-			v.quick, v.base = append(v.quick, test), v.base+v.costs[test]
-		} else if alone := s.alone[test]; alone != nil && !r.Pool.Flags.Has("skip") {
+		if alone := s.alone[test]; alone != nil && !r.Pool.Flags.Has("skip") {
 			v.trim(test, alone)
 		}
 	}
-	slices.Sort(v.quick)
-	s.alone = nil
-	s.survey.Store(v)
+	v.all = v.newGroup(s, s.tests)
+	return v
 }
 
-// trim finds the subtests that each take a large share of a test's time. Without
-// them it costs less, and most often kills all the same.
+// trim finds the subtests that each take a large share of a test's time.
 func (v *survey) trim(test int, alone *worker.Result) {
-	var patterns []string
-	left := v.costs[test]
+	var (
+		patterns []string
+		saved    time.Duration
+	)
 	large := slices.DeleteFunc(slices.Sorted(maps.Keys(alone.Took)), func(name string) bool { return alone.Took[name] < max(alone.Wall/10, quickBudget) })
 	for _, name := range large {
 		if strings.Contains(name, "/") && !slices.ContainsFunc(large, func(sub string) bool { return strings.HasPrefix(sub, name+"/") }) {
-			patterns, left = append(patterns, exactly(name)), left-alone.Took[name]
+			patterns, saved = append(patterns, exactly(name)), saved+alone.Took[name]
 		}
 	}
 	if len(patterns) > 0 && len(patterns) <= 20 {
-		v.trims[test], v.costs[test] = strings.Join(patterns, "|"), max(left, v.costs[test]/20)
+		v.trims[test] = trim{strings.Join(patterns, "|"), min(saved, v.costs[test]*19/20)}
 	}
 }
 
@@ -156,52 +149,6 @@ func (s *suite) reachOf(mutant int) weave.Reach {
 		reach = max(reach, by.reach)
 	}
 	return reach
-}
-
-// shortcuts returns runs of a part of the suite that are likely to kill a mutant,
-// cheapest first. least is the reach that makes a test a suspect, and first, if
-// it is not -1, is a test that has killed the mutant before.
-func (s *suite) shortcuts(mutant int, woven bool, least weave.Reach, first int) (runs []part) {
-	v, all := s.survey.Load(), s.runnable(woven)
-	if v == nil || len(v.quick) == len(s.tests) || len(v.quick) > 2*maxQuick {
-		return nil
-	}
-	quick := slices.DeleteFunc(slices.Clone(v.quick), func(test int) bool { return woven && s.brittle[test] })
-	isQuick := func(test int) bool { _, found := slices.BinarySearch(quick, test); return found }
-	upTo := func(test int) part {
-		before, _ := slices.BinarySearch(quick, test)
-		return part{append(slices.Clone(quick[:before]), test), v.trims[test]}
-	}
-	var slow []int
-	quickSuspect := least == weave.Unreached
-	for _, by := range v.reachedBy[mutant] {
-		if by.reach < least || woven && s.brittle[by.test] {
-			continue
-		}
-		if quickSuspect = quickSuspect || isQuick(by.test); !isQuick(by.test) && by.test != first {
-			slow = append(slow, by.test)
-		}
-	}
-	if slices.Contains(all, first) && !isQuick(first) {
-		runs = append(runs, upTo(first))
-	}
-	if quickSuspect && len(quick) > 0 && v.base < cost(s.whole)*3/4 {
-		runs = append(runs, part{tests: quick})
-	}
-	// Costs that are near each other count as equal, so that noise does not
-	// choose the killer.
-	slices.SortStableFunc(slow, func(a, b int) int {
-		return cmp.Compare(bits.Len64(uint64(v.costs[a]))/2, bits.Len64(uint64(v.costs[b]))/2)
-	})
-	var spent time.Duration
-	for _, test := range slow {
-		// A survivor pays for all of these, and then for the whole.
-		if spent += v.costs[test] + max(v.base, quickBudget); spent > cost(s.whole)/2 {
-			break
-		}
-		runs = append(runs, upTo(test))
-	}
-	return runs
 }
 
 // covering returns the tests that reach a mutant. Neighbours most often have

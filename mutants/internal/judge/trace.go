@@ -81,10 +81,19 @@ func (r *run) trace(ctx context.Context) error {
 	if err := r.do(ctx, late); err != nil {
 		return err
 	}
+	var grouped []task
 	for _, s := range busy {
-		s.surveyed.Do(func() { r.digest(s) })
+		s.surveyed.Do(func() { s.survey.Store(r.digest(s)) })
+		if v := s.survey.Load(); v != nil && !r.MustCompile {
+			v.groups = v.split(s)
+			grouped = append(grouped, r.groupTasks(s, v)...)
+		}
 	}
-	return nil
+	err := r.do(ctx, grouped)
+	for _, s := range busy {
+		s.alone = nil
+	}
+	return err
 }
 
 func (r *run) traceTests(ctx context.Context, w *worker.Worker, s *suite, tests []int, alone bool) (*worker.Result, error) {
@@ -129,10 +138,10 @@ func (r *run) explain(ctx context.Context, s *suite) error {
 				s.brittle[test] = true
 			}
 		}
-		if len(s.brittle) == before || len(s.runnable(true)) == 0 || r.Pool.Flags.Has("skip") {
+		if len(s.brittle) == before || len(s.runnable(s.tests, true)) == 0 || r.Pool.Flags.Has("skip") {
 			break
 		}
-		if again, err = r.traceTests(ctx, w, s, s.runnable(true), true); err != nil {
+		if again, err = r.traceTests(ctx, w, s, s.runnable(s.tests, true), true); err != nil {
 			return err
 		}
 		if s.unwoven = again.Failed(); !s.unwoven {

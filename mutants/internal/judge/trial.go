@@ -97,7 +97,7 @@ func (r *run) trialOf(s *suite, woven bool, p part) *trial {
 }
 
 func (r *run) wholeTrial(s *suite, woven bool) *trial {
-	return r.trialOf(s, woven, part{tests: s.runnable(woven)})
+	return r.trialOf(s, woven, part{tests: s.runnable(s.tests, woven)})
 }
 
 // controlled runs a trial without a mutant, unless that has been done, and

@@ -140,45 +140,6 @@ func measured(s *suite, v mutant.Verdict) bool {
 	return slices.ContainsFunc(v.KilledBy, func(t mutant.Test) bool { return s.Effects(find(s.Suite, t.Name))&load.Measures != 0 })
 }
 
-// climb runs the likely parts of the suites, and then each whole and in order,
-// since a test can fail on what an earlier one left behind.
-func (r *run) climb(ctx context.Context, w *worker.Worker, m *subject, suites []*suite, woven bool) (mutant.Verdict, *trial, error) {
-	least := weave.Reached
-	if !r.woven.Traced(m.index) {
-		least = weave.Unreached
-	}
-	var parts, wholes []*trial
-	last := r.LastKiller(m.Mutant)
-	for _, s := range suites {
-		// What a test reaches only by itself, an earlier one has kept it from.
-		if s.reach[m.index] >= least {
-			for _, p := range s.shortcuts(m.index, woven, least, slices.IndexFunc(s.Tests, sameTest(last))) {
-				parts = append(parts, r.trialOf(s, woven, p))
-			}
-		}
-		if whole := r.wholeTrial(s, woven); len(parts) == 0 && !s.slow() {
-			parts = append(parts, whole)
-		} else {
-			wholes = append(wholes, whole)
-		}
-	}
-	for i, t := range append(parts, wholes...) {
-		usable, err := r.controlled(ctx, w, t)
-		if err != nil {
-			return mutant.Verdict{}, nil, err
-		}
-		if !usable && i >= len(parts) {
-			return mutant.Verdict{}, nil, r.flake(t.control)
-		}
-		if usable {
-			if v, by, err := r.verdictOf(ctx, w, t, m); by != nil || err != nil {
-				return v, by, err
-			}
-		}
-	}
-	return mutant.Verdict{}, nil, nil
-}
-
 // verdictOf tries a trial, and returns it if it catches the mutant.
 func (r *run) verdictOf(ctx context.Context, w *worker.Worker, t *trial, m *subject) (mutant.Verdict, *trial, error) {
 	result, err := r.try(ctx, w, t, m)

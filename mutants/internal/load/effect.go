@@ -15,11 +15,8 @@ import (
 type Effect uint8
 
 const (
-	// Writes means leaving something behind for later tests: in a variable of a
-	// package, the environment or a file.
-	Writes Effect = 1 << iota
 	// Measures means counting allocations, which weaving changes.
-	Measures
+	Measures Effect = 1 << iota
 	// OpensUnnamed means reading a file whose name no string in the source spells out.
 	OpensUnnamed
 	// GetsUnnamed means the same of a variable of the environment.
@@ -57,11 +54,11 @@ func calls(decl ast.Decl) (found bool) {
 }
 
 func (p *Program) findEffects() map[mention]Effect {
-	effects, state := map[mention]Effect{}, p.findState()
+	effects := map[mention]Effect{}
 	var queue []mention
 	for _, f := range p.Files {
 		for i, decl := range f.Syntax.Decls {
-			if own := f.ownEffects(decl, state); own != 0 {
+			if own := f.ownEffects(decl); own != 0 {
 				effects[mention{f, i}], queue = own, append(queue, mention{f, i})
 			}
 		}
@@ -103,11 +100,6 @@ func declaresOnly(decl ast.Decl, name string) bool {
 
 // These have, by package, how the names of such functions begin.
 var (
-	setting = map[string][]string{
-		"os": {"Setenv", "Unsetenv", "Clearenv", "Chdir"}, "flag": {"Set", "Parse"}, "log": {"Set"}, "log/slog": {"Set"},
-		"math/rand": {"Seed"}, "net/http": {"Handle"}, "database/sql": {"Open", "Register"},
-	}
-	writing   = map[string][]string{"os": sharing["os"], "io/ioutil": {"WriteFile"}}
 	measuring = map[string][]string{"testing": {"AllocsPerRun", "Benchmark"}, "runtime": {"ReadMemStats"}}
 	opening   = map[string][]string{
 		"os": {"Open", "Read", "Stat", "Lstat", "DirFS", "Chdir"}, "io/ioutil": {"ReadFile", "ReadDir"},
@@ -119,19 +111,11 @@ func begins(name string, prefixes []string) bool {
 	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
 }
 
-func (f *File) ownEffects(decl ast.Decl, state *state) (effects Effect) {
-	var writesFile, hasTemp bool
+func (f *File) ownEffects(decl ast.Decl) (effects Effect) {
 	for from, name := range f.selected(decl) {
-		writesFile, hasTemp = writesFile || begins(name, writing[from]), hasTemp || strings.Contains(name, "Temp")
-		if begins(name, setting[from]) {
-			effects |= Writes
-		}
 		if begins(name, measuring[from]) {
 			effects |= Measures
 		}
-	}
-	if writesFile && !hasTemp || state.changedBy(f, decl) {
-		effects |= Writes
 	}
 	imported := f.imports()
 	for n := range ast.Preorder(decl) {

@@ -97,6 +97,7 @@ type File struct {
 
 	traits  func() Traits
 	imports func() importNames
+	units   func() []*unit
 }
 
 // Offset returns the byte offset of pos.
@@ -203,7 +204,7 @@ func (p *Program) parse() error {
 			f := p.Files[name]
 			if f == nil {
 				f = &File{Name: name, Path: path, Package: pkg, Embedded: embedded[path]}
-				f.traits, f.imports = sync.OnceValue(f.readTraits), sync.OnceValue(f.readImports)
+				f.traits, f.imports, f.units = sync.OnceValue(f.readTraits), sync.OnceValue(f.readImports), sync.OnceValue(f.readUnits)
 				p.Files[name] = f
 				group.Go(func() error { return p.read(f) })
 			} else if pkg.ForTest == "" {

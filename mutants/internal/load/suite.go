@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"unicode"
 	"unicode/utf8"
 
@@ -32,6 +33,7 @@ type Suite struct {
 	program *Program
 	// decls has the declaration of each test.
 	decls []mention
+	ties  func() Ties
 }
 
 // Traits are what a suite's source shows that it may do.
@@ -83,6 +85,7 @@ func (p *Program) newSuite(main *packages.Package) *Suite {
 		s.Dir = path.Dir(own[0].Name)
 	}
 	s.list(own)
+	s.ties = sync.OnceValue(s.findTies)
 	return s
 }
 
