@@ -11,7 +11,7 @@ import (
 var arithmetic = Operator{
 	Name: "arithmetic",
 	Doc:  "+ and -, * and / change places, % becomes /, or a sign is dropped",
-	Run: quiet(func(s *Site) {
+	Run: func(s *Site) {
 		switch e := s.Node.(type) {
 		case *ast.BinaryExpr:
 			if !s.has(e, types.IsString) && !s.neutral(e.Op, e.Y) && !s.inDuration() {
@@ -19,10 +19,10 @@ var arithmetic = Operator{
 			}
 		case *ast.UnaryExpr:
 			if e.Op == token.SUB && s.Info.Types[e].Value == nil {
-				s.Replace(astcopy.Expr(e.X))
+				s.propose(astcopy.Expr(e.X))
 			}
 		}
-	}),
+	},
 }
 
 var inverses = map[token.Token]token.Token{

@@ -11,12 +11,12 @@ import (
 var assign = Operator{
 	Name: "assign",
 	Doc:  "+= and -=, ++ and -- and their like change places",
-	Run: quiet(func(s *Site) {
+	Run: func(s *Site) {
 		switch n := s.Node.(type) {
 		case *ast.IncDecStmt:
 			c := astcopy.IncDecStmt(n)
 			c.Tok = assignments[n.Tok]
-			s.Replace(c)
+			s.propose(c)
 		case *ast.AssignStmt:
 			op, ok := assignments[n.Tok]
 			if !ok || s.neutral(n.Tok, n.Rhs[0]) {
@@ -27,9 +27,9 @@ var assign = Operator{
 			}
 			c := astcopy.AssignStmt(n)
 			c.Tok = op
-			s.Replace(c)
+			s.propose(c)
 		}
-	}),
+	},
 }
 
 var assignments = map[token.Token]token.Token{

@@ -10,7 +10,7 @@ import (
 var bitwise = Operator{
 	Name: "bitwise",
 	Doc:  "& and |, << and >> change places, ^ and &^ become &, or a complement is dropped",
-	Run: quiet(func(s *Site) {
+	Run: func(s *Site) {
 		switch e := s.Node.(type) {
 		case *ast.BinaryExpr:
 			if !s.neutral(e.Op, e.Y) {
@@ -18,10 +18,10 @@ var bitwise = Operator{
 			}
 		case *ast.UnaryExpr:
 			if e.Op == token.XOR {
-				s.Replace(astcopy.Expr(e.X))
+				s.propose(astcopy.Expr(e.X))
 			}
 		}
-	}),
+	},
 }
 
 var bitOperators = map[token.Token]token.Token{

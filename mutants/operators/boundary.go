@@ -9,11 +9,11 @@ import (
 var boundary = Operator{
 	Name: "boundary",
 	Doc:  "a comparison is off by one: < and <=, > and >=",
-	Run: quiet(func(s *Site) {
+	Run: func(s *Site) {
 		if e, ok := s.Node.(*ast.BinaryExpr); ok && !s.clamps(e) {
 			s.swap(e, boundaries)
 		}
-	}),
+	},
 }
 
 var boundaries = map[token.Token]token.Token{

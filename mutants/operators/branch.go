@@ -10,23 +10,23 @@ import (
 var branch = Operator{
 	Name: "branch",
 	Doc:  "the body of an if, an else, a range or a case is emptied",
-	Run: quiet(func(s *Site) {
+	Run: func(s *Site) {
 		switch n := s.Node.(type) {
 		case *ast.BlockStmt:
 			switch s.parent().(type) {
 			case *ast.IfStmt, *ast.RangeStmt:
-				s.Replace(&ast.BlockStmt{})
+				s.propose(&ast.BlockStmt{})
 			}
 		case *ast.CaseClause:
 			if !onlyBreaks(n.Body) {
-				s.Replace(&ast.CaseClause{List: astcopy.ExprList(n.List)})
+				s.propose(&ast.CaseClause{List: astcopy.ExprList(n.List)})
 			}
 		case *ast.CommClause:
 			if !onlyBreaks(n.Body) {
-				s.Replace(&ast.CommClause{Comm: astcopy.Stmt(n.Comm)})
+				s.propose(&ast.CommClause{Comm: astcopy.Stmt(n.Comm)})
 			}
 		}
-	}),
+	},
 }
 
 // onlyBreaks reports whether a case is empty in all but name.

@@ -12,16 +12,16 @@ import (
 var concurrency = Operator{
 	Name: "concurrency",
 	Doc:  "a lock pair is dropped, go f() becomes a call, or a context becomes Background (off by default; for --race)",
-	Run: quiet(func(s *Site) {
+	Run: func(s *Site) {
 		switch n := s.Node.(type) {
 		case *ast.GoStmt:
-			s.Replace(&ast.ExprStmt{X: astcopy.CallExpr(n.Call)})
+			s.propose(&ast.ExprStmt{X: astcopy.CallExpr(n.Call)})
 		case *ast.BlockStmt:
 			s.dropLocks(n)
 		case ast.Expr:
 			s.detach(n)
 		}
-	}),
+	},
 }
 
 var unlocks = map[string]string{
@@ -47,7 +47,7 @@ func (s *Site) dropLocks(block *ast.BlockStmt) {
 				}
 			}
 			if slices.Contains(pair, ast.Node(later)) {
-				s.Replace(without(block, pair))
+				s.propose(without(block, pair))
 				break
 			}
 		}
@@ -95,5 +95,5 @@ func (s *Site) detach(e ast.Expr) {
 		return
 	}
 	pkg := ast.NewIdent(s.qualify(named.Obj().Pkg()))
-	s.Replace(&ast.CallExpr{Fun: &ast.SelectorExpr{X: pkg, Sel: ast.NewIdent("Background")}})
+	s.propose(&ast.CallExpr{Fun: &ast.SelectorExpr{X: pkg, Sel: ast.NewIdent("Background")}})
 }

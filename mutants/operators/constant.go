@@ -11,7 +11,7 @@ import (
 var constantValue = Operator{
 	Name: "constant",
 	Doc:  "a named constant is off by one or turned round, or a duration is zero or doubled",
-	Run: quiet(func(s *Site) {
+	Run: func(s *Site) {
 		e, ok := s.Node.(ast.Expr)
 		if !ok {
 			return
@@ -23,17 +23,17 @@ var constantValue = Operator{
 				return
 			}
 			// A product keeps the type, which a bare 0 would lose.
-			s.Replace(&ast.BinaryExpr{X: number("0"), Op: token.MUL, Y: astcopy.Expr(e)})
-			s.Replace(&ast.BinaryExpr{X: number("2"), Op: token.MUL, Y: astcopy.Expr(e)})
+			s.propose(&ast.BinaryExpr{X: number("0"), Op: token.MUL, Y: astcopy.Expr(e)})
+			s.propose(&ast.BinaryExpr{X: number("2"), Op: token.MUL, Y: astcopy.Expr(e)})
 		case !s.isConstantValue():
 		case s.neighbour(e) != nil:
-			s.Replace(s.neighbour(e))
+			s.propose(s.neighbour(e))
 		case s.has(e, types.IsNumeric):
-			s.Replace(&ast.BinaryExpr{X: astcopy.Expr(e), Op: token.ADD, Y: number("1")})
+			s.propose(&ast.BinaryExpr{X: astcopy.Expr(e), Op: token.ADD, Y: number("1")})
 		case s.has(e, types.IsBoolean):
-			s.Replace(&ast.UnaryExpr{Op: token.NOT, X: astcopy.Expr(e)})
+			s.propose(&ast.UnaryExpr{Op: token.NOT, X: astcopy.Expr(e)})
 		}
-	}),
+	},
 }
 
 // isConstantValue reports whether the site is the whole value of a named constant.

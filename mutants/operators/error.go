@@ -11,9 +11,9 @@ import (
 var swallowError = Operator{
 	Name: "error",
 	Doc:  "an error is swallowed, %w becomes %v, or errors.Is becomes ==",
-	Run: quiet(func(s *Site) {
+	Run: func(s *Site) {
 		if ret, result := s.returned(); ret != nil && isError(result) && s.attempt(s.Node) == nil {
-			s.Replace(ast.NewIdent("nil"))
+			s.propose(ast.NewIdent("nil"))
 		}
 		switch n := s.Node.(type) {
 		case *ast.ReturnStmt:
@@ -22,10 +22,10 @@ var swallowError = Operator{
 			s.unwrap(n)
 		case *ast.CallExpr:
 			if s.callee(n) == "errors.Is" && len(n.Args) == 2 {
-				s.Replace(&ast.BinaryExpr{X: astcopy.Expr(n.Args[0]), Op: token.EQL, Y: astcopy.Expr(n.Args[1])})
+				s.propose(&ast.BinaryExpr{X: astcopy.Expr(n.Args[0]), Op: token.EQL, Y: astcopy.Expr(n.Args[1])})
 			}
 		}
-	}),
+	},
 }
 
 // swallowCall turns `return f()` into a return of nil that still calls f.
@@ -33,7 +33,7 @@ func (s *Site) swallowCall(ret *ast.ReturnStmt) {
 	if len(ret.Results) != 1 || s.attempt(ret.Results[0]) == nil {
 		return
 	}
-	s.Replace(&ast.BlockStmt{List: []ast.Stmt{
+	s.propose(&ast.BlockStmt{List: []ast.Stmt{
 		&ast.AssignStmt{Lhs: []ast.Expr{ast.NewIdent("_")}, Tok: token.ASSIGN, Rhs: astcopy.ExprList(ret.Results)},
 		&ast.ReturnStmt{Results: []ast.Expr{ast.NewIdent("nil")}},
 	}})
@@ -65,7 +65,7 @@ func (s *Site) unwrap(format *ast.BasicLit) {
 		if format.Value[at[0]:at[1]] == "%w" {
 			c := astcopy.BasicLit(format)
 			c.Value = c.Value[:at[0]] + "%v" + c.Value[at[1]:]
-			s.Replace(c)
+			s.propose(c)
 		}
 	}
 }

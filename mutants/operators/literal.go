@@ -13,7 +13,7 @@ import (
 var literal = Operator{
 	Name: "literal",
 	Doc:  "a number is off by one, or true and false change places",
-	Run: quiet(func(s *Site) {
+	Run: func(s *Site) {
 		e, ok := s.Node.(ast.Expr)
 		if !ok || s.isLabel() || s.isConstantValue() || s.inDuration() {
 			return
@@ -22,9 +22,9 @@ var literal = Operator{
 			return // -1 is mutated whole
 		}
 		if with := s.neighbour(e); with != nil {
-			s.Replace(with)
+			s.propose(with)
 		}
-	}),
+	},
 }
 
 // neighbour returns the literal next to e, or nil if e is no number or boolean.

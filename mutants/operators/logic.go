@@ -10,16 +10,16 @@ import (
 var logic = Operator{
 	Name: "logic",
 	Doc:  "&& and || change places, or an operand is dropped",
-	Run: quiet(func(s *Site) {
+	Run: func(s *Site) {
 		e, ok := s.Node.(*ast.BinaryExpr)
 		if !ok || e.Op != token.LAND && e.Op != token.LOR {
 			return
 		}
 		s.swap(e, map[token.Token]token.Token{token.LAND: token.LOR, token.LOR: token.LAND})
-		s.Replace(astcopy.Expr(e.X))
+		s.propose(astcopy.Expr(e.X))
 		// In a chain, the link to the left drops its own operands one by one.
 		if left, ok := e.X.(*ast.BinaryExpr); !ok || left.Op != e.Op {
-			s.Replace(astcopy.Expr(e.Y))
+			s.propose(astcopy.Expr(e.Y))
 		}
-	}),
+	},
 }

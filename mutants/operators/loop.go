@@ -11,7 +11,7 @@ import (
 var loop = Operator{
 	Name: "loop",
 	Doc:  "break and continue change places",
-	Run: quiet(func(s *Site) {
+	Run: func(s *Site) {
 		jump, ok := s.Node.(*ast.BranchStmt)
 		if !ok || jump.Label == nil && !s.breaksLoop() {
 			return
@@ -23,8 +23,8 @@ var loop = Operator{
 		case token.CONTINUE:
 			c.Tok = token.BREAK
 		}
-		s.Replace(c)
-	}),
+		s.propose(c)
+	},
 }
 
 // breaksLoop reports whether a bare break at the site would leave a loop. In a

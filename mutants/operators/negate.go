@@ -10,7 +10,7 @@ import (
 var negate = Operator{
 	Name: "negate",
 	Doc:  "a comparison or condition is turned round, or a ! is dropped",
-	Run: quiet(func(s *Site) {
+	Run: func(s *Site) {
 		switch e := s.Node.(type) {
 		case *ast.BinaryExpr:
 			if _, ok := opposites[e.Op]; ok {
@@ -19,14 +19,14 @@ var negate = Operator{
 			}
 		case *ast.UnaryExpr:
 			if e.Op == token.NOT {
-				s.Replace(astcopy.Expr(e.X))
+				s.propose(astcopy.Expr(e.X))
 				return
 			}
 		}
 		if s.isCondition() {
-			s.Replace(&ast.UnaryExpr{Op: token.NOT, X: astcopy.Expr(s.Node.(ast.Expr))})
+			s.propose(&ast.UnaryExpr{Op: token.NOT, X: astcopy.Expr(s.Node.(ast.Expr))})
 		}
-	}),
+	},
 }
 
 var opposites = map[token.Token]token.Token{

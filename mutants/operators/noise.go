@@ -10,17 +10,11 @@ import (
 	"golang.org/x/tools/go/types/typeutil"
 )
 
-// quiet keeps an operator away from code that no test should have to pin down.
-// It looks only once the operator proposes something, which is at few nodes.
-func quiet(run func(*Site)) func(*Site) {
-	return func(s *Site) {
-		filtered := *s
-		filtered.Replace = func(with ast.Node) {
-			if !s.noisy() {
-				s.Replace(with)
-			}
-		}
-		run(&filtered)
+// propose is Replace for the built-in operators. It keeps them away from code
+// that no test should have to pin down.
+func (s *Site) propose(with ast.Node) {
+	if !s.noisy() {
+		s.Replace(with)
 	}
 }
 

@@ -11,15 +11,15 @@ import (
 var returnZero = Operator{
 	Name: "return",
 	Doc:  "a result is replaced by its zero value",
-	Run: quiet(func(s *Site) {
+	Run: func(s *Site) {
 		ret, result := s.returned()
 		if ret == nil || isError(result) || s.isZero(s.Node.(ast.Expr), result) || s.fails(ret) {
 			return
 		}
 		if zero := s.zero(result); zero != nil {
-			s.Replace(zero)
+			s.propose(zero)
 		}
-	}),
+	},
 }
 
 // fails reports whether ret returns a new error, beside which callers do not

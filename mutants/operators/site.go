@@ -31,7 +31,7 @@ func (s *Site) swap(e *ast.BinaryExpr, table map[token.Token]token.Token) {
 	if op, ok := table[e.Op]; ok {
 		c := astcopy.BinaryExpr(e)
 		c.Op = op
-		s.Replace(c)
+		s.propose(c)
 	}
 }
 

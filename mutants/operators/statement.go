@@ -10,7 +10,7 @@ import (
 var statement = Operator{
 	Name: "statement",
 	Doc:  "a call, assignment, send, go or defer is dropped",
-	Run: quiet(func(s *Site) {
+	Run: func(s *Site) {
 		switch n := s.Node.(type) {
 		case *ast.ExprStmt, *ast.IncDecStmt, *ast.SendStmt, *ast.DeferStmt, *ast.GoStmt:
 		case *ast.AssignStmt:
@@ -21,7 +21,7 @@ var statement = Operator{
 			return
 		}
 		if syntax.InList(s.parent(), s.Node) {
-			s.Replace(&ast.EmptyStmt{})
+			s.propose(&ast.EmptyStmt{})
 		}
-	}),
+	},
 }

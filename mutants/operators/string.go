@@ -8,7 +8,7 @@ import (
 var stringLiteral = Operator{
 	Name: "string",
 	Doc:  "a string is emptied, or an empty one is filled (off by default)",
-	Run: quiet(func(s *Site) {
+	Run: func(s *Site) {
 		lit, ok := s.Node.(*ast.BasicLit)
 		if !ok || lit.Kind != token.STRING {
 			return
@@ -17,6 +17,6 @@ var stringLiteral = Operator{
 		if len(lit.Value) == len(text) {
 			text = `"mutant"`
 		}
-		s.Replace(&ast.BasicLit{Kind: token.STRING, Value: text})
-	}),
+		s.propose(&ast.BasicLit{Kind: token.STRING, Value: text})
+	},
 }

@@ -4,11 +4,8 @@ package generate
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
-	"fmt"
 	"go/ast"
 	"go/constant"
-	"go/token"
 	"runtime"
 	"slices"
 
@@ -66,25 +63,29 @@ type Request struct {
 
 // Generate returns the mutants of the packages, in the order of their places.
 func Generate(ctx context.Context, pkgs []*load.Package, req Request) ([]*Mutant, error) {
-	found := make([][]*proposal, len(pkgs))
+	var parts [][]*load.File
+	for _, pkg := range pkgs {
+		parts = append(parts, split(pkg, req)...)
+	}
+	found := make([][]candidate, len(parts))
 	var group errgroup.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))
-	for i, pkg := range pkgs {
+	for i, files := range parts {
 		group.Go(func() (err error) {
-			found[i], err = propose(ctx, pkg, req)
+			found[i], err = propose(ctx, files, req)
 			return err
 		})
 	}
 	if err := group.Wait(); err != nil {
 		return nil, err
 	}
-	// The checks above add to a package's scopes, and those below read other
+	// The checks above may add to a package's scopes, and those below read other
 	// packages', so the two must not overlap.
-	proposals := slices.Concat(found...)
-	for _, p := range proposals {
-		if p.ripples {
+	candidates := slices.Concat(found...)
+	for i, c := range candidates {
+		if c.edited != nil {
 			group.Go(func() error {
-				p.ripple()
+				candidates[i].viable = c.ripple()
 				return ctx.Err()
 			})
 		}
@@ -93,9 +94,9 @@ func Generate(ctx context.Context, pkgs []*load.Package, req Request) ([]*Mutant
 		return nil, err
 	}
 	var mutants []*Mutant
-	for _, p := range proposals {
-		if p.viable {
-			mutants = append(mutants, p.Mutant)
+	for _, c := range candidates {
+		if c.viable {
+			mutants = append(mutants, c.Mutant)
 		}
 	}
 	slices.SortStableFunc(mutants, func(a, b *Mutant) int {
@@ -104,134 +105,37 @@ func Generate(ctx context.Context, pkgs []*load.Package, req Request) ([]*Mutant
 	return mutants, nil
 }
 
-// A proposal is what an operator asked for, on its way to being a mutant.
-type proposal struct {
-	*Mutant
-	file *file
-	// operator indexes the request's operators.
-	operator int
-	// path leads to the node that the operator saw, and edited to the one that the edit replaces.
-	path, edited []ast.Node
-	with         ast.Node
-	// text is with as source, and tokens is text without its layout.
-	text   string
-	tokens []lexeme
-	// viable says that it compiles. ripples says that only the whole program can tell.
-	viable, ripples bool
-}
-
-func (p *proposal) node() ast.Node { return p.path[len(p.path)-1] }
-
-func propose(ctx context.Context, pkg *load.Package, req Request) ([]*proposal, error) {
-	var kept []*proposal
-	alike := map[string]int{}
-	for _, source := range pkg.Files {
-		if !req.Takes(source.Name) || ast.IsGenerated(source.Syntax) {
-			continue
-		}
-		f, err := newFile(source, req)
-		if err != nil {
-			return nil, err
-		}
-		for i := range f.Syntax.Decls {
-			proposals, err := f.ask(i, req.Operators)
-			if err = cmp.Or(err, ctx.Err()); err != nil {
-				return nil, err
-			}
-			for _, p := range proposals {
-				p.identify(alike)
-			}
-			// Of two that give one program, the earlier operator's is kept.
-			slices.SortStableFunc(proposals, func(a, b *proposal) int { return cmp.Compare(a.operator, b.operator) })
-			for _, p := range proposals {
-				if req.IDs != nil && !req.IDs[p.ID] {
-					continue
-				}
-				if f.isNew(p) && req.Wants(f.Name, f.line(p.node().Pos()), f.line(p.node().End())) && p.settle() {
-					kept = append(kept, p)
-				}
-			}
+// split returns the files to mutate, in parts that can be taken side by side.
+// An ID counts the sites before it under the same name, so the files with
+// names that may repeat stay together.
+func split(pkg *load.Package, req Request) (parts [][]*load.File) {
+	var together []*load.File
+	for _, f := range pkg.Files {
+		switch {
+		case !req.Takes(f.Name) || ast.IsGenerated(f.Syntax):
+		case slices.ContainsFunc(f.Syntax.Decls, mayRepeat):
+			together = append(together, f)
+		default:
+			parts = append(parts, []*load.File{f})
 		}
 	}
-	return kept, nil
+	return append(parts, together)
 }
 
-// ask shows each node of a declaration to each operator.
-func (f *file) ask(decl int, ops []operators.Operator) (proposals []*proposal, err error) {
-	site := operators.Site{Pkg: f.Types, Info: f.Info}
-	var operator int
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("%w: %s:%d: the operator %q panicked: %v", ErrRefused, f.Name, f.line(site.Node.Pos()), ops[operator].Name, cause)
-		}
-	}()
-	site.Replace = func(with ast.Node) {
-		p := &proposal{file: f, operator: operator, with: with, path: slices.Concat(site.Parents, []ast.Node{site.Node})}
-		p.Mutant = &Mutant{Mutant: mutant.Mutant{Operator: ops[operator].Name, Func: declName(p.path)}}
-		if p.render() {
-			proposals = append(proposals, p)
-		}
+func mayRepeat(decl ast.Decl) bool {
+	if fn, ok := decl.(*ast.FuncDecl); ok {
+		return fn.Name.Name == "init" || fn.Name.Name == "_"
 	}
-	ast.PreorderStack(f.Syntax.Decls[decl], []ast.Node{f.Syntax}, func(n ast.Node, parents []ast.Node) bool {
-		if len(parents) > maxDepth {
-			err = fmt.Errorf("%w: %s:%d: the code is nested more than %d deep: leave the file out with --exclude", ErrRefused, f.Name, f.line(n.Pos()), maxDepth)
-		}
-		switch n.(type) {
-		case *ast.ImportSpec, *ast.TypeSpec, *ast.FieldList, *ast.CommentGroup:
-			return false
-		case ast.Expr, ast.Stmt:
-			site.Node, site.Parents = n, parents
-			for operator = range ops {
-				ops[operator].Run(&site)
-			}
-		}
-		return err == nil
+	return slices.ContainsFunc(decl.(*ast.GenDecl).Specs, func(spec ast.Spec) bool {
+		value, ok := spec.(*ast.ValueSpec)
+		return ok && slices.ContainsFunc(value.Names, func(id *ast.Ident) bool { return id.Name == "_" })
 	})
-	return proposals, err
 }
 
-// identify gives the proposal its ID. alike counts the proposals of the
-// package so far that differ only in their place.
-func (p *proposal) identify(alike map[string]int) {
-	key := fmt.Sprintf("%s\x00%s\x00%s\x00%s\x00%s", p.file.Package.PkgPath, p.Func, p.Operator, joined(p.file.tokensOf(p.node())), joined(p.tokens))
-	hash := sha256.Sum256([]byte(key))
-	key = string(hash[:])
-	hash = sha256.Sum256(fmt.Append(hash[:], alike[key]))
-	alike[key]++
-	// Twelve digits keep two of 100,000 mutants from sharing an ID.
-	p.ID = fmt.Sprintf("%x", hash[:6])
-}
-
-// declName names the top-level declaration at the start of path.
-func declName(path []ast.Node) string {
-	if fn, ok := path[1].(*ast.FuncDecl); ok {
-		if fn.Recv == nil || len(fn.Recv.List) == 0 {
-			return fn.Name.Name
-		}
-		for n := range ast.Preorder(fn.Recv.List[0].Type) {
-			if id, ok := n.(*ast.Ident); ok {
-				return id.Name + "." + fn.Name.Name
-			}
-		}
-	}
-	spec := path[2].(*ast.ValueSpec)
-	if i := slices.IndexFunc(spec.Values, func(e ast.Expr) bool { return e == path[3] }); i >= 0 && len(spec.Values) == len(spec.Names) {
-		return spec.Names[i].Name
-	}
-	return spec.Names[0].Name
-}
-
-// hint says which input would tell a moved boundary from the original.
-func (p *proposal) hint() string {
-	was, ok1 := p.node().(*ast.BinaryExpr)
-	is, ok2 := p.with.(*ast.BinaryExpr)
-	if !ok1 || !ok2 {
-		return ""
-	}
-	for _, pair := range [][]token.Token{{token.LSS, token.LEQ}, {token.GTR, token.GEQ}} {
-		if was.Op != is.Op && slices.Contains(pair, was.Op) && slices.Contains(pair, is.Op) {
-			return "no test has " + flatten(p.file.Source(was.X)) + " == " + flatten(p.file.Source(was.Y))
-		}
-	}
-	return ""
+// A candidate is a mutant, and what is known of whether it compiles.
+type candidate struct {
+	*Mutant
+	viable bool
+	// edited leads to the node of its edit, if only the rest of the program can tell.
+	edited []ast.Node
 }

@@ -20,7 +20,7 @@ func tokenize(text string) []lexeme {
 	file := token.NewFileSet().AddFile("", -1, len(text))
 	var s scanner.Scanner
 	s.Init(file, []byte(text), nil, 0)
-	var tokens []lexeme
+	tokens := make([]lexeme, 0, len(text)/5+2)
 	for {
 		pos, kind, lit := s.Scan()
 		if n := len(tokens); n > 0 && (tokens[n-1].kind == token.COMMA || tokens[n-1].kind == token.SEMICOLON) {

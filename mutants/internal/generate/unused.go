@@ -4,6 +4,7 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
+	"maps"
 	"slices"
 	"strings"
 )
@@ -57,22 +58,26 @@ func isAssigned(id *ast.Ident, parents []ast.Node) bool {
 
 // orphans reports whether the proposal takes away the last use of a name.
 func (p *proposal) orphans() bool {
-	node, lost := p.node(), p.file.countUses(p.node())
-	kept := map[string]bool{}
+	node, lost, names := p.node(), p.file.countUses(p.node()), map[string]bool{}
+	maps.DeleteFunc(lost, func(declared token.Pos, uses int) bool {
+		return node.Pos() <= declared && declared < node.End() || uses < p.file.uses[declared]
+	})
+	if len(lost) == 0 {
+		return false
+	}
 	ast.PreorderStack(p.with, nil, func(n ast.Node, parents []ast.Node) bool {
 		if id, ok := n.(*ast.Ident); ok && !isAssigned(id, parents) {
 			var selector *ast.SelectorExpr
 			if len(parents) > 0 {
 				selector, _ = parents[len(parents)-1].(*ast.SelectorExpr)
 			}
-			kept[id.Name] = kept[id.Name] || selector == nil || selector.Sel != id
+			names[id.Name] = names[id.Name] || selector == nil || selector.Sel != id
 		}
 		return true
 	})
 	found := false
 	p.file.eachUse(node, func(declared token.Pos, id *ast.Ident) {
-		inside := node.Pos() <= declared && declared < node.End()
-		found = found || !inside && lost[declared] == p.file.uses[declared] && !kept[id.Name]
+		found = found || lost[declared] > 0 && !names[id.Name]
 	})
 	return found
 }

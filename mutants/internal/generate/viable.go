@@ -16,40 +16,36 @@ import (
 // mutant would get a verdict that go test never gives. So each is proven here:
 // by its shape where that is enough, and otherwise by the type checker.
 
-// settle completes the proposal as a mutant, and reports whether it may be one.
-func (p *proposal) settle() bool {
+// settle completes the proposal as a mutant.
+func (p *proposal) settle() candidate {
 	f := p.file
 	p.Before, p.After = f.Source(p.node()), p.text
 	p.Ignored, p.Hint = f.ignores.Reason(p.Operator, p.node().Pos()), p.hint()
 	change, ok := p.change()
 	if !ok {
-		return false
+		return candidate{}
 	}
 	p.Switchable, p.Changes = true, []Change{change}
 
 	path, text := p.path, p.text
 	if p.orphans() {
 		if path, text = p.keepAlive(); path == nil {
-			return false
+			return candidate{}
 		}
 	}
 	node := path[len(path)-1]
 	edit := mutant.Edit{File: f.Name, Start: f.Offset(node.Pos()), End: f.Offset(node.End()), Text: f.fit(path, text)}
 	p.Edits = []mutant.Edit{edit}
 
-	p.edited = path
 	_, inFunc := path[1].(*ast.FuncDecl)
 	switch {
 	case inConstant(path):
-		p.ripples = true
 	case p.plain():
-		p.viable = true
+		return candidate{Mutant: p.Mutant, viable: true}
 	case inFunc:
-		p.viable = f.CheckEdit(path, edit.Text)
-	default:
-		p.ripples = true
+		return candidate{Mutant: p.Mutant, viable: f.CheckEdit(path, edit.Text)}
 	}
-	return p.viable || p.ripples
+	return candidate{Mutant: p.Mutant, edited: path}
 }
 
 func inConstant(path []ast.Node) bool {
@@ -193,23 +189,23 @@ func (f *file) representable(c Change) bool {
 
 // ripple proves a change to a declaration that other code depends on. A
 // constant is then switched where it is used.
-func (p *proposal) ripple() {
-	reach, ok := p.file.Ripple(p.edited, p.Edits[0].Text)
-	if p.viable = ok; !inConstant(p.path) {
-		return
+func (c candidate) ripple() (viable bool) {
+	reach, ok := c.Changes[0].File.Ripple(c.edited, c.Edits[0].Text)
+	if !inConstant(c.edited) {
+		return ok
 	}
-	if p.Changes = nil; reach.Partial {
-		p.Switchable = false
-		return
+	if c.Changes = nil; reach.Partial {
+		c.Switchable = false
+		return ok
 	}
-	// With every use the same it is the same program, unless other modules have more.
-	_, topLevel := p.path[1].(*ast.GenDecl)
-	p.viable = ok && (len(reach.Uses) > 0 || topLevel && token.IsExported(p.Func))
 	for _, use := range reach.Uses {
 		text, ok := literal(use.Value)
-		p.Switchable = p.Switchable && ok
-		p.Changes = append(p.Changes, Change{File: use.File, Path: use.Path, Text: text, Fits: true, Pure: true, Value: use.Value})
+		c.Switchable = c.Switchable && ok
+		c.Changes = append(c.Changes, Change{File: use.File, Path: use.Path, Text: text, Fits: true, Pure: true, Value: use.Value})
 	}
+	// With every use the same it is the same program, unless other modules have more.
+	_, topLevel := c.edited[1].(*ast.GenDecl)
+	return ok && (len(reach.Uses) > 0 || topLevel && token.IsExported(c.Func))
 }
 
 // literal writes a constant exactly, with no name that could be shadowed.

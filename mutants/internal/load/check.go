@@ -165,12 +165,18 @@ func (f *File) checkFunc(text string) bool {
 	var errs []types.Error
 	conf := pkg.typesConfig(&errs, (*Package).Checked)
 	conf.DisableUnusedImportCheck = true
-	_ = types.NewChecker(conf, p.Fset, pkg.Checked().Types, nil).Files([]*ast.File{syntax}) // errs has them
+	own := pkg.Checked().Types
+	p.scopes.Lock()
+	defer p.scopes.Unlock()
+	_ = types.NewChecker(conf, p.Fset, own, nil).Files([]*ast.File{syntax}) // errs has them
 	return len(errs) == 0
 }
 
 // CheckExpr reports whether e would be valid at pos, and records its types.
 func (f *File) CheckExpr(e ast.Expr, pos token.Pos, info *types.Info) bool {
-	err := types.CheckExpr(f.Package.program.Fset, f.Package.Checked().Types, pos, e, info)
+	p, own := f.Package.program, f.Package.Checked().Types
+	p.scopes.Lock()
+	defer p.scopes.Unlock()
+	err := types.CheckExpr(p.Fset, own, pos, e, info)
 	return err == nil || strings.HasSuffix(err.Error(), cgoNoise)
 }

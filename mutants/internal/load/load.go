@@ -62,6 +62,8 @@ type Program struct {
 	viewers func() map[string][]*Package
 	// labels has a *labels for each switch and literal that has been asked about.
 	labels sync.Map
+	// scopes is held by a check that adds to the scopes of a package.
+	scopes sync.Mutex
 	// wholes turns off the checks of pieces, which gives tests a reference for them.
 	wholes bool
 }
