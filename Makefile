@@ -22,13 +22,16 @@ bench:
 	go test -run '^$$' -bench . -benchtime 1x -timeout 0 ./cmd/mutate -modules '$(MODULES)'
 	go test -run '^$$' -bench . -timeout 0 -p 1 ./mutants/... ./drain/... ./guard/... ./cmd/guard
 
+# Windows gets a zip, and the others a tar.gz. The docs keep their places, so that their links work.
 dist:
 	rm -rf dist
-	for platform in $(PLATFORMS); do \
+	set -e; for platform in $(PLATFORMS); do \
 		os=$${platform%/*} arch=$${platform#*/}; name=redhanded-$(VERSION)-$$os-$$arch; \
-		CGO_ENABLED=0 GOOS=$$os GOARCH=$$arch go build -o dist/$$name/ \
-			-ldflags '-s -w -X github.com/redhanded-go/redhanded/internal/version.release=$(VERSION)' $(COMMANDS) && \
-		cp -r LICENSE README.md docs dist/$$name/ && \
-		cp mutants/report/viewer/LICENSE dist/$$name/LICENSE.viewer && \
-		tar -C dist -czf dist/$$name.tar.gz $$name && rm -r dist/$$name || exit 1; \
+		CGO_ENABLED=0 GOOS=$$os GOARCH=$$arch go build -trimpath -o dist/$$name/ \
+			-ldflags '-s -w -X github.com/redhanded-go/redhanded/internal/version.release=$(VERSION)' $(COMMANDS); \
+		cp -R LICENSE README.md docs dist/$$name/; \
+		mkdir -p dist/$$name/mutants/report/viewer; \
+		cp mutants/report/viewer/LICENSE dist/$$name/mutants/report/viewer/; \
+		if [ $$os = windows ]; then (cd dist && zip -qr $$name.zip $$name); else tar -C dist -czf dist/$$name.tar.gz $$name; fi; \
+		rm -r dist/$$name; \
 	done
