@@ -5,6 +5,7 @@ package main
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"flag"
 	"fmt"
 	"go/build"
@@ -20,6 +21,7 @@ import (
 
 	"github.com/shirou/gopsutil/v3/process"
 	"github.com/stretchr/testify/require"
+	"golang.org/x/sys/unix"
 )
 
 var modules = flag.String("modules", "", "more modules for BenchmarkRun, as folders with commas between them")
@@ -37,27 +39,37 @@ func buildMutate(b *testing.B) string {
 }
 
 func (b bench) timed(dir string, args ...string) time.Duration {
-	elapsed, _ := b.measure(dir, args...)
-	return elapsed
+	return b.measure(dir, args...).elapsed
 }
 
-// measure also returns the peak memory, in MB, of the command without its children.
-func (b bench) measure(dir string, args ...string) (elapsed time.Duration, peak float64) {
+// A usage is what a command took. Its children count only in elapsed.
+type usage struct {
+	elapsed               time.Duration
+	cpuSeconds, megabytes float64
+}
+
+func (b bench) measure(dir string, args ...string) (used usage) {
 	var out strings.Builder
 	cmd := exec.CommandContext(b.Context(), args[0], args[1:]...)
 	cmd.Dir, cmd.Stdout, cmd.Stderr = dir, &out, &out
 	start := time.Now()
 	require.NoError(b, cmd.Start())
+	// Until it is reaped, the system still tells its own time from its children's.
 	ended := make(chan error)
-	go func() { ended <- cmd.Wait() }()
+	go func() {
+		ended <- unix.Waitid(unix.P_PID, cmd.Process.Pid, new(unix.Siginfo), unix.WEXITED|unix.WNOWAIT, nil)
+	}()
 	for running := (&process.Process{Pid: int32(cmd.Process.Pid)}); ; {
 		select {
 		case err := <-ended:
-			require.NoError(b, err, out.String())
-			return time.Since(start), peak
+			require.NoError(b, err)
+			times, err := running.Times()
+			require.NoError(b, errors.Join(err, cmd.Wait()), out.String())
+			used.elapsed, used.cpuSeconds = time.Since(start), times.User+times.System
+			return used
 		case <-time.After(50 * time.Millisecond):
 			if memory, err := running.MemoryInfo(); err == nil {
-				peak = max(peak, float64(memory.RSS)/1e6)
+				used.megabytes = max(used.megabytes, float64(memory.RSS)/1e6)
 			}
 		}
 	}
@@ -91,10 +103,10 @@ func (b bench) write(file, text string) {
 // rate runs mutate with two workers and no cache, and returns mutants a second.
 func (b bench) rate(dir string, flags ...string) (rate, peak float64) {
 	file := filepath.Join(b.TempDir(), "report.json")
-	elapsed, peak := b.measure(dir, append([]string{b.mutate, "run", "-j", "2", "--no-cache", "--json", file}, flags...)...)
+	used := b.measure(dir, append([]string{b.mutate, "run", "-j", "2", "--no-cache", "--json", file}, flags...)...)
 	result, err := readReport(file)
 	require.NoError(b, err)
-	return float64(len(result.Outcomes)) / elapsed.Seconds(), peak
+	return float64(len(result.Outcomes)) / used.elapsed.Seconds(), used.megabytes
 }
 
 // peerRate is that of gomutants or, without it, of the compile engine on a tenth
@@ -242,10 +254,13 @@ func BenchmarkGrowth(b *testing.B) {
 		b.Run(name, func(b *testing.B) {
 			on := bench{b, mutate}
 			for b.Loop() {
-				small, smallPeak := on.measure(on.synthetic(sizes[0]), mutate, "run", "--no-cache")
-				large, largePeak := on.measure(on.synthetic(sizes[1]), mutate, "run", "--no-cache")
-				b.ReportMetric(float64(large)/float64(small), "times-time")
-				b.ReportMetric(largePeak/smallPeak, "times-memory")
+				small := on.measure(on.synthetic(sizes[0]), mutate, "run", "--no-cache")
+				large := on.measure(on.synthetic(sizes[1]), mutate, "run", "--no-cache")
+				b.ReportMetric(large.cpuSeconds, "own-s")
+				b.ReportMetric(large.megabytes, "own-MB")
+				b.ReportMetric(large.cpuSeconds/small.cpuSeconds, "times-own-time")
+				b.ReportMetric(large.megabytes/small.megabytes, "times-own-memory")
+				b.ReportMetric(float64(large.elapsed)/float64(small.elapsed), "times-elapsed")
 			}
 		})
 	}
