@@ -91,6 +91,9 @@ func (s *session) generated(ctx context.Context, ids map[string]bool) ([]*genera
 		choice = fmt.Sprintf("%q %q %v %v %#v", s.Operators, s.Exclude, ids == nil, ids, s.config.Rules)
 	}
 	list, err := s.verdicts.Generate(choice, s.warn, func(warn func(string)) ([]*generate.Mutant, error) {
+		if err := generate.CheckLimits(targets, req); err != nil {
+			return nil, err
+		}
 		if err := s.program.Check(targets); err != nil {
 			return nil, err
 		}

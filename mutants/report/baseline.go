@@ -25,11 +25,11 @@ func parseBaseline(r io.Reader) (baseline, error) {
 	if r == nil {
 		return b, nil
 	}
-	data, err := io.ReadAll(r)
+	data, err := readText(r, "baseline", maxBaselineSize)
 	if err != nil {
 		return b, err
 	}
-	for i, line := range lines(strings.TrimPrefix(string(data), string(byteOrderMark))) {
+	for i, line := range lines(string(data)) {
 		line = strings.TrimSpace(line)
 		switch match := baselineEntry.FindStringSubmatch(line); {
 		case match != nil:
@@ -44,7 +44,8 @@ func parseBaseline(r io.Reader) (baseline, error) {
 }
 
 // ReadBaseline returns the IDs in a baseline file, for a [mutant.Gate]. A line
-// holds an ID, a comment after "#", or both. The map is never nil.
+// holds an ID, a comment after "#", or both. The map is never nil. A file
+// over 128 MiB is refused.
 func ReadBaseline(r io.Reader) (map[string]bool, error) {
 	b, err := parseBaseline(r)
 	if err != nil {

@@ -12,14 +12,14 @@ import (
 	"github.com/redhanded-go/redhanded/mutants/mutant"
 )
 
-// ReadJSON reads a report that [JSON] wrote. It refuses one that is cut off or
-// damaged, and one from another tool, which lacks what the gate needs.
+// ReadJSON reads a report that [JSON] wrote. It refuses one that is cut off, damaged
+// or over 512 MiB, and one from another tool, which lacks what the gate needs.
 func ReadJSON(r io.Reader) (*mutant.Result, error) {
-	data, err := io.ReadAll(r)
+	data, err := readText(r, "report", maxReportSize)
 	if err != nil {
 		return nil, err
 	}
-	in := json.NewDecoder(bytes.NewReader(bytes.TrimPrefix(data, []byte(string(byteOrderMark)))))
+	in := json.NewDecoder(bytes.NewReader(data))
 	var report jsonReport
 	err = in.Decode(&report)
 	switch {

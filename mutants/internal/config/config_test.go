@@ -218,3 +218,15 @@ func TestAppendKeepsAnyText(t *testing.T) {
 		require.NoError(t, os.Remove(name))
 	}
 }
+
+func TestFilesMayBeAsLargeAsTheLimit(t *testing.T) {
+	const diff = "--- a/a.go\n+++ b/a.go\n@@ -1 +1 @@\n-a\n+b\n"
+	padded := func(text string, size int) string { return strings.Repeat("#", size-len(text)-1) + "\n" + text }
+	load := func(toml, patch int) error {
+		_, err := config.Load(tree(t, files{"mutants.toml": padded("[[mutant]]\nname = 'm'\npatch = 'p'\n", toml), "p": padded(diff, patch)}), nil)
+		return err
+	}
+	assert.NoError(t, load(2<<20, 2<<20))
+	assert.ErrorContains(t, load(2<<20+1, 100), "mutants.toml: larger than the limit of 2 MiB")
+	assert.ErrorContains(t, load(100, 2<<20+1), `patch "p" of m: larger than the limit of 2 MiB`)
+}

@@ -1,24 +1,12 @@
 package generate
 
 import (
-	"errors"
-	"fmt"
 	"go/ast"
 	"go/token"
 	"hash/maphash"
 	"sort"
 
 	"github.com/redhanded-go/redhanded/mutants/internal/load"
-)
-
-// ErrRefused means that a file is past a limit, or that an operator is faulty.
-var ErrRefused = errors.New("cannot generate mutants")
-
-// Limits on a file that is mutated. A mutant's text holds all that is nested
-// in it, so the cost of a file grows with the square of its depth.
-const (
-	maxFileSize = 4 << 20
-	maxDepth    = 500
 )
 
 // A file is a file with the indexes that generating its mutants needs.
@@ -34,10 +22,7 @@ type file struct {
 	ignores *Ignores
 }
 
-func newFile(source *load.File, req Request) (*file, error) {
-	if len(source.Text) > maxFileSize {
-		return nil, fmt.Errorf("%w: %s is larger than %d MiB: leave it out with --exclude", ErrRefused, source.Name, maxFileSize>>20)
-	}
+func newFile(source *load.File, req Request) *file {
 	f := &file{File: source, Checked: source.Package.Checked(), tokens: tokenize(source.Text), prefixes: []uint64{0}, powers: []uint64{1}}
 	for i, t := range f.tokens {
 		hash, power := extend(f.prefixes[i], f.powers[i], t)
@@ -46,7 +31,7 @@ func newFile(source *load.File, req Request) (*file, error) {
 	f.programs = map[uint64]bool{f.prefixes[len(f.tokens)]: true}
 	f.uses = f.countUses(source.Syntax)
 	f.ignores = ReadIgnores(source, req.Known, req.Warn)
-	return f, nil
+	return f
 }
 
 func (f *file) line(pos token.Pos) int { return f.Token.PositionFor(pos, false).Line }

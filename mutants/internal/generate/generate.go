@@ -61,6 +61,8 @@ type Request struct {
 	Warn func(string)
 }
 
+func (req Request) mutates(f *load.File) bool { return req.Takes(f.Name) && !ast.IsGenerated(f.Syntax) }
+
 // Generate returns the mutants of the packages, in the order of their places.
 func Generate(ctx context.Context, pkgs []*load.Package, req Request) ([]*Mutant, error) {
 	var parts [][]*load.File
@@ -112,7 +114,7 @@ func split(pkg *load.Package, req Request) (parts [][]*load.File) {
 	var together []*load.File
 	for _, f := range pkg.Files {
 		switch {
-		case !req.Takes(f.Name) || ast.IsGenerated(f.Syntax):
+		case !req.mutates(f):
 		case slices.ContainsFunc(f.Syntax.Decls, mayRepeat):
 			together = append(together, f)
 		default:

@@ -36,10 +36,7 @@ func propose(ctx context.Context, files []*load.File, req Request) ([]candidate,
 	var kept []candidate
 	alike := map[string]int{}
 	for _, source := range files {
-		f, err := newFile(source, req)
-		if err != nil {
-			return nil, err
-		}
+		f := newFile(source, req)
 		for i := range f.Syntax.Decls {
 			proposals, err := f.ask(i, req.Operators)
 			if err = cmp.Or(err, ctx.Err()); err != nil {
@@ -80,9 +77,6 @@ func (f *file) ask(decl int, ops []operators.Operator) (proposals []*proposal, e
 		}
 	}
 	ast.PreorderStack(f.Syntax.Decls[decl], []ast.Node{f.Syntax}, func(n ast.Node, parents []ast.Node) bool {
-		if len(parents) > maxDepth {
-			err = fmt.Errorf("%w: %s:%d: the code is nested more than %d deep: leave the file out with --exclude", ErrRefused, f.Name, f.line(n.Pos()), maxDepth)
-		}
 		switch n.(type) {
 		case *ast.ImportSpec, *ast.TypeSpec, *ast.FieldList, *ast.CommentGroup:
 			return false
@@ -92,9 +86,9 @@ func (f *file) ask(decl int, ops []operators.Operator) (proposals []*proposal, e
 				ops[operator].Run(&site)
 			}
 		}
-		return err == nil
+		return true
 	})
-	return proposals, err
+	return proposals, nil
 }
 
 // identify gives the proposal its ID. alike counts the proposals of the
