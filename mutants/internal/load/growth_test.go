@@ -25,6 +25,7 @@ var shapes = map[string]string{
 	"cases":      "func F(a int, s []int) int {\nswitch a {\n<<case #: a += s[#]; return a>>default: return 0\n}}",
 	"statements": "func F(a int, s []int) int {\n<<v# := s[#] / 2\nfor i := 0; i < v#; i++ { if i > a { a -= i } else { continue } }>>return a }",
 	"table":      "type row struct{ a, b int; f func(int) int }\nvar Table = &struct{ rows []row }{[]row{\n<<{#, 1 << 3, func(a int) int { a++; return a }},>>}}",
+	"arguments":  "func F(s []int) []int { return append(s,\n<<#,>>) }",
 	"closure":    "var F = func(a int) int {\n<<a += #>>return a }",
 }
 
