@@ -19,7 +19,11 @@ func Example() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	report := probes.Battery{Probes: chosen}.Run(context.Background(), targets.Lease())
+	lease, err := targets.Named("lease")
+	if err != nil {
+		log.Fatal(err)
+	}
+	report := probes.Battery{Probes: chosen}.Run(context.Background(), lease)
 	if err := report.WriteTable(os.Stdout); err != nil {
 		log.Fatal(err)
 	}

@@ -35,7 +35,7 @@ type faults struct {
 }
 
 func (fs faults) target() probes.Target {
-	open := targets.Lease().Open
+	open := named("lease").Open
 	return probes.Target{Open: func(ctx context.Context, dir string) (probes.Dispatcher, error) {
 		d, err := open(ctx, dir)
 		return &faulty{Dispatcher: d, Operator: d.(probes.Operator), faults: fs}, err

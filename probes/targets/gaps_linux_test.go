@@ -7,7 +7,6 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/redhanded-go/redhanded/probes"
-	"github.com/redhanded-go/redhanded/probes/targets"
 )
 
 // A showing is what some cases must report on a target.
@@ -23,7 +22,7 @@ const (
 )
 
 func showings() map[string]showing {
-	lease, lastPID := targets.Lease(), targets.LastPID()
+	lease, lastPID := named("lease"), named("last-pid")
 	const controls = "(ENDED_CONTROL|ACTIVE_UNENDED|TWO_SPAWNS)/ready/.*dead"
 	return map[string]showing{
 		"lease":          {lease, "(ENDED_CONTROL|ACTIVE_UNENDED|TWO_SPAWNS)/.*alive", second},
@@ -38,12 +37,12 @@ func showings() map[string]showing {
 		"last-pid-recycled": {lastPID, "RECYCLED/ready/.*/ended", noSecond},
 		"last-pid-passes":   {lastPID, controls + "|ENDED_CONTROL/.*|TWO_SPAWNS/ready/newer-alive", ""},
 
-		"exec":          {targets.Exec(), "SETSID_ESCAPEE/(heartbeats|silent|double-fork)", "real_eof=false, want true; escapee_dead=false"},
-		"exec-child":    {targets.Exec(), "GROUP_CHILD/alive", "child_dead=false"},
-		"exec-sink":     {targets.Exec(), "SLOW_SINK/fills-the-pipe", "every_byte=false"},
-		"exec-passes":   {targets.Exec(), "(SETSID_ESCAPEE|GROUP_CHILD)/dead|SLOW_SINK/quick|BYSTANDER/.*", ""},
-		"killpg":        {targets.Killpg(), "SETSID_ESCAPEE/heartbeats", "escapee_dead=false"},
-		"killpg-passes": {targets.Killpg(), "SETSID_ESCAPEE/dead|GROUP_CHILD/.*", ""},
+		"exec":          {named("exec"), "SETSID_ESCAPEE/(heartbeats|silent|double-fork)", "real_eof=false, want true; escapee_dead=false"},
+		"exec-child":    {named("exec"), "GROUP_CHILD/alive", "child_dead=false"},
+		"exec-sink":     {named("exec"), "SLOW_SINK/fills-the-pipe", "every_byte=false"},
+		"exec-passes":   {named("exec"), "(SETSID_ESCAPEE|GROUP_CHILD)/dead|SLOW_SINK/quick|BYSTANDER/.*", ""},
+		"killpg":        {named("killpg"), "SETSID_ESCAPEE/heartbeats", "escapee_dead=false"},
+		"killpg-passes": {named("killpg"), "SETSID_ESCAPEE/dead|GROUP_CHILD/.*", ""},
 
 		"refuses-all":        {refusesAll(), "(ENDED_CONTROL|TIMEOUT|LEVERS/ready/block)(/ready)?/dead", noSecond},
 		"refuses-the-race":   {refusesAll(), "CLAIM_RACE/ready/.*", "one_worker=false"},

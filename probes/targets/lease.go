@@ -15,9 +15,9 @@ import (
 	"github.com/redhanded-go/redhanded/probes"
 )
 
-// Lease returns a dispatcher that trusts a task's status and its claim's TTL,
+// leaseTarget returns a dispatcher that trusts a task's status and its claim's TTL,
 // as most job queues do.
-func Lease() probes.Target {
+func leaseTarget() probes.Target {
 	return probes.Target{
 		Name: "lease",
 		Doc:  "a dispatcher that trusts status and TTL, as most job queues do",
@@ -25,9 +25,9 @@ func Lease() probes.Target {
 	}
 }
 
-// LastPID returns [Lease] with the usual first fix: it holds a task while a
+// lastPIDTarget returns [leaseTarget] with the usual first fix: it holds a task while a
 // process has the newest PID of one of its ended runs.
-func LastPID() probes.Target {
+func lastPIDTarget() probes.Target {
 	return probes.Target{
 		Name: "last-pid",
 		Doc:  "lease, with a check of the newest PID of each ended run",

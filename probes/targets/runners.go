@@ -22,14 +22,14 @@ func Drain() probes.Target {
 	return probes.Target{Name: "drain", Doc: "this module's runner: drain.Run", Run: runDrain}
 }
 
-// Exec returns os/exec as a runner, with a WaitDelay so that it does not hang.
-func Exec() probes.Target {
+// execTarget returns os/exec as a runner, with a WaitDelay so that it does not hang.
+func execTarget() probes.Target {
 	return probes.Target{Name: "exec", Doc: "a runner that uses os/exec with WaitDelay", Run: runExec}
 }
 
-// Killpg returns a runner that kills the command's process group when the
+// killpgTarget returns a runner that kills the command's process group when the
 // command has exited, and then waits a little for EOF.
-func Killpg() probes.Target {
+func killpgTarget() probes.Target {
 	return probes.Target{Name: "killpg", Doc: "a runner that kills the command's process group", Run: runKillpg}
 }
 

@@ -21,10 +21,11 @@ func Default() probes.Target {
 
 // All returns the built-in targets.
 func All() []probes.Target {
-	return []probes.Target{Default(), Guard(), Drain(), Lease(), LastPID(), Exec(), Killpg()}
+	return []probes.Target{Default(), Guard(), Drain(), leaseTarget(), lastPIDTarget(), execTarget(), killpgTarget()}
 }
 
-// Named returns the built-in target that has the name.
+// Named returns the built-in target that has the name. Those for comparison
+// are "lease", "last-pid", "exec" and "killpg".
 func Named(name string) (probes.Target, error) {
 	for _, t := range All() {
 		if t.Name == name {

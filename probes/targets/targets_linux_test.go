@@ -78,7 +78,7 @@ func TestTwoRunsDoNotDiffer(t *testing.T) {
 // reuse must give the verdicts that the probe does.
 func TestRealRecycledPID(t *testing.T) {
 	t.Parallel()
-	together(t, map[string]probes.Target{"guard": targets.Guard(), "last-pid": targets.LastPID()}, func(t *testing.T, target probes.Target) {
+	together(t, map[string]probes.Target{"guard": targets.Guard(), "last-pid": named("last-pid")}, func(t *testing.T, target probes.Target) {
 		fixtures.Recycled(t, func(owner *fixtures.Process, recycle func() *fixtures.Process) {
 			probes.Test(t, target, probes.Probe{Name: "REUSED", Cases: []probes.Case{{Name: "ended", Run: func(s *probes.Scene) {
 				q, now := s.Queue(), time.Now()
@@ -91,4 +91,12 @@ func TestRealRecycledPID(t *testing.T) {
 			}}}})
 		})
 	})
+}
+
+func named(name string) probes.Target {
+	target, err := targets.Named(name)
+	if err != nil {
+		panic(err)
+	}
+	return target
 }
