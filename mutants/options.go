@@ -2,10 +2,8 @@ package mutants
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
@@ -13,8 +11,6 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"github.com/redhanded-go/redhanded/mutants/internal/config"
-	"github.com/redhanded-go/redhanded/mutants/internal/gotool"
 	"github.com/redhanded-go/redhanded/mutants/internal/worker"
 	"github.com/redhanded-go/redhanded/mutants/mutant"
 	"github.com/redhanded-go/redhanded/mutants/operators"
@@ -87,11 +83,6 @@ type Options struct {
 	located *located
 }
 
-type located struct {
-	dir     string
-	project *gotool.Project
-}
-
 // A Kind chooses between named and generated mutants.
 type Kind string
 
@@ -136,50 +127,6 @@ type usageError struct{ error }
 func (e usageError) Unwrap() []error { return []error{e.error, ErrUsage} }
 
 func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
-
-// Configure returns the options that the root mutants.toml gives, of the module
-// or workspace around dir.
-func Configure(ctx context.Context, dir string) (Options, error) {
-	project, err := Options{Dir: dir}.locate(ctx)
-	if err != nil {
-		return Options{}, err
-	}
-	s, err := config.LoadSettings(project.Root)
-	if err != nil {
-		return Options{}, usageError{err}
-	}
-	fromRoot := func(path string) string {
-		if path == "" || filepath.IsAbs(path) {
-			return path
-		}
-		return filepath.Join(project.Root, path)
-	}
-	for i, pattern := range s.Tests {
-		if gotool.IsPath(pattern) {
-			s.Tests[i] = fromRoot(pattern)
-		}
-	}
-	return Options{
-		Dir: dir, Tests: s.Tests, Only: Kind(s.Only), Operators: s.Operators, Exclude: s.Exclude,
-		MinScore: s.MinScore, Baseline: fromRoot(s.Baseline),
-		Tags: s.Tags, Race: s.Race, Short: s.Short, BuildFlags: s.BuildFlags, TestFlags: s.TestFlags,
-		Jobs: s.Jobs, Engine: Engine(s.Engine), Isolate: Isolation(s.Isolate),
-		Timeout: time.Duration(s.Timeout), Memory: int64(s.Memory), MaxTime: time.Duration(s.MaxTime),
-		Cache: fromRoot(s.Cache), NoCache: s.NoCache,
-		located: &located{dir, project},
-	}, nil
-}
-
-func (o Options) locate(ctx context.Context) (*gotool.Project, error) {
-	if o.located != nil && o.located.dir == o.Dir {
-		return o.located.project, nil
-	}
-	project, err := gotool.Locate(ctx, o.Dir)
-	if errors.Is(err, gotool.ErrNoModule) {
-		err = usageError{err}
-	}
-	return project, cmp.Or(ctx.Err(), err)
-}
 
 func oneOf[T ~string](flag string, value T, allowed ...T) error {
 	if value == "" || slices.Contains(allowed, value) {

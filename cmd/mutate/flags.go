@@ -6,12 +6,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/dustin/go-humanize"
 	"github.com/kballard/go-shellquote"
 	"github.com/spf13/cobra"
 
+	"github.com/redhanded-go/redhanded/internal/size"
 	"github.com/redhanded-go/redhanded/mutants"
-	"github.com/redhanded-go/redhanded/mutants/mutant"
 	"github.com/redhanded-go/redhanded/mutants/operators"
 	"github.com/redhanded-go/redhanded/mutants/report"
 )
@@ -146,12 +145,11 @@ func (f *optionFlags) addRun() *optionFlags {
 	choice(f, "engine", "how to run a mutant: %s", func(o *mutants.Options) *mutants.Engine { return &o.Engine }, "auto", "switch", "compile")
 	option(f, flags.Duration, "timeout", "give each run with a mutant this `TIME` (default: from the unmutated run)", func(o *mutants.Options) *time.Duration { return &o.Timeout })
 	option(f, flags.Duration, "max-time", "leave the mutants Pending that are left after this `TIME`", func(o *mutants.Options) *time.Duration { return &o.MaxTime })
-	parsed(f, flags.String, "memory", "give each run this `SIZE` of memory, as 2GiB or in bytes", func(o *mutants.Options, text string) error {
-		size, err := humanize.ParseBytes(text)
-		if o.Memory = int64(size); err != nil || o.Memory <= 0 {
-			return fmt.Errorf("%q is not a size such as 2GiB", text)
+	parsed(f, flags.String, "memory", "give each run this `SIZE` of memory, as 2GiB or in bytes", func(o *mutants.Options, text string) (err error) {
+		if o.Memory, err = size.Parse(text); err == nil && o.Memory == 0 {
+			return fmt.Errorf("%q leaves no memory: give a size such as 2GiB", text)
 		}
-		return nil
+		return err
 	})
 	f.addIsolate()
 	option(f, flags.String, "cache", "keep verdicts in `DIR` (default: under your cache folder)", func(o *mutants.Options) *string { return &o.Cache })
@@ -175,17 +173,4 @@ func (f *optionFlags) addGate() *optionFlags {
 	})
 	option(f, flags.String, "baseline", "fail on a generated survivor that `FILE` does not list", func(o *mutants.Options) *string { return &o.Baseline })
 	return f
-}
-
-func readReport(file string) (*mutant.Result, error) {
-	f, err := os.Open(file)
-	if err != nil {
-		return nil, err
-	}
-	defer f.Close()
-	result, err := report.ReadJSON(f)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", file, err)
-	}
-	return result, nil
 }

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bufio"
 	"bytes"
 	"cmp"
 	"errors"
@@ -60,11 +59,9 @@ func (out *outputs) prepare(opts mutants.Options) error {
 	case opts.Baseline == "":
 		return nil
 	}
-	out.baseline, err = os.ReadFile(opts.Baseline)
+	out.baseline, err = readBaseline(opts.Baseline)
 	if errors.Is(err, fs.ErrNotExist) && !out.updateBaseline {
 		return usagef("--baseline: there is no file %s: --update-baseline writes it", opts.Baseline)
-	} else if err == nil {
-		_, err = report.ReadBaseline(bytes.NewReader(out.baseline))
 	}
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return usagef("--baseline %s: %w", opts.Baseline, err)
@@ -73,41 +70,6 @@ func (out *outputs) prepare(opts mutants.Options) error {
 		return checkWritable("baseline", opts.Baseline)
 	}
 	return nil
-}
-
-// checkWritable leaves the file, and its folder, as they were.
-func checkWritable(flag, file string) error {
-	if file == "" || file == stdout {
-		return nil
-	}
-	info, err := os.Stat(file)
-	if err == nil && !info.Mode().IsRegular() && !info.IsDir() {
-		return nil // opening a pipe would be seen at its other end
-	}
-	missing := errors.Is(err, fs.ErrNotExist)
-	f, err := os.OpenFile(file, os.O_WRONLY|os.O_CREATE, 0o666)
-	if err != nil {
-		return usagef("--%s: cannot write the file: %w", flag, err)
-	}
-	if f.Close(); missing {
-		return os.Remove(file)
-	}
-	return nil
-}
-
-// writeReport writes to a file, to stdout, or for an empty name nowhere.
-func writeReport(file string, write func(io.Writer) error) (err error) {
-	f := os.Stdout
-	if file == "" {
-		return nil
-	} else if file != stdout {
-		if f, err = os.Create(file); err != nil {
-			return err
-		}
-		defer func() { err = cmp.Or(err, f.Close()) }()
-	}
-	buffered := bufio.NewWriter(f)
-	return cmp.Or(write(buffered), buffered.Flush())
 }
 
 // finish returns the exit status for a result, or why a report was not written.
@@ -157,17 +119,6 @@ func statusOf(ruling mutant.Ruling) error {
 		return noVerdict
 	}
 	return nil
-}
-
-// replaceFile loses nothing if the disk is full.
-func replaceFile(file string, data []byte) error {
-	if target, err := filepath.EvalSymlinks(file); err == nil {
-		file = target
-	}
-	if err := os.WriteFile(file+".new", data, 0o666); err != nil {
-		return errors.Join(err, os.Remove(file+".new"))
-	}
-	return os.Rename(file+".new", file)
 }
 
 func hasColor(f *os.File) bool {

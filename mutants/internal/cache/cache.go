@@ -106,14 +106,6 @@ type record struct {
 	Verdict   mutant.Verdict
 }
 
-// grounds are what a verdict rested on, each with the hash that it had.
-type grounds struct {
-	Suites     map[string]string
-	Env, Files map[string]string
-	// Tree is set when any file may matter.
-	Tree string
-}
-
 // identity is the hash of a mutant. A verdict holds only among the same suites,
 // unless it is that one of them catches a generated mutant.
 func (c *Cache) identity(m *generate.Mutant, caught bool) string {
@@ -232,65 +224,6 @@ func (c *Cache) StorePass(basis judge.Basis) {
 	if key := c.share(mustMarshal(c.groundsOf(basis))); !c.world.moved {
 		c.store.put(passKey(basis.Suites[0]), key, []byte(key))
 	}
-}
-
-func (c *Cache) groundsOf(basis judge.Basis) grounds {
-	g := grounds{Suites: map[string]string{}, Env: map[string]string{}, Files: map[string]string{}}
-	for _, suite := range basis.Suites {
-		g.Suites[suite.Package] = c.world.suite(suite)
-	}
-	for _, in := range basis.Inputs {
-		if in.Env {
-			g.Env[in.Name] = c.world.variable(in.Name)
-		} else {
-			g.Files[in.Name] = c.world.file(in.Name)
-		}
-	}
-	if basis.Everything {
-		g.Tree = c.world.everything()
-	}
-	return g
-}
-
-// hold reports whether the grounds with that hash are still so.
-func (c *Cache) hold(key string) bool {
-	if holds, known := c.holds[key]; known {
-		return holds
-	}
-	var g grounds
-	holds := c.shared(key, func(data []byte) error { return json.Unmarshal(data, &g) })
-	for pkg, was := range g.Suites {
-		holds = holds && c.suites[pkg] != nil && c.world.suite(c.suites[pkg]) == was
-	}
-	for name, was := range g.Env {
-		holds = holds && c.world.variable(name) == was
-	}
-	for name, was := range g.Files {
-		holds = holds && c.world.file(name) == was
-	}
-	c.holds[key] = holds && (g.Tree == "" || g.Tree == c.world.everything())
-	return c.holds[key]
-}
-
-// share stores data under its hash, and returns that.
-func (c *Cache) share(data []byte) string {
-	key := hash(string(data))
-	if !c.holds[key] {
-		c.holds[key] = true
-		c.store.put(key, "", data)
-	}
-	return key
-}
-
-// shared decodes what share has stored, and reports whether it could.
-func (c *Cache) shared(key string, decode func([]byte) error) bool {
-	for _, r := range c.store.get(key) {
-		if hash(string(r.value)) == key && decode(r.value) == nil {
-			c.store.touch(r)
-			return true
-		}
-	}
-	return false
 }
 
 func mustMarshal[T grounds | record | []mutant.Test | Settings](v T) []byte {

@@ -11,13 +11,15 @@ import (
 	"unicode"
 
 	"github.com/pelletier/go-toml/v2"
+
+	"github.com/redhanded-go/redhanded/mutants/internal/tree"
 )
 
 // Append adds e to the mutants.toml at path, which it creates if need be. What
 // is there stays, byte for byte, and the file changes in one step or not at
 // all. It is the caller who knows whether another file uses the name.
 func Append(path string, e Entry) error {
-	path = followLinks(path)
+	path = tree.Resolve(path)
 	text, err := readFile(path)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return fmt.Errorf("%s: %w", path, err)

@@ -6,10 +6,9 @@ package config
 
 import (
 	"fmt"
-	"math"
 	"time"
 
-	"github.com/dustin/go-humanize"
+	"github.com/redhanded-go/redhanded/internal/size"
 )
 
 // FileName is the name of every file that this package reads.
@@ -130,16 +129,7 @@ type Size int64
 
 // UnmarshalText implements [encoding.TextUnmarshaler].
 func (s *Size) UnmarshalText(text []byte) error {
-	bytes, err := ParseSize(string(text))
+	bytes, err := size.Parse(string(text))
 	*s = Size(bytes)
 	return err
-}
-
-// ParseSize returns the bytes in a size such as "2GiB", "500 MB" or "1048576".
-func ParseSize(text string) (int64, error) {
-	bytes, err := humanize.ParseBytes(text)
-	if err != nil || bytes > math.MaxInt64 {
-		return 0, fmt.Errorf(`%q is not a size: write it as "2GiB", "500MB" or a number of bytes`, text)
-	}
-	return int64(bytes), nil
 }

@@ -11,6 +11,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/redhanded-go/redhanded/mutants/internal/tree"
 )
 
 // maxSize bounds a mutants.toml or a patch. It is room for some 5,000 mutants.
@@ -162,26 +164,11 @@ func (e Entry) Reaches(root, file string) bool {
 
 // inside reports whether file is within dir. Both start at root.
 func inside(root, dir, file string) bool {
-	within := func(dir, file string) bool {
-		rel, err := filepath.Rel(dir, file)
-		return err == nil && filepath.IsLocal(rel)
-	}
 	if isAbs(file) {
 		return false
 	}
 	dir, file = filepath.Join(root, dir), filepath.Join(root, file)
-	return within(dir, file) && within(followLinks(dir), followLinks(file))
+	return tree.Within(dir, file) && tree.Within(tree.Resolve(dir), tree.Resolve(file))
 }
 
 func isAbs(file string) bool { return path.IsAbs(file) || filepath.IsAbs(file) }
-
-// followLinks follows the links in as much of name as exists.
-func followLinks(name string) string {
-	if target, err := filepath.EvalSymlinks(name); err == nil {
-		return target
-	}
-	if dir := filepath.Dir(name); dir != name {
-		return filepath.Join(followLinks(dir), filepath.Base(name))
-	}
-	return name
-}

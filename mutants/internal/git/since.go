@@ -23,8 +23,9 @@ const largestText = 16 << 20
 // have forward slashes, and start at the root that was given to [Since].
 type Changes struct {
 	// Base is the ID of the merge base.
-	Base  string
-	hunks map[string][]hunk
+	Base    string
+	hunks   map[string][]hunk
+	folders map[string]bool
 }
 
 // A hunk is the new lines from first to last. Where lines were only deleted,
@@ -44,6 +45,9 @@ func (c *Changes) Touches(file string, firstLine, lastLine int) bool {
 	}
 	return false
 }
+
+// TouchesFolder reports whether one of [Changes.Files] is directly in dir.
+func (c *Changes) TouchesFolder(dir string) bool { return c.folders[dir] }
 
 // Files returns the sorted paths that were added, changed or deleted. A renamed
 // file is there under both names.
@@ -77,10 +81,10 @@ func Since(ctx context.Context, root, ref string) (*Changes, error) {
 	if err := repo.refine(ctx, s, tree); err != nil {
 		return nil, err
 	}
-	c := &Changes{Base: base, hunks: map[string][]hunk{}}
+	c := &Changes{Base: base, hunks: map[string][]hunk{}, folders: map[string]bool{}}
 	for file, hunks := range s.hunks {
 		if file, ok := strings.CutPrefix(file, repo.prefix); ok {
-			c.hunks[file] = hunks
+			c.hunks[file], c.folders[path.Dir(file)] = hunks, true
 		}
 	}
 	return c, nil

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"os/exec"
+	"path"
 	"path/filepath"
 	"runtime"
 	"strings"
@@ -105,6 +106,8 @@ func (r repo) changed(root string) lines {
 	changes, found := r.since(root), lines{}
 	for _, file := range changes.Files() {
 		found[file] = nil
+		assert.True(r, changes.TouchesFolder(path.Dir(file)), file)
+		assert.False(r, changes.TouchesFolder(file), file)
 		for _, line := range all {
 			if changes.Touches(file, line, line) {
 				found[file] = append(found[file], line)

@@ -14,6 +14,8 @@ import (
 	"strings"
 
 	"golang.org/x/mod/modfile"
+
+	"github.com/redhanded-go/redhanded/mutants/internal/tree"
 )
 
 // ErrNoModule means that a folder is in no module or workspace.
@@ -50,7 +52,7 @@ func Locate(ctx context.Context, dir string) (*Project, error) {
 	}
 	switch work, mod := p.Env["GOWORK"], p.Env["GOMOD"]; {
 	case work != "" && work != "off":
-		p.Root = realPath(filepath.Dir(work))
+		p.Root = tree.Resolve(filepath.Dir(work))
 		err = p.readWork(filepath.Join(p.Root, filepath.Base(work)))
 	case mod != "" && mod != os.DevNull:
 		p.Root = filepath.Dir(mod)
@@ -132,17 +134,10 @@ func (p *Project) follow(file *modfile.FileSyntax, line *modfile.Line, path stri
 	if !filepath.IsAbs(path) {
 		written = filepath.Join(from, path)
 	}
-	dir := realPath(written)
+	dir := tree.Resolve(written)
 	if rel, err := filepath.Rel(from, dir); err == nil && (filepath.IsAbs(path) || dir != written) {
 		line.Token[len(line.Token)-1] = modfile.AutoQuote("./" + filepath.ToSlash(rel))
 		p.Rewritten[file.Name] = string(modfile.Format(file))
 	}
 	return dir
-}
-
-func realPath(path string) string {
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved
-	}
-	return path
 }

@@ -9,7 +9,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 )
 
@@ -52,12 +51,6 @@ func Scan(roots []string) (*Snapshot, error) {
 		}
 	}
 	return s, nil
-}
-
-// Within reports whether path is dir or lies below it.
-func Within(dir, path string) bool {
-	rel, err := filepath.Rel(dir, path)
-	return err == nil && (rel == "." || filepath.IsLocal(rel))
 }
 
 // Holds reports whether a path of the user's lies in the folders that are copied.
@@ -154,62 +147,11 @@ func (s *Snapshot) addLink(path string) error {
 		target = filepath.Join(filepath.Dir(path), text)
 	}
 	e := entry{mode: fs.ModeSymlink, link: target}
-	if resolved := resolve(target); !filepath.IsAbs(text) && s.Holds(target) && filepath.IsLocal(filepath.Join(s.Rel(filepath.Dir(path)), text)) {
+	if resolved := Resolve(target); !filepath.IsAbs(text) && s.Holds(target) && filepath.IsLocal(filepath.Join(s.Rel(filepath.Dir(path)), text)) {
 		e.link = text
 	} else if s.Holds(resolved) {
 		e.link, e.inside = s.Rel(resolved), true
 	}
 	s.entries[s.Rel(path)] = e
 	return nil
-}
-
-// resolve follows the links in as much of path as exists.
-func resolve(path string) string {
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved
-	}
-	if dir := filepath.Dir(path); dir != path {
-		return filepath.Join(resolve(dir), filepath.Base(path))
-	}
-	return path
-}
-
-// Repository limits: above either, only the modules are copied.
-const (
-	maxRepositoryFiles = 5000
-	maxRepositoryBytes = 64 << 20
-)
-
-// Repository returns the git repository around root if the rest of it is small
-// enough to copy, since tests often read files beside their module. Otherwise
-// it returns root.
-func Repository(root string) string {
-	repo := root
-	for {
-		if _, err := os.Lstat(filepath.Join(repo, ".git")); err == nil {
-			break
-		}
-		if filepath.Dir(repo) == repo {
-			return root
-		}
-		repo = filepath.Dir(repo)
-	}
-	var files, bytes int64
-	small := true
-	_ = filepath.WalkDir(repo, func(path string, d fs.DirEntry, err error) error {
-		if err != nil || d.IsDir() && (path == root || strings.HasSuffix(path, ".git")) {
-			return fs.SkipDir
-		}
-		if info, err := d.Info(); err == nil {
-			files, bytes = files+1, bytes+info.Size()
-		}
-		if small = files <= maxRepositoryFiles && bytes <= maxRepositoryBytes; !small {
-			return fs.SkipAll
-		}
-		return nil
-	})
-	if !small {
-		return root
-	}
-	return repo
 }

@@ -85,10 +85,10 @@ func TestLinksLeadIntoTheCopyOrWhereTheyDid(t *testing.T) {
 		require.NoError(t, os.Symlink(target, filepath.Join(root, name)))
 	}
 	c := copyOf(t, root, blind{})
-	inside := resolve(filepath.Join(c.Dir, "inside.txt"))
-	assert.Equal(t, inside, resolve(filepath.Join(c.Dir, "absolute")))
-	assert.Equal(t, inside, resolve(filepath.Join(c.Dir, "roundabout")))
-	assert.Equal(t, filepath.Join(outer, "outside.txt"), resolve(filepath.Join(c.Dir, "out")))
+	inside := Resolve(filepath.Join(c.Dir, "inside.txt"))
+	assert.Equal(t, inside, Resolve(filepath.Join(c.Dir, "absolute")))
+	assert.Equal(t, inside, Resolve(filepath.Join(c.Dir, "roundabout")))
+	assert.Equal(t, filepath.Join(outer, "outside.txt"), Resolve(filepath.Join(c.Dir, "out")))
 }
 
 func TestGitWorksInACopyAndLeavesTheOriginalAlone(t *testing.T) {
