@@ -146,7 +146,7 @@ func (s *session) suites(all, pending []*generate.Mutant) []*load.Suite {
 // though no mutant depends on it. A run of a few chosen mutants need not.
 func (s *session) answersFor(dir string) bool {
 	if s.changes != nil {
-		return slices.ContainsFunc(s.changes.Files(), func(file string) bool { return path.Dir(file) == dir })
+		return s.changes.TouchesFolder(dir)
 	}
 	return len(s.IDs) == 0 && s.SurvivorsOf == nil
 }
