@@ -107,7 +107,7 @@ func (r repo) changed(root string) lines {
 	for _, file := range changes.Files() {
 		found[file] = nil
 		assert.True(r, changes.TouchesFolder(path.Dir(file)), file)
-		assert.False(r, changes.TouchesFolder(file), file)
+		assert.False(r, changes.TouchesFolder(file+"/below"), file)
 		for _, line := range all {
 			if changes.Touches(file, line, line) {
 				found[file] = append(found[file], line)
