@@ -2,6 +2,7 @@ package gotool
 
 import (
 	"fmt"
+	"os"
 	"path/filepath"
 	"testing"
 
@@ -33,4 +34,108 @@ func TestAbsoluteReplacementsAreMadeRelative(t *testing.T) {
 	assert.Equal(t, app, p.Root)
 	assert.Equal(t, []string{fork}, p.Replacements)
 	assert.Contains(t, p.Rewritten[filepath.Join(app, "go.mod")], "=> ./../fork\n")
+}
+
+func TestFlagsThatWouldChangeAVerdict(t *testing.T) {
+	for _, flag := range []string{"-c", "-n", "-list=.", "-fuzz=X"} {
+		_, err := ParseFlags("", []string{flag})
+		assert.ErrorContains(t, err, "does not run the tests to an end", flag)
+		_, err = ParseFlags(flag, nil)
+		assert.ErrorContains(t, err, "GOFLAGS: the flag", flag)
+	}
+	f, err := ParseFlags("-race", []string{"-race=false", "-json", "-coverprofile", "out", "-test.timeout", "5s", "-mine", "run", "-short"})
+	require.NoError(t, err)
+	assert.Equal(t, []string{"-test.timeout=5s", "-mine", "run", "-test.short=true"}, f.Test)
+	assert.False(t, f.Has("race") || f.Has("run"))
+}
+
+func TestWords(t *testing.T) {
+	assert.Equal(t, []string{"a", `b "c`, "d 'e", "f", "g"}, Words(` a  'b "c' "d 'e" f "g`))
+}
+
+// A package that a pattern loses takes its tests along, and so its kills.
+func TestPatternsKeepTheirPackages(t *testing.T) {
+	t.Setenv("GOWORK", "")
+	t.Setenv("GOFLAGS", "")
+	dir := modtest.New(t, `-- work/go.work --
+go 1.24
+
+use (
+	./a
+	./sub/b
+	../outside
+)
+-- work/a/go.mod --
+module example.com/a
+-- work/a/deep/deep.go --
+package deep
+-- work/sub/b/go.mod --
+module example.com/b
+-- outside/go.mod --
+module example.com/outside
+`)
+	at := func(name string) string { return filepath.Join(dir, filepath.FromSlash(name)) }
+	for from, want := range map[string][]string{
+		"work":        {"./a/...", "./sub/b/...", "../outside/..."},
+		"work/sub":    {"./b/..."},
+		"work/a":      {"./..."},
+		"work/a/deep": {"./..."},
+	} {
+		p, err := Locate(t.Context(), at(from))
+		require.NoError(t, err)
+		assert.Equal(t, at("work"), p.Root)
+		assert.Equal(t, want, p.InCopy(p.Everything(p.Dir)), from)
+	}
+
+	require.NoError(t, os.Symlink(at("work/a"), at("link")))
+	p, err := Locate(t.Context(), at("link"))
+	require.NoError(t, err)
+	assert.Equal(t, at("work/a"), p.Dir)
+	given := []string{at("link/deep"), at("link/..."), at("work/a/gone"), "./deep/", "..", "example.com/a/deep/"}
+	assert.Equal(t, []string{"./deep", "./...", "./gone", "./deep", "..", "example.com/a/deep"}, p.InCopy(given))
+	assert.Equal(t, "./deep/", given[3])
+}
+
+// A replacement that led out of the copy would build without the mutant.
+func TestReplacementsLeadIntoTheCopy(t *testing.T) {
+	t.Setenv("GOWORK", "")
+	t.Setenv("GOFLAGS", "")
+	dir := modtest.New(t, `-- go.work --
+go 1.24
+
+use ./app
+
+replace example.com/linked => ./link
+-- app/go.mod --
+module example.com/app
+
+replace example.com/versioned => example.com/other v1.0.0
+
+replace example.com/gone => ../gone
+
+replace example.com/plain => ../plain
+
+replace example.com/again => ../plain
+-- plain/go.mod --
+-- fork/go.mod --
+`)
+	require.NoError(t, os.Symlink("fork", filepath.Join(dir, "link")))
+	p, err := Locate(t.Context(), dir)
+	require.NoError(t, err)
+	assert.Equal(t, []string{filepath.Join(dir, "fork"), filepath.Join(dir, "plain")}, p.Replacements)
+	assert.Len(t, p.Rewritten, 1)
+	assert.Contains(t, p.Rewritten[filepath.Join(dir, "go.work")], "=> ./fork\n")
+}
+
+func TestWhatIsNoProjectIsAnError(t *testing.T) {
+	t.Setenv("GOWORK", "off")
+	dir := modtest.New(t, "-- broken/go.mod --\nmodule example.com/broken\nreplace nonsense\n")
+	_, err := Locate(t.Context(), filepath.Join(dir, "broken"))
+	assert.ErrorContains(t, err, "go.mod:2")
+	_, err = Locate(t.Context(), filepath.Join(dir, "gone"))
+	assert.ErrorIs(t, err, ErrNoModule)
+
+	t.Setenv("GO111MODULE", "off")
+	_, err = Locate(t.Context(), dir)
+	assert.ErrorIs(t, err, ErrNoModule)
 }

@@ -1,6 +1,7 @@
 package match_test
 
 import (
+	"go/ast"
 	"go/parser"
 	"go/token"
 	"go/types"
@@ -51,6 +52,16 @@ func TestFind(t *testing.T) {
 		{"regrouped chain", "_ = a && (b && c)", "a && b && c", "a && (b && c)"},
 		{"no chain of minus", "_ = a - b - c", "b - c", ""},
 		{"only uses of a name", "n := 1; x.n = T{n: 2}; var _ func(n int); f(n)", "n", "n"},
+		{"declared names", "\ntype n int; var n = 1; func n() { for n := range x { n: break n } }", "n", ""},
+		{"uses beside declared names", "\ntype T n; var v n = n; func f(a n) { n = 1; b := n; for n = range n {} }", "n", "n|n|n|n|n|n|n|n"},
+		{"name as a key or a value", "_, _, _ = map[K]V{n: 1}, [9]V{n: 1}, T{f: n}", "n", "n|n|n"},
+		{"letter case in a rune", "_ = 'a'", "'A'", ""},
+		{"mixed chain", "_ = a || b && c", "a && b && c", ""},
+		{"mixed chain of the same names", "_ = (a || b) && c", "a && b && c", ""},
+		{"other parameters", "\nfunc F(a int) {}", "func F(b int) {}", ""},
+		{"other keyword in a group", "\nvar (\nA = 1\nB = 2\n)", "const B = 2", ""},
+		{"declarations", "\nvar a int\nvar b int\nvar c int", "var b int\nvar c int", "var b int\nvar c int"},
+		{"wildcard bound anew", "_ = a && b && c && (a && b && c)", "$x && $x", "a && b && c && (a && b && c)"},
 		{"each match", "f(1); f(1)", "f(1)", "f(1)|f(1)"},
 		{"statements", "a(); b();; c(); d()", "b()\nc();", "b();; c()"},
 		{"statements apart", "a(); b(); c()", "a(); c()", ""},
@@ -117,6 +128,10 @@ func TestReplace(t *testing.T) {
 		{"_ = T{A: 1, B: 2}", "A: 1,", "A: 3,", "_ = T{A: 3, B: 2}"},
 		{"if a {} else if b { f() }", "if b { f() }", "f()", "if a {} else { f() }"},
 		{"if a {} else if b { f() }", "if b { f() }", "if c {}", "if a {} else if c {}"},
+		{"if a { f() }", "{ f() }", "{ g() }", "if a { g() }"},
+		{"if a { f() }", "{ f() }", "if b {}", "if a { if b {} }"},
+		{"if f(); a {}", "f()", "g()", "if g(); a {}"},
+		{"if x {}", "x", "y", "if y {}"},
 		{"if a { f() }", "{ f() }", "", "if a {  }"},
 		{"\nconst (A = 1; B = 2)", "const B = 2", "const B = 3", "\nconst (A = 1; B = 3)"},
 		{"\nconst (B = 2)", "const B = 2", "const B = 3", "\nconst B = 3"},
@@ -139,4 +154,17 @@ func TestParseRefuses(t *testing.T) {
 		_, err := match.Parse(text)
 		assert.Error(t, err, text)
 	}
+}
+
+// A replacement that is taken for the original makes its mutant stale.
+func TestEqualFiles(t *testing.T) {
+	parse := func(text string) *ast.File {
+		f, err := parser.ParseFile(token.NewFileSet(), "", text, parser.ParseComments)
+		require.NoError(t, err)
+		return f
+	}
+	original := parse("package p; var a = 1")
+	assert.True(t, match.Equal(original, parse("package p\n\n// Doc.\nvar a = (1)\n")))
+	assert.False(t, match.Equal(original, parse("package p; var a = 2")))
+	assert.False(t, match.Equal(original, parse("package q; var a = 1")))
 }

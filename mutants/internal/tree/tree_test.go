@@ -3,10 +3,14 @@
 package tree
 
 import (
+	"cmp"
 	"io/fs"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -51,6 +55,8 @@ func TestResetUndoesAnyDamage(t *testing.T) {
 			"echo junk > data/deep/größe.txt", "echo package c > a.go", "rm -r data", "touch data/deep/litter",
 			"chmod 0 data/deep", "chmod +x a.go", "rm link; mkdir link", "ln -sfn data link", "mv data other",
 			"rm -r data; mkdir -p data/deep", "echo junk > data/deep/größe.txt", `rm -r "$PWD"`, "rm new/b.go",
+			"echo lead > data/deep/größe.txt", "chmod 700 data", "rm -r data; touch data",
+			"cp -p a.go ../time; echo more >> a.go; touch -r ../time a.go",
 		} {
 			cmd := exec.Command("sh", "-c", damage)
 			cmd.Dir = c.Dir
@@ -133,4 +139,72 @@ func TestScratchSweepsOnlyWhatNobodyHolds(t *testing.T) {
 	require.NoError(t, again.Close())
 	require.NoError(t, next.Close())
 	assert.Len(t, contents(t, os.TempDir()), 1)
+}
+
+// What one mutant left in a copy would be tested as part of the next.
+func TestAnOverlayLeavesNothingOfTheOneBefore(t *testing.T) {
+	root := modtest.New(t, "-- a.go --\na\n-- run.sh --\nrun\n")
+	require.NoError(t, os.Chmod(filepath.Join(root, "run.sh"), 0o755))
+	c := copyOf(t, root, newWatcher())
+	clean := contents(t, c.Dir)
+	for _, overlay := range []Overlay{{"a.go": "1\n", "new/b.go": "1\n"}, {"run.sh": "2\n"}, {"a.go": "3\n"}, {}} {
+		want := maps.Clone(clean)
+		for name, text := range overlay {
+			mode, _, _ := strings.Cut(cmp.Or(clean[name], "-rw-r--r--"), " ")
+			if want[name] = mode + " " + text; clean[name] == "" {
+				want["new"] = "drwxr-xr-x "
+			}
+		}
+		require.NoError(t, c.Reset(&overlay))
+		assert.Equal(t, want, contents(t, c.Dir))
+	}
+	assert.Equal(t, filepath.Join(c.Dir, "a.go"), c.Path(filepath.Join(root, "a.go")))
+}
+
+func TestAnOverlayThatCannotBeLaidIsAnError(t *testing.T) {
+	c := copyOf(t, modtest.New(t, ""), newWatcher())
+	clean := contents(t, c.Dir)
+	assert.Error(t, c.Reset(&Overlay{strings.Repeat("x", 300): ""}))
+	assert.Equal(t, clean, contents(t, c.Dir))
+}
+
+// The cache gives no verdict to sources other than those that were tested.
+func TestEveryKindOfEditIsSeen(t *testing.T) {
+	for edit, changed := range map[string]bool{
+		"true": false,
+		"echo new > a.go; touch -t 200001010000 a.go":             true,
+		"cp -p a.go time; echo longer > a.go; touch -r time a.go": true,
+		"rm a.go": true,
+	} {
+		root := modtest.New(t, "-- a.go --\nold\n")
+		c := copyOf(t, root, blind{})
+		cmd := exec.Command("sh", "-c", edit+"; touch made.go")
+		cmd.Dir = root
+		require.NoError(t, cmd.Run())
+		seen := func(name string) bool {
+			info, _ := os.Lstat(filepath.Join(root, name))
+			return c.snapshot.Changed(name, info)
+		}
+		assert.Equal(t, []bool{changed, true, false, false}, []bool{seen("a.go"), seen("made.go"), seen("never.go"), seen(".")}, edit)
+
+		// A file that is not damaged is not fetched again, and one that is must be as it was.
+		require.NoError(t, c.Reset(nil), edit)
+		assert.Equal(t, "-rw-r--r-- old\n", contents(t, c.Dir)["a.go"], edit)
+		require.NoError(t, os.Remove(filepath.Join(c.Dir, "a.go")))
+		assert.Equal(t, changed, c.Reset(nil) != nil, edit)
+	}
+}
+
+func TestSeveralRootsKeepTheirPlaces(t *testing.T) {
+	base := modtest.New(t, "-- x/app/a.go --\n-- x/app/inner/b.go --\n-- fork/c.go --\n-- other/d.go --\n")
+	app := filepath.Join(base, "x", "app")
+	s, err := Scan([]string{app, filepath.Join(app, "inner"), filepath.Join(base, "fork")})
+	require.NoError(t, err)
+	s.Rewrite(filepath.Join(app, "a.go"), "rewritten")
+	c, err := s.Copy(filepath.Join(t.TempDir(), "copy"))
+	require.NoError(t, err)
+	defer c.Close()
+	assert.Equal(t, []string{".", "fork", "fork/c.go", "x", "x/app", "x/app/a.go", "x/app/inner", "x/app/inner/b.go"}, s.Names())
+	assert.Equal(t, s.Names(), slices.Sorted(maps.Keys(contents(t, c.Dir))))
+	assert.Equal(t, "-rw-r--r-- rewritten", contents(t, c.Dir)["x/app/a.go"])
 }
