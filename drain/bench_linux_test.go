@@ -82,7 +82,7 @@ func BenchmarkScan(b *testing.B) {
 			}
 			before := cpuTime(b)
 			for b.Loop() {
-				warrant{}.scan(b.Context(), new(ledger), heldPipes([]*os.File{r}), 0)
+				warrant{}.scan(b.Context(), new(ledger), heldPipes([]*os.File{r}))
 			}
 			b.ReportMetric(float64((cpuTime(b)-before).Microseconds())/float64(b.N*max(total, len(running))), "cpu-µs/process")
 		})

@@ -16,9 +16,8 @@ import (
 type direct struct {
 	lifeline
 	*config
-	cmd   *exec.Cmd
-	job   *job
-	leads bool
+	cmd *exec.Cmd
+	job *job
 }
 
 func startDirect(l launch) (child, error) {
@@ -29,7 +28,7 @@ func startDirect(l launch) (child, error) {
 	if err := l.startCmd(attr); err != nil {
 		return nil, err
 	}
-	c := &direct{lifeline: newLifeline(l.cmd.Process.Pid), config: l.config, cmd: l.cmd, job: l.job, leads: leads}
+	c := &direct{lifeline: newLifeline(l.cmd.Process.Pid), config: l.config, cmd: l.cmd, job: l.job}
 	go c.observe()
 	return c, nil
 }
@@ -37,20 +36,20 @@ func startDirect(l launch) (child, error) {
 func (c *direct) observe() {
 	defer close(c.exited)
 	for {
-		sig, _ := waitid(unix.P_PID, c.pid, unix.WEXITED|unix.WSTOPPED|unix.WNOWAIT)
+		sig := waitid(c.pid, unix.WEXITED|unix.WSTOPPED|unix.WNOWAIT)
 		if sig == 0 {
 			return
 		}
-		_, _ = waitid(unix.P_PID, c.pid, unix.WSTOPPED|unix.WNOHANG) // so that it is told once
+		waitid(c.pid, unix.WSTOPPED|unix.WNOHANG) // so that it is told once
 		c.stop(sig)
 	}
 }
 
+// signal reaches the group that the command made, if any, and the command
+// wherever it is now.
 func (c *direct) signal(sig syscall.Signal) {
-	if c.leads {
-		signalGroup(c.pid, sig)
-	}
-	if group, _ := unix.Getpgid(c.pid); group != c.pid || !c.leads {
+	signalGroup(c.pid, sig)
+	if group, _ := unix.Getpgid(c.pid); group != c.pid {
 		_ = c.cmd.Process.Signal(sig)
 	}
 }

@@ -11,7 +11,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -89,8 +88,9 @@ func TestCancel(t *testing.T) {
 			code        int
 			grace       time.Duration
 		}{
-			{`trap 'echo bye; exit 4' TERM; echo hi; while :; do :; done`, "hi\nbye\n", 4, time.Minute},
+			{`trap 'echo bye; exit 4' TERM; echo hi; while :; do :; done`, "hi\nbye\n", 4, patience},
 			{`trap '' TERM; sleep 60 & echo hi; wait`, "hi\n", 137, 20 * time.Millisecond},
+			{`trap 'echo bye; exit 4' TERM; (until grep -q '^State:.T' /proc/$$/status; do :; done; echo hi) & kill -STOP $$; sleep 60`, "hi\nbye\n", 4, patience},
 			{`trap 'echo bye' TERM; echo hi; while :; do :; done`, "hi\n", 137, 0},
 		} {
 			ctx, cancel := context.WithCancel(t.Context())
@@ -98,8 +98,8 @@ func TestCancel(t *testing.T) {
 			cmd := sh(c.script)
 			cmd.Stdout = onOutput(&out, cancel)
 			res, err := Run(ctx, cmd, way, Grace(c.grace))
-			assert.Equal(t, context.Canceled, err)
-			assert.Equal(t, c.code, res.ExitCode)
+			require.Equal(t, context.Canceled, err)
+			require.Equal(t, c.code, res.ExitCode)
 			assert.Equal(t, c.out, out.String())
 		}
 	})
@@ -107,10 +107,8 @@ func TestCancel(t *testing.T) {
 
 func TestBadInput(t *testing.T) {
 	eachWay(t, func(t *testing.T, way Option) {
-		done, cancel := context.WithCancel(t.Context())
-		cancel()
 		ran := t.TempDir() + "/ran"
-		_, err := Run(done, exec.Command("touch", ran), way)
+		_, err := Run(cancelled(), exec.Command("touch", ran), way)
 		assert.ErrorIs(t, err, context.Canceled)
 		assert.NoFileExists(t, ran)
 
@@ -123,6 +121,10 @@ func TestBadInput(t *testing.T) {
 		cmd.Dir = "/no/such"
 		_, err = Run(t.Context(), cmd, way)
 		assert.ErrorContains(t, err, "working directory: stat /no/such")
+		assert.ErrorIs(t, err, fs.ErrNotExist)
+		e, err := Start(t.Context(), exec.Command("/no/such"), way)
+		assert.ErrorIs(t, err, fs.ErrNotExist)
+		assert.Nil(t, e)
 
 		broken := errors.New("broken")
 		closed, err := os.Create(ran)
@@ -136,8 +138,8 @@ func TestBadInput(t *testing.T) {
 			for _, script := range []string{"echo", "echo; exec sleep 60", "trap '' PIPE; exec yes"} {
 				cmd := sh(script)
 				cmd.Stdout = sink
-				res, err := Run(t.Context(), cmd, way)
-				assert.ErrorIs(t, err, want)
+				res, err := Run(soon(t), cmd, way)
+				require.ErrorIs(t, err, want)
 				assert.False(t, res.Complete)
 			}
 		}
@@ -165,106 +167,15 @@ func TestInputNeedNotBeRead(t *testing.T) {
 	}
 }
 
-func TestFiftyMegabytes(t *testing.T) {
+func TestBulkOutput(t *testing.T) {
 	e := fixtures.Escapee(t, fixtures.Silent)
 	want, got := sha256.New(), sha256.New()
 	cmd := sh(`cat; "$@"`, e.Cmd.Args...)
-	cmd.Stdin, cmd.Stdout = io.TeeReader(io.LimitReader(rand.NewChaCha8([32]byte{1}), 50<<20), want), got
+	cmd.Stdin, cmd.Stdout = io.TeeReader(io.LimitReader(rand.NewChaCha8([32]byte{1}), int64(rounds(1, 50))<<20), want), got
 	res, err := Run(t.Context(), cmd, brief)
 	require.NoError(t, err)
 	want.Write([]byte(bothLines))
 	assert.Equal(t, want.Sum(nil), got.Sum(nil))
 	assert.True(t, res.Complete)
 	assert.False(t, e.Alive())
-}
-
-// slowly returns a sink whose first few writes each take d.
-func slowly(out io.Writer, writes int, d time.Duration) io.Writer {
-	return writerFunc(func(p []byte) (int, error) {
-		if writes--; writes >= 0 {
-			time.Sleep(d)
-		}
-		return out.Write(p)
-	})
-}
-
-func TestSlowSinkGetsEveryByte(t *testing.T) {
-	for name, c := range map[string]struct {
-		opt      Option
-		complete bool
-	}{"killed": {brief, true}, "left": {NoKill(), false}} {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			e := fixtures.Escapee(t, fixtures.Heartbeats)
-			var out bytes.Buffer
-			cmd := sh(`echo; head -c 30000 /dev/zero; "$@"`, e.Cmd.Args...)
-			cmd.Stdout = slowly(&out, 2, 400*time.Millisecond)
-			res, err := Run(t.Context(), cmd, brief, c.opt)
-			require.NoError(t, err)
-			assert.True(t, "\n"+string(make([]byte, 30000))+bothLines == withoutHeartbeats(out.String()), "got %d bytes", out.Len())
-			assert.Equal(t, c.complete, res.Complete)
-		})
-	}
-}
-
-func TestGraceClockStopsForASlowSink(t *testing.T) {
-	t.Parallel()
-	var out bytes.Buffer
-	cmd := sh(`head -c 300000 /dev/zero &`)
-	cmd.Stdout = slowly(&out, 1, 1200*time.Millisecond)
-	res, err := Run(t.Context(), cmd)
-	require.NoError(t, err)
-	assert.Equal(t, 300000, out.Len())
-	assert.Empty(t, res.Killed)
-}
-
-func TestSlowSinkDoesNotShelterAnEscapee(t *testing.T) {
-	t.Parallel()
-	for pace, cmd := range map[time.Duration]*exec.Cmd{
-		100 * time.Millisecond: fixtures.Escapee(t, fixtures.Heartbeats).Cmd,
-		time.Millisecond:       sh(`yes &`),
-	} {
-		ctx, cancel := context.WithTimeout(t.Context(), 5*time.Second)
-		defer cancel()
-		cmd.Stdout = slowly(io.Discard, 1<<30, pace)
-		res, err := Run(ctx, cmd, Grace(200*time.Millisecond))
-		require.NoError(t, errors.Join(err, ctx.Err()))
-		assert.Len(t, res.Killed, 1)
-	}
-}
-
-func TestMaxMemory(t *testing.T) {
-	// tail keeps as much as it is asked for. Each of two stays below the cap.
-	const hog = `{ head -c 30000000 /dev/zero; sleep $1; } | tail -c 30000000 >/dev/null`
-	eachWay(t, func(t *testing.T, way Option) {
-		res, err := Run(t.Context(), sh(hog+` & setsid sh -c '`+hog+`' sh $1; wait`, "20"), way, MaxMemory(50<<20))
-		assert.ErrorAs(t, err, new(*ExitError))
-		assert.True(t, res.OverMemory)
-		assert.Equal(t, syscall.SIGKILL, res.Signal)
-
-		res, err = Run(t.Context(), sh(hog, "0.05"), way, MaxMemory(50<<20))
-		require.NoError(t, err)
-		assert.False(t, res.OverMemory)
-	})
-}
-
-func TestNextLook(t *testing.T) {
-	for room, want := range map[int64]time.Duration{0: minLook, 200 << 20: 50 * time.Millisecond, 1<<63 - 1: maxLook} {
-		assert.Equal(t, want, nextLook(room))
-	}
-}
-
-func TestPeakMemoryIsNotTheParents(t *testing.T) {
-	const size = 64 << 20
-	ballast, err := syscall.Mmap(-1, 0, size, syscall.PROT_READ|syscall.PROT_WRITE, syscall.MAP_ANON|syscall.MAP_PRIVATE|syscall.MAP_POPULATE)
-	require.NoError(t, err)
-	defer syscall.Munmap(ballast) //nolint:errcheck // it is mapped
-	eachWay(t, func(t *testing.T, way Option) {
-		res, err := Run(t.Context(), exec.Command("true"), way)
-		require.NoError(t, err)
-		assert.Less(t, res.PeakMemory, int64(size))
-	})
-	res, err := Run(t.Context(), exec.Command("dd", "if=/dev/zero", "of=/dev/null", "count=1", "bs="+strconv.Itoa(size)), All())
-	require.NoError(t, err)
-	assert.InDelta(t, size, res.PeakMemory, size/4)
 }

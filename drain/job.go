@@ -42,15 +42,11 @@ func catch(c chan<- os.Signal, signals ...os.Signal) {
 // end this process while it waits for a sink.
 func (j *job) detach() {
 	j.reclaim()
-	if j.signals != nil {
-		signal.Stop(j.signals)
-	}
+	signal.Stop(j.signals)
 }
 
 func (j *job) close() {
 	j.detach()
 	j.closeTerminal()
-	if j.sigpipe != nil {
-		signal.Stop(j.sigpipe)
-	}
+	signal.Stop(j.sigpipe)
 }

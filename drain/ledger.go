@@ -69,14 +69,19 @@ func (l *ledger) adopt(killed, left []Process) {
 	}
 }
 
+// gaveUpOn reports whether s is recorded as left alive.
+func (l *ledger) gaveUpOn(s proc.Stat) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	i, seen := l.index[identity{s.PID, s.StartTicks}]
+	return seen && !l.entries[i].killed
+}
+
 // settle waits until those that were signalled are dead, or ctx is done.
 func (l *ledger) settle(ctx context.Context) {
 	l.mu.Lock()
 	entries := slices.Clone(l.entries)
 	l.mu.Unlock()
-	if !slices.ContainsFunc(entries, func(e entry) bool { return e.dying }) {
-		return
-	}
 	// Even when ctx is already done, the dead deserve one look.
 	look, cancel := context.WithCancel(context.Background())
 	defer cancel()

@@ -30,12 +30,12 @@ func peakMemory(state *os.ProcessState) int64 {
 }
 
 // waitid returns the signal that stopped a child, or 0 for any other event.
-func waitid(which, id, options int) (stop syscall.Signal, err error) {
+func waitid(pid, options int) syscall.Signal {
 	const cldStopped = 5
 	var info unix.Siginfo
-	err = restart(func() error { return unix.Waitid(which, id, &info, options, nil) })
-	if err != nil || info.Code != cldStopped {
-		return 0, err
+	_ = restart(func() error { return unix.Waitid(unix.P_PID, pid, &info, options, nil) }) // a failure leaves info empty
+	if info.Code != cldStopped {
+		return 0
 	}
 	// unix.Siginfo hides the part of siginfo_t that describes a child.
 	child := (*struct {
@@ -44,7 +44,7 @@ func waitid(which, id, options int) (stop syscall.Signal, err error) {
 		_      [2]int32
 		status int32
 	})(unsafe.Pointer(&info))
-	return syscall.Signal(child.status), nil
+	return syscall.Signal(child.status)
 }
 
 // blocking runs f on a thread that has sig blocked.

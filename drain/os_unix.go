@@ -10,6 +10,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
+const sigCont = unix.SIGCONT
+
 // passedOn lists the signals that Foreground passes to the command.
 func passedOn() []os.Signal {
 	return []os.Signal{unix.SIGHUP, unix.SIGINT, unix.SIGQUIT, unix.SIGTERM, unix.SIGUSR1, unix.SIGUSR2}

@@ -5,6 +5,9 @@ import (
 	"syscall"
 )
 
+// sigCont is no signal: nothing stops a process here.
+const sigCont = syscall.Signal(0)
+
 func passedOn() []os.Signal { return []os.Signal{os.Interrupt} }
 
 // Windows cannot be asked about a pipe while a read waits on it. These answers

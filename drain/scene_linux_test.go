@@ -4,16 +4,21 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"os/exec"
+	"path/filepath"
+	"runtime"
 	"strings"
 	"sync"
 	"syscall"
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"golang.org/x/sys/unix"
 
 	"github.com/redhanded-go/redhanded/fixtures"
 	"github.com/redhanded-go/redhanded/internal/proc"
@@ -64,7 +69,8 @@ func portably(c *config) { c.start = startPortable }
 
 func supervisor(t testing.TB, start func() (*Supervisor, error)) *Supervisor {
 	s, err := start()
-	if errors.Is(err, errors.ErrUnsupported) {
+	// That must not be drain's own fault.
+	if errors.Is(err, errors.ErrUnsupported) && exec.Command("unshare", "-Urpf", "--mount-proc", "true").Run() != nil {
 		t.Skip(err)
 	}
 	require.NoError(t, err)
@@ -72,11 +78,83 @@ func supervisor(t testing.TB, start func() (*Supervisor, error)) *Supervisor {
 	return s
 }
 
+// rounds returns the size of a test: less under -short.
+func rounds(short, full int) int {
+	if testing.Short() {
+		return short
+	}
+	return full
+}
+
+// patience bounds a wait for what should come at once.
+const patience = 5 * time.Second
+
+// soon returns a context that turns a hang into a failure.
+func soon(t *testing.T) context.Context {
+	ctx, cancel := context.WithTimeout(t.Context(), patience)
+	t.Cleanup(cancel)
+	return ctx
+}
+
+func cancelled() context.Context {
+	ctx, cancel := context.WithCancel(context.Background())
+	cancel()
+	return ctx
+}
+
+func eventually(t *testing.T, what string, ok func() bool) {
+	t.Helper()
+	for ctx := soon(t); !ok(); time.Sleep(time.Millisecond) {
+		require.NoError(t, ctx.Err(), what)
+	}
+}
+
+// descriptors lists what a process has open, but for the runtime's poller.
+func descriptors(pid int) (open []string) {
+	paths, _ := filepath.Glob(fmt.Sprintf("/proc/%d/fd/*", pid))
+	for _, path := range paths {
+		if link, err := os.Readlink(path); err == nil && !strings.HasPrefix(link, "anon_inode:[event") {
+			open = append(open, path+" "+link)
+		}
+	}
+	return open
+}
+
+// tidy fails a test that leaves a process or a descriptor.
+func tidy(t *testing.T) {
+	before := descriptors(os.Getpid())
+	t.Cleanup(func() { assert.Subset(t, before, descriptors(os.Getpid()), "descriptors were left open") })
+	fixtures.VerifyNoLeaks(t)
+}
+
+func pipe(t *testing.T) (r, w *os.File) {
+	r, w, err := os.Pipe()
+	require.NoError(t, err)
+	t.Cleanup(func() { r.Close(); w.Close() })
+	return r, w
+}
+
+// background starts cmd, and kills it when the test ends.
+func background(t *testing.T, cmd *exec.Cmd) proc.Stat {
+	require.NoError(t, cmd.Start())
+	t.Cleanup(func() {
+		_ = cmd.Process.Kill()
+		_ = cmd.Wait()
+	})
+	return stat(t, cmd.Process.Pid)
+}
+
+func stat(t *testing.T, pid int) proc.Stat {
+	s, err := proc.ReadStat(pid)
+	require.NoError(t, err)
+	return s
+}
+
 // eachSupervisor runs a test under each kind of supervisor.
 func eachSupervisor(t *testing.T, test func(*testing.T, *Supervisor)) {
 	for name, start := range map[string]func() (*Supervisor, error){"supervised": NewSupervisor, "isolated": NewIsolatedSupervisor} {
 		t.Run(name, func(t *testing.T) {
-			fixtures.VerifyNoLeaks(t)
+			tidy(t)
 			test(t, supervisor(t, start))
 		})
 	}
@@ -86,7 +164,7 @@ func eachSupervisor(t *testing.T, test func(*testing.T, *Supervisor)) {
 func eachWay(t *testing.T, test func(t *testing.T, way Option)) {
 	for name, way := range map[string]Option{"direct": func(*config) {}, "portable": portably} {
 		t.Run(name, func(t *testing.T) {
-			fixtures.VerifyNoLeaks(t)
+			tidy(t)
 			test(t, way)
 		})
 	}
@@ -101,6 +179,60 @@ func again(pattern string) *exec.Cmd {
 	cmd := exec.Command(proc.Self, "-test.v", "-test.run="+pattern)
 	cmd.Env = append(os.Environ(), quickExit)
 	return cmd
+}
+
+// apart reports whether the test has a process to itself. If not, it gives it
+// one with run, and checks that it passed there.
+func apart(t *testing.T, run func(*exec.Cmd) error) bool {
+	if os.Getenv("APART") != "" {
+		return true
+	}
+	var out bytes.Buffer
+	cmd := again("^" + t.Name() + "$")
+	cmd.Env, cmd.Stdout, cmd.Stderr = append(cmd.Env, "APART=1"), &out, &out
+	require.NoError(t, run(cmd), &out)
+	require.Contains(t, out.String(), "--- PASS: "+t.Name())
+	return false
+}
+
+// isolated runs a command where no other process starts.
+func isolated(t *testing.T) func(*exec.Cmd) error {
+	return func(cmd *exec.Cmd) error {
+		_, err := Run(t.Context(), cmd, Under(supervisor(t, NewIsolatedSupervisor)))
+		return err
+	}
+}
+
+// without runs f on a thread that lacks one of root's capabilities, as does
+// each program that f starts.
+func without(t *testing.T, capability uintptr, f func()) {
+	errs := make(chan error)
+	go func() {
+		defer close(errs)
+		runtime.LockOSThread() // for good, so that the thread ends with the goroutine
+		header := unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}
+		var caps [2]unix.CapUserData
+		err := unix.Capget(&header, &caps[0])
+		caps[0].Effective &^= 1 << capability
+		caps[0].Inheritable &^= 1 << capability
+		if err := errors.Join(err, unix.Prctl(unix.PR_CAPBSET_DROP, capability, 0, 0, 0), unix.Capset(&header, &caps[0])); err != nil {
+			errs <- err
+			return
+		}
+		f()
+	}()
+	if err := <-errs; err != nil {
+		t.Skip("this needs root: ", err)
+	}
+}
+
+// asNobody is a script's way to run the next words as another user.
+func asNobody(t *testing.T) string {
+	const prefix = "setpriv --reuid=65534 "
+	if err := sh(prefix + "true").Run(); err != nil || os.Geteuid() != 0 {
+		t.Skip("cannot become another user")
+	}
+	return prefix
 }
 
 // passesAsNobody runs tests as a user with no capability.
@@ -133,11 +265,7 @@ func newGuest(t *testing.T) *guest {
 	require.NoError(t, err)
 	g.reply, err = g.cmd.StdoutPipe()
 	require.NoError(t, err)
-	require.NoError(t, g.cmd.Start())
-	t.Cleanup(func() {
-		_ = g.cmd.Process.Kill()
-		_ = g.cmd.Wait()
-	})
+	background(t, g.cmd)
 	return g
 }
 

@@ -17,7 +17,7 @@ import (
 type keeper struct {
 	wire    *wire[report, order]
 	command int  // 0 once it is reaped
-	pidfd   int  // the command's, or -1
+	pidfd   int  // the command's, or -1 once it is reaped
 	busy    bool // the parent awaits a last report
 }
 
@@ -27,7 +27,7 @@ func serveIfAsked() {
 	}
 	// Capabilities and Pdeathsig belong to the thread that forks.
 	runtime.LockOSThread()
-	k := &keeper{wire: newWire[report, order](os.Stdin), pidfd: -1}
+	k := &keeper{wire: newWire[report, order](os.Stdin)}
 	errno, _ := errors.AsType[syscall.Errno](prepare(mode(os.Args[1])))
 	if k.tell(report{Event: ready, Errno: errno}); errno == 0 {
 		k.serve()

@@ -69,12 +69,9 @@ func connect(cmd *exec.Cmd, lendTerminal bool) (*streams, error) {
 func sameWriter(a, b io.Writer) bool {
 	fileA, _ := a.(*os.File)
 	fileB, _ := b.(*os.File)
-	if fileA != nil && fileB != nil && fileA != fileB {
-		infoA, errA := fileA.Stat()
-		infoB, errB := fileB.Stat()
-		return errA == nil && errB == nil && os.SameFile(infoA, infoB)
-	}
-	return (a == nil || reflect.ValueOf(a).Comparable()) && a == b
+	infoA, _ := fileA.Stat()
+	infoB, _ := fileB.Stat()
+	return os.SameFile(infoA, infoB) || reflect.ValueOf(a).Comparable() && a == b
 }
 
 func (s *streams) from(source io.Reader) (*os.File, error) {
@@ -93,7 +90,7 @@ func (s *streams) to(sink io.Writer, lendTerminal bool) (*os.File, error) {
 	if sink == nil {
 		return s.null(os.O_WRONLY)
 	}
-	if f, ok := sink.(*os.File); ok && lendTerminal && isTerminal(f) {
+	if f, _ := sink.(*os.File); lendTerminal && isTerminal(f) {
 		return f, nil
 	}
 	r, w, err := os.Pipe()

@@ -3,14 +3,12 @@ package drain
 import (
 	"flag"
 	"fmt"
-	"os"
 	"strconv"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/redhanded-go/redhanded/fixtures"
@@ -20,45 +18,34 @@ var executions = flag.Int("executions", 160, "how many commands TestStress runs"
 
 // TestMain looks for leaked goroutines.
 func TestStress(t *testing.T) {
-	descriptors := func() int {
-		_, _, err := capture(t.Context(), sh("true")) // the runtime opens some on first use
-		require.NoError(t, err)
-		fds, err := os.ReadDir("/proc/self/fd")
-		require.NoError(t, err)
-		return len(fds)
-	}
-	before := descriptors()
-	t.Run("executions", func(t *testing.T) {
-		fixtures.VerifyNoLeaks(t)
-		var group errgroup.Group
-		group.SetLimit(16)
-		for i := range *executions {
-			var e *fixtures.Escape
-			args := []string{strconv.Itoa(i), "true"}
-			var want strings.Builder
-			for n := i; n <= 3000; n++ {
-				fmt.Fprintln(&want, n)
-			}
-			if i%10 == 0 {
-				e = fixtures.Escapee(t, []fixtures.Variant{fixtures.Heartbeats, fixtures.Silent, fixtures.OtherDescriptor}[i%3])
-				args = append(args[:1], e.Cmd.Args...)
-				want.WriteString(bothLines)
-			}
-			group.Go(func() error {
-				out, res, err := capture(t.Context(), sh(`seq $1 3000; shift; "$@"`, args...), Grace(100*time.Millisecond))
-				assert.True(t, want.String() == withoutHeartbeats(out), "execution %d lost bytes", i)
-				assert.True(t, res.Complete)
-				assert.Empty(t, res.Left)
-				if e == nil {
-					assert.Empty(t, res.Killed)
-				} else {
-					assert.Equal(t, []int{e.PID()}, pids(res.Killed))
-					assert.False(t, e.Alive())
-				}
-				return err
-			})
+	tidy(t)
+	var group errgroup.Group
+	group.SetLimit(16)
+	for i := range rounds(16, *executions) {
+		var e *fixtures.Escape
+		args := []string{strconv.Itoa(i), "true"}
+		var want strings.Builder
+		for n := i; n <= 3000; n++ {
+			fmt.Fprintln(&want, n)
 		}
-		assert.NoError(t, group.Wait())
-	})
-	assert.Equal(t, before, descriptors())
+		if i%10 == 0 {
+			e = fixtures.Escapee(t, []fixtures.Variant{fixtures.Heartbeats, fixtures.Silent, fixtures.OtherDescriptor}[i%3])
+			args = append(args[:1], e.Cmd.Args...)
+			want.WriteString(bothLines)
+		}
+		group.Go(func() error {
+			out, res, err := capture(t.Context(), sh(`seq $1 3000; shift; "$@"`, args...), Grace(time.Duration(rounds(20, 100))*time.Millisecond))
+			assert.True(t, want.String() == withoutHeartbeats(out), "execution %d lost bytes", i)
+			assert.True(t, res.Complete)
+			assert.Empty(t, res.Left)
+			if e == nil {
+				assert.Empty(t, res.Killed)
+			} else {
+				assert.Equal(t, []int{e.PID()}, pids(res.Killed))
+				assert.False(t, e.Alive())
+			}
+			return err
+		})
+	}
+	assert.NoError(t, group.Wait())
 }

@@ -63,9 +63,9 @@ func (s *server) start(ctx context.Context, l launch, release func()) (child, er
 // describe turns a launch into an order and its descriptors.
 func describe(l launch) (*startOrder, []int, error) {
 	cmd := l.cmd
-	attr, leads := inOwnGroup(cmd.SysProcAttr)
+	attr, _ := inOwnGroup(cmd.SysProcAttr)
 	plain := syscall.SysProcAttr{Setsid: attr.Setsid, Setpgid: attr.Setpgid, Pdeathsig: attr.Pdeathsig}
-	if !leads || !reflect.DeepEqual(*attr, plain) {
+	if !reflect.DeepEqual(*attr, plain) {
 		return nil, nil, errors.New("under a supervisor, SysProcAttr may set only Setsid, Setpgid and Pdeathsig")
 	}
 	o := &startOrder{Path: cmd.Path, Dir: cmd.Dir, Args: cmd.Args, Env: cmd.Environ(), Setsid: attr.Setsid}

@@ -6,15 +6,18 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
 	"testing"
 	"time"
 
-	"github.com/creack/pty"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"golang.org/x/sys/unix"
 
 	"github.com/redhanded-go/redhanded/fixtures"
 )
@@ -38,9 +41,7 @@ func TestSupervisorEndsEveryDescendant(t *testing.T) {
 
 func TestSupervisorReapsOrphansAsTheyDie(t *testing.T) {
 	eachSupervisor(t, func(t *testing.T, s *Supervisor) {
-		ctx, cancel := context.WithTimeout(t.Context(), 10*time.Second)
-		defer cancel()
-		res, err := Run(ctx, sh(`pid=$(true & echo $!); while kill -0 $pid; do sleep 0.01; done`), Under(s))
+		res, err := Run(soon(t), sh(`pid=$(true & echo $!); while kill -0 $pid; do sleep 0.01; done`), Under(s))
 		require.NoError(t, err)
 		assert.Empty(t, res.Killed)
 	})
@@ -49,7 +50,7 @@ func TestSupervisorReapsOrphansAsTheyDie(t *testing.T) {
 func TestCommandsTakeTurns(t *testing.T) {
 	eachSupervisor(t, func(t *testing.T, s *Supervisor) {
 		var wg sync.WaitGroup
-		for i := range 40 {
+		for i := range rounds(8, 40) {
 			wg.Go(func() {
 				// Some are cancelled just as they exit.
 				ctx, cancel := context.WithTimeout(t.Context(), time.Duration(i)*time.Millisecond)
@@ -89,19 +90,8 @@ func TestKilledSupervisorIsReplaced(t *testing.T) {
 	assert.EqualError(t, err, "the supervisor died: signal: killed")
 	assert.Equal(t, -1, res.ExitCode)
 	assert.False(t, e.Alive())
-	_, err = Run(t.Context(), sh(`kill -TERM $PPID; kill -HUP $PPID`), Under(s))
+	_, err = Run(t.Context(), sh(`for sig in HUP INT QUIT ABRT TERM TSTP TTIN SYS; do kill -$sig $PPID; done`), Under(s))
 	assert.NoError(t, err)
-}
-
-func TestStoppedSupervisorCannotOutlastTheContext(t *testing.T) {
-	s := supervisor(t, NewSupervisor)
-	ctx, cancel := context.WithCancel(t.Context())
-	cmd := sh(`sleep 0.05; kill -STOP $PPID; echo; exec sleep 60`)
-	cmd.Stdout = onOutput(io.Discard, cancel)
-	defer time.AfterFunc(5*time.Second, cancel).Stop()
-	res, err := Run(ctx, cmd, Under(s))
-	assert.Equal(t, context.Canceled, err)
-	assert.Equal(t, syscall.SIGKILL, res.Signal)
 }
 
 func TestIsolationContainsSignals(t *testing.T) {
@@ -139,33 +129,6 @@ func TestIsolationNests(t *testing.T) {
 	assert.Contains(t, out, "--- PASS: TestIsolationContainsSignals")
 }
 
-func TestSupervisorLendsATerminal(t *testing.T) {
-	eachSupervisor(t, func(t *testing.T, s *Supervisor) {
-		if os.Getenv("ON_A_TERMINAL") != "" {
-			cmd := sh(`[ -t 1 ] && read x && [ "$x" = key ]`)
-			cmd.Stdin, cmd.Stdout = os.Stdin, os.Stdout
-			ctx, cancel := context.WithTimeout(t.Context(), 10*time.Second)
-			defer cancel()
-			_, err := Run(ctx, cmd, Under(s))
-			require.NoError(t, err)
-			var line string
-			_, err = fmt.Scanln(&line)
-			require.NoError(t, err, "the terminal is ours again")
-			return
-		}
-		cmd := again("^" + t.Name() + "$")
-		cmd.Env = append(cmd.Env, "ON_A_TERMINAL=1")
-		tty, err := pty.Start(cmd)
-		require.NoError(t, err)
-		defer tty.Close()
-		_, err = io.WriteString(tty, "key\nours\n")
-		require.NoError(t, err)
-		out, _ := io.ReadAll(tty)
-		assert.NoError(t, cmd.Wait(), "%s", out)
-		assert.Contains(t, string(out), "--- PASS: "+t.Name())
-	})
-}
-
 func TestSupervisorRefusals(t *testing.T) {
 	s := supervisor(t, NewIsolatedSupervisor)
 	cmd := sh("true")
@@ -174,18 +137,166 @@ func TestSupervisorRefusals(t *testing.T) {
 	assert.ErrorContains(t, err, "SysProcAttr")
 	_, err = Run(t.Context(), sh("true"), Under(s), NoKill())
 	assert.ErrorContains(t, err, "NoKill")
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pgid: 1}
+	_, err = Run(t.Context(), cmd, Under(s))
+	assert.ErrorContains(t, err, "SysProcAttr")
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	_, err = Run(t.Context(), cmd, Under(s))
 	assert.NoError(t, err)
 }
 
 func TestWithoutInit(t *testing.T) {
-	initialized.Store(false)
-	defer initialized.Store(true)
+	unsupervised(t)
 	fixtures.VerifyNoLeaks(t)
 	s, err := NewSupervisor()
 	assert.ErrorIs(t, err, errors.ErrUnsupported)
 	res, err := Run(t.Context(), sh(`sleep 60 &`), Under(s))
 	require.NoError(t, err)
 	assert.Len(t, res.Killed, 1, "best effort ends the group, though it holds no pipe")
+}
+
+func TestStoppedSupervisorIsWoken(t *testing.T) {
+	s := supervisor(t, NewSupervisor)
+	freeze := func() {
+		require.NoError(t, s.server.cmd.Process.Signal(syscall.SIGSTOP))
+		waitid(s.server.cmd.Process.Pid, syscall.WSTOPPED)
+	}
+	for grace, want := range map[time.Duration]syscall.Signal{0: syscall.SIGKILL, patience: syscall.SIGTERM} {
+		ctx, cancel := context.WithCancel(t.Context())
+		e, err := Start(ctx, exec.Command("sleep", "60"), Under(s), Grace(grace), Deadline(patience))
+		require.NoError(t, err)
+		freeze()
+		cancel()
+		res, err := e.Wait()
+		require.Equal(t, context.Canceled, err)
+		require.Equal(t, want, res.Signal)
+	}
+
+	freeze()
+	ctx, cancel := context.WithTimeout(t.Context(), 10*time.Millisecond)
+	defer cancel()
+	_, err := Run(ctx, exec.Command("sleep", "60"), Under(s))
+	require.Equal(t, context.DeadlineExceeded, err)
+	freeze()
+	assert.NoError(t, s.Close())
+}
+
+func TestSupervisorIsKeptUnlessItLeftSomething(t *testing.T) {
+	fixtures.VerifyNoLeaks(t)
+	s := supervisor(t, NewSupervisor)
+	pid := s.server.cmd.Process.Pid
+	before := descriptors(pid)
+	for _, script := range []string{"true", "sleep 60 &", "true"} {
+		_, _, err := capture(t.Context(), sh(script), Under(s), All())
+		require.NoError(t, err)
+	}
+	assert.Equal(t, before, descriptors(pid))
+	assert.Equal(t, pid, stat(t, pid).Group, "the keyboard's signals pass it by")
+
+	e := fixtures.Escapee(t, fixtures.HoldsNothing)
+	_, res, err := interrupt(t, sh(`"$@" >/dev/null; echo; exec sleep 60`, e.Cmd.Args...), Under(s), NoKill())
+	require.Equal(t, context.Canceled, err)
+	assert.Equal(t, syscall.SIGKILL, res.Signal)
+	assert.Equal(t, []Process{{e.PID(), "sh", isDescendant}}, res.Left)
+	res, err = Run(t.Context(), sh("true"), Under(s))
+	require.NoError(t, err)
+	assert.Empty(t, res.Killed)
+	assert.True(t, e.Alive())
+
+	require.NoError(t, s.server.cmd.Process.Kill())
+	waitid(s.server.cmd.Process.Pid, syscall.WEXITED|syscall.WNOWAIT)
+	eventually(t, "its socket closes", func() bool { return !hasWriter(s.server.socket) })
+	_, err = Run(t.Context(), sh("true"), Under(s))
+	require.NoError(t, err, "one that died while idle is replaced")
+	require.NoError(t, s.server.cmd.Process.Kill())
+	assert.EqualError(t, s.Close(), "the supervisor died: signal: killed")
+}
+
+func TestWaitingForATurnEndsWithTheContext(t *testing.T) {
+	s := supervisor(t, NewSupervisor)
+	first, cancel := context.WithCancel(soon(t))
+	e, err := Start(first, exec.Command("sleep", "60"), Under(s))
+	require.NoError(t, err)
+	second, stop := context.WithTimeout(t.Context(), 5*time.Millisecond)
+	defer stop()
+	_, err = Run(second, sh("true"), Under(s))
+	assert.Equal(t, context.DeadlineExceeded, err)
+	cancel()
+	_, err = e.Wait()
+	assert.Equal(t, context.Canceled, err)
+}
+
+func TestWhatASupervisorIsTold(t *testing.T) {
+	s := supervisor(t, NewSupervisor)
+	dir, err := filepath.EvalSymlinks(t.TempDir())
+	require.NoError(t, err)
+	out, _, err := capture(t.Context(), &exec.Cmd{Path: "/bin/sh", Dir: dir, Stdin: strings.NewReader("echo $0; pwd -P")}, Under(s))
+	require.NoError(t, err)
+	assert.Equal(t, "/bin/sh\n"+dir+"\n", out)
+
+	cmd := sh(`[ -e /proc/$$/fd/0 ] && [ ! -e /proc/$$/fd/3 ] && [ -e /proc/$$/fd/4 ]`)
+	cmd.Stdin, cmd.ExtraFiles = os.Stdin, []*os.File{nil, os.Stdin}
+	_, err = Run(t.Context(), cmd, Under(s))
+	require.NoError(t, err)
+
+	cmd = sh(`[ -e /proc/$$/fd/252 ]`)
+	cmd.ExtraFiles = slices.Repeat([]*os.File{os.Stdin}, 250)
+	_, err = Run(t.Context(), cmd, Under(s))
+	require.NoError(t, err)
+	cmd.ExtraFiles = append(cmd.ExtraFiles, os.Stdin)
+	_, err = Run(t.Context(), cmd, Under(s))
+	assert.ErrorContains(t, err, "at most 253 files")
+
+	t.Chdir(dir)
+	require.NoError(t, os.Remove(dir))
+	_, err = Run(t.Context(), sh("true"), Under(s))
+	assert.ErrorIs(t, err, os.ErrNotExist)
+	assert.ErrorContains(t, err, "working directory")
+}
+
+func TestIsolationKeepsOnlyTheCapabilitiesThatTheCallerHas(t *testing.T) {
+	const script = `id -u; id -g; grep ^Cap /proc/self/status; grep ' /proc ' /proc/self/mounts | tail -n 1; cut -d' ' -f5 /proc/1/stat`
+	outside, err := sh(script).Output()
+	require.NoError(t, err)
+	inside := func(s *Supervisor) []string {
+		out, _, err := capture(t.Context(), sh(script), Under(s))
+		require.NoError(t, err, out)
+		assert.Regexp(t, `nosuid,nodev,noexec.*\n1\n$`, out)
+		return strings.Split(out, "\n")
+	}
+	want := strings.Split(string(outside), "\n")
+	if s := supervisor(t, NewIsolatedSupervisor); exec.Command("unshare", "-pf", "--mount-proc", "true").Run() == nil {
+		assert.Equal(t, want[:7], inside(s)[:7])
+	}
+
+	got := inside(supervisor(t, func() (s *Supervisor, err error) {
+		without(t, unix.CAP_SYS_ADMIN, func() { s, err = NewIsolatedSupervisor() })
+		return s, err
+	}))
+	assert.Equal(t, want[:2], got[:2])
+	for _, set := range got[2:7] {
+		assert.Contains(t, set, "\t0000000000000000")
+	}
+}
+
+func TestSupervisorThatCannotPrepareSaysWhy(t *testing.T) {
+	tidy(t)
+	if err := exec.Command("unshare", "-Upmf", "true").Run(); err != nil {
+		t.Skip("no user namespace: ", err)
+	}
+	// With no user id mapped it has no capability, and so can mount nothing.
+	_, err := spawn(pidNamespace, &syscall.SysProcAttr{Cloneflags: unix.CLONE_NEWUSER | unix.CLONE_NEWNS})
+	assert.ErrorIs(t, err, syscall.EINVAL, "it is not PID 1")
+	_, err = spawn(pidNamespace, &syscall.SysProcAttr{Cloneflags: unix.CLONE_NEWUSER | unix.CLONE_NEWNS | unix.CLONE_NEWPID})
+	assert.ErrorIs(t, err, syscall.EPERM)
+}
+
+func TestOnlyBothArgumentsMakeASupervisor(t *testing.T) {
+	for _, args := range [][]string{{supervisorName, "-test.run=^$", "-test.v"}, {"other", "-test.run=^$"}} {
+		cmd := again("")
+		cmd.Args = args
+		out, err := cmd.Output()
+		require.NoError(t, err)
+		assert.Contains(t, string(out), "PASS")
+	}
 }

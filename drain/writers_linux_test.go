@@ -49,7 +49,7 @@ func TestEscapeeIsKilled(t *testing.T) {
 // This is the control: the same scene without drain.
 func TestOSExecShowsTheFault(t *testing.T) {
 	e := fixtures.Escapee(t, fixtures.Heartbeats)
-	e.Cmd.Stdout, e.Cmd.WaitDelay = new(bytes.Buffer), 100*time.Millisecond
+	e.Cmd.Stdout, e.Cmd.WaitDelay = new(bytes.Buffer), time.Millisecond
 	e.Cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	assert.ErrorIs(t, e.Cmd.Run(), exec.ErrWaitDelay, "EOF never came")
 	assert.True(t, e.Alive())
@@ -65,6 +65,9 @@ func TestWithoutPrivilege(t *testing.T) {
 		assert.Zero(t, caps[0].Permitted|caps[1].Permitted)
 		assert.NotZero(t, os.Geteuid())
 		return
+	}
+	if testing.Short() {
+		t.Skip("it repeats other tests")
 	}
 	out := passesAsNobody(t, "^Test(WithoutPrivilege|EscapeeIsKilled|Isolat.*)$")
 	assert.Contains(t, out, "--- PASS: TestEscapeeIsKilled/heartbeats")
@@ -94,51 +97,6 @@ func TestDaemonIsSparedUnlessAll(t *testing.T) {
 	}
 }
 
-func TestStrangersAreSpared(t *testing.T) {
-	for _, reason := range []string{isOlder, isForeign} {
-		t.Run(reason, func(t *testing.T) {
-			var g *guest
-			if reason == isOlder {
-				g = newGuest(t)
-			}
-			var out bytes.Buffer
-			in, release := io.Pipe()
-			cmd := sh(`cat; echo last`)
-			cmd.Stdin, cmd.Stdout = in, &out
-			e, err := Start(t.Context(), cmd, brief)
-			require.NoError(t, err)
-			if g == nil {
-				g = newGuest(t)
-			}
-			g.take(t, fmt.Sprintf("/proc/%d/fd/1", e.PID()))
-			release.Close()
-			res, err := e.Wait()
-			require.NoError(t, err)
-			assert.Equal(t, "last\n", out.String())
-			assert.False(t, res.Complete)
-			assert.Empty(t, res.Killed)
-			assert.Equal(t, []Process{{g.cmd.Process.Pid, "sh", reason}}, res.Left)
-			assert.True(t, alive(g.cmd.Process.Pid))
-		})
-	}
-}
-
-func TestAgeWithinOneTick(t *testing.T) {
-	for _, c := range []struct {
-		command, holder int
-		ticks           uint64
-		older           bool
-	}{
-		{500, 900, 6, true}, {500, 400, 8, false},
-		{500, 499, 7, true}, {500, 501, 7, false}, {500, 500, 7, false},
-		{32760, 305, 7, false}, {305, 32760, 7, true},
-		{0, 499, 7, false}, {0, 499, 6, true},
-	} {
-		w := warrant{since: 7, command: c.command}
-		assert.Equal(t, c.older, w.predates(proc.Stat{PID: c.holder, StartTicks: c.ticks}), "%+v", c)
-	}
-}
-
 func TestGroupGetsTermThenKill(t *testing.T) {
 	fixtures.VerifyNoLeaks(t)
 	// The substitution ends when the member has set its trap.
@@ -163,7 +121,7 @@ func TestNoKill(t *testing.T) {
 
 func TestPortablePathDoesNotHangOnAnEscapee(t *testing.T) {
 	e := fixtures.Escapee(t, fixtures.Heartbeats)
-	out, res, err := capture(t.Context(), e.Cmd, brief, portably, Deadline(50*time.Millisecond))
+	out, res, err := capture(t.Context(), e.Cmd, brief, portably, Deadline(10*time.Millisecond))
 	require.NoError(t, err)
 	assert.Equal(t, bothLines, withoutHeartbeats(out))
 	assert.False(t, res.Complete)
@@ -179,7 +137,7 @@ func TestBlockedScanCannotOutlastTheDeadline(t *testing.T) {
 	stuck, unstick := context.WithTimeout(t.Context(), 5*time.Second)
 	defer unstick()
 	blocked := func(c *config) { c.scanning = func() { <-stuck.Done() } }
-	out, res, err := capture(t.Context(), e.Cmd, brief, Deadline(100*time.Millisecond), blocked)
+	out, res, err := capture(t.Context(), e.Cmd, brief, Deadline(20*time.Millisecond), blocked)
 	require.NoError(t, stuck.Err(), "Run waited for the scan")
 	require.NoError(t, err)
 	assert.Equal(t, bothLines, out)
@@ -187,9 +145,7 @@ func TestBlockedScanCannotOutlastTheDeadline(t *testing.T) {
 }
 
 func TestKillWriters(t *testing.T) {
-	r, w, err := os.Pipe()
-	require.NoError(t, err)
-	defer r.Close()
+	r, w := pipe(t)
 	e := fixtures.Escapee(t, fixtures.Heartbeats)
 	e.Cmd.Stdout = w
 	began := time.Now()
@@ -198,9 +154,7 @@ func TestKillWriters(t *testing.T) {
 	n, err := KillWriters(t.Context(), time.Now().Add(time.Second), r)
 	assert.Zero(t, n)
 	assert.ErrorContains(t, err, isOlder)
-	done, cancel := context.WithCancel(t.Context())
-	cancel()
-	n, err = KillWriters(done, began, r)
+	n, err = KillWriters(cancelled(), began, r)
 	assert.Zero(t, n)
 	assert.ErrorIs(t, err, context.Canceled)
 	require.True(t, e.Alive())
@@ -247,10 +201,7 @@ func TestChildBetweenForkAndExecIsSpared(t *testing.T) {
 		_, _ = io.ReadAll(os.Stdin)
 		return
 	}
-	r, w, err := os.Pipe()
-	require.NoError(t, err)
-	defer r.Close()
-	defer w.Close()
+	r, w := pipe(t)
 	began := time.Now()
 	cmd := exec.Command(proc.Self, "-test.run=^"+t.Name()+"$")
 	cmd.Env, cmd.ExtraFiles = append(os.Environ(), quickExit, "AS_IF_FORKED=1"), []*os.File{w}
@@ -265,6 +216,8 @@ func TestChildBetweenForkAndExecIsSpared(t *testing.T) {
 	n, err := KillWriters(t.Context(), began, r)
 	assert.NoError(t, err)
 	assert.Zero(t, n)
+	w.Close()
+	assert.False(t, warrant{}.scan(t.Context(), new(ledger), heldPipes([]*os.File{r})).spared)
 	in.Close()
 	assert.NoError(t, cmd.Wait())
 }

@@ -141,7 +141,11 @@ var moves = []move{
 }
 
 func TestRandomHistories(t *testing.T) {
-	for seed := range *histories {
+	n := *histories
+	if testing.Short() {
+		n = min(n, 3)
+	}
+	for seed := range n {
 		t.Run("seed "+strconv.Itoa(seed), func(t *testing.T) {
 			m := &model{scene: newScene(t, ReadyDoor), rand: rand.New(rand.NewPCG(uint64(seed), 0))}
 			m.opts.Grace = time.Millisecond

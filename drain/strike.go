@@ -1,0 +1,47 @@
+package drain
+
+import (
+	"context"
+	"os"
+
+	"github.com/redhanded-go/redhanded/internal/proc"
+)
+
+// list returns what find does, or nothing if ctx is done first.
+func list(ctx context.Context, find func() []proc.Stat) []proc.Stat {
+	var found []proc.Stat
+	if within(ctx, func() { found = find() }) {
+		return found
+	}
+	return nil
+}
+
+// killDescendants comes after the signal to the command, which would otherwise
+// see its children end, and might exit as if all were well.
+func killDescendants(ctx context.Context, book *ledger, below []proc.Stat) {
+	within(ctx, func() {
+		for _, s := range below {
+			strike(ctx, book, s, isDescendant, func() bool { return true })
+		}
+	})
+}
+
+// strike kills s if it is still the same process, and still guilty. On Linux
+// os.FindProcess opens a pidfd, so the signal cannot reach a later owner of the
+// PID.
+func strike(ctx context.Context, book *ledger, s proc.Stat, reason string, guilty func() bool) {
+	p, err := os.FindProcess(s.PID)
+	if err != nil {
+		return
+	}
+	defer p.Release() //nolint:errcheck // it only closes the handle
+	now, err := proc.ReadStat(s.PID)
+	if err != nil || now.StartTicks != s.StartTicks || now.Dead() || !guilty() || ctx.Err() != nil {
+		return
+	}
+	if err := p.Kill(); err == nil {
+		book.note(now, true, reason)
+	} else if os.IsPermission(err) {
+		book.note(now, false, survived)
+	}
+}

@@ -1,0 +1,319 @@
+package drain
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"os/signal"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/creack/pty"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"golang.org/x/sys/unix"
+
+	"github.com/redhanded-go/redhanded/fixtures"
+)
+
+func init() { programs["drain"] = standIn }
+
+// standIn runs the command that follows "--", in the ways named before it.
+func standIn(args []string) int {
+	dashes := slices.Index(args, "--")
+	cmd := exec.Command(args[dashes+1], args[dashes+2:]...)
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
+	opts := []Option{Foreground()}
+	for _, way := range args[:dashes] {
+		switch way {
+		case "all":
+			opts = append(opts, All())
+		case "portably":
+			opts = append(opts, portably)
+		case "plainly":
+			opts = opts[1:]
+		case "setsid":
+			cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+		case "our-group":
+			cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pgid: syscall.Getpgrp()}
+		case "no-stdout":
+			cmd.Stdout = nil
+		case "isolated":
+			s, err := NewIsolatedSupervisor()
+			if err == nil {
+				defer s.Close()
+			}
+			opts = append(opts, Under(s))
+		}
+	}
+	before := descriptors(os.Getpid())
+	res, err := Run(context.Background(), cmd, opts...)
+	if after := descriptors(os.Getpid()); !slices.Equal(before, after) {
+		fmt.Fprintln(os.Stderr, "descriptors:", before, after)
+		return 99
+	}
+	if err != nil {
+		fmt.Fprintln(os.Stderr, err)
+	}
+	return res.ExitCode
+}
+
+// shell returns a script that has standIn on its PATH as drain. $where is a
+// script that tells whether its process group has the terminal.
+func shell(t *testing.T, script string, args ...string) *exec.Cmd {
+	self, err := os.Executable()
+	require.NoError(t, err)
+	bin := t.TempDir()
+	require.NoError(t, os.Symlink(self, filepath.Join(bin, "drain")))
+	cmd := sh(script, args...)
+	cmd.Env = append(cmd.Environ(), "PATH="+bin+":"+os.Getenv("PATH"), quickExit,
+		`where=read _ _ _ _ group _ _ front _ </proc/$$/stat; if [ $group = $front ]; then echo "in front" >&2; else echo "behind" >&2; fi`)
+	return cmd
+}
+
+// A session is a shell script on a pseudo-terminal.
+type session struct {
+	t      *testing.T
+	tty    *os.File
+	screen string // what has not been matched yet
+}
+
+func onTerminal(t *testing.T, script string, args ...string) *session {
+	fixtures.VerifyNoLeaks(t)
+	cmd := shell(t, script, args...)
+	// A background job ignores SIGINT, and its children would too, unless it is caught.
+	caught := make(chan os.Signal, 1)
+	signal.Notify(caught, os.Interrupt)
+	tty, err := pty.Start(cmd)
+	signal.Stop(caught)
+	require.NoError(t, err)
+	watchdog := time.AfterFunc(patience, func() {
+		// The screen ends only when all who hold it are gone.
+		for _, s := range family(cmd.Process.Pid) {
+			_ = syscall.Kill(s.PID, syscall.SIGKILL)
+		}
+	})
+	t.Cleanup(func() {
+		tty.Close()
+		_ = cmd.Wait()
+		watchdog.Stop()
+	})
+	return &session{t: t, tty: tty}
+}
+
+func (s *session) until(text string) {
+	s.t.Helper()
+	for buf := make([]byte, 1024); !strings.Contains(s.screen, text); {
+		n, err := s.tty.Read(buf)
+		require.NoError(s.t, err, "waiting for %q after %q", text, s.screen)
+		s.screen += string(buf[:n])
+	}
+}
+
+// after waits for some text, then types keys.
+func (s *session) after(text, keys string) {
+	s.t.Helper()
+	s.until(text)
+	_, s.screen, _ = strings.Cut(s.screen, text)
+	_, err := io.WriteString(s.tty, keys)
+	require.NoError(s.t, err)
+}
+
+// next checks the next line, then types keys.
+func (s *session) next(want, keys string) {
+	s.t.Helper()
+	s.until("\n")
+	line, rest, _ := strings.Cut(s.screen, "\r\n")
+	s.screen = rest
+	require.Equal(s.t, want, strings.TrimPrefix(line, "^Z"))
+	s.after("", keys)
+}
+
+const ctrlC, ctrlZ = "\x03", "\x1a"
+
+func TestTerminal(t *testing.T) {
+	// The second form reaches for the terminal as ssh does, with no warning.
+	for name, asks := range map[string]string{
+		"stdin":   `drain $1 -- sh -c 'while echo ready && read x; do echo "got $x"; done'`,
+		"dev tty": `drain $1 -- sh -c 'while echo ready && read x </dev/tty; do echo "got $x"; done' </dev/null`,
+	} {
+		for _, mode := range []string{"", "all"} {
+			t.Run(name+" "+mode+"/keyboard, Ctrl-C, and the terminal comes back", func(t *testing.T) {
+				s := onTerminal(t, `stty tostop; `+asks+`; echo "status $?"; read x; echo "shell got $x"; read x`, mode)
+				s.after("ready", "one\n")
+				s.after("got one", "")
+				s.after("ready", ctrlC)
+				s.after("status 130", "two\n")
+				s.after("shell got two", "\n")
+			})
+			t.Run(name+" "+mode+"/Ctrl-Z and fg", func(t *testing.T) {
+				s := onTerminal(t, `set -m; `+asks+`; echo "status $?"; read x; echo "shell got $x"; fg; echo "status $?"; read x`, mode)
+				s.after("ready", "one\n")
+				s.after("got one", "")
+				s.after("ready", ctrlZ)
+				s.after("status 148", "two\n")
+				s.after("shell got two", "three\n")
+				s.after("got three", "\x04")
+				s.after("status 0", "\n")
+			})
+			t.Run(name+" "+mode+"/Ctrl-Z with no shell to resume it", func(t *testing.T) {
+				s := onTerminal(t, asks+`; echo "status $?"; read x`, mode)
+				s.after("ready", "one\n")
+				s.after("got one", ctrlZ)
+				s.after("^Z", "two\n")
+				s.after("got two", "\x04")
+				s.after("status 0", "\n")
+			})
+		}
+	}
+}
+
+func TestKeysReachACommandThatNeverTookTheTerminal(t *testing.T) {
+	s := onTerminal(t, `set -m; drain -- sh -c 'trap "echo continued" CONT; trap "kill \$!; exit 9" INT; sleep 20 & echo ready; wait; wait' </dev/null
+		echo "status $?"; fg >/dev/null; echo "status $?"; read x`)
+	s.after("ready", ctrlZ)
+	s.after("status 148", "")
+	s.after("continued", ctrlC)
+	s.after("status 9", "\n")
+}
+
+func TestPagerKeepsTheTerminal(t *testing.T) {
+	s := onTerminal(t, `set -m; drain -- yes 2>/dev/null | { read x; echo ready; read x </dev/tty; echo "pager got $x"; }; read x`)
+	s.after("ready", "q\n")
+	s.after("pager got q", "\n")
+}
+
+func TestTerminalComesBackAfterAFailedStart(t *testing.T) {
+	s := onTerminal(t, `drain -- ./missing; drain all -- ./missing; echo ready; read x; echo "shell got $x"; read x`)
+	s.after("ready", "one\n")
+	s.after("shell got one", "\n")
+}
+
+func TestWhoHasTheTerminal(t *testing.T) {
+	const stop = `kill -TSTP $$; `
+	for name, c := range map[string]struct {
+		script string
+		lines  []string
+	}{
+		"its stdin":          {`drain $1 -- sh -c "$where"`, []string{"in front"}},
+		"without Foreground": {`drain plainly $1 -- sh -c "$where"`, []string{"in front"}},
+		"no stdout":          {`drain no-stdout $1 -- sh -c "$where"`, []string{"in front"}},
+		"other input":        {`drain $1 -- sh -c "$where" </dev/null`, []string{"behind"}},
+		"a pipeline":         {`drain $1 -- sh -c "$where" | cat`, []string{"behind"}},
+		"the background":     {`drain $1 -- sh -c "$where" & wait; eval "$where"`, []string{"behind", "in front"}},
+		"its own session":    {`drain setsid $1 -- sh -c "$where"`, []string{"behind"}},
+		"once it sets modes": {`drain $1 -- sh -c "stty sane </dev/tty; $where" </dev/null`, []string{"in front"}},
+		"stopped, and fg":    {`drain $1 -- sh -c '` + stop + `'"$where"; echo $?; fg >/dev/null`, []string{"148", "in front"}},
+		"stopped, and bg":    {`drain $1 -- sh -c '` + stop + `'"$where"; bg >/dev/null; wait; eval "$where"`, []string{"behind", "in front"}},
+		"stopped by SIGSTOP": {`drain $1 -- sh -c 'kill -STOP $$; '"$where"; echo $?; fg >/dev/null`, []string{"148", "in front"}},
+		"stopped in a pipeline": {
+			`drain $1 -- sh -c '` + stop + `'"$where" | cat; echo $?; fg >/dev/null`,
+			[]string{"148", "behind"},
+		},
+		"paused by someone else": {
+			`drain $1 -- sh -c '(until grep -q "^State:.T" /proc/$$/status; do :; done; sleep 0.02; kill -CONT $$) & kill -STOP $$' </dev/null; echo $?`,
+			[]string{"0"},
+		},
+		"stopped with no part in the terminal": {
+			`drain plainly $1 -- sh -c '(until grep -q "^State:.T" /proc/$$/status; do :; done; sleep 0.02; kill -CONT $$) & kill -TSTP $$' </dev/null; echo $?`,
+			[]string{"0"},
+		},
+		"asked for in the background": {
+			`drain $1 -- sh -c "stty sane; $where" & until grep -q "^State:.T" /proc/$!/status; do sleep 0.005; done; echo stopped; fg >/dev/null`,
+			[]string{"stopped", "in front"},
+		},
+		"no descriptor of ours": {`drain $1 -- sh -c 'ls -l /proc/self/fd | grep -c /dev/tty; true'`, []string{"0"}},
+	} {
+		for _, mode := range []string{"", "all"} {
+			t.Run(name+" "+mode, func(t *testing.T) {
+				s := onTerminal(t, `set -m; `+c.script+`; echo "status $?"; read x`, mode)
+				for _, line := range c.lines {
+					s.next(line, "")
+				}
+				s.next("status 0", "\n")
+			})
+		}
+	}
+}
+
+func TestSupervisorLendsATerminal(t *testing.T) {
+	s := onTerminal(t, `for way in "" all isolated; do drain $way -- sh -c 'read x; [ -t 1 ]; echo "$x $?"'; done; read x; echo "shell got $x"; read x`)
+	s.after("", "one\n")
+	s.after("one 1", "two\n")
+	s.after("two 0", "three\n")
+	s.after("three 0", "four\n")
+	s.after("shell got four", "\n")
+}
+
+func TestCommandInOurGroupSharesTheTerminal(t *testing.T) {
+	s := onTerminal(t, `set -m; for way in portably our-group; do
+		drain $way -- sh -c 'read _ _ _ parent group _ </proc/$$/stat; echo $((parent-group)); '"$where"; done; read x`)
+	for range 2 {
+		s.next("0", "")
+		s.next("in front", "")
+	}
+	s.after("", "\n")
+}
+
+func TestForegroundPassesSignalsOn(t *testing.T) {
+	eachWay(t, func(t *testing.T, way Option) {
+		for _, sig := range []syscall.Signal{unix.SIGHUP, unix.SIGINT, unix.SIGQUIT, unix.SIGTERM, unix.SIGUSR1, unix.SIGUSR2} {
+			if signal.Ignored(sig) {
+				continue
+			}
+			cmd := sh(`trap 'exit 5' $1; echo; while :; do :; done`, fmt.Sprint(int(sig)))
+			cmd.Stdout = onOutput(io.Discard, func() { assert.NoError(t, syscall.Kill(os.Getpid(), sig)) })
+			_, err := Run(soon(t), cmd, way, Foreground())
+			require.EqualError(t, err, "exit status 5", sig)
+		}
+	})
+}
+
+func TestClosedStdoutIsAnError(t *testing.T) {
+	out, err := shell(t, `{ drain -- yes; echo $? >&2; } | true`).CombinedOutput()
+	require.NoError(t, err)
+	assert.Contains(t, string(out), "broken pipe")
+}
+
+func TestIgnoredSignalStaysIgnored(t *testing.T) {
+	out, err := shell(t, `trap '' HUP; drain -- sh -c 'kill -HUP $$; echo as under nohup'`).CombinedOutput()
+	require.NoError(t, err)
+	assert.Equal(t, "as under nohup\n", string(out))
+}
+
+func TestSignalsAreGivenBack(t *testing.T) {
+	j := newJob(new(exec.Cmd), true)
+	j.close()
+	for _, sig := range []syscall.Signal{syscall.SIGUSR1, syscall.SIGPIPE} {
+		ours := make(chan os.Signal, 1)
+		signal.Notify(ours, sig)
+		require.NoError(t, syscall.Kill(os.Getpid(), sig))
+		<-ours
+		signal.Stop(ours)
+	}
+	assert.Empty(t, j.signals)
+	assert.Empty(t, j.sigpipe)
+}
+
+func TestBlockingHoldsOneSignalBack(t *testing.T) {
+	mask := func() (set unix.Sigset_t) {
+		require.NoError(t, unix.PthreadSigmask(unix.SIG_BLOCK, nil, &set))
+		return set
+	}
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	before := mask()
+	want := before
+	want.Val[0] |= 0x200
+	var during unix.Sigset_t
+	blocking(unix.Signal(10), func() { during = mask() })
+	assert.Equal(t, want, during)
+	assert.Equal(t, before, mask())
+}

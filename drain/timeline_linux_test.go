@@ -1,0 +1,255 @@
+package drain
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"sync"
+	"syscall"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/redhanded-go/redhanded/internal/proc"
+)
+
+// A puppet is a command on synctest's clock, which notes what is done to it and
+// when. Its output is a real pipe that no one copies.
+type puppet struct {
+	lifeline
+	*Execution
+	output   *output
+	writer   *os.File
+	cancel   context.CancelFunc
+	resident int64
+	orphans  bool
+	failure  error // what reap returns
+
+	begin    func()
+	began    time.Time
+	notes    []string
+	contexts []context.Context
+}
+
+func (p *puppet) note(format string, args ...any) {
+	p.notes = append(p.notes, time.Since(p.began).String()+" "+fmt.Sprintf(format, args...))
+}
+
+func (p *puppet) noteStep(ctx context.Context, step string, how ending) {
+	if how.interrupted {
+		step += " running"
+	}
+	if how.tree {
+		step += " tree"
+	}
+	if p.job.lent {
+		step += " on the terminal"
+	}
+	deadline, _ := ctx.Deadline()
+	p.note("%s within %v", step, time.Until(deadline))
+	p.contexts = append(p.contexts, ctx)
+}
+
+func (p *puppet) signal(sig syscall.Signal) { p.note("signal %d", sig) }
+func (p *puppet) resume(bool)               { p.note("resume") }
+func (p *puppet) alone() bool               { return !p.orphans }
+func (p *puppet) reap() (Result, error)     { p.note("reap"); return Result{}, p.failure }
+
+func (p *puppet) tree() []proc.Stat {
+	p.note("look")
+	return []proc.Stat{{Resident: p.resident}}
+}
+
+func (p *puppet) terminate(ctx context.Context, _ *ledger, how ending) { p.noteStep(ctx, "TERM", how) }
+func (p *puppet) kill(ctx context.Context, _ *ledger, how ending)      { p.noteStep(ctx, "KILL", how) }
+func (p *puppet) hunt(ctx context.Context, _ *ledger, _ []*os.File) {
+	p.noteStep(ctx, "hunt", ending{})
+}
+
+func (p *puppet) exit()  { close(p.exited) }
+func (p *puppet) letGo() { p.writer.Close() }
+
+// after lets time pass, and the execution do all that it can.
+func (p *puppet) after(d time.Duration) *puppet {
+	p.begin()
+	time.Sleep(d)
+	synctest.Wait()
+	return p
+}
+
+// play runs an execution beside a script, and returns the puppet's notes. The
+// execution starts at the script's first call of after.
+func play(t *testing.T, script func(*puppet), opts ...Option) (notes string, err error) {
+	r, w := pipe(t)
+	synctest.Test(t, func(t *testing.T) {
+		ctx, cancel := context.WithCancel(t.Context())
+		defer cancel()
+		p := &puppet{lifeline: newLifeline(0), output: &output{pipe: r}, writer: w, cancel: cancel, began: time.Now()}
+		s := &streams{outputs: []*output{p.output}, ended: make(chan struct{}), failed: make(chan error, 1)}
+		j := &job{signals: make(chan os.Signal, 1), terminal: terminal{tty: -1}}
+		p.Execution = &Execution{config: configure(opts), child: p, streams: s, job: j, done: make(chan struct{})}
+		p.begin = sync.OnceFunc(func() { go p.finish(ctx) })
+		script(p)
+		require.False(t, p.after(time.Minute).job.lent, "the terminal is ours while the sink takes its time")
+		if !isClosed(s.ended) {
+			close(s.ended)
+		}
+		_, err = p.Wait()
+		notes = strings.Join(p.notes, ", ")
+		for _, ctx := range p.contexts {
+			assert.Equal(t, context.Canceled, ctx.Err())
+		}
+	})
+	return notes, err
+}
+
+func TestTimeline(t *testing.T) {
+	const ms = time.Millisecond
+	const leak = "TERM within 200ms, 1s KILL within 10s, 1s hunt within 10s, 1s reap"
+	lost, failed := errors.New("lost"), &ExitError{ExitCode: 137}
+	for name, c := range map[string]struct {
+		opts   []Option
+		script func(*puppet)
+		want   string
+		errs   []error
+	}{
+		"clean":           {script: func(p *puppet) { p.letGo(); p.orphans = true; p.after(ms).exit() }, want: "1ms reap"},
+		"clean, with All": {opts: []Option{All()}, script: func(p *puppet) { p.letGo(); p.exit() }, want: "0s reap"},
+		"an orphan, with All": {
+			opts:   []Option{All()},
+			script: func(p *puppet) { p.letGo(); p.orphans = true; p.exit() },
+			want:   "0s TERM tree within 200ms, 0s KILL tree within 10s, 0s reap",
+		},
+		"output held": {script: func(p *puppet) { p.job.lent = true; p.exit() }, want: "1s " + leak},
+		"a short grace period": {
+			opts:   []Option{Grace(15 * ms), Deadline(time.Second)},
+			script: (*puppet).exit,
+			want:   "15ms TERM within 15ms, 15ms KILL within 1s, 15ms hunt within 1s, 15ms reap",
+		},
+		"the shortest grace period": {
+			opts:   []Option{Grace(1)},
+			script: (*puppet).exit,
+			want:   "1ns TERM within 1ns, 1ns KILL within 10s, 1ns hunt within 10s, 1ns reap",
+		},
+		"no grace period": {opts: []Option{Grace(-1)}, script: (*puppet).exit, want: "0s KILL within 10s, 0s hunt within 10s, 0s reap"},
+		"none under a supervisor": {
+			opts:   []Option{Under(new(Supervisor))},
+			script: (*puppet).exit,
+			want:   "0s KILL tree within 10s, 0s hunt within 10s, 0s reap",
+		},
+		"NoKill": {opts: []Option{NoKill()}, script: (*puppet).exit, want: "1s KILL within 10s, 1s hunt within 10s, 1s reap"},
+		"output ends in time": {
+			script: func(p *puppet) { p.exit(); p.after(25 * ms).letGo(); close(p.streams.ended) },
+			want:   "25ms reap",
+		},
+		"let go while the sink is busy": {script: func(p *puppet) { p.exit(); p.after(25 * ms).letGo() }, want: "30ms reap"},
+		"cancelled in the grace period": {
+			script: func(p *puppet) { p.exit(); p.after(5 * ms).cancel() },
+			want:   "5ms " + strings.ReplaceAll(leak, "1s", "5ms"),
+		},
+		"signalled in the grace period": {
+			script: func(p *puppet) { p.exit(); p.after(5 * ms).job.signals <- syscall.SIGINT },
+			want:   "5ms " + strings.ReplaceAll(leak, "1s", "5ms"),
+		},
+		"signalled and stopped": {
+			script: func(p *puppet) {
+				p.letGo()
+				p.after(ms).job.signals <- syscall.SIGINT
+				p.stop(syscall.SIGTSTP) // with no terminal, that is its own affair
+				p.after(ms).exit()
+			},
+			want: "1ms signal 2, 2ms reap",
+		},
+		"cancelled": {
+			script: func(p *puppet) { p.letGo(); p.job.lent, p.failure = true, failed; p.cancel() },
+			want:   "0s TERM running on the terminal within 1s, 0s KILL running on the terminal within 10s, 0s reap",
+			errs:   []error{context.Canceled},
+		},
+		"cancelled with no grace period": {
+			opts:   []Option{Grace(0), All()},
+			script: func(p *puppet) { p.failure = lost; p.cancel() },
+			want:   "0s KILL running tree within 10s, 0s hunt within 10s, 0s reap",
+			errs:   []error{context.Canceled, lost},
+		},
+		"a sink fails": {
+			opts:   []Option{All()},
+			script: func(p *puppet) { p.letGo(); p.streams.failed <- io.ErrShortWrite },
+			want:   "0s TERM running tree within 1s, 0s KILL running tree within 10s, 0s reap",
+			errs:   []error{io.ErrShortWrite},
+		},
+		"memory": {
+			opts: []Option{MaxMemory(1 << 40)},
+			script: func(p *puppet) {
+				p.letGo()
+				p.after(50 * ms).resident = 1 << 40
+				p.after(65*ms).resident, p.failure = 1<<40+1, failed
+			},
+			want: "10ms look, 110ms look, 120ms look, 120ms KILL running tree within 10s, 120ms reap",
+			errs: []error{failed},
+		},
+		"one byte of memory": {
+			opts:   []Option{MaxMemory(1)},
+			script: func(p *puppet) { p.letGo(); p.after(15 * ms).exit() },
+			want:   "10ms look, 15ms reap",
+		},
+		"no limit on memory": {script: func(p *puppet) { p.letGo(); p.after(time.Second).exit() }, want: "1s reap"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			notes, err := play(t, c.script, c.opts...)
+			assert.Equal(t, c.want, notes)
+			assert.Equal(t, len(c.errs) == 0, err == nil, err)
+			for _, want := range c.errs {
+				assert.ErrorIs(t, err, want)
+			}
+		})
+	}
+}
+
+func TestAnExitOutranksACancellation(t *testing.T) {
+	for range 20 { // select takes either
+		_, err := play(t, func(p *puppet) { p.letGo(); p.exit(); p.cancel() })
+		require.NoError(t, err)
+	}
+}
+
+func TestGraceClock(t *testing.T) {
+	for name, c := range map[string]struct {
+		sinkBusy       bool
+		short, written int64 // of half a pipe; since the exit
+		want           string
+	}{
+		"a writer waits for the sink":    {true, 0, 4 << 20, "3s"},
+		"a slow sink holds up no writer": {true, 1, 0, "1s"},
+		"the sink is not to blame":       {false, 0, 0, "1s"},
+		"a writer never stops":           {true, 0, 4<<20 + 1, "1s"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			notes, err := play(t, func(p *puppet) {
+				_, err := p.writer.Write(make([]byte, pipeSize(t, p.writer)/2-c.short))
+				assert.NoError(t, err)
+				p.output.writing.Store(c.sinkBusy)
+				p.output.total.Store(5 << 20)
+				p.exit()
+				p.after(0).output.total.Add(c.written)
+				p.after(2 * time.Second).output.writing.Store(false)
+			})
+			require.NoError(t, err)
+			assert.Regexp(t, "^"+c.want+" TERM", notes)
+		})
+	}
+}
+
+func TestFinishedWorkOutranksADeadline(t *testing.T) {
+	done := make(chan struct{})
+	assert.False(t, await(cancelled(), done))
+	close(done)
+	for range 20 { // select takes either
+		require.True(t, await(cancelled(), done))
+	}
+}

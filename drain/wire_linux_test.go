@@ -1,0 +1,273 @@
+package drain
+
+import (
+	"context"
+	"errors"
+	"io"
+	"os"
+	"os/exec"
+	"strings"
+	"sync"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"golang.org/x/sys/unix"
+
+	"github.com/redhanded-go/redhanded/fixtures"
+	"github.com/redhanded-go/redhanded/internal/proc"
+)
+
+// These tests take one end of the wire, to bring about what timing or a stuck
+// process otherwise would.
+
+func socketPair(t *testing.T) (ours, theirs *os.File) {
+	fds, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC|unix.SOCK_NONBLOCK, 0)
+	require.NoError(t, err)
+	ours, theirs = os.NewFile(uintptr(fds[0]), "ours"), os.NewFile(uintptr(fds[1]), "theirs")
+	require.NoError(t, errors.Join(ours.SetDeadline(time.Now().Add(patience)), theirs.SetDeadline(time.Now().Add(patience))))
+	t.Cleanup(func() { ours.Close(); theirs.Close() })
+	return ours, theirs
+}
+
+func TestWire(t *testing.T) {
+	ours, theirs := socketPair(t)
+	parent, keeper := newWire[order, report](ours), newWire[report, order](theirs)
+	long := order{Start: &startOrder{Path: strings.Repeat("0123456789", 100_000)}}
+	sent := make(chan error, 1)
+	go func() { sent <- parent.send(long, unix.Stdin) }()
+	got, err := keeper.receive()
+	require.NoError(t, errors.Join(err, <-sent))
+	assert.True(t, long.Start.Path == got.Start.Path)
+	require.Len(t, keeper.incoming, 1)
+	unix.Close(keeper.incoming[0])
+
+	ours.Close()
+	eventually(t, "no child has it between fork and exec", func() bool { return !hasWriter(theirs) })
+	assert.ErrorIs(t, keeper.send(report{}), syscall.EPIPE)
+	for socket, eof := range map[*socket]bool{&keeper.socket: true, &parent.socket: false} {
+		n, err := socket.Read(make([]byte, 1))
+		assert.Zero(t, n)
+		assert.Error(t, err)
+		assert.Equal(t, eof, errors.Is(err, io.EOF))
+	}
+}
+
+func TestInterruptedCallIsRepeated(t *testing.T) {
+	errs := []error{unix.EINTR, os.NewSyscallError("poll", unix.EINTR), unix.EBADF}
+	assert.Equal(t, unix.EBADF, restart(func() (err error) {
+		err, errs = errs[0], errs[1:]
+		return err
+	}))
+}
+
+// A talk is with a real supervisor.
+type talk struct {
+	*testing.T
+	*server
+}
+
+func newTalk(t *testing.T) talk {
+	s, err := startServer(false)
+	require.NoError(t, err)
+	t.Cleanup(func() { _ = s.stop() })
+	require.NoError(t, s.socket.SetDeadline(time.Now().Add(patience)))
+	return talk{t, s}
+}
+
+func (k talk) say(o order, fds ...int) { require.NoError(k, k.wire.send(o, fds...)) }
+
+func (k talk) hear(want event) report {
+	k.Helper()
+	r, err := k.wire.receive()
+	require.NoError(k, err)
+	require.Equal(k, want, r.Event, "%+v", r)
+	return r
+}
+
+// run starts a script, which can read from descriptor 3 until the test ends.
+// It returns once the script has printed something.
+func (k talk) run(script string) (pid int) {
+	in, _ := pipe(k.T)
+	out, w := pipe(k.T)
+	o := &startOrder{Path: "/bin/sh", Args: []string{"sh", "-c", script}, Env: os.Environ(), Open: []bool{true, true, true, true}}
+	k.say(order{Start: o}, int(in.Fd()), int(w.Fd()), int(w.Fd()), int(in.Fd()))
+	pid = k.hear(started).PID
+	w.Close()
+	_, err := out.Read(make([]byte, 1))
+	require.NoError(k, err)
+	return pid
+}
+
+func TestKeeperRefusesWhatItCannotStart(t *testing.T) {
+	k := newTalk(t)
+	k.say(order{Sweep: &sweepOrder{}}) // too late for the last command, and so not answered
+	k.say(order{Start: &startOrder{Path: "/bin/true", Open: []bool{true}}})
+	assert.Equal(t, report{Event: started, Errno: unix.EMFILE}, k.hear(started))
+	if tty, err := openTTY(); err == nil {
+		unix.Close(tty)
+		return
+	}
+	k.say(order{Start: &startOrder{Path: "/bin/true", Foreground: true}})
+	r := k.hear(started)
+	assert.Zero(t, r.PID)
+	assert.Contains(t, []syscall.Errno{unix.ENXIO, unix.ENOENT}, r.Errno)
+}
+
+func TestKeeperHearsOrdersThatCameTogether(t *testing.T) {
+	k := newTalk(t)
+	k.run(`echo; kill -STOP $$; read _`)
+	assert.Equal(t, unix.SIGSTOP, k.hear(stopped).Stop)
+	require.NoError(t, k.cmd.Process.Signal(unix.SIGSTOP))
+	waitid(k.cmd.Process.Pid, unix.WSTOPPED)
+	k.say(order{Resume: &resumeOrder{}})
+	k.say(order{Signal: unix.SIGTERM})
+	k.wake()
+	r := k.hear(ended)
+	assert.Equal(t, unix.SIGTERM, r.Result.Signal)
+	assert.True(t, r.Alone)
+}
+
+func TestSweepNamesEachLivingDescendantOnce(t *testing.T) {
+	k := newTalk(t)
+	// Sessions within sessions take a round each. The last process has a zombie.
+	pid := k.run(`setsid sh -c 'setsid sh -c "echo; sleep 60 & exec sleep 60" & read _ <&3' & read _`)
+	var tree []proc.Stat
+	eventually(t, "both sleep", func() bool { tree = family(pid); return len(tree) == 4 && tree[2].Command == "sleep" })
+	require.NoError(t, unix.Kill(tree[3].PID, unix.SIGKILL))
+	eventually(t, "a zombie", func() bool { return !alive(tree[3].PID) })
+	k.say(order{Sweep: &sweepOrder{Within: patience}})
+	assert.False(t, k.hear(ended).Alone)
+	r := k.hear(swept)
+	assert.True(t, r.Alone)
+	assert.Equal(t, []Process{{tree[1].PID, "sh", isDescendant}, {tree[2].PID, "sleep", isDescendant}}, r.Result.Killed)
+
+	k.say(order{Sweep: &sweepOrder{}}) // there is nothing to answer for
+	pid = k.run(`echo; read _`)
+	k.say(order{Sweep: &sweepOrder{}})
+	eventually(t, "even with no time, it strikes once", func() bool { return !alive(pid) })
+}
+
+func TestSweepGivesUpOnWhatItCannotKill(t *testing.T) {
+	prefix := asNobody(t)
+	var k talk
+	without(t, unix.CAP_KILL, func() { k = newTalk(t) })
+	pid := k.run(`exec ` + prefix + `sh -c 'echo; read _'`)
+	k.say(order{Sweep: &sweepOrder{Within: time.Millisecond}})
+	r := k.hear(swept)
+	assert.False(t, r.Alone)
+	assert.Equal(t, []Process{{pid, "sh", survived}}, r.Result.Left)
+	_, err := k.wire.receive()
+	assert.ErrorIs(t, err, io.EOF, "it exits, to let go of the survivor")
+}
+
+func TestPartition(t *testing.T) {
+	killed, left := partition([]Process{{PID: 1}, {PID: 2}, {PID: 3}}, []proc.Stat{{PID: 2, State: proc.Zombie}, {PID: 3}, {PID: 4}}, false)
+	assert.Equal(t, []int{1, 2}, pids(killed))
+	assert.Equal(t, []Process{{3, "", survived}, {4, "", survived}}, left)
+}
+
+func TestWhoseGroupASweepKills(t *testing.T) {
+	if !apart(t, isolated(t)) {
+		return
+	}
+	self := stat(t, os.Getpid())
+	for name, c := range map[string]struct {
+		leads, otherSession, grandchild bool
+		groupDies                       bool
+	}{
+		"one that the child made":       {leads: true, groupDies: true},
+		"one in a descendant's session": {otherSession: true, groupDies: true},
+		"one that it only joined":       {},
+		"a grandchild's":                {leads: true, grandchild: true},
+	} {
+		leader, bystander := fixtures.Owner(t), fixtures.Owner(t)
+		cmd := exec.Command("sleep", "60")
+		cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pgid: leader.PID}
+		target, other := background(t, cmd), stat(t, leader.PID)
+		if c.leads {
+			target, other = other, target
+		}
+		if c.otherSession {
+			target.Session = self.Session + 1
+		}
+		if c.grandchild {
+			target.Parent = bystander.PID
+		}
+		killChildren([]proc.Stat{{PID: bystander.PID, Group: bystander.PID}, target})
+		assert.Equal(t, c.groupDies, !leader.Alive(), name)
+		assert.True(t, bystander.Alive(), name)
+		if !c.grandchild {
+			eventually(t, name, func() bool { return !alive(target.PID) && alive(other.PID) != c.groupDies })
+		}
+	}
+}
+
+// impostor returns a Supervisor whose process is script, and whose answers come
+// from answer. It hangs up when answer returns.
+func impostor(t *testing.T, script string, answer func(hear func() order, say func(report))) *Supervisor {
+	ours, theirs := socketPair(t)
+	s := &server{cmd: sh(script), socket: ours, wire: newWire[order, report](ours)}
+	require.NoError(t, s.cmd.Start())
+	s.stop = sync.OnceValue(s.shutDown)
+	var answering sync.WaitGroup
+	answering.Go(func() {
+		defer theirs.Close()
+		w := newWire[report, order](theirs)
+		answer(func() order {
+			o, _ := w.receive()
+			for _, fd := range w.incoming {
+				unix.Close(fd)
+			}
+			w.incoming = nil
+			return o
+		}, func(r report) { assert.NoError(t, w.send(r)) })
+	})
+	t.Cleanup(func() {
+		_ = s.cmd.Process.Kill()
+		_ = s.stop()
+		answering.Wait()
+	})
+	return &Supervisor{turn: make(chan struct{}, 1), server: s}
+}
+
+func TestSupervisorHangsUpAtTheStart(t *testing.T) {
+	s := impostor(t, "true", func(hear func() order, _ func(report)) { hear() })
+	_, err := Run(t.Context(), sh("true"), Under(s))
+	assert.ErrorIs(t, err, io.EOF)
+	assert.False(t, s.server.usable())
+}
+
+func TestSupervisorReportsASurvivingCommand(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	left := []Process{{7, "stuck", survived}}
+	s := impostor(t, "true", func(hear func() order, say func(report)) {
+		hear()
+		cancel()
+		say(report{Event: started, PID: 7})
+		assert.Equal(t, order{Sweep: &sweepOrder{Within: 5 * time.Second}}, hear())
+		say(report{Event: swept, Result: Result{Left: left}})
+		hear()
+	})
+	res, err := Run(ctx, sh("true"), Under(s))
+	assert.ErrorIs(t, err, errUnkillable)
+	assert.Equal(t, Result{ExitCode: -1, Complete: true, Left: left}, res)
+	assert.False(t, s.server.usable())
+}
+
+func TestSupervisorThatDoesNotAnswerIsKilled(t *testing.T) {
+	ctx := soon(t)
+	s := impostor(t, "exec sleep 5", func(hear func() order, say func(report)) {
+		hear()
+		say(report{Event: started, PID: 7})
+		say(report{Event: ended, Result: Result{ExitCode: 3}})
+		hear()
+		hear()
+	})
+	res, err := Run(t.Context(), sh("true"), Under(s), Deadline(10*time.Millisecond))
+	assert.EqualError(t, err, "the supervisor died: signal: killed")
+	assert.Equal(t, 3, res.ExitCode)
+	assert.NoError(t, ctx.Err())
+}
