@@ -77,7 +77,7 @@ func (c *direct) terminate(ctx context.Context, book *ledger, how ending) {
 func (c *direct) kill(ctx context.Context, book *ledger, how ending) {
 	// A listing that blocks must leave time for the command to die in.
 	listing, cancel := context.WithTimeout(ctx, c.deadline/2)
-	defer cancel()
+	defer cancel() //mutate:ignore it only frees a timer early
 	strays := c.enlist(listing, book, how)
 	if how.interrupted || !c.noKill {
 		c.signal(unix.SIGKILL)

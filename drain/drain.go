@@ -116,6 +116,7 @@ func (e *Execution) finish(ctx context.Context) {
 	defer e.release()
 
 	cause := e.watch(ctx)
+	//mutate:ignore error: watch does not wrap it
 	overMemory := errors.Is(cause, errOverMemory)
 	var book ledger
 	if cause != nil && !overMemory {

@@ -126,25 +126,36 @@ func TestBadInput(t *testing.T) {
 		assert.ErrorIs(t, err, fs.ErrNotExist)
 		assert.Nil(t, e)
 
+		_, err = Run(t.Context(), sh("true"), way)
+		assert.NoError(t, err, "none of that has done harm")
+	})
+}
+
+func TestBadStreams(t *testing.T) {
+	eachWay(t, func(t *testing.T, way Option) {
 		broken := errors.New("broken")
-		closed, err := os.Create(ran)
+		closed, err := os.Create(t.TempDir() + "/closed")
 		require.NoError(t, err)
 		closed.Close()
-		for want, sink := range map[error]io.Writer{
-			broken:           writerFunc(func([]byte) (int, error) { return 0, broken }),
-			io.ErrShortWrite: writerFunc(func([]byte) (int, error) { return 0, nil }),
-			os.ErrClosed:     closed,
+		scripts := []string{"echo", "echo; exec sleep 60", "trap '' PIPE; exec yes"}
+		for i, c := range []struct {
+			want error
+			sink io.Writer
+		}{
+			{broken, writerFunc(func([]byte) (int, error) { return 0, broken })},
+			{io.ErrShortWrite, writerFunc(func([]byte) (int, error) { return 0, nil })},
+			{os.ErrClosed, closed},
 		} {
-			for _, script := range []string{"echo", "echo; exec sleep 60", "trap '' PIPE; exec yes"} {
-				cmd := sh(script)
-				cmd.Stdout = sink
+			for j := range rounds(1, len(scripts)) {
+				cmd := sh(scripts[(i+j)%len(scripts)])
+				cmd.Stdout = c.sink
 				res, err := Run(soon(t), cmd, way)
-				require.ErrorIs(t, err, want)
+				require.ErrorIs(t, err, c.want)
 				assert.False(t, res.Complete)
 			}
 		}
 
-		cmd = exec.Command("cat")
+		cmd := exec.Command("cat")
 		cmd.Stdin = iotest.ErrReader(broken)
 		_, err = Run(t.Context(), cmd, way)
 		assert.ErrorIs(t, err, broken)

@@ -16,7 +16,7 @@ func Example() {
 	// cmd.Run would wait an hour for the sleep to let go of the pipe.
 	cmd := exec.Command("sh", "-c", "echo first; setsid sleep 3600 & echo last")
 	cmd.Stdout = os.Stdout
-	res, err := drain.Run(context.Background(), cmd, drain.Grace(100*time.Millisecond))
+	res, err := drain.Run(context.Background(), cmd, drain.Grace(50*time.Millisecond))
 	if err != nil {
 		log.Fatal(err)
 	}

@@ -84,7 +84,7 @@ func (l *ledger) settle(ctx context.Context) {
 	l.mu.Unlock()
 	// Even when ctx is already done, the dead deserve one look.
 	look, cancel := context.WithCancel(context.Background())
-	defer cancel()
+	defer cancel() //mutate:ignore nothing waits on look once settle has returned
 	defer context.AfterFunc(ctx, func() { time.AfterFunc(lastLook, cancel) })()
 	within(look, func() {
 		for i, e := range entries {
@@ -92,6 +92,7 @@ func (l *ledger) settle(ctx context.Context) {
 				continue
 			}
 			dead := e.dead()
+			//mutate:ignore constant: any short pause will do
 			for !dead && pause(ctx, time.Millisecond) {
 				dead = e.dead()
 			}

@@ -13,6 +13,7 @@ const fionread = unix.TIOCINQ
 
 func capacity(pipe *os.File) int64 {
 	var n int
+	//mutate:ignore literal: the kernel does not read the zero
 	control(pipe, func(fd uintptr) { n, _ = unix.FcntlInt(fd, unix.F_GETPIPE_SZ, 0) })
 	return int64(n)
 }
@@ -20,6 +21,7 @@ func capacity(pipe *os.File) int64 {
 // peakMemory returns a child's peak, or 0 when the figure may be our own: exec
 // records the peak of the address space that it replaces, which was ours.
 func peakMemory(state *os.ProcessState) int64 {
+	//mutate:ignore the margin is a rough one
 	const driftKiB = 1024 // the kernel's counters are approximate
 	var self unix.Rusage
 	_ = unix.Getrusage(unix.RUSAGE_SELF, &self)
@@ -64,8 +66,10 @@ func blocking(sig syscall.Signal, f func()) {
 func suspend(sig syscall.Signal) {
 	// Package signal cannot give a stop signal its default action back.
 	type action [8]uint64 // larger than any struct sigaction; zero is SIG_DFL
+	const sigsetSize = 8
 	swap := func(to, from *action) {
-		_, _, _ = unix.RawSyscall6(unix.SYS_RT_SIGACTION, uintptr(sig), uintptr(unsafe.Pointer(to)), uintptr(unsafe.Pointer(from)), 8, 0, 0)
+		//mutate:ignore literal: the kernel does not read the zeros
+		_, _, _ = unix.RawSyscall6(unix.SYS_RT_SIGACTION, uintptr(sig), uintptr(unsafe.Pointer(to)), uintptr(unsafe.Pointer(from)), sigsetSize, 0, 0)
 	}
 	var old action
 	swap(new(action), &old)

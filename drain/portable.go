@@ -53,7 +53,7 @@ func (*portable) alone() bool { return false }
 // hunt can only give those that were signalled a moment to let go.
 func (*portable) hunt(ctx context.Context, _ *ledger, pipes []*os.File) {
 	ctx, cancel := context.WithTimeout(ctx, time.Second)
-	defer cancel()
+	defer cancel() //mutate:ignore it only frees a timer early
 	for slices.ContainsFunc(pipes, hasWriter) && pause(ctx, time.Millisecond) {
 		continue
 	}
@@ -63,6 +63,7 @@ func (c *portable) tree() []proc.Stat { return family(c.pid) }
 
 func (c *portable) terminate(ctx context.Context, book *ledger, how ending) {
 	c.end(ctx, book, how, syscall.SIGTERM)
+	//mutate:ignore constant: any short pause will do
 	for c.leads && groupExists(c.pid) && pause(ctx, time.Millisecond) {
 		continue
 	}

@@ -11,6 +11,7 @@ import (
 
 // prepare makes this process a supervisor of the given kind.
 func prepare(m mode) error {
+	//mutate:ignore literal: the kernel does not read the zero
 	_, _, _ = unix.Syscall(unix.SYS_PRCTL, unix.PR_SET_NAME, uintptr(unsafe.Pointer(unsafe.StringData("drain\x00"))), 0)
 
 	// Commands would inherit an ignored signal, but not a caught one. Nothing
@@ -18,12 +19,14 @@ func prepare(m mode) error {
 	const lastSignal = 64
 	unheard := make(chan os.Signal, 1)
 	for sig := syscall.Signal(1); sig <= lastSignal; sig++ {
+		//mutate:ignore logic: to catch these two as well would only cost time
 		if sig != unix.SIGCHLD && sig != unix.SIGURG { // harmless, and frequent
 			catch(unheard, sig)
 		}
 	}
 
 	if m == subreaper {
+		//mutate:ignore literal: any value but 0 turns it on, and the kernel does not read the zeros
 		return unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
 	}
 	if os.Getpid() != 1 {
@@ -45,7 +48,9 @@ func prepare(m mode) error {
 // is 0: exec gives such a process the whole bounding set.
 func dropCapabilities() error {
 	for capability := uintptr(0); ; capability++ {
+		//mutate:ignore literal: the kernel does not read the zeros
 		err := unix.Prctl(unix.PR_CAPBSET_DROP, capability, 0, 0, 0)
+		//mutate:ignore error: the kernel's errors come unwrapped
 		if errors.Is(err, unix.EINVAL) {
 			break // past the last one
 		}

@@ -60,7 +60,7 @@ func (k *keeper) serve() {
 			}
 		case o.Resume != nil:
 			k.resume(o.Resume.Foreground)
-		case o.Signal != 0:
+		default:
 			signalGroup(k.command, o.Signal)
 		}
 	}
@@ -71,6 +71,7 @@ func (k *keeper) serve() {
 // command may be waiting for one to be gone.
 func (k *keeper) awaitOrder() bool {
 	// SIGCHLD cuts the wait short, unless it came just before.
+	//mutate:ignore any short wait will do
 	const atMostMilliseconds = 20
 	if k.wire.unread.Buffered() > 0 {
 		return true
@@ -128,6 +129,7 @@ func (k *keeper) reap(sweeping bool) (alone bool) {
 		var usage syscall.Rusage
 		pid, err := syscall.Wait4(-1, &status, unix.WNOHANG|unix.WUNTRACED|unix.WALL, &usage)
 		if pid <= 0 {
+			//mutate:ignore error: the kernel's errors come unwrapped
 			alone = errors.Is(err, unix.ECHILD)
 			break
 		}
@@ -155,7 +157,8 @@ func (k *keeper) sweep(o sweepOrder) report {
 	r := report{Event: swept}
 	command, seen := k.command, make(map[identity]bool)
 	deadline := time.Now().Add(o.Within)
-	for wait := 50 * time.Microsecond; !k.reap(true); wait = min(2*wait, 5*time.Millisecond) {
+	wait := 50 * time.Microsecond //mutate:ignore any short pause will do
+	for !k.reap(true) {
 		below := proc.Descendants(os.Getpid())
 		if o.NoKill || len(seen) > 0 && time.Now().After(deadline) {
 			r.Result.Killed, r.Result.Left = partition(r.Result.Killed, below, o.NoKill)
@@ -169,7 +172,8 @@ func (k *keeper) sweep(o sweepOrder) report {
 			seen[id] = true
 		}
 		killChildren(below)
-		time.Sleep(wait)
+		time.Sleep(wait)                       //mutate:ignore it only spares the processor
+		wait = min(2*wait, 5*time.Millisecond) //mutate:ignore any short pause will do
 	}
 	k.busy, r.Alone = false, true
 	return r

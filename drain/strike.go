@@ -31,6 +31,7 @@ func killDescendants(ctx context.Context, book *ledger, below []proc.Stat) {
 // PID.
 func strike(ctx context.Context, book *ledger, s proc.Stat, reason string, guilty func() bool) {
 	p, err := os.FindProcess(s.PID)
+	//mutate:ignore branch: FindProcess fails only on Windows
 	if err != nil {
 		return
 	}

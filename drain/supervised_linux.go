@@ -82,8 +82,9 @@ func describe(l launch) (*startOrder, []int, error) {
 	}
 	var fds []int
 	for _, f := range slices.Concat(l.stdio[:], cmd.ExtraFiles) {
-		fd := int(f.Fd()) // -1 for a nil or closed file
-		if o.Open = append(o.Open, fd >= 0); fd >= 0 {
+		fd := int(f.Fd())
+		open := fd >= 0 // not for a nil or closed file
+		if o.Open = append(o.Open, open); open {
 			fds = append(fds, fd)
 		}
 	}

@@ -83,9 +83,10 @@ func (j *job) mirror(c child, sig syscall.Signal) {
 		suspend(sig)
 	}
 	j.lent = j.wanted && j.inForeground()
+	//mutate:ignore logic: a pause too many only costs time
 	if asked && !j.lent {
 		// It will ask again, and without a shell nothing has slowed us.
-		time.Sleep(100 * time.Millisecond)
+		time.Sleep(100 * time.Millisecond) //mutate:ignore it only spares the processor
 	}
 	c.resume(j.lent)
 }

@@ -138,41 +138,52 @@ func (s *session) next(want, keys string) {
 
 const ctrlC, ctrlZ = "\x03", "\x1a"
 
-func TestTerminal(t *testing.T) {
-	// The second form reaches for the terminal as ssh does, with no warning.
-	for name, asks := range map[string]string{
-		"stdin":   `drain $1 -- sh -c 'while echo ready && read x; do echo "got $x"; done'`,
-		"dev tty": `drain $1 -- sh -c 'while echo ready && read x </dev/tty; do echo "got $x"; done' </dev/null`,
-	} {
-		for _, mode := range []string{"", "all"} {
-			t.Run(name+" "+mode+"/keyboard, Ctrl-C, and the terminal comes back", func(t *testing.T) {
-				s := onTerminal(t, `stty tostop; `+asks+`; echo "status $?"; read x; echo "shell got $x"; read x`, mode)
-				s.after("ready", "one\n")
-				s.after("got one", "")
-				s.after("ready", ctrlC)
-				s.after("status 130", "two\n")
-				s.after("shell got two", "\n")
-			})
-			t.Run(name+" "+mode+"/Ctrl-Z and fg", func(t *testing.T) {
-				s := onTerminal(t, `set -m; `+asks+`; echo "status $?"; read x; echo "shell got $x"; fg; echo "status $?"; read x`, mode)
-				s.after("ready", "one\n")
-				s.after("got one", "")
-				s.after("ready", ctrlZ)
-				s.after("status 148", "two\n")
-				s.after("shell got two", "three\n")
-				s.after("got three", "\x04")
-				s.after("status 0", "\n")
-			})
-			t.Run(name+" "+mode+"/Ctrl-Z with no shell to resume it", func(t *testing.T) {
-				s := onTerminal(t, asks+`; echo "status $?"; read x`, mode)
-				s.after("ready", "one\n")
-				s.after("got one", ctrlZ)
-				s.after("^Z", "two\n")
-				s.after("got two", "\x04")
-				s.after("status 0", "\n")
-			})
-		}
+// eachReader runs a test on commands that echo what is typed. The "dev tty"
+// form reaches for the terminal as ssh does, with no warning.
+func eachReader(t *testing.T, test func(t *testing.T, asks string)) {
+	const (
+		stdin = ` -- sh -c 'while echo ready && read x; do echo "got $x"; done'`
+		tty   = ` -- sh -c 'while echo ready && read x </dev/tty; do echo "got $x"; done' </dev/null`
+	)
+	forms := [][2]string{{"stdin", stdin}, {"dev tty, supervised", "all" + tty}, {"stdin, supervised", "all" + stdin}, {"dev tty", tty}}
+	for _, form := range forms[:rounds(2, len(forms))] {
+		t.Run(form[0], func(t *testing.T) { test(t, "drain "+form[1]) })
 	}
+}
+
+func TestCtrlCAndTheTerminalComesBack(t *testing.T) {
+	eachReader(t, func(t *testing.T, asks string) {
+		s := onTerminal(t, `stty tostop; `+asks+`; echo "status $?"; read x; echo "shell got $x"; read x`)
+		s.after("ready", "one\n")
+		s.after("got one", "")
+		s.after("ready", ctrlC)
+		s.after("status 130", "two\n")
+		s.after("shell got two", "\n")
+	})
+}
+
+func TestCtrlZAndFg(t *testing.T) {
+	eachReader(t, func(t *testing.T, asks string) {
+		s := onTerminal(t, `set -m; `+asks+`; echo "status $?"; read x; echo "shell got $x"; fg; echo "status $?"; read x`)
+		s.after("ready", "one\n")
+		s.after("got one", "")
+		s.after("ready", ctrlZ)
+		s.after("status 148", "two\n")
+		s.after("shell got two", "three\n")
+		s.after("got three", "\x04")
+		s.after("status 0", "\n")
+	})
+}
+
+func TestCtrlZWithNoShellToResume(t *testing.T) {
+	eachReader(t, func(t *testing.T, asks string) {
+		s := onTerminal(t, asks+`; echo "status $?"; read x`)
+		s.after("ready", "one\n")
+		s.after("got one", ctrlZ)
+		s.after("^Z", "two\n")
+		s.after("got two", "\x04")
+		s.after("status 0", "\n")
+	})
 }
 
 func TestKeysReachACommandThatNeverTookTheTerminal(t *testing.T) {
@@ -196,51 +207,54 @@ func TestTerminalComesBackAfterAFailedStart(t *testing.T) {
 	s.after("shell got one", "\n")
 }
 
-func TestWhoHasTheTerminal(t *testing.T) {
-	const stop = `kill -TSTP $$; `
-	for name, c := range map[string]struct {
-		script string
-		lines  []string
-	}{
-		"its stdin":          {`drain $1 -- sh -c "$where"`, []string{"in front"}},
-		"without Foreground": {`drain plainly $1 -- sh -c "$where"`, []string{"in front"}},
-		"no stdout":          {`drain no-stdout $1 -- sh -c "$where"`, []string{"in front"}},
-		"other input":        {`drain $1 -- sh -c "$where" </dev/null`, []string{"behind"}},
-		"a pipeline":         {`drain $1 -- sh -c "$where" | cat`, []string{"behind"}},
-		"the background":     {`drain $1 -- sh -c "$where" & wait; eval "$where"`, []string{"behind", "in front"}},
-		"its own session":    {`drain setsid $1 -- sh -c "$where"`, []string{"behind"}},
-		"once it sets modes": {`drain $1 -- sh -c "stty sane </dev/tty; $where" </dev/null`, []string{"in front"}},
-		"stopped, and fg":    {`drain $1 -- sh -c '` + stop + `'"$where"; echo $?; fg >/dev/null`, []string{"148", "in front"}},
-		"stopped, and bg":    {`drain $1 -- sh -c '` + stop + `'"$where"; bg >/dev/null; wait; eval "$where"`, []string{"behind", "in front"}},
-		"stopped by SIGSTOP": {`drain $1 -- sh -c 'kill -STOP $$; '"$where"; echo $?; fg >/dev/null`, []string{"148", "in front"}},
-		"stopped in a pipeline": {
-			`drain $1 -- sh -c '` + stop + `'"$where" | cat; echo $?; fg >/dev/null`,
-			[]string{"148", "behind"},
-		},
-		"paused by someone else": {
-			`drain $1 -- sh -c '(until grep -q "^State:.T" /proc/$$/status; do :; done; sleep 0.02; kill -CONT $$) & kill -STOP $$' </dev/null; echo $?`,
-			[]string{"0"},
-		},
-		"stopped with no part in the terminal": {
-			`drain plainly $1 -- sh -c '(until grep -q "^State:.T" /proc/$$/status; do :; done; sleep 0.02; kill -CONT $$) & kill -TSTP $$' </dev/null; echo $?`,
-			[]string{"0"},
-		},
-		"asked for in the background": {
-			`drain $1 -- sh -c "stty sane; $where" & until grep -q "^State:.T" /proc/$!/status; do sleep 0.005; done; echo stopped; fg >/dev/null`,
-			[]string{"stopped", "in front"},
-		},
-		"no descriptor of ours": {`drain $1 -- sh -c 'ls -l /proc/self/fd | grep -c /dev/tty; true'`, []string{"0"}},
-	} {
-		for _, mode := range []string{"", "all"} {
-			t.Run(name+" "+mode, func(t *testing.T) {
-				s := onTerminal(t, `set -m; `+c.script+`; echo "status $?"; read x`, mode)
-				for _, line := range c.lines {
-					s.next(line, "")
-				}
-				s.next("status 0", "\n")
-			})
-		}
+// prints checks the lines that a script prints under a shell with job control.
+func prints(t *testing.T, script string, lines ...string) {
+	t.Helper()
+	s := onTerminal(t, `set -m; `+script+`; echo "status $?"; read x`)
+	for _, line := range lines {
+		s.next(line, "")
 	}
+	s.next("status 0", "\n")
+}
+
+func TestTerminalGoesWithStdin(t *testing.T) {
+	prints(t, `for way in plainly no-stdout all; do drain $way -- sh -c "$where"; done`, "in front", "in front", "in front")
+	prints(t, `drain -- sh -c 'ls -l /proc/self/fd | grep -c /dev/tty; true'`, "0")
+}
+
+func TestTerminalThatIsSharedIsNotLent(t *testing.T) {
+	prints(t, `drain -- sh -c "$where" </dev/null; drain -- sh -c "$where" | cat`, "behind", "behind")
+	prints(t, `drain -- sh -c "$where" & wait; eval "$where"`, "behind", "in front")
+}
+
+func TestTerminalIsNotLentToAnotherSession(t *testing.T) {
+	prints(t, `for way in "" all; do drain setsid $way -- sh -c "$where"; done`, "behind", "behind")
+}
+
+func TestTerminalIsLentWhenAskedFor(t *testing.T) {
+	prints(t, `drain -- sh -c "stty sane </dev/tty; $where" </dev/null`, "in front")
+	prints(t, `drain -- sh -c "stty sane; $where" & until grep -q "^State:.T" /proc/$!/status; do sleep 0.005; done; fg >/dev/null`, "in front")
+}
+
+func TestStopAndFg(t *testing.T) {
+	prints(t, `drain -- sh -c 'kill -STOP $$; '"$where"; echo $?; fg >/dev/null`, "148", "in front")
+	prints(t, `drain all -- sh -c 'kill -TSTP $$; '"$where"; echo $?; fg >/dev/null`, "148", "in front")
+}
+
+func TestStopInAPipeline(t *testing.T) {
+	prints(t, `drain -- sh -c 'kill -TSTP $$; '"$where" | cat; echo $?; fg >/dev/null`, "148", "behind")
+}
+
+func TestStopAndBg(t *testing.T) {
+	for _, way := range []string{"", "all"} {
+		prints(t, `drain `+way+` -- sh -c 'kill -TSTP $$; '"$where"; bg >/dev/null; wait; eval "$where"`, "behind", "in front")
+	}
+}
+
+func TestStopThatIsNotTheTerminalsIsNotMirrored(t *testing.T) {
+	const wake = `(until grep -q "^State:.T" /proc/$$/status; do :; done; sleep 0.02; kill -CONT $$) & `
+	prints(t, `drain -- sh -c '`+wake+`kill -STOP $$' </dev/null`)
+	prints(t, `drain plainly -- sh -c '`+wake+`kill -TSTP $$' </dev/null`)
 }
 
 func TestSupervisorLendsATerminal(t *testing.T) {

@@ -51,6 +51,7 @@ func (w warrant) ofAnotherCommand(s proc.Stat) bool {
 	}
 	// The command's orphans become our children if we are an init or subreaper.
 	var subreaper int32
+	//mutate:ignore literal: the kernel does not read the zero
 	_, _, _ = unix.Syscall(unix.SYS_PRCTL, unix.PR_GET_CHILD_SUBREAPER, uintptr(unsafe.Pointer(&subreaper)), 0)
 	return w.predates(line[i]) || os.Getpid() != 1 && subreaper == 0
 }

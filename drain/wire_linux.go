@@ -99,16 +99,17 @@ type socket struct {
 
 func (s *socket) Write(p []byte) (n int, err error) {
 	closed := s.conn.Write(func(fd uintptr) bool {
-		for n < len(p) {
-			var sent int
-			sent, err = unix.SendmsgN(int(fd), p[n:], s.outgoing, nil, unix.MSG_NOSIGNAL)
-			if err == nil {
+		err = restart(func() error {
+			for n < len(p) {
+				sent, err := unix.SendmsgN(int(fd), p[n:], s.outgoing, nil, unix.MSG_NOSIGNAL)
+				if err != nil {
+					return err
+				}
 				n, s.outgoing = n+sent, nil
-			} else if !errors.Is(err, unix.EINTR) {
-				break
 			}
-		}
-		return !errors.Is(err, unix.EAGAIN)
+			return nil
+		})
+		return !errors.Is(err, unix.EAGAIN) //mutate:ignore error: the kernel's errors come unwrapped
 	})
 	return n, cmp.Or(closed, err)
 }
@@ -120,7 +121,7 @@ func (s *socket) Read(p []byte) (n int, err error) {
 			n, size, _, _, err = unix.Recvmsg(int(fd), p, s.control, unix.MSG_CMSG_CLOEXEC)
 			return err
 		})
-		return !errors.Is(err, unix.EAGAIN)
+		return !errors.Is(err, unix.EAGAIN) //mutate:ignore error: the kernel's errors come unwrapped
 	})
 	if err := cmp.Or(closed, err); err != nil {
 		return 0, err

@@ -15,7 +15,7 @@ import (
 
 func killWriters(ctx context.Context, since time.Time, pipes []*os.File) (int, error) {
 	ctx, cancel := context.WithTimeout(ctx, DefaultDeadline)
-	defer cancel()
+	defer cancel() //mutate:ignore it only frees a timer early
 	var book ledger
 	var explained bool
 	within(ctx, func() { explained = hunt(ctx, &book, pipes, warrant{since: proc.TicksAt(since), kill: true}) })
