@@ -2,6 +2,7 @@ package mutants_test
 
 import (
 	"fmt"
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -186,6 +187,51 @@ func TestTotal(t *testing.T) {
 `, "arithmetic")
 	require.NoError(t, err)
 	assert.Equal(t, []string{"Sum: a - b: Killed"}, verdicts(result))
+}
+
+func TestASlowTestIsLeftOutOnlyIfItSharesNothing(t *testing.T) {
+	// TestFilled kills through a slice. TestApart makes a folder each time that it runs.
+	counts := t.TempDir()
+	result, err := run(t, fmt.Sprintf(`
+-- a.go --
+package a
+
+func Weak(n int) int { return n + 1 + 2 + 3 + 4 + 5 + 6 + 7 + 8 + 9 }
+
+func Fill(s []int) { s[0] = 2 * 3 }
+-- a_test.go --
+package a
+
+import (
+	"syscall"
+	"testing"
+	"time"
+)
+
+var shared = []int{6}
+
+func TestWeak(t *testing.T) { Weak(1) }
+func TestFill(t *testing.T) { Fill(shared) }
+
+func TestFilled(t *testing.T) {
+	if time.Sleep(200 * time.Millisecond); shared[0] != 6 {
+		t.Fatal(shared)
+	}
+}
+
+func TestApart(t *testing.T) {
+	time.Sleep(200 * time.Millisecond)
+	syscall.Mkdir(%q+time.Now().Format("/150405.000000000"), 0o755)
+}
+`, counts), "arithmetic")
+	require.NoError(t, err)
+	require.Len(t, result.Outcomes, 10)
+	for _, o := range result.Outcomes {
+		assert.Equal(t, o.Func == "Fill", o.Status == mutant.Killed, o.After)
+	}
+	runs, err := os.ReadDir(counts)
+	require.NoError(t, err)
+	assert.Less(t, len(runs), 9, "TestApart ran for each survivor")
 }
 
 func TestAConstantIsSwitchedWhereverItIsUsed(t *testing.T) {

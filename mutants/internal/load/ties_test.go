@@ -1,0 +1,148 @@
+package load_test
+
+import (
+	"fmt"
+	"os"
+	"regexp"
+	"runtime"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/redhanded-go/redhanded/mutants/internal/load"
+	"github.com/redhanded-go/redhanded/mutants/internal/modtest"
+)
+
+// A relation is how a first test bears on a second.
+type relation string
+
+const (
+	apart  relation = "apart"
+	tied   relation = "tied"
+	writes relation = "tied, and the first writes"
+)
+
+var tieCases = map[string]struct {
+	code, first, second string
+	want                relation
+}{
+	"nothing shared":            {"", "t.Log(1)", "t.Log(2)", apart},
+	"a number that is read":     {"var n = 1", "t.Log(n)", "t.Log(n)", apart},
+	"a number that is set":      {"var n = 1", "n = 2", "t.Log(n)", writes},
+	"set in a function":         {"var n int; func bump() { n++ }", "bump()", "t.Log(n)", writes},
+	"set through an interface":  {`var n int; type T int; func (T) String() string { n++; return "" }`, "t.Log(T(0))", "t.Log(n)", writes},
+	"set by a generic method":   {"var n int; type T[E any] struct{}; func (*T[E]) f() { n++ }", "var i interface{ f() } = new(T[int]); i.f()", "t.Log(n)", writes},
+	"set by a function value":   {"var n int; var f = func() { n++ }", "f()", "t.Log(n)", writes},
+	"set by range":              {"var n int", "for n = range 3 {}", "t.Log(n)", writes},
+	"a field that is set":       {"var v struct{ a [2]int }", "v.a[1] = 1", "t.Log(v)", writes},
+	"an address":                {"var n int", "p := &n; *p = 1", "t.Log(n)", writes},
+	"a pointer to another":      {"var n int; var p = &n", "q := p; *q = 1", "t.Log(n)", writes},
+	"a copied slice":            {"var s = []int{1}", "c := s; c[0] = 2", "t.Log(s[0])", tied},
+	"a sliced array":            {"var a [2]int", "c := a[:]; c[0] = 2", "t.Log(a[0])", tied},
+	"a slice appended to":       {"var s = make([]int, 0, 1)", "_ = append(s, 1)", "t.Log(s[:1][0])", tied},
+	"a slice that is sorted":    {"var s = []int{2, 1}", "slices.Sort(s)", "t.Log(s[0])", tied},
+	"a slice that is searched":  {`var s = []byte("x")`, "t.Log(bytes.Index(nil, s[1:]), len(s), string(s), append([]byte{}, s...))", "t.Log(bytes.Equal(s, nil))", apart},
+	"a slice that is trimmed":   {`var s = []byte("x")`, "bytes.TrimSpace(s)[0] = 1", "t.Log(s[0])", tied},
+	"a table of values":         {"var s = []struct{ in string; err error }{{}}", "for _, c := range s { t.Log(c) }", "t.Log(s[0])", apart},
+	"a table of pointers":       {"var s = []*int{new(int)}", "for _, p := range s { *p++ }", "t.Log(*s[0])", tied},
+	"a map that is looked in":   {"var m = map[int]string{}", "_, ok := m[1]; t.Log(ok)", "t.Log(m[2])", apart},
+	"a map that is cleared":     {"var m = map[int]string{}", "clear(m)", "t.Log(m[2])", writes},
+	"a channel":                 {"var c = make(chan int, 1)", "c <- 1", "t.Log(len(c))", writes},
+	"a closure with a state":    {"var next = func() func() int { n := 0; return func() int { n++; return n } }()", "next()", "next()", tied},
+	"a pattern":                 {`var re = regexp.MustCompile("x")`, `re.MatchString("")`, `re.MatchString("")`, apart},
+	"a buffer":                  {"var b bytes.Buffer", "b.WriteByte(1)", "t.Log(b.Len())", writes},
+	"a pool":                    {"var p sync.Pool", "p.Put(1)", "t.Log(p.Get())", tied},
+	"set once by init":          {"var n int; func init() { n = 1 }", "t.Log(n)", "t.Log(n)", apart},
+	"handed over by init":       {"var n int; var hook any; func init() { hook = func() { n++ } }", "hook.(func())()", "t.Log(n)", tied},
+	"joined by init":            {"var a, b []int; func init() { a = make([]int, 1); b = a }", "b[0] = 1", "t.Log(a[0])", writes},
+	"handed over by a variable": {"var n int; var fs []func(); func add(f func()) int { fs = append(fs, f); return 0 }; var _ = add(func() { n++ })", "t.Log(len(fs))", "t.Log(n)", tied},
+	"a goroutine":               {"", "go func() {}()", "", tied},
+	"a timer":                   {"", "time.AfterFunc(0, func() {})", "", tied},
+	"the environment":           {"", `os.Setenv("A", "b")`, "", writes},
+	"another package's":         {"", "time.Local = time.UTC", "", writes},
+	"files that are read":       {"", `os.ReadFile("a")`, `os.Open("a")`, apart},
+	"a file that is written":    {"", `t.TempDir(); os.WriteFile("a", nil, 0)`, `os.ReadFile("a")`, writes},
+	"a file somewhere":          {"", "os.Remove(t.Name())", `os.ReadFile("a")`, writes},
+	"a temporary file":          {"", `os.WriteFile(t.TempDir()+"/a", nil, 0)`, `os.ReadFile("a")`, tied},
+	"a file and no reader":      {"", `os.WriteFile(t.TempDir()+"/a", nil, 0)`, "", apart},
+}
+
+func TestTies(t *testing.T) {
+	var (
+		archive strings.Builder
+		names   = map[string]string{}
+	)
+	for name, c := range tieCases {
+		dir := fmt.Sprint("p", len(names))
+		names[dir] = name
+		source := fmt.Sprintf("%s\nfunc TestFirst(t *testing.T) { %s }\nfunc TestSecond(t *testing.T) { %s }\n", c.code, c.first, c.second)
+		imports := map[string]bool{}
+		fmt.Fprintf(&archive, "-- %s/p_test.go --\npackage p\n", dir)
+		for _, match := range regexp.MustCompile(`\b(bytes|os|regexp|slices|sync|testing|time)\.`).FindAllStringSubmatch(source, -1) {
+			if !imports[match[1]] {
+				fmt.Fprintf(&archive, "import %q\n", match[1])
+			}
+			imports[match[1]] = true
+		}
+		archive.WriteString(source)
+	}
+	dir := modtest.New(t, archive.String())
+	program, err := load.Load(t.Context(), load.Request{Dir: dir, Root: dir, Env: os.Environ(), Arch: runtime.GOARCH, Patterns: []string{"./..."}})
+	require.NoError(t, err)
+	require.NoError(t, program.Check(program.Packages))
+	require.Len(t, program.Suites, len(tieCases))
+
+	for _, s := range program.Suites {
+		got := apart
+		if ties := s.Ties(); len(ties.Groups) == 1 && ties.Writes[0] {
+			got = writes
+		} else if len(ties.Groups) == 1 {
+			got = tied
+		}
+		assert.Equal(t, tieCases[names[s.Dir]].want, got, names[s.Dir])
+	}
+}
+
+func TestTiesCrossPackagesAndBuilds(t *testing.T) {
+	dir := modtest.New(t, `
+-- state/state.go --
+package state
+
+var N int
+-- a.go --
+package a
+
+import "example.com/m/state"
+
+var own int
+
+func Bump() { state.N++ }
+
+func Own() int { return own }
+-- a_test.go --
+package a
+
+import "testing"
+
+func TestBump(t *testing.T)  { Bump() }
+func TestSet(t *testing.T)   { own = 1 }
+func TestApart(t *testing.T) {}
+-- b_test.go --
+package a_test
+
+import (
+	"testing"
+
+	"example.com/m"
+	. "example.com/m/state"
+)
+
+func TestState(t *testing.T) { t.Log(N) }
+func TestOwn(t *testing.T)   { t.Log(a.Own()) }
+`)
+	program, err := load.Load(t.Context(), load.Request{Dir: dir, Root: dir, Env: os.Environ(), Arch: runtime.GOARCH, Patterns: []string{"."}})
+	require.NoError(t, err)
+	assert.Equal(t, load.Ties{Groups: [][]int{{0, 3}, {1, 4}, {2}}, Writes: []bool{true, true, false, false, false}}, program.Suites[0].Ties())
+}
