@@ -234,6 +234,66 @@ func TestApart(t *testing.T) {
 	assert.Less(t, len(runs), 9, "TestApart ran for each survivor")
 }
 
+func TestATestThatReadsTheSourceSeesTheMutant(t *testing.T) {
+	result, err := run(t, `
+-- a.go --
+package a
+
+func Seen(a, b int) bool { return a < b }
+
+func Unseen(a, b int) bool { return a > b }
+-- a_test.go --
+package a
+
+import (
+	"bytes"
+	"os"
+	"testing"
+)
+
+func TestText(t *testing.T) {
+	if text, _ := os.ReadFile("a.go"); bytes.Contains(text, []byte("{ return a <= b }")) {
+		t.Fatal("not in this house")
+	}
+}
+`, "boundary")
+	require.NoError(t, err)
+	assert.Equal(t, []string{"Seen: a <= b: Killed", "Unseen: a >= b: NoCoverage"}, verdicts(result))
+}
+
+func TestATestThatWeavingFailsStillKills(t *testing.T) {
+	// Woven, pair is not inlined and allocates, so the test would stop before Late.
+	var warnings []string
+	t.Parallel()
+	result, err := mutants.Run(t.Context(), mutants.Options{Dir: modtest.New(t, `
+-- a.go --
+package a
+
+func pair(n int) *[2]int { return &[2]int{n, n + n} }
+
+func First(n int) int { return pair(n)[0] }
+
+func Late(n int) int { return n + n }
+
+func Never(n int) int { return n + n }
+-- a_test.go --
+package a
+
+import "testing"
+
+func TestAllocs(t *testing.T) {
+	if testing.AllocsPerRun(9, func() { First(1) }) != 0 || Late(1) != 2 {
+		t.Fatal()
+	}
+}
+
+func TestOther(t *testing.T) {}
+`), Operators: []string{"arithmetic"}, Jobs: 2, NoCache: true, Warn: func(w string) { warnings = append(warnings, w) }})
+	require.NoError(t, err)
+	assert.Equal(t, []string{"pair: n - n: Survived", "Late: n - n: Killed", "Never: n - n: NoCoverage"}, verdicts(result))
+	assert.Contains(t, strings.Join(warnings, "\n"), "fails TestAllocs, so mutants in its reach")
+}
+
 func TestAConstantIsSwitchedWhereverItIsUsed(t *testing.T) {
 	result, err := run(t, `
 -- lib/lib.go --

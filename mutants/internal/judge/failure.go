@@ -163,7 +163,7 @@ func (r *run) caught(ctx context.Context, w *worker.Worker, t *trial, m *subject
 	killer, named := r.killer(t, result)
 	if !named && t.suite != nil && !t.test.Verbose {
 		// The process ended without a word. A verbose run shows in which test.
-		loud := &trial{test: t.test, suite: t.suite, woven: t.woven, control: t.control, steps: t.steps}
+		loud := &trial{test: t.test, suite: t.suite, woven: t.woven, shows: t.shows, control: t.control, steps: t.steps}
 		loud.test.Verbose = true
 		again, err := r.execute(ctx, w, loud, m, false)
 		if err != nil {

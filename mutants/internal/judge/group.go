@@ -93,7 +93,9 @@ func (r *run) groupTasks(s *suite, v *survey) (tasks []task) {
 		tasks = append(tasks, func(ctx context.Context, w *worker.Worker) (err error) {
 			result := s.alone[g.tests[0]]
 			if len(g.tests) > 1 || s.ReadsVerbose {
-				if result, err = r.traceWithin(ctx, w, s, r.testOf(s, g.tests), timeLimit(s.whole)); err != nil {
+				t := r.testOf(s, g.tests)
+				t.Orders = weave.Trace
+				if result, err = r.traceWithin(ctx, w, s, t, timeLimit(s.whole)); err != nil {
 					return err
 				}
 			}

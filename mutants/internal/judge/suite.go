@@ -23,6 +23,8 @@ type suite struct {
 	// one, which is then run without them. unwoven says that even that fails.
 	brittle map[int]bool
 	unwoven bool
+	// brittleReach is all that the brittle tests reach, or nil if that is not known.
+	brittleReach map[int]weave.Reach
 	// serial says that it runs while no other test does. unsteady says that it
 	// has been seen to end in two ways.
 	serial, unsteady atomic.Bool
@@ -41,6 +43,11 @@ type suite struct {
 
 // trusted reports whether the woven build speaks for all of the suite's tests.
 func (s *suite) trusted() bool { return !s.unwoven && len(s.brittle) == 0 }
+
+// speaksFor reports whether the woven build does for every test that reaches a mutant.
+func (s *suite) speaksFor(m *subject) bool {
+	return s.trusted() || s.brittleReach != nil && s.brittleReach[m.index] == weave.Unreached
+}
 
 // reads reports whether the tests look at a mutant's source as text.
 func (s *suite) reads(m *subject) bool { return s.opened[m.Edits[0].File] }

@@ -54,7 +54,7 @@ func (r *run) surveyTasks(s *suite) (tasks []task) {
 	for _, test := range s.tests {
 		tasks = append(tasks, func(ctx context.Context, w *worker.Worker) error {
 			t := r.testOf(s, []int{test})
-			t.Log, t.Verbose = false, true
+			t.Orders, t.Log, t.Verbose = weave.Trace, false, true
 			result, err := r.traceWithin(ctx, w, s, t, limit)
 			if err == nil {
 				result.Output, s.alone[test] = worker.Output{Took: result.Took}, result
@@ -66,7 +66,6 @@ func (r *run) surveyTasks(s *suite) (tasks []task) {
 }
 
 func (r *run) traceWithin(ctx context.Context, w *worker.Worker, s *suite, t worker.Test, limit time.Duration) (*worker.Result, error) {
-	t.Orders = weave.Trace
 	return r.guarded(ctx, w, s, false, func() (*worker.Result, error) {
 		return w.Test(ctx, r.wovenBuild, t, worker.Limits{Time: limit, Memory: r.Limits.Memory})
 	})

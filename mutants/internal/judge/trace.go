@@ -150,9 +150,25 @@ func (r *run) explain(ctx context.Context, s *suite) error {
 		}
 	}
 	if !r.MustCompile && slices.ContainsFunc(r.Mutants, func(m *generate.Mutant) bool { return m.Switchable }) {
+		err = r.traceBrittle(ctx, w, s)
 		r.Warn(s.fallback())
 	}
-	return nil
+	return err
+}
+
+// traceBrittle finds which mutants the brittle tests could notice. A run that
+// fails may have stopped short of some.
+func (r *run) traceBrittle(ctx context.Context, w *worker.Worker, s *suite) error {
+	if s.unwoven {
+		return nil
+	}
+	t := r.testOf(s, slices.DeleteFunc(slices.Clone(s.tests), func(test int) bool { return !s.brittle[test] && !s.Ties().Writes[test] }))
+	t.Orders = weave.Lenient
+	result, err := r.traceWithin(ctx, w, s, t, timeLimit(s.whole))
+	if err == nil && !result.Failed() {
+		s.brittleReach, s.whole.Events = r.woven.Read(result.Events).Reach, append(s.whole.Events, result.Events...)
+	}
+	return err
 }
 
 func (s *suite) fallback() string {
@@ -163,7 +179,11 @@ func (s *suite) fallback() string {
 	for _, test := range slices.Sorted(maps.Keys(s.brittle)) {
 		names = append(names, s.Tests[test].Name)
 	}
-	return fmt.Sprintf("%s: the woven source fails %s, so mutants that the other tests miss get the compile engine, which is slower", s.Package, strings.Join(names, ", "))
+	which := "that the other tests miss"
+	if s.brittleReach != nil {
+		which = "in its reach " + which
+	}
+	return fmt.Sprintf("%s: the woven source fails %s, so mutants %s get the compile engine, which is slower", s.Package, strings.Join(names, ", "), which)
 }
 
 // pair runs a suite beside itself, as its mutants will be.

@@ -22,6 +22,8 @@ type trial struct {
 	suite   *suite
 	woven   bool
 	command *worker.Command
+	// shows says that woven tests find the plain source on disk, with the mutant in it.
+	shows bool
 	// timeout is a tier's own limit.
 	timeout time.Duration
 
@@ -39,9 +41,9 @@ type trial struct {
 func (t *trial) serial() bool { return t.suite != nil && t.suite.serial.Load() }
 
 type trialKey struct {
-	suite          *suite
-	woven, verbose bool
-	what           string
+	suite                 *suite
+	woven, shows, verbose bool
+	what                  string
 }
 
 func sameTest(a mutant.Test) func(mutant.Test) bool {
@@ -76,7 +78,7 @@ func (r *run) testOf(s *suite, tests []int) worker.Test {
 
 // intern returns the one trial that is like t.
 func (r *run) intern(t *trial) *trial {
-	key := trialKey{t.suite, t.woven, t.test.Verbose, fmt.Sprintf("%q %q %q", t.test.Run, t.test.Skip, fmt.Sprint(t.command))}
+	key := trialKey{t.suite, t.woven, t.shows, t.test.Verbose, fmt.Sprintf("%q %q %q", t.test.Run, t.test.Skip, fmt.Sprint(t.command))}
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.trials[key] == nil {
@@ -168,6 +170,11 @@ func (r *run) executeWithin(ctx context.Context, w *worker.Worker, t *trial, m *
 		build, test.Orders = r.wovenBuild, weave.Count
 	case m != nil:
 		build = m.build
+	}
+	if t.shows {
+		if test.Shown = r.plainBuild; m != nil {
+			test.Shown = m.build
+		}
 	}
 	if t.command == nil {
 		// Building needs no turn, and must not hold up those who wait for one.

@@ -91,21 +91,26 @@ func (r *run) concerned(m *subject) (suites []*suite) {
 // byTests tries the suites on a mutant: first switched, as far as the woven
 // build can speak, and then built. It returns the trial that caught it, if any.
 func (r *run) byTests(ctx context.Context, w *worker.Worker, m *subject, suites []*suite) (mutant.Verdict, *trial, error) {
-	var woven, built []*suite
+	var woven, shown, built []*suite
 	for _, s := range suites {
 		switch {
 		case r.switched(m.index):
 			if !s.unwoven && s.reachOf(m.index) >= weave.Reached {
 				woven = append(woven, s)
 			}
-			if !s.trusted() || s.reads(m) {
+			if !s.speaksFor(m) || s.reads(m) && (s.Spawns || !s.trusted()) {
 				built = append(built, s)
+			} else if s.reads(m) {
+				shown = append(shown, s)
 			}
-		case r.MustCompile || !m.Generated() || !s.trusted() || s.reads(m) || !r.woven.Traced(m.index) || s.reach[m.index] != weave.Unreached:
+		case r.MustCompile || !m.Generated() || !s.speaksFor(m) || s.reads(m) || !r.woven.Traced(m.index) || s.reach[m.index] != weave.Unreached:
 			built = append(built, s)
 		}
 	}
 	v, by, err := r.climb(ctx, w, m, woven, true)
+	for i := 0; by == nil && err == nil && i < len(shown); i++ {
+		v, by, err = r.show(ctx, w, m, shown[i])
+	}
 	if by != nil && measured(by.suite, v) {
 		built = suites // the weaving may have added to what was counted
 	} else if by != nil || err != nil {
@@ -133,6 +138,21 @@ func (r *run) byTests(ctx context.Context, w *worker.Worker, m *subject, suites 
 		}
 	}
 	return r.missed(m, suites), nil, err
+}
+
+// show tries a switched mutant on a suite that reads its source as text.
+func (r *run) show(ctx context.Context, w *worker.Worker, m *subject, s *suite) (mutant.Verdict, *trial, error) {
+	t := &trial{suite: s, woven: true, shows: true, test: r.testOf(s, s.tests)}
+	t.test.FailFast = true
+	t = r.intern(t)
+	usable, err := r.controlled(ctx, w, t)
+	if err == nil && !usable {
+		err = r.flake(t.control)
+	}
+	if err = cmp.Or(err, r.build(ctx, w, m, nil)); err != nil {
+		return mutant.Verdict{}, nil, err
+	}
+	return r.verdictOf(ctx, w, t, m)
 }
 
 // measured reports whether a mutant was killed by a test that counts allocations.

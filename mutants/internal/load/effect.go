@@ -111,11 +111,21 @@ func begins(name string, prefixes []string) bool {
 	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
 }
 
-func (f *File) ownEffects(decl ast.Decl) (effects Effect) {
-	for from, name := range f.selected(decl) {
+// Measures reports whether the file counts allocations.
+func (f *File) Measures() bool { return f.measures(f.Syntax) }
+
+func (f *File) measures(root ast.Node) bool {
+	for from, name := range f.selected(root) {
 		if begins(name, measuring[from]) {
-			effects |= Measures
+			return true
 		}
+	}
+	return false
+}
+
+func (f *File) ownEffects(decl ast.Decl) (effects Effect) {
+	if f.measures(decl) {
+		effects |= Measures
 	}
 	imported := f.imports()
 	for n := range ast.Preorder(decl) {

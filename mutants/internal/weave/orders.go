@@ -20,6 +20,9 @@ type Orders []byte
 var (
 	// Trace is Count, and records which mutants are reached too.
 	Trace = Orders(fmt.Sprint(rt.Tracing, " 0 0 "))
+	// Lenient is Trace for tests that count allocations. One that the weaving
+	// would fail goes on as it does on the plain source, and so shows all that it reaches.
+	Lenient = Orders(fmt.Sprint(rt.Excusing, " 0 0 "))
 	// Count runs the original, and records how many steps it takes.
 	Count = Orders(fmt.Sprint(rt.Counting, " 0 0 "))
 )

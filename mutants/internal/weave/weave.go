@@ -80,6 +80,11 @@ func Weave(program *load.Program, mutants []*generate.Mutant, opts Options) *Wov
 			}
 		}
 	}
+	for _, source := range program.Files {
+		if len(stepped) > 0 && source.IsTest() && source.Measures() && fileOf(source).weavable() {
+			fileOf(source).excuse()
+		}
+	}
 	for _, f := range files {
 		if len(f.wraps) > 0 || len(f.hosts) > 0 {
 			w.texts[f.Path] = f.text()

@@ -24,6 +24,8 @@ type Test struct {
 	Orders  weave.Orders
 	// Log asks for the result's Inputs.
 	Log bool
+	// Shown, if it is not nil, is the build whose source the tests find on disk.
+	Shown *Build
 }
 
 // Test runs a test binary as go test would.
@@ -32,7 +34,7 @@ func (w *Worker) Test(ctx context.Context, b *Build, t Test, limits Limits) (*Re
 		return nil, err
 	}
 	binary, err := w.binary(ctx, b, t.Suite.Package)
-	if err = cmp.Or(err, w.reset(b)); err != nil {
+	if err = cmp.Or(err, w.reset(cmp.Or(t.Shown, b))); err != nil {
 		return nil, err
 	}
 	events, log := filepath.Join(w.control(), weave.EventsFile), filepath.Join(w.control(), "log")
