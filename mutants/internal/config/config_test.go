@@ -104,6 +104,8 @@ func TestRefusals(t *testing.T) {
 		{entry("m") + "find = 'c'", ":5: not valid TOML"},
 		{entry("m") + "killed_by = 'T'", ":5: killed_by must be a list of strings"},
 		{entry("m") + "killed_by = [1]", ":5: killed_by must be a list of strings"},
+		{"only =\u00a0'named'", ":1: not valid TOML: U+00A0 is not allowed here"},
+		{"# é\nonly = “named”", ":2: not valid TOML: U+201C '“' is not allowed here"},
 		{"\xff\xfeo\x00", ": not UTF-8"},
 		{strings.Repeat("#\n", 1<<20+1), ": larger than the limit of 2 MiB"},
 		{"\ntimeout = 30", ":2: timeout must be a duration"},

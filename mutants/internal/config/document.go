@@ -1,12 +1,14 @@
 package config
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"maps"
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 
 	"github.com/pelletier/go-toml/v2"
@@ -52,12 +54,25 @@ func parse(file, text string, isRoot bool) (*document, error) {
 	if err := toml.Unmarshal(data, doc); err != nil {
 		cause := strings.TrimPrefix(err.Error(), "toml: ")
 		if decodeErr, ok := errors.AsType[*toml.DecodeError](err); ok {
-			line, _ := decodeErr.Position()
+			line, column := decodeErr.Position()
+			// The decoder would name the character's first byte.
+			if r := runeAt(data, line, column); r > unicode.MaxASCII {
+				cause = fmt.Sprintf("%#U is not allowed here; if it stands for a space or a quote, type a plain one", r)
+			}
 			return nil, fmt.Errorf("%s:%d: not valid TOML: %s", file, line, cause)
 		}
 		return nil, fmt.Errorf("%s: not valid TOML: %s", file, cause)
 	}
 	return doc, doc.check()
+}
+
+// runeAt returns the character at a line and a column of bytes, or 0.
+func runeAt(data []byte, line, column int) rune {
+	if lines := bytes.SplitN(data, []byte("\n"), line+1); line <= len(lines) && column <= len(lines[line-1]) {
+		r, _ := utf8.DecodeRune(lines[line-1][column-1:])
+		return r
+	}
+	return 0
 }
 
 func (d *document) suites() map[string]Suite {
