@@ -127,6 +127,11 @@ func (s *Snapshot) visit(path string, d fs.DirEntry, err error) error {
 		s.entries[s.Rel(path)] = entry{mode: fs.ModeDir | mode.Perm() | 0o700}
 	case d.Name() == ".git":
 		// A worktree's pointer would lead git back to the user's index.
+	case mode.IsRegular() && inGit && d.Name() == "index":
+		// Even git status writes it, in a copy and at home, so it must not be fetched again.
+		data, err := os.ReadFile(path)
+		s.entries[s.Rel(path)] = entry{mode: mode.Perm(), size: int64(len(data)), modified: info.ModTime(), text: new(string(data))}
+		return err
 	case mode.IsRegular():
 		s.entries[s.Rel(path)] = entry{mode: mode.Perm(), size: info.Size(), modified: info.ModTime()}
 	case mode&fs.ModeSymlink != 0:

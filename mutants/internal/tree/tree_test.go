@@ -113,6 +113,13 @@ func TestGitWorksInACopyAndLeavesTheOriginalAlone(t *testing.T) {
 	commit(copyOf(t, repo, blind{}).Dir)
 	assert.Equal(t, before, contents(t, repo))
 
+	c := copyOf(t, repo, blind{})
+	index := filepath.Join(".git", "index")
+	require.NoError(t, os.Truncate(filepath.Join(c.Dir, index), 0))
+	commit(repo)
+	require.NoError(t, c.Reset(nil), "the user may commit while a test runs git status")
+	assert.Equal(t, before[index], contents(t, c.Dir)[index])
+
 	require.NoError(t, os.Truncate(filepath.Join(repo, "log"), maxRepositoryBytes+1))
 	assert.Equal(t, module, Repository(module))
 }
