@@ -16,6 +16,7 @@ func prepare(m mode) error {
 
 	// Commands would inherit an ignored signal, but not a caught one. Nothing
 	// reads this channel.
+	//mutate:ignore there is no signal 65
 	const lastSignal = 64
 	unheard := make(chan os.Signal, 1)
 	for sig := syscall.Signal(1); sig <= lastSignal; sig++ {

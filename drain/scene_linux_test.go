@@ -120,8 +120,12 @@ func descriptors(pid int) (open []string) {
 	return open
 }
 
-// tidy fails a test that leaves a process or a descriptor.
+// tidy fails a test that leaves a process or a descriptor, or under -short hangs.
 func tidy(t *testing.T) {
+	if testing.Short() {
+		watchdog := time.AfterFunc(2*patience, func() { panic(t.Name() + " hangs") })
+		t.Cleanup(func() { watchdog.Stop() })
+	}
 	before := descriptors(os.Getpid())
 	t.Cleanup(func() { assert.Subset(t, before, descriptors(os.Getpid()), "descriptors were left open") })
 	fixtures.VerifyNoLeaks(t)

@@ -112,7 +112,7 @@ func (k *keeper) fork(o *startOrder) (int, error) {
 
 func (k *keeper) resume(foreground bool) {
 	if tty, err := openTTY(); err == nil {
-		if foreground && k.command != 0 {
+		if foreground {
 			giveTerminal(tty, k.command)
 		}
 		unix.Close(tty)

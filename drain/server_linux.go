@@ -73,7 +73,7 @@ func spawn(m mode, attr *syscall.SysProcAttr) (*server, error) {
 	s := &server{cmd: cmd, socket: ours, wire: newWire[order, report](ours)}
 	s.stop = sync.OnceValue(s.shutDown)
 	r, err := s.wire.receive()
-	if err == nil && r.Errno != 0 {
+	if r.Errno != 0 {
 		err = r.Errno
 	}
 	if err != nil {

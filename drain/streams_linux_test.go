@@ -185,6 +185,7 @@ func TestWhatTheCommandIsGiven(t *testing.T) {
 }
 
 // crowded leaves this process only so many free descriptors while f runs.
+// One must stay free throughout, for mutate to record its trace.
 func crowded(t *testing.T, free int, f func()) {
 	require.NoError(t, syscall.Setrlimit(unix.RLIMIT_NOFILE, &syscall.Rlimit{Cur: 64, Max: 64}))
 	var taken []int
@@ -215,17 +216,15 @@ func TestOutOfDescriptors(t *testing.T) {
 		cmd  *exec.Cmd
 		free int
 	}{
-		{&exec.Cmd{Stdin: strings.NewReader("")}, 1},
-		{&exec.Cmd{Stdin: os.Stdin}, 0},
-		{&exec.Cmd{Stdin: os.Stdin, Stdout: io.Discard}, 1},
-		{&exec.Cmd{Stdin: os.Stdin, Stderr: io.Discard}, 1},
+		{&exec.Cmd{Stdin: os.Stdin, Stdout: io.Discard, Stderr: io.Discard}, 1},
+		{&exec.Cmd{Stdin: os.Stdin, Stderr: io.Discard}, 2},
 	} {
 		crowded(t, c.free, func() {
 			_, err := Run(t.Context(), c.cmd, Under(s))
 			assert.ErrorIs(t, err, syscall.EMFILE)
 		})
 	}
-	for _, free := range []int{0, 4} { // enough for a plain command's streams, and not for a supervisor
+	for _, free := range []int{1, 4} { // enough for a plain command's streams, and not for a supervisor
 		crowded(t, free, func() {
 			_, err := Run(t.Context(), &exec.Cmd{Path: "/bin/true", Stdin: os.Stdin}, All())
 			assert.ErrorIs(t, err, syscall.EMFILE)
@@ -237,7 +236,7 @@ func TestOutOfDescriptors(t *testing.T) {
 	}
 	s.server.retired.Store(true)
 	crowded(t, 2, func() {
-		_, err := Run(t.Context(), sh("true"), Under(s))
+		_, err := Run(t.Context(), &exec.Cmd{Path: "/bin/true", Stdin: os.Stdin}, Under(s))
 		assert.ErrorIs(t, err, syscall.EMFILE)
 	})
 	_, err := Run(soon(t), sh("true"), Under(s))

@@ -49,7 +49,6 @@ func (s *server) start(ctx context.Context, l launch, release func()) (child, er
 		stop()
 	}
 	if err != nil {
-		s.retired.Store(true)
 		return nil, cmp.Or(s.stop(), fmt.Errorf("talking to the supervisor: %w", err))
 	}
 	if r.Errno != 0 {

@@ -300,3 +300,28 @@ func TestOnlyBothArgumentsMakeASupervisor(t *testing.T) {
 		assert.Contains(t, string(out), "PASS")
 	}
 }
+
+func TestFailedStartLeavesNoSupervisor(t *testing.T) {
+	tidy(t)
+	_, err := Run(t.Context(), exec.Command("/no/such"), All())
+	assert.ErrorIs(t, err, os.ErrNotExist)
+}
+
+func TestIsolationKeepsItsMountsToItself(t *testing.T) {
+	if !apart(t, func(cmd *exec.Cmd) error {
+		cmd.SysProcAttr = &syscall.SysProcAttr{Unshareflags: unix.CLONE_NEWNS}
+		if err := cmd.Start(); err != nil {
+			t.Skip("no mount namespace: ", err)
+		}
+		return cmd.Wait()
+	}) {
+		return
+	}
+	require.NoError(t, unix.Mount("", "/", "", unix.MS_REC|unix.MS_SHARED, ""), "as systemd has it")
+	before, err := os.ReadFile("/proc/self/mounts")
+	require.NoError(t, err)
+	supervisor(t, NewIsolatedSupervisor)
+	after, err := os.ReadFile("/proc/self/mounts")
+	require.NoError(t, err)
+	assert.Equal(t, string(before), string(after))
+}

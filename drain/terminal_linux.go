@@ -54,8 +54,8 @@ func (j *job) lendAtStart() bool {
 }
 
 func (j *job) inForeground() bool {
-	group, err := unix.IoctlGetUint32(j.tty, unix.TIOCGPGRP)
-	return err == nil && int(group) == unix.Getpgrp()
+	group, _ := unix.IoctlGetUint32(j.tty, unix.TIOCGPGRP) // 0 on failure, which is not our group
+	return int(group) == unix.Getpgrp()
 }
 
 // reclaim takes the terminal back.

@@ -331,3 +331,22 @@ func TestBlockingHoldsOneSignalBack(t *testing.T) {
 	assert.Equal(t, want, during)
 	assert.Equal(t, before, mask())
 }
+
+func TestWithNoTerminal(t *testing.T) {
+	if !apart(t, func(cmd *exec.Cmd) error {
+		cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+		return cmd.Run()
+	}) {
+		return
+	}
+	j := newJob(new(exec.Cmd), true)
+	defer j.close()
+	assert.False(t, j.present)
+
+	// No shell could continue this group, so the kernel does not stop it.
+	caught := make(chan os.Signal, 1)
+	signal.Notify(caught, unix.SIGTSTP)
+	suspend(unix.SIGTSTP)
+	require.NoError(t, syscall.Kill(os.Getpid(), unix.SIGTSTP))
+	eventually(t, "the handler is back", func() bool { return len(caught) > 0 })
+}

@@ -174,6 +174,8 @@ func TestWhoseGroupASweepKills(t *testing.T) {
 		return
 	}
 	self := stat(t, os.Getpid())
+	bystander := fixtures.Owner(t)
+	signalGroup(1, unix.SIGTERM) // to the kernel, that would be everyone
 	for name, c := range map[string]struct {
 		leads, otherSession, grandchild bool
 		groupDies                       bool
@@ -183,7 +185,7 @@ func TestWhoseGroupASweepKills(t *testing.T) {
 		"one that it only joined":       {},
 		"a grandchild's":                {leads: true, grandchild: true},
 	} {
-		leader, bystander := fixtures.Owner(t), fixtures.Owner(t)
+		leader := fixtures.Owner(t)
 		cmd := exec.Command("sleep", "60")
 		cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pgid: leader.PID}
 		target, other := background(t, cmd), stat(t, leader.PID)
