@@ -28,16 +28,19 @@ func TestVerdicts(t *testing.T) {
 		verdict Verdict
 		reason  string
 	}{
-		"pass":         {fine, Pass, ""},
-		"gaps":         {func(s *Scene) { wrong(s); s.Expect("b", false, true) }, Gap, "a=true, want false; b=false, want true"},
-		"nothing seen": {func(*Scene) {}, Error, "the case observed nothing"},
-		"unsupported":  {func(s *Scene) { fine(s); s.Check(fmt.Errorf("x: %w", errors.ErrUnsupported)) }, Skip, "x: unsupported operation"},
-		"gap and skip": {func(s *Scene) { wrong(s); s.Skipf("no") }, Gap, "a=true, want false"},
-		"first error":  {func(s *Scene) { s.Errorf("one"); wrong(s); s.Fatalf("two") }, Error, "one"},
-		"panic":        {func(*Scene) { panic("oops") }, Error, "panic: oops"},
-		"cleanup":      {func(s *Scene) { s.Cleanup(func() { s.Fatalf("late") }); fine(s) }, Error, "late"},
-		"no queue":     {func(s *Scene) { s.Queue() }, Skip, "the target is not a dispatcher"},
-		"no runner":    {func(s *Scene) { newExecution(s) }, Skip, "the target is not a runner"},
+		"pass":           {fine, Pass, ""},
+		"gaps":           {func(s *Scene) { wrong(s); s.Expect("b", false, true) }, Gap, "a=true, want false; b=false, want true"},
+		"nothing seen":   {func(*Scene) {}, Error, "the case observed nothing"},
+		"unsupported":    {func(s *Scene) { fine(s); s.Check(fmt.Errorf("x: %w", errors.ErrUnsupported)) }, Skip, "x: unsupported operation"},
+		"gap and skip":   {func(s *Scene) { wrong(s); s.Skipf("no") }, Gap, "a=true, want false"},
+		"skip and gap":   {func(s *Scene) { s.Cleanup(func() { wrong(s) }); s.Skipf("no") }, Gap, "a=true, want false"},
+		"error and skip": {func(s *Scene) { s.Errorf("one"); s.Skipf("no") }, Error, "one"},
+		"gap and error":  {func(s *Scene) { wrong(s); s.Check(errors.New("one")); s.Errorf("two") }, Error, "one"},
+		"first error":    {func(s *Scene) { s.Errorf("one"); wrong(s); s.Fatalf("two") }, Error, "one"},
+		"panic":          {func(*Scene) { panic("oops") }, Error, "panic: oops"},
+		"cleanup":        {func(s *Scene) { s.Cleanup(func() { s.Fatalf("late") }); fine(s) }, Error, "late"},
+		"no queue":       {func(s *Scene) { s.Queue() }, Skip, "the target is not a dispatcher"},
+		"no runner":      {func(s *Scene) { newExecution(s) }, Skip, "the target is not a runner"},
 		"target panics": {func(s *Scene) {
 			ask(s, "seed", func(context.Context) (int, error) { panic("oops") })
 		}, Error, "seed: panic: oops"},
@@ -72,6 +75,21 @@ func TestRepeatKeepsTheWorst(t *testing.T) {
 	assert.Equal(t, Gap, report.Results[0].Verdict)
 	assert.Equal(t, "a=true, want false (in 1 of 4 plays)", report.Results[0].Reason)
 	assert.Equal(t, []int{1, 4, 2, 4, 3, 4, 4, 4}, progress)
+}
+
+func TestAnInterruptedBatteryHasAnErrorForEveryCase(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	cases, plays := 0, 0
+	for _, p := range All() {
+		cases += len(p.Cases)
+	}
+	report := Battery{Repeat: 3, Progress: func(done, _ int) { plays = done }}.Run(ctx, Target{})
+	require.Len(t, report.Results, cases)
+	for _, res := range report.Results {
+		assert.Equal(t, Error, res.Verdict, res.id())
+	}
+	assert.Equal(t, cases, plays, "no later round begins")
 }
 
 func TestAHangCostsOneTimeout(t *testing.T) {

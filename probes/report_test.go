@@ -125,6 +125,8 @@ func TestReadReport(t *testing.T) {
 		{`{"format": 2}`, "has format 2"},
 		{`{"format": 1}`, "no results"},
 		{`{"format": 1, "results": [null]}`, "result 1 lacks"},
+		{strings.Replace(clean, `"A"`, `""`, 1), "result 1 lacks"},
+		{strings.Replace(clean, `"z"`, `""`, 1), "result 6 lacks"},
 		{strings.Replace(clean, `"gap"`, `"fine"`, 1), `result 4 has the unknown verdict "fine"`},
 		{strings.Replace(clean, `"y"`, `"x"`, 1), `result 5 repeats "B x"`},
 		{strings.Repeat(" ", 16<<20) + clean, "larger than 16 MiB"},

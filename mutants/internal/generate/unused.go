@@ -7,6 +7,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/redhanded-go/redhanded/mutants/internal/syntax"
 )
 
 // countUses counts, by the place of their declaration, the uses under root of
@@ -129,4 +131,4 @@ func (p *proposal) keepAlive() (path []ast.Node, text string) {
 	return nil, ""
 }
 
-func (f *file) isBool(e ast.Expr) bool { return Has(f.Info.TypeOf(e), types.IsBoolean) }
+func (f *file) isBool(e ast.Expr) bool { return syntax.Has(f.Info.TypeOf(e), types.IsBoolean) }

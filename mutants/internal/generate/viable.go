@@ -8,6 +8,7 @@ import (
 	"go/types"
 	"slices"
 
+	"github.com/redhanded-go/redhanded/mutants/internal/syntax"
 	"github.com/redhanded-go/redhanded/mutants/mutant"
 )
 
@@ -107,7 +108,7 @@ func (f *file) fits(path []ast.Node, is types.TypeAndValue) bool {
 	if result := ResultType(f.Info, path); result != nil {
 		return types.AssignableTo(is.Type, result)
 	}
-	if Has(is.Type, types.IsUntyped) && !Has(is.Type, types.IsBoolean) {
+	if syntax.Has(is.Type, types.IsUntyped) && !syntax.Has(is.Type, types.IsBoolean) {
 		return false
 	}
 	return types.Identical(types.Default(is.Type), types.Default(was.Type))
