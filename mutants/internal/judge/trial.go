@@ -168,6 +168,8 @@ func (r *run) executeWithin(ctx context.Context, w *worker.Worker, t *trial, m *
 		build, test.Orders = r.wovenBuild, r.woven.Switch(m.index, t.steps, cpu)
 	case t.woven:
 		build, test.Orders = r.wovenBuild, weave.Count
+	case m != nil && t.suite != nil && !imports(r.Program, t.suite.Suite, m.Mutant):
+		test.Shown = m.build // the binary would be the same
 	case m != nil:
 		build = m.build
 	}
