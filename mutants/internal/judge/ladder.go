@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/redhanded-go/redhanded/mutants/internal/load"
 	"github.com/redhanded-go/redhanded/mutants/internal/weave"
 	"github.com/redhanded-go/redhanded/mutants/internal/worker"
 	"github.com/redhanded-go/redhanded/mutants/mutant"
@@ -25,6 +26,7 @@ type rung struct {
 const (
 	allTests = -1 - iota
 	quickTests
+	uncountingTests // those that count no allocations
 )
 
 // A bet is a rung, with what it costs and the chance that it kills.
@@ -181,6 +183,10 @@ func (on rung) part(woven bool) (p part) {
 		}
 	case quickTests:
 		p.tests = g.always
+	case uncountingTests:
+		p.tests = slices.DeleteFunc(slices.Clone(on.suite.tests), func(test int) bool {
+			return on.suite.Effects(test)&load.Measures != 0 && !on.suite.Ties().Writes[test]
+		})
 	default:
 		before, _ := slices.BinarySearch(g.always, on.test)
 		p = part{append(slices.Clone(g.always[:before]), on.test), on.suite.survey.Load().trims[on.test].skip}

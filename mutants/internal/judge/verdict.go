@@ -111,9 +111,13 @@ func (r *run) byTests(ctx context.Context, w *worker.Worker, m *subject, suites 
 	for i := 0; by == nil && err == nil && i < len(shown); i++ {
 		v, by, err = r.show(ctx, w, m, shown[i])
 	}
-	if by != nil && measured(by.suite, v) {
-		built = suites // the weaving may have added to what was counted
-	} else if by != nil || err != nil {
+	if by != nil && err == nil && measured(by.suite, v) {
+		// The weaving may have added to what was counted. Another killer spares the build.
+		if v, by, err = r.step(ctx, w, m, rung{by.suite, nil, uncountingTests}, true); by == nil || measured(by.suite, v) {
+			by, built = nil, suites
+		}
+	}
+	if by != nil || err != nil {
 		return v, by, err
 	}
 	if len(built) > 0 || !m.Generated() {
