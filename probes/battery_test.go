@@ -34,6 +34,7 @@ func TestVerdicts(t *testing.T) {
 		"unsupported":    {func(s *Scene) { fine(s); s.Check(fmt.Errorf("x: %w", errors.ErrUnsupported)) }, Skip, "x: unsupported operation"},
 		"gap and skip":   {func(s *Scene) { wrong(s); s.Skipf("no") }, Gap, "a=true, want false"},
 		"skip and gap":   {func(s *Scene) { s.Cleanup(func() { wrong(s) }); s.Skipf("no") }, Gap, "a=true, want false"},
+		"skip ends":      {func(s *Scene) { s.Skipf("no"); wrong(s) }, Skip, "no"},
 		"error and skip": {func(s *Scene) { s.Errorf("one"); s.Skipf("no") }, Error, "one"},
 		"gap and error":  {func(s *Scene) { wrong(s); s.Check(errors.New("one")); s.Errorf("two") }, Error, "one"},
 		"first error":    {func(s *Scene) { s.Errorf("one"); wrong(s); s.Fatalf("two") }, Error, "one"},

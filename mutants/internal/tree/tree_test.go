@@ -55,6 +55,7 @@ func TestResetUndoesAnyDamage(t *testing.T) {
 			"echo junk > data/deep/größe.txt", "echo package c > a.go", "rm -r data", "touch data/deep/litter",
 			"chmod 0 data/deep", "chmod +x a.go", "rm link; mkdir link", "ln -sfn data link", "mv data other",
 			"rm -r data; mkdir -p data/deep", "echo junk > data/deep/größe.txt", `rm -r "$PWD"`, "rm new/b.go",
+			"rm -r data; mkdir -p data/deep", "touch data/deep/litter",
 			"echo lead > data/deep/größe.txt", "chmod 700 data", "rm -r data; touch data",
 			"cp -p a.go ../time; echo more >> a.go; touch -r ../time a.go",
 		} {
