@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/redhanded-go/redhanded/mutants/internal/generate"
+	"github.com/redhanded-go/redhanded/mutants/internal/load"
 	"github.com/redhanded-go/redhanded/mutants/internal/weave"
 	"github.com/redhanded-go/redhanded/mutants/internal/worker"
 )
@@ -156,10 +157,10 @@ func (r *run) explain(ctx context.Context, s *suite) error {
 	return err
 }
 
-// traceBrittle finds which mutants the brittle tests could notice. A run that
-// fails may have stopped short of some.
+// traceBrittle finds which mutants the brittle tests could notice, if those count
+// allocations. A run that fails may have stopped short of some.
 func (r *run) traceBrittle(ctx context.Context, w *worker.Worker, s *suite) error {
-	if s.unwoven {
+	if s.unwoven || slices.ContainsFunc(s.tests, func(test int) bool { return s.brittle[test] && s.Effects(test)&load.Measures == 0 }) {
 		return nil
 	}
 	t := r.testOf(s, slices.DeleteFunc(slices.Clone(s.tests), func(test int) bool { return !s.brittle[test] && !s.Ties().Writes[test] }))

@@ -98,7 +98,7 @@ func (r *run) byTests(ctx context.Context, w *worker.Worker, m *subject, suites 
 			if !s.unwoven && s.reachOf(m.index) >= weave.Reached {
 				woven = append(woven, s)
 			}
-			if !s.speaksFor(m) || s.reads(m) && (s.Spawns || !s.trusted()) {
+			if !s.speaksFor(m) || s.reads(m) && s.Spawns {
 				built = append(built, s)
 			} else if s.reads(m) {
 				shown = append(shown, s)
@@ -146,7 +146,7 @@ func (r *run) byTests(ctx context.Context, w *worker.Worker, m *subject, suites 
 
 // show tries a switched mutant on a suite that reads its source as text.
 func (r *run) show(ctx context.Context, w *worker.Worker, m *subject, s *suite) (mutant.Verdict, *trial, error) {
-	t := &trial{suite: s, woven: true, shows: true, test: r.testOf(s, s.tests)}
+	t := &trial{suite: s, woven: true, shows: true, test: r.testOf(s, s.runnable(s.tests, true))}
 	t.test.FailFast = true
 	t = r.intern(t)
 	usable, err := r.controlled(ctx, w, t)
