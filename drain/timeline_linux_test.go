@@ -8,6 +8,7 @@ import (
 	"os"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"testing"
 	"testing/synctest"
@@ -27,7 +28,7 @@ type puppet struct {
 	output   *output
 	writer   *os.File
 	cancel   context.CancelFunc
-	resident int64
+	resident atomic.Int64
 	orphans  bool
 	failure  error // what reap returns
 
@@ -63,7 +64,7 @@ func (p *puppet) reap() (Result, error)     { p.note("reap"); return Result{}, p
 
 func (p *puppet) tree() []proc.Stat {
 	p.note("look")
-	return []proc.Stat{{Resident: p.resident}}
+	return []proc.Stat{{Resident: p.resident.Load()}}
 }
 
 func (p *puppet) terminate(ctx context.Context, _ *ledger, how ending) { p.noteStep(ctx, "TERM", how) }
@@ -187,8 +188,9 @@ func TestTimeline(t *testing.T) {
 			opts: []Option{MaxMemory(1 << 40)},
 			script: func(p *puppet) {
 				p.letGo()
-				p.after(50 * ms).resident = 1 << 40
-				p.after(65*ms).resident, p.failure = 1<<40+1, failed
+				p.failure = failed
+				p.after(50 * ms).resident.Store(1 << 40)
+				p.after(65 * ms).resident.Store(1<<40 + 1)
 			},
 			want: "10ms look, 110ms look, 120ms look, 120ms KILL running tree within 10s, 120ms reap",
 			errs: []error{failed},
