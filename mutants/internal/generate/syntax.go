@@ -111,6 +111,3 @@ func ClauseBody(n ast.Node) []ast.Stmt {
 	}
 	return nil
 }
-
-// Has is [syntax.Has].
-func Has(t types.Type, properties types.BasicInfo) bool { return syntax.Has(t, properties) }

@@ -143,12 +143,13 @@ func Run(ctx context.Context, job Job) error {
 	return err
 }
 
-// order puts first the mutants that need a build, since they take longest.
+// order puts first the mutants that need a build, since they take longest. Before
+// a deadline it puts them last, for the same reason.
 func (r *run) order() []int {
 	order := make([]int, len(r.Mutants))
 	rank := make([]int, len(r.Mutants))
 	for i := range order {
-		if order[i] = i; r.switched(i) {
+		if order[i] = i; r.switched(i) == r.Deadline.IsZero() {
 			rank[i] = 1
 		}
 	}

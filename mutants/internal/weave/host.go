@@ -7,6 +7,7 @@ import (
 
 	"github.com/redhanded-go/redhanded/mutants/internal/generate"
 	"github.com/redhanded-go/redhanded/mutants/internal/load"
+	"github.com/redhanded-go/redhanded/mutants/internal/syntax"
 )
 
 // A form is a way to choose between a host and its variants. On one node, each
@@ -161,8 +162,8 @@ func (f *file) suitsExpr(h *host, c generate.Change) bool {
 		sameType := result == nil || !types.IsInterface(result)
 		return e == c.Node() && c.Fits && c.Value != nil && info.Types[e].Value != nil && h.typ != "" && sameType
 	case condition:
-		staysBool := (e != c.Node() || c.Fits) && (result == nil || generate.Has(result, types.IsBoolean))
-		return generate.Has(t, types.IsBoolean) && staysBool && f.keepsOrder(h.path)
+		staysBool := (e != c.Node() || c.Fits) && (result == nil || syntax.Has(result, types.IsBoolean))
+		return syntax.Has(t, types.IsBoolean) && staysBool && f.keepsOrder(h.path)
 	case value:
 		if result != nil {
 			t = result

@@ -6,6 +6,7 @@ import (
 	"go/types"
 
 	"github.com/redhanded-go/redhanded/mutants/internal/generate"
+	"github.com/redhanded-go/redhanded/mutants/internal/syntax"
 )
 
 // probe writes the code that tells whether a variant would now differ from its
@@ -46,7 +47,7 @@ func (f *file) probe(v *variant, c generate.Change) string {
 // isExact reports whether equal values of t cannot be told apart. Floats can:
 // zero has a sign.
 func isExact(t types.Type) bool {
-	return generate.Has(t, types.IsBoolean|types.IsInteger|types.IsString)
+	return syntax.Has(t, types.IsBoolean|types.IsInteger|types.IsString)
 }
 
 func isNillable(t types.Type) bool {
