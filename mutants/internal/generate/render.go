@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/redhanded-go/redhanded/mutants/internal/syntax"
 )
 
 // render writes the proposed node as source, laid out as the user laid out the
@@ -60,7 +62,7 @@ func needsBrackets(e ast.Expr, path []ast.Node) bool {
 			return true
 		}
 	}
-	return inHeader(path) && holds[*ast.CompositeLit](e)
+	return inHeader(path) && syntax.Holds[*ast.CompositeLit](e)
 }
 
 // inHeader reports whether a brace at the end of path could be taken for the
@@ -72,15 +74,6 @@ func inHeader(path []ast.Node) bool {
 			return true
 		case *ast.BlockStmt, *ast.ParenExpr:
 			return false
-		}
-	}
-	return false
-}
-
-func holds[N ast.Node](root ast.Node) bool {
-	for n := range ast.Preorder(root) {
-		if _, ok := n.(N); ok {
-			return true
 		}
 	}
 	return false

@@ -84,7 +84,7 @@ func (p *proposal) change() (c Change, ok bool) {
 	info, ok := f.TypesAt(c.Path, with)
 	if !ok {
 		// A function literal may have lost the last use of a variable, which keepAlive mends.
-		return c, holds[*ast.FuncLit](with)
+		return c, syntax.Holds[*ast.FuncLit](with)
 	}
 	is, was := info.Types[with], f.Info.Types[node]
 	c.Value, c.Pure, c.Fits = is.Value, IsPure(info, with), f.fits(c.Path, is)

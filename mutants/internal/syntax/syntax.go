@@ -44,3 +44,13 @@ func Has(t types.Type, properties types.BasicInfo) bool {
 	basic, ok := t.Underlying().(*types.Basic)
 	return ok && basic.Info()&properties != 0
 }
+
+// Holds reports whether root, or a node below it, is an N.
+func Holds[N ast.Node](root ast.Node) bool {
+	for n := range ast.Preorder(root) {
+		if _, ok := n.(N); ok {
+			return true
+		}
+	}
+	return false
+}

@@ -110,15 +110,6 @@ func (f *file) recovers(n ast.Node) bool {
 	return false
 }
 
-func holdsLabel(n ast.Node) bool {
-	for inner := range ast.Preorder(n) {
-		if _, ok := inner.(*ast.LabeledStmt); ok {
-			return true
-		}
-	}
-	return false
-}
-
 // declares reports whether a statement's text declares a name for what follows.
 func declares(text string) bool {
 	if !strings.Contains(text, ":=") && !strings.HasPrefix(text, "var") && !strings.HasPrefix(text, "const") && !strings.HasPrefix(text, "type") {

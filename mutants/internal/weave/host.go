@@ -177,7 +177,7 @@ func (f *file) suitsExpr(h *host, c generate.Change) bool {
 func (f *file) suitsStmt(h *host, c generate.Change) bool {
 	node, parent := h.node(), h.path[len(h.path)-2]
 	emptied := node == c.Node() && (c.Text == "" || c.Text == "{}")
-	if !emptied && holdsLabel(node) {
+	if !emptied && syntax.Holds[*ast.LabeledStmt](node) {
 		return false // a copy would declare it again
 	}
 	switch n := node.(type) {
