@@ -95,7 +95,7 @@ func (r *run) groupTasks(s *suite, v *survey) (tasks []task) {
 			if len(g.tests) > 1 || s.ReadsVerbose {
 				t := r.testOf(s, g.tests)
 				t.Orders = weave.Trace
-				if result, err = r.traceWithin(ctx, w, s, t, timeLimit(s.whole)); err != nil {
+				if result, err = r.traceWithin(ctx, w, s, t, false, timeLimit(s.whole)); err != nil {
 					return err
 				}
 			}

@@ -82,9 +82,14 @@ func (r *run) step(ctx context.Context, w *worker.Worker, m *subject, on rung, w
 	if len(p.tests) == 0 && on.test != allTests {
 		return mutant.Verdict{}, nil, nil
 	}
-	t := r.trialOf(on.suite, woven, p)
+	return r.attempt(ctx, w, m, r.trialOf(on.suite, woven, p), on.test == allTests)
+}
+
+// attempt tries a trial that passes without the mutant. A part need not, and is
+// then passed over; a whole that does not is flaky.
+func (r *run) attempt(ctx context.Context, w *worker.Worker, m *subject, t *trial, whole bool) (mutant.Verdict, *trial, error) {
 	usable, err := r.controlled(ctx, w, t)
-	if err == nil && !usable && on.test == allTests {
+	if err == nil && !usable && whole {
 		err = r.flake(t.control)
 	}
 	if err != nil || !usable {

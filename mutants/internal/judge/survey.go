@@ -55,7 +55,7 @@ func (r *run) surveyTasks(s *suite) (tasks []task) {
 		tasks = append(tasks, func(ctx context.Context, w *worker.Worker) error {
 			t := r.testOf(s, []int{test})
 			t.Orders, t.Log, t.Verbose = weave.Trace, false, true
-			result, err := r.traceWithin(ctx, w, s, t, limit)
+			result, err := r.traceWithin(ctx, w, s, t, false, limit)
 			if err == nil {
 				result.Output, s.alone[test] = worker.Output{Took: result.Took}, result
 			}
@@ -63,12 +63,6 @@ func (r *run) surveyTasks(s *suite) (tasks []task) {
 		})
 	}
 	return tasks
-}
-
-func (r *run) traceWithin(ctx context.Context, w *worker.Worker, s *suite, t worker.Test, limit time.Duration) (*worker.Result, error) {
-	return r.guarded(ctx, w, s, false, func() (*worker.Result, error) {
-		return w.Test(ctx, r.wovenBuild, t, worker.Limits{Time: limit, Memory: r.Limits.Memory})
-	})
 }
 
 // surveyNow is for a suite that only named mutants reach, once one needs it.

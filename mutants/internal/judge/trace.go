@@ -100,8 +100,12 @@ func (r *run) trace(ctx context.Context) error {
 func (r *run) traceTests(ctx context.Context, w *worker.Worker, s *suite, tests []int, alone bool) (*worker.Result, error) {
 	t := r.testOf(s, tests)
 	t.Orders, t.Log = weave.Trace, true
+	return r.traceWithin(ctx, w, s, t, alone, patience)
+}
+
+func (r *run) traceWithin(ctx context.Context, w *worker.Worker, s *suite, t worker.Test, alone bool, limit time.Duration) (*worker.Result, error) {
 	return r.guarded(ctx, w, s, alone, func() (*worker.Result, error) {
-		return w.Test(ctx, r.wovenBuild, t, worker.Limits{Time: patience, Memory: r.Limits.Memory})
+		return w.Test(ctx, r.wovenBuild, t, worker.Limits{Time: limit, Memory: r.Limits.Memory})
 	})
 }
 
@@ -165,7 +169,7 @@ func (r *run) traceBrittle(ctx context.Context, w *worker.Worker, s *suite) erro
 	}
 	t := r.testOf(s, slices.DeleteFunc(slices.Clone(s.tests), func(test int) bool { return !s.brittle[test] && !s.Ties().Writes[test] }))
 	t.Orders = weave.Lenient
-	result, err := r.traceWithin(ctx, w, s, t, timeLimit(s.whole))
+	result, err := r.traceWithin(ctx, w, s, t, false, timeLimit(s.whole))
 	if err == nil && !result.Failed() {
 		s.brittleReach, s.whole.Events = r.woven.Read(result.Events).Reach, append(s.whole.Events, result.Events...)
 	}

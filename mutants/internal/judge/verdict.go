@@ -148,15 +148,10 @@ func (r *run) byTests(ctx context.Context, w *worker.Worker, m *subject, suites 
 func (r *run) show(ctx context.Context, w *worker.Worker, m *subject, s *suite) (mutant.Verdict, *trial, error) {
 	t := &trial{suite: s, woven: true, shows: true, test: r.testOf(s, s.runnable(s.tests, true))}
 	t.test.FailFast = true
-	t = r.intern(t)
-	usable, err := r.controlled(ctx, w, t)
-	if err == nil && !usable {
-		err = r.flake(t.control)
-	}
-	if err = cmp.Or(err, r.build(ctx, w, m, nil)); err != nil {
+	if err := r.build(ctx, w, m, nil); err != nil {
 		return mutant.Verdict{}, nil, err
 	}
-	return r.verdictOf(ctx, w, t, m)
+	return r.attempt(ctx, w, m, r.intern(t), true)
 }
 
 // measured reports whether a mutant was killed by a test that counts allocations.

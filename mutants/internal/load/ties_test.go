@@ -2,9 +2,7 @@ package load_test
 
 import (
 	"fmt"
-	"os"
 	"regexp"
-	"runtime"
 	"strings"
 	"testing"
 
@@ -88,9 +86,7 @@ func TestTies(t *testing.T) {
 		}
 		archive.WriteString(source)
 	}
-	dir := modtest.New(t, archive.String())
-	program, err := load.Load(t.Context(), load.Request{Dir: dir, Root: dir, Env: os.Environ(), Arch: runtime.GOARCH, Patterns: []string{"./..."}})
-	require.NoError(t, err)
+	program := loaded(t, modtest.New(t, archive.String()))
 	require.NoError(t, program.Check(program.Packages))
 	require.Len(t, program.Suites, len(tieCases))
 
@@ -142,7 +138,5 @@ import (
 func TestState(t *testing.T) { t.Log(N) }
 func TestOwn(t *testing.T)   { t.Log(a.Own()) }
 `)
-	program, err := load.Load(t.Context(), load.Request{Dir: dir, Root: dir, Env: os.Environ(), Arch: runtime.GOARCH, Patterns: []string{"."}})
-	require.NoError(t, err)
-	assert.Equal(t, load.Ties{Groups: [][]int{{0, 3}, {1, 4}, {2}}, Writes: []bool{true, true, false, false, false}}, program.Suites[0].Ties())
+	assert.Equal(t, load.Ties{Groups: [][]int{{0, 3}, {1, 4}, {2}}, Writes: []bool{true, true, false, false, false}}, loaded(t, dir).Suites[0].Ties())
 }
