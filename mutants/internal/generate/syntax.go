@@ -100,14 +100,3 @@ func ResultType(info *types.Info, path []ast.Node) types.Type {
 	}
 	return results.At(slices.Index(ret.Results, path[len(path)-1].(ast.Expr))).Type()
 }
-
-// ClauseBody returns the statements of a case, and nil for any other node.
-func ClauseBody(n ast.Node) []ast.Stmt {
-	switch n := n.(type) {
-	case *ast.CaseClause:
-		return n.Body
-	case *ast.CommClause:
-		return n.Body
-	}
-	return nil
-}

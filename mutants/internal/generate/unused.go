@@ -100,7 +100,7 @@ func (p *proposal) keepAlive() (path []ast.Node, text string) {
 			return p.path, "{ if " + never + " " + f.Source(n) + " }"
 		}
 	case *ast.CaseClause, *ast.CommClause:
-		if body := ClauseBody(n); len(body) > 0 && len(ClauseBody(p.with)) == 0 {
+		if body := syntax.ClauseBody(n); len(body) > 0 && len(syntax.ClauseBody(p.with)) == 0 {
 			start := f.Offset(body[0].Pos())
 			return p.path, f.Text[f.Offset(n.Pos()):start] + dead(f.Text[start:f.Offset(n.End())])
 		}

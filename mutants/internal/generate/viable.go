@@ -63,7 +63,7 @@ func (p *proposal) change() (c Change, ok bool) {
 	c = Change{File: f.File, Path: p.path, Text: p.text}
 	with, isExpr := p.with.(ast.Expr)
 	if !isExpr || inConstant(p.path) {
-		if from, _ := f.span(p.node()); len(ClauseBody(p.node())) > 0 && len(ClauseBody(p.with)) == 0 &&
+		if from, _ := f.span(p.node()); len(syntax.ClauseBody(p.node())) > 0 && len(syntax.ClauseBody(p.with)) == 0 &&
 			slices.EqualFunc(p.tokens, f.tokens[from:min(from+len(p.tokens), len(f.tokens))], alike) {
 			c.Text = "" // the case is the same, and its body is gone
 		}

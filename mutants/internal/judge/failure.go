@@ -45,7 +45,7 @@ func (r *run) try(ctx context.Context, w *worker.Worker, t *trial, m *subject) (
 		return result, nil
 	}
 	repeat := func(alone bool) bool {
-		result, err = r.executeWithin(ctx, w, t, m, alone, limits)
+		result, err = r.start(ctx, w, t, m, alone, limits)
 		return err == nil && result.Failed()
 	}
 	// A build costs more than the wait for a turn alone.

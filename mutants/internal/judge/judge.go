@@ -75,6 +75,8 @@ type run struct {
 	wovenBuild *worker.Build
 	plainBuild *worker.Build
 	suites     []*suite
+	// start is the seam where a trial runs, so that tests can script how it ends.
+	start func(ctx context.Context, w *worker.Worker, t *trial, m *subject, alone bool, limits worker.Limits) (*worker.Result, error)
 
 	// crowd is held for reading by every test, and for writing by one that
 	// must run alone.
@@ -101,13 +103,18 @@ type subject struct {
 	spreads bool
 }
 
-// Run judges the mutants. An error means that the rest have no verdict.
-func Run(ctx context.Context, job Job) error {
+func newRun(job Job) *run {
 	r := &run{
 		Job: job, plainBuild: job.Pool.Shared(nil), trials: map[trialKey]*trial{}, coverings: map[string][]mutant.Test{},
 		tallies: map[tallyKey]tally{}, running: map[*worker.Worker]time.Time{},
 	}
-	limited := ctx
+	r.start = r.executeWithin
+	return r
+}
+
+// Run judges the mutants. An error means that the rest have no verdict.
+func Run(ctx context.Context, job Job) error {
+	r, limited := newRun(job), ctx
 	if !job.Deadline.IsZero() {
 		var cancel context.CancelFunc
 		limited, cancel = context.WithDeadline(ctx, job.Deadline)

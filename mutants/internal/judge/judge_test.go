@@ -24,7 +24,9 @@ func suiteOf(names ...string) *suite {
 }
 
 func runOn(workers int) *run {
-	return &run{Job: Job{Pool: &worker.Pool{Workers: make([]*worker.Worker, workers)}}, woven: &weave.Woven{}}
+	r := newRun(Job{Pool: &worker.Pool{Workers: make([]*worker.Worker, workers)}, Warn: func(string) {}})
+	r.woven = &weave.Woven{}
+	return r
 }
 
 func TestOnlyALimitMakesATimeout(t *testing.T) {

@@ -156,7 +156,7 @@ func (r *run) limits(t *trial, m *subject) worker.Limits {
 
 // execute runs a trial once, with the mutant m or, if that is nil, without one.
 func (r *run) execute(ctx context.Context, w *worker.Worker, t *trial, m *subject, alone bool) (*worker.Result, error) {
-	return r.executeWithin(ctx, w, t, m, alone, r.limits(t, m))
+	return r.start(ctx, w, t, m, alone, r.limits(t, m))
 }
 
 func (r *run) executeWithin(ctx context.Context, w *worker.Worker, t *trial, m *subject, alone bool, limits worker.Limits) (*worker.Result, error) {

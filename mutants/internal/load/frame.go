@@ -77,13 +77,9 @@ func (p place) siblings() (list []ast.Stmt) {
 	case *ast.CaseClause, *ast.CommClause:
 		return nil
 	}
-	switch parent := p.parent().(type) {
-	case *ast.BlockStmt:
-		list = parent.List
-	case *ast.CaseClause:
-		list = parent.Body
-	case *ast.CommClause:
-		list = parent.Body
+	list = syntax.ClauseBody(p.parent())
+	if block, ok := p.parent().(*ast.BlockStmt); ok {
+		list = block.List
 	}
 	for len(list) > 1 {
 		if _, empty := list[len(list)-1].(*ast.EmptyStmt); !empty {

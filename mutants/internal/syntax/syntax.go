@@ -23,6 +23,17 @@ func InList(parent, node ast.Node) bool {
 	return false
 }
 
+// ClauseBody returns the statements of a case, and nil for any other node.
+func ClauseBody(n ast.Node) []ast.Stmt {
+	switch n := n.(type) {
+	case *ast.CaseClause:
+		return n.Body
+	case *ast.CommClause:
+		return n.Body
+	}
+	return nil
+}
+
 // Results returns the results of the innermost function on the path, or nil.
 func Results(info *types.Info, path []ast.Node) *types.Tuple {
 	for _, n := range slices.Backward(path) {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/redhanded-go/redhanded/mutants/internal/generate"
 	"github.com/redhanded-go/redhanded/mutants/internal/load"
+	"github.com/redhanded-go/redhanded/mutants/internal/syntax"
 )
 
 // A file collects what is to be inserted into one file.
@@ -166,7 +167,7 @@ func (h *host) wrap() wrap {
 	case header:
 		w.before, w.after = "func() {"+each("if %s == %d { %s } else ")+"{"+traced, "}}()"
 	case clause:
-		w.from = generate.ClauseBody(node)[0].Pos()
+		w.from = syntax.ClauseBody(node)[0].Pos()
 		w.before = "if " + state + " > 0 { break };" + traced
 	case value:
 		w.before, w.after = " func() "+h.typ+" {"+each("if %s == %d { return (%s) };")+traced+" return (", ")}()"

@@ -134,7 +134,7 @@ func (f *file) at(c generate.Change, path []ast.Node, form form) *variant {
 	_, isStmt := c.Node().(ast.Stmt)
 	v := &variant{host: h, text: c.Text, certain: form == pick || isStmt && node == c.Node()}
 	if changed := c.Node(); changed != node {
-		if len(generate.ClauseBody(changed)) > 0 && c.Text == "" {
+		if len(syntax.ClauseBody(changed)) > 0 && c.Text == "" {
 			return nil
 		}
 		// The spaces keep the tokens apart.
