@@ -17,23 +17,34 @@ import (
 	"github.com/redhanded-go/redhanded/mutants/operators"
 )
 
-var module = flag.String("module", "testdata/hard", "the module to generate and weave mutants in")
+const hard = "testdata/hard"
+
+var module = flag.String("module", hard, "the module to generate and weave mutants in")
 
 // generated loads a copy of the module, and returns its folder too.
-func generated(t *testing.T) (string, *load.Program, []*generate.Mutant) {
+func generated(t *testing.T, module string) (string, *load.Program, []*generate.Mutant) {
 	dir, err := filepath.EvalSymlinks(t.TempDir())
 	require.NoError(t, err)
-	require.NoError(t, os.CopyFS(dir, os.DirFS(*module)))
+	require.NoError(t, os.CopyFS(dir, os.DirFS(module)))
 	program, err := load.Load(t.Context(), load.Request{Dir: dir, Root: dir, Env: os.Environ(), Arch: runtime.GOARCH, Patterns: []string{"./..."}})
 	require.NoError(t, err)
 	require.NoError(t, program.Check(program.Targets))
 	mutants, err := generate.Generate(t.Context(), program.Targets, generate.Request{
 		Operators: operators.All(), Warn: func(message string) { t.Log(message) },
-		Takes: func(string) bool { return true }, Wants: func(string, int, int) bool { return true },
+		Takes: func(name string) bool { return name != "observe.go" }, Wants: func(string, int, int) bool { return true },
 	})
 	require.NoError(t, err)
 	require.NotEmpty(t, mutants)
 	return dir, program, mutants
+}
+
+// weaveInto writes the woven source over the program's, and returns its control folder.
+func weaveInto(t *testing.T, program *load.Program, mutants []*generate.Mutant) (*Woven, string) {
+	woven, control := Weave(program, mutants, Options{Avoid: func(string, int, int) bool { return false }}), t.TempDir()
+	for path, text := range woven.Files(control) {
+		write(t, path, text)
+	}
+	return woven, control
 }
 
 func place(f *load.File, m *generate.Mutant) string {
@@ -41,7 +52,7 @@ func place(f *load.File, m *generate.Mutant) string {
 }
 
 func TestEveryMutantCompilesAloneAndKeepsItsLines(t *testing.T) {
-	_, program, mutants := generated(t)
+	_, program, mutants := generated(t, *module)
 	programs, ids := map[string]bool{}, map[string]bool{}
 	for _, m := range mutants {
 		f := program.Files[m.Edits[0].File]
@@ -55,15 +66,10 @@ func TestEveryMutantCompilesAloneAndKeepsItsLines(t *testing.T) {
 }
 
 func TestWovenSourcePassesWhileTraced(t *testing.T) {
-	dir, program, mutants := generated(t)
-	woven := Weave(program, mutants, Options{Avoid: func(string, int, int) bool { return false }})
-	control := t.TempDir()
-	for path, text := range woven.Files(control) {
-		require.NoError(t, os.MkdirAll(filepath.Dir(path), 0o755))
-		require.NoError(t, os.WriteFile(path, []byte(text), 0o644))
-	}
-	require.NoError(t, os.WriteFile(filepath.Join(control, OrdersFile), Trace, 0o644))
-	require.NoError(t, os.WriteFile(filepath.Join(control, EventsFile), nil, 0o644))
+	dir, program, mutants := generated(t, *module)
+	woven, control := weaveInto(t, program, mutants)
+	write(t, filepath.Join(control, OrdersFile), string(Trace))
+	write(t, filepath.Join(control, EventsFile), "")
 
 	cmd := exec.CommandContext(t.Context(), "go", "test", "-vet=off", "-count=1", "-short", "./...")
 	cmd.Dir = dir
