@@ -49,16 +49,15 @@ func (r *run) try(ctx context.Context, w *worker.Worker, t *trial, m *subject) (
 		return err == nil && result.Failed()
 	}
 	// A build costs more than the wait for a turn alone.
-	alone := !result.OverTime && (!t.woven || t.suite.unsteady.Load())
+	alone := !result.OverTime && !t.woven
 	failed := repeat(alone)
 	switch {
 	case err != nil || suspect || alone:
 	case !failed:
 		// Either the mutant is erratic, or two runs got in each other's way.
-		if t.suite != nil && t.suite.Shares {
-			t.suite.unsteady.Store(true)
+		if failed = repeat(true); !failed && err == nil && t.suite != nil && t.suite.Shares {
+			err = r.clear(ctx, w, t)
 		}
-		failed = repeat(true)
 	case t.suite != nil && t.suite.Shares && r.stillRunning(ended):
 		// One run was beside both, and may be stuck with a port in its hand.
 		if _, err := r.passes(ctx, w, t); err != nil {
@@ -70,6 +69,19 @@ func (r *run) try(ctx context.Context, w *worker.Worker, t *trial, m *subject) (
 		return nil, err
 	}
 	return result, nil
+}
+
+// clearingRuns is how many passes show that a failure which did not repeat was
+// the mutant's own. Runs that collide in fewer than one of so many rarely do so twice.
+const clearingRuns = 20
+
+// clear looks for a collision where no mutant can be to blame. To assume one
+// would let a single erratic mutant make every later failure wait for a turn alone.
+func (r *run) clear(ctx context.Context, w *worker.Worker, t *trial) (err error) {
+	for i := 0; i < clearingRuns && err == nil && !t.serial(); i++ {
+		_, err = r.passes(ctx, w, t)
+	}
+	return err
 }
 
 // passes runs a trial without a mutant, and returns a flakeError if it fails

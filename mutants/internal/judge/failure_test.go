@@ -91,13 +91,14 @@ func TestAFailureMustHoldUp(t *testing.T) {
 		plain    = func(*run, *trial) {}
 		shares   = func(_ *run, t *trial) { t.suite.Shares = true }
 		built    = func(_ *run, t *trial) { t.suite.Shares, t.woven = true, false }
-		unsteady = func(_ *run, t *trial) { t.suite.unsteady.Store(true) }
+		unsteady = func(r *run, t *trial) { r.makeSerial(t.suite, t.control) }
 		serial   = func(_ *run, t *trial) { t.suite.Shares = true; t.suite.serial.Store(true) }
 		command  = func(_ *run, t *trial) { t.suite, t.woven, t.command = nil, false, &worker.Command{} }
 		heavy    = func(_ *run, t *trial) { t.control = &worker.Result{Result: drain.Result{CPU: time.Second}} }
 		stuck    = func(r *run, t *trial) { t.suite.Shares, r.running[nil] = true, time.Now().Add(-time.Hour) }
 		newcomer = func(r *run, t *trial) { t.suite.Shares, r.running[nil] = true, time.Now().Add(time.Hour) }
 	)
+	const fluke = "mutant fails, mutant passes, mutant alone passes"
 	for _, c := range []struct {
 		prepare func(*run, *trial)
 		runs    string
@@ -120,14 +121,17 @@ func TestAFailureMustHoldUp(t *testing.T) {
 		{plain, "mutant starves, control breaks", broken, ""},
 		{plain, "mutant starves, control starves, control alone breaks", broken, ""},
 		{plain, "mutant starves, control passes, mutant breaks", broken, ""},
-		{plain, "mutant starves, control fails, control alone passes, mutant alone passes", falls, "unsteady serial"},
+		{plain, "mutant starves, control fails, control alone passes, mutant passes", falls, "unsteady serial"},
 		{heavy, "mutant spins, control passes, mutant passes", falls, ""},
 
 		// So may another run.
 		{shares, "mutant fails, mutant fails", stands, ""},
 		{shares, "mutant fails, mutant breaks", broken, ""},
-		{shares, "mutant fails, mutant passes, mutant alone passes", falls, "unsteady"},
-		{shares, "mutant fails, mutant passes, mutant alone fails", stands, "unsteady"},
+		{shares, "mutant fails, mutant passes, mutant alone fails", stands, ""},
+		{shares, "mutant fails, mutant passes, mutant alone breaks", broken, ""},
+		{shares, fluke + strings.Repeat(", control passes", 20), falls, ""},
+		{shares, fluke + ", control passes, control fails, control alone passes", falls, "unsteady serial"},
+		{shares, fluke + ", control fails, control alone fails", flaky, ""},
 		{newcomer, "mutant fails, mutant fails", stands, ""},
 		{stuck, "mutant fails, mutant fails, control passes, mutant fails", stands, ""},
 		{stuck, "mutant fails, mutant fails, control passes, mutant passes", falls, ""},
@@ -135,8 +139,8 @@ func TestAFailureMustHoldUp(t *testing.T) {
 		{stuck, "mutant fails, mutant fails, control fails, control alone passes, mutant passes", falls, "unsteady serial"},
 		{built, "mutant fails, mutant alone fails", stands, ""},
 		{built, "mutant fails, mutant alone passes", falls, ""},
-		{unsteady, "mutant fails, mutant alone passes", falls, "unsteady"},
-		{unsteady, "mutant spins, mutant spins", stands, "unsteady"},
+		{unsteady, "mutant fails, control passes, mutant fails", stands, "unsteady serial"},
+		{unsteady, "mutant fails, control passes, mutant passes, mutant alone passes", falls, "unsteady serial"},
 		{command, "mutant fails, mutant alone fails", stands, ""},
 		{command, "mutant fails, mutant alone passes", falls, ""},
 		{command, "mutant starves, control fails, control alone passes, mutant alone fails", stands, ""},

@@ -26,7 +26,7 @@ type suite struct {
 	// brittleReach is all that the brittle tests reach, or nil if that is not known.
 	brittleReach map[int]weave.Reach
 	// serial says that it runs while no other test does. unsteady says that it
-	// has been seen to end in two ways.
+	// has ended in two ways without a mutant.
 	serial, unsteady atomic.Bool
 
 	// whole is its first passing run, and reach what that run reached.
