@@ -21,15 +21,16 @@ var errBroken = errors.New("the process did not start")
 
 // endings are the ways in which a script can end a run.
 var endings = map[string]worker.Result{
-	"passes":  {},
-	"crawls":  {Wall: time.Hour},
-	"fails":   {Result: drain.Result{ExitCode: 1}, Output: worker.Output{Failures: []string{"TestA"}}},
-	"stalls":  {Result: drain.Result{ExitCode: 137, Signal: syscall.SIGKILL}, OverTime: true},
-	"spins":   {Result: drain.Result{ExitCode: 137, Signal: syscall.SIGKILL, CPU: 2 * time.Second}, OverTime: true},
-	"swells":  {Result: drain.Result{ExitCode: 137, Signal: syscall.SIGKILL, OverMemory: true}},
-	"is shot": {Result: drain.Result{ExitCode: 137, Signal: syscall.SIGKILL}},
-	"starves": {Result: drain.Result{ExitCode: 1}, Output: worker.Output{Starved: true}},
-	"exits":   {Result: drain.Result{ExitCode: 3}},
+	"passes":       {},
+	"crawls":       {Wall: time.Hour},
+	"fails":        {Result: drain.Result{ExitCode: 1}, Output: worker.Output{Failures: []string{"TestA"}}},
+	"stalls":       {Result: drain.Result{ExitCode: 137, Signal: syscall.SIGKILL}, OverTime: true},
+	"spins":        {Result: drain.Result{ExitCode: 137, Signal: syscall.SIGKILL, CPU: 2 * time.Second}, OverTime: true},
+	"swells":       {Result: drain.Result{ExitCode: 137, Signal: syscall.SIGKILL, OverMemory: true}},
+	"is shot":      {Result: drain.Result{ExitCode: 137, Signal: syscall.SIGKILL}},
+	"starves":      {Result: drain.Result{ExitCode: 1}, Output: worker.Output{Starved: true}},
+	"is not built": {Result: drain.Result{ExitCode: 1}, Output: worker.Output{Unbuilt: true, Failures: []string{"TestA"}}},
+	"exits":        {Result: drain.Result{ExitCode: 3}},
 }
 
 // script makes r expect just these runs, as "mutant fails, control alone passes".
@@ -215,6 +216,7 @@ func TestAKillIsFinalOnlyAfterAnotherControl(t *testing.T) {
 			assert.Equal(t, want == nil, r.confirm(t.Context(), nil, r.due(false)) != nil)
 			assert.Equal(t, want, got)
 			assert.Nil(t, r.due(true), "none is left")
+			assert.Empty(t, trial.kills)
 		})
 	}
 }

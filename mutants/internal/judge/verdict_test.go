@@ -2,9 +2,6 @@ package judge
 
 import (
 	"context"
-	"os"
-	"regexp"
-	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -13,160 +10,28 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/redhanded-go/redhanded/drain"
 	"github.com/redhanded-go/redhanded/mutants/internal/generate"
 	"github.com/redhanded-go/redhanded/mutants/internal/load"
-	"github.com/redhanded-go/redhanded/mutants/internal/modtest"
 	"github.com/redhanded-go/redhanded/mutants/internal/weave"
 	"github.com/redhanded-go/redhanded/mutants/internal/worker"
 	"github.com/redhanded-go/redhanded/mutants/mutant"
-	"github.com/redhanded-go/redhanded/mutants/operators"
 )
-
-const scenery = `
--- a.go --
-package a
-
-type Row [1]bool
-
-func Over(n, m int) bool {
-	return n > m
-}
--- a_test.go --
-package a
-
-import "testing"
-
-var state int
-
-func TestWrites(t *testing.T) { state++ }
-func TestAllocs(t *testing.T) { testing.AllocsPerRun(1, func() {}) }
-func TestSlow(t *testing.T)   { t.Log(state) }
-func TestApart(t *testing.T)  {}
-`
-
-// The tests of the scenery.
-const (
-	writes = iota
-	allocs
-	slow
-	apart
-)
-
-// The mutants of a scene.
-const (
-	switched = iota
-	marked   // a trace shows whether tests come near it
-	untraced
-	named
-)
-
-// A scene is a run on a real program, in which the trace and each run's end are staged.
-type scene struct {
-	*run
-	suite *suite
-	// fails lists the tests that notice the mutant, as "woven Slow", and ran
-	// what has been run with it.
-	fails, ran []string
-}
-
-// scenes returns a function that stages a suite which is quick, and reaches every mutant.
-func scenes(t *testing.T) func() *scene {
-	dir := modtest.New(t, scenery)
-	program, err := load.Load(t.Context(), load.Request{Dir: dir, Root: dir, Env: os.Environ(), Arch: runtime.GOARCH, Patterns: []string{"./..."}})
-	require.NoError(t, err)
-	require.NoError(t, program.Check(program.Targets))
-	all, err := generate.Generate(t.Context(), program.Targets, generate.Request{
-		Operators: operators.All(), Takes: func(string) bool { return true }, Wants: func(string, int, int) bool { return true },
-	})
-	require.NoError(t, err)
-	m := all[slices.IndexFunc(all, func(m *generate.Mutant) bool { return m.Operator == "boundary" })]
-	list := []*generate.Mutant{
-		switched: m,
-		marked:   {Mutant: m.Mutant},
-		untraced: {Mutant: mutant.Mutant{Edits: []mutant.Edit{{File: "a.go", Start: 21, End: 22, Text: "2"}}}},
-		named:    {Mutant: mutant.Mutant{Edits: m.Edits, Named: &mutant.Named{}}},
-	}
-	woven := weave.Weave(program, list, weave.Options{Avoid: func(string, int, int) bool { return false }})
-
-	return func() *scene {
-		loaded := *program.Suites[0]
-		s := &scene{run: runOn(1), suite: &suite{Suite: &loaded, tests: []int{writes, allocs, slow, apart}, whole: &worker.Result{}}}
-		s.suite.reach = map[int]weave.Reach{switched: weave.Differed, marked: weave.Reached, named: weave.Reached}
-		s.suite.surveyed.Do(func() {})
-		s.Program, s.Mutants, s.woven, s.suites, s.start = program, list, woven, []*suite{s.suite}, s.play
-		s.LastKiller = func(*generate.Mutant) mutant.Test { return mutant.Test{} }
-		return s
-	}
-}
-
-func (s *scene) play(_ context.Context, _ *worker.Worker, t *trial, m *subject, _ bool, _ worker.Limits) (*worker.Result, error) {
-	result, build := &worker.Result{Output: worker.Output{Ends: map[string]worker.End{}}}, "built "
-	if t.shows {
-		build = "shown "
-	} else if t.woven {
-		build = "woven "
-	}
-	var names []string
-	for _, test := range t.suite.Tests {
-		if !regexp.MustCompile(t.test.Run).MatchString(test.Name) || t.test.Skip != "" && regexp.MustCompile(t.test.Skip).MatchString(test.Name) {
-			continue
-		}
-		name := strings.TrimPrefix(test.Name, "Test")
-		names, result.Ends[test.Name] = append(names, name), worker.Passed
-		if m != nil && slices.Contains(s.fails, build+name) {
-			result.ExitCode, result.Failures, result.Ends[test.Name] = 1, append(result.Failures, test.Name), worker.Failed
-		}
-	}
-	if len(names) == len(t.suite.Tests) {
-		names = []string{"all"}
-	}
-	if m != nil {
-		s.ran = append(s.ran, build+strings.Join(names, "+"))
-	}
-	return result, nil
-}
-
-// survey makes TestSlow and TestApart take a second each, and has the given
-// tests reach every mutant.
-func (s *scene) survey(by ...int) *survey {
-	v := &survey{reachedBy: map[int][]reacher{}, start: time.Millisecond, costs: []time.Duration{writes: 0, allocs: 0, slow: time.Second, apart: time.Second}}
-	for _, test := range by {
-		for m := range s.Mutants {
-			v.reachedBy[m] = append(v.reachedBy[m], reacher{test, weave.Differed})
-		}
-	}
-	v.all, s.suite.whole = v.newGroup(s.suite, s.suite.tests), &worker.Result{Result: drain.Result{CPU: 2 * time.Second}}
-	s.suite.survey.Store(v)
-	return v
-}
-
-func (s *scene) subject(m int) *subject {
-	return &subject{Mutant: s.Mutants[m], index: m, build: &worker.Build{}}
-}
 
 func TestWhichRunsAVerdictTakes(t *testing.T) {
 	var (
-		plain     = func(*scene) {}
-		unreached = func(s *scene) { clear(s.suite.reach) }
-		same      = func(s *scene) { s.suite.reach[switched] = weave.Same }
-		compile   = func(s *scene) { s.MustCompile = true }
-		unwoven   = func(s *scene) { s.suite.unwoven = true }
-		brittle   = func(s *scene) { s.suite.brittle = map[int]bool{allocs: true} }
-		excused   = func(s *scene) { s.suite.brittleReach = map[int]weave.Reach{} }
-		inReach   = func(s *scene) { s.suite.brittleReach = map[int]weave.Reach{switched: weave.Same} }
-		reads     = func(s *scene) { s.suite.opened = map[string]bool{"a.go": true} }
-		spawns    = func(s *scene) { s.suite.Spawns = true }
-		surveyed  = func(s *scene) { s.survey(slow) }
-		grouped   = func(s *scene) {
-			v := s.survey(slow)
-			v.groups = v.split(s.suite)
-			for _, g := range v.groups {
-				if g.reach = (map[int]weave.Reach{}); has(g.tests, slow) {
-					g.reach = s.suite.reach
-				}
-			}
-		}
+		plain      = func(*scene) {}
+		unreached  = func(s *scene) { clear(s.suite.reach) }
+		same       = func(s *scene) { s.suite.reach[switched] = weave.Same }
+		compile    = func(s *scene) { s.MustCompile = true }
+		unwoven    = func(s *scene) { s.suite.unwoven = true }
+		brittle    = func(s *scene) { s.suite.brittle = map[int]bool{allocs: true} }
+		excused    = func(s *scene) { s.suite.brittleReach = map[int]weave.Reach{} }
+		inReach    = func(s *scene) { s.suite.brittleReach = map[int]weave.Reach{switched: weave.Same} }
+		reads      = func(s *scene) { s.suite.opened = map[string]bool{"a.go": true} }
+		spawns     = func(s *scene) { s.suite.Spawns = true }
+		surveyed   = func(s *scene) { s.survey(slow) }
+		grouped    = func(s *scene) { s.split() }
+		mayDiffer  = func(s *scene) { s.suite.reach[switched] = weave.Reached }
 		remembered = func(s *scene) {
 			s.survey(slow, apart)
 			s.LastKiller = func(*generate.Mutant) mutant.Test { return s.suite.Tests[apart] }
@@ -184,6 +49,8 @@ func TestWhichRunsAVerdictTakes(t *testing.T) {
 		"missed":                   {switched, steps{plain}, "", "woven all", mutant.Survived},
 		"unreached":                {switched, steps{unreached}, "", "", mutant.NoCoverage},
 		"never differs":            {switched, steps{same}, "", "", mutant.Survived},
+		"may differ":               {switched, steps{mayDiffer}, "woven Slow", "woven all", mutant.Killed},
+		"tests start programs":     {switched, steps{spawns}, "", "woven all", mutant.Survived},
 		"the compile engine":       {switched, steps{compile, unreached}, "built Slow", "built all", mutant.Killed},
 		"needs a build":            {marked, steps{plain}, "built Slow", "built all", mutant.Killed},
 		"needs one, unreached":     {marked, steps{unreached}, "", "", mutant.NoCoverage},
@@ -208,6 +75,7 @@ func TestWhichRunsAVerdictTakes(t *testing.T) {
 
 		"a part has what comes before": {switched, steps{remembered}, "woven Apart", "woven Writes+Allocs+Apart", mutant.Killed},
 		"a part is not the whole":      {switched, steps{remembered}, "woven Slow", "woven Writes+Allocs+Apart, woven all", mutant.Killed},
+		"a part that fails anyway":     {switched, steps{remembered}, "any woven Apart", "", mutant.RuntimeError},
 		"a slow suite":                 {switched, steps{surveyed}, "", "woven all", mutant.Survived},
 		"reached only by itself":       {switched, steps{surveyed, unreached}, "", "woven all", mutant.Survived},
 		"its group":                    {switched, steps{grouped}, "", "woven Writes+Slow", mutant.Survived},
@@ -219,11 +87,137 @@ func TestWhichRunsAVerdictTakes(t *testing.T) {
 		}
 		s.fails = strings.Split(c.fails, ", ")
 		v, by, err := s.byTests(t.Context(), nil, s.subject(c.mutant), s.suites)
+		if upshotOf(false, err) == flaky {
+			v.Status, err = mutant.RuntimeError, nil
+		}
 		require.NoError(t, err, name)
 		assert.Equal(t, c.ran, strings.Join(s.ran, ", "), name)
 		assert.Equal(t, c.want, v.Status, name)
 		assert.Equal(t, c.want == mutant.Killed, by != nil, name)
 	}
+}
+
+func TestARunThatCannotStartIsNoVerdict(t *testing.T) {
+	stage := scenes(t)
+	for _, m := range []int{switched, marked} {
+		for _, runs := range []string{"mutant breaks", "mutant exits, mutant breaks"} {
+			s := stage()
+			s.suite.opened = map[string]bool{"a.go": true}
+			s.wholeTrial(s.suite, true).control = s.suite.whole
+			script(t, s.run, runs)
+			_, _, err := s.byTests(t.Context(), nil, s.subject(m), s.suites)
+			assert.ErrorIs(t, err, errBroken, runs)
+		}
+	}
+}
+
+func TestAJudgeThatCannotBuildKillsNothing(t *testing.T) {
+	r, command := runOn(1), &trial{command: &worker.Command{}, control: &worker.Result{}}
+	script(t, r, "mutant is not built, mutant alone is not built, mutant is not built")
+	_, by, err := r.verdictOf(t.Context(), nil, command, &subject{})
+	assert.Nil(t, by)
+	assert.IsType(t, &worker.BuildError{}, err)
+
+	tests := wovenTrial()
+	_, by, err = r.verdictOf(t.Context(), nil, tests, &subject{})
+	require.NoError(t, err)
+	assert.Same(t, tests, by, "a test may print anything")
+}
+
+func TestAVerdictRestsOnEverySuiteThatCouldChangeIt(t *testing.T) {
+	stage := scenes(t)
+	for fails, want := range map[string]struct {
+		status mutant.Status
+		suites []string
+	}{
+		"":               {mutant.Survived, []string{"own", "reaches", "reads", "spawns"}},
+		"woven Slow":     {mutant.Killed, []string{"own"}},
+		"any woven Slow": {mutant.RuntimeError, []string{"own", "reaches", "reads", "spawns"}},
+	} {
+		s := stage()
+		s.fails, s.suite.Package = []string{fails}, "own"
+		s.suite.Tests = slices.Clone(s.suite.Tests)
+		s.suite.Tests[slow].Package, s.suite.whole.Inputs = "own", []worker.Input{{Name: "own"}}
+		other := func(name string) *suite {
+			s.suites = append(s.suites, &suite{Suite: &load.Suite{Package: name}, whole: &worker.Result{Inputs: []worker.Input{{Name: name}}}})
+			return s.suites[len(s.suites)-1]
+		}
+		other("far")
+		other("reads").opened = map[string]bool{"a.go": true}
+		other("spawns").Spawns = true
+		other("reaches").reach = map[int]weave.Reach{switched: weave.Same}
+
+		require.NoError(t, s.judge(t.Context(), nil, switched))
+		require.NoError(t, s.confirm(t.Context(), nil, s.due(true)))
+		require.Len(t, s.done, 1)
+		assert.Equal(t, want.status, s.done[0].Status)
+		var suites, inputs []string
+		for i, suite := range s.basis.Suites {
+			suites, inputs = append(suites, suite.Package), append(inputs, s.basis.Inputs[i].Name)
+		}
+		assert.Equal(t, want.suites, suites)
+		assert.Equal(t, want.suites, inputs)
+	}
+}
+
+func TestAKillInCompanyIsTriedAgainOnceThatMatters(t *testing.T) {
+	s := scenes(t)()
+	s.fails = []string{"woven Slow"}
+	require.NoError(t, s.judge(t.Context(), nil, switched))
+	require.Empty(t, s.done)
+
+	s.fails = nil
+	s.makeSerial(s.suite, s.suite.whole)
+	require.NoError(t, s.confirm(t.Context(), nil, s.due(true)))
+	require.Len(t, s.done, 1)
+	assert.Equal(t, mutant.Survived, s.done[0].Status)
+}
+
+func TestOnlyTheSameRunIsAControl(t *testing.T) {
+	stage := scenes(t)
+	all := []int{writes, allocs, slow, apart}
+	for name, c := range map[string]struct {
+		woven, unwoven bool
+		part           part
+		want           bool
+	}{
+		"the whole":          {true, false, part{tests: all}, true},
+		"the whole, built":   {false, true, part{tests: all}, true},
+		"on another build":   {true, true, part{tests: all}, false},
+		"fewer tests":        {true, false, part{tests: all[1:]}, false},
+		"without a sub-test": {false, false, part{all, "^TestSlow$/^x$"}, false},
+	} {
+		s := stage()
+		s.suite.whole.Wall, s.suite.unwoven = time.Minute, c.unwoven
+		trial := s.trialOf(s.suite, c.woven, c.part)
+		assert.Equal(t, c.want, trial.control != nil, name)
+		assert.Equal(t, c.part.skip != "", trial.test.Skip == "^TestSlow$/^x$", name)
+	}
+}
+
+func TestGroupsHoldEachTestOnce(t *testing.T) {
+	stage := scenes(t)
+	for name, c := range map[string]struct {
+		prepare func(*suite)
+		want    [][]int
+	}{
+		"all run":           {func(*suite) {}, [][]int{{writes, slow}, {apart}, {allocs}}},
+		"one is skipped":    {func(s *suite) { s.tests = s.tests[1:] }, [][]int{{slow}, {apart}, {allocs}}},
+		"one group is left": {func(s *suite) { s.tests = []int{writes, slow} }, nil},
+		"weaving fails one": {func(s *suite) { s.brittle = map[int]bool{allocs: true} }, nil},
+	} {
+		s := stage()
+		c.prepare(s.suite)
+		var got [][]int
+		for _, g := range s.split().groups {
+			got = append(got, g.tests)
+		}
+		assert.Equal(t, c.want, got, name)
+	}
+
+	s := stage()
+	v := &survey{costs: []time.Duration{writes: time.Second, allocs: 2, slow: time.Second, apart: 1}}
+	assert.Equal(t, []int{writes, allocs, apart}, v.newGroup(s.suite, s.suite.tests).always, "the quick ones, and any that writes")
 }
 
 func TestAKillInAQuietCrashNamesItsTest(t *testing.T) {
