@@ -5,6 +5,7 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -103,6 +104,9 @@ type Input struct {
 	Opened bool
 }
 
+// fleeting matches the files of a process or a terminal, which the next run numbers anew.
+var fleeting = regexp.MustCompile(`^/(proc|dev/pts)/\d+(/|$)`)
+
 // inputs reads the log that go test keeps for its own cache.
 func (w *Worker) inputs(log, dir string) (inputs []Input) {
 	seen := map[string]bool{}
@@ -124,7 +128,9 @@ func (w *Worker) inputs(log, dir string) (inputs []Input) {
 		case tree.Within(w.copy.Dir, name):
 			rel, _ := filepath.Rel(w.copy.Dir, name)
 			inputs = append(inputs, Input{Name: rel, Opened: action == "open"})
-		case !tree.Within(w.pool.scratch.Dir, name):
+		case action == "stat" && tree.Within(name, w.pool.scratch.Dir):
+			// It is on the way to a temporary file, and others keep changing it.
+		case !tree.Within(w.pool.scratch.Dir, name) && !fleeting.MatchString(name):
 			inputs = append(inputs, Input{Name: name})
 		}
 	}
