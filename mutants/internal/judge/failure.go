@@ -26,14 +26,26 @@ func (r *run) flake(result *worker.Result) *flakeError {
 // trial passes or its failure does not hold up.
 func (r *run) try(ctx context.Context, w *worker.Worker, t *trial, m *subject) (*worker.Result, error) {
 	result, err := r.execute(ctx, w, t, m, false)
-	if err != nil || !result.Failed() {
+	if err != nil {
 		return nil, err
+	}
+	return r.uphold(ctx, w, t, m, result)
+}
+
+// uphold is try, after its first run.
+func (r *run) uphold(ctx context.Context, w *worker.Worker, t *trial, m *subject, result *worker.Result) (_ *worker.Result, err error) {
+	if !result.Failed() {
+		return nil, nil
 	}
 	ended, limits := time.Now(), r.limits(t, m)
 	// Load cannot make a run use much more CPU time, only wait longer for it.
 	stalled := result.OverTime && result.CPU < max(limits.Time/2, 10*t.control.CPU)
 	suspect := stalled || result.Starved || result.Signal == syscall.SIGKILL && !result.OverMemory && !result.OverTime
-	if suspect || t.serial() {
+	// A build costs more than the wait for a turn alone.
+	alone, shares := !result.OverTime && !t.woven, t.suite != nil && t.suite.Shares
+	// A run that outlasts this one may be stuck with a port in its hand.
+	outlasted := shares && !alone && r.doubts(t, m, result) && r.stillRunning(ended.Add(-result.Wall))
+	if suspect || outlasted || t.serial() {
 		// The machine may be to blame, or the mutant may have spoilt what tests share.
 		control, err := r.passes(ctx, w, t)
 		if err != nil {
@@ -48,18 +60,16 @@ func (r *run) try(ctx context.Context, w *worker.Worker, t *trial, m *subject) (
 		result, err = r.start(ctx, w, t, m, alone, limits)
 		return err == nil && result.Failed()
 	}
-	// A build costs more than the wait for a turn alone.
-	alone := !result.OverTime && !t.woven
 	failed := repeat(alone)
 	switch {
 	case err != nil || suspect || alone:
 	case !failed:
 		// Either the mutant is erratic, or two runs got in each other's way.
-		if failed = repeat(true); !failed && err == nil && t.suite != nil && t.suite.Shares {
+		if failed = repeat(true); !failed && err == nil && shares {
 			err = r.clear(ctx, w, t)
 		}
-	case t.suite != nil && t.suite.Shares && r.stillRunning(ended):
-		// One run was beside both, and may be stuck with a port in its hand.
+	case shares && !outlasted && r.stillRunning(ended):
+		// One run was beside both, with no control between them.
 		if _, err := r.passes(ctx, w, t); err != nil {
 			return nil, err
 		}

@@ -23,6 +23,7 @@ var errBroken = errors.New("the process did not start")
 var endings = map[string]worker.Result{
 	"passes":       {},
 	"crawls":       {Wall: time.Hour},
+	"lingers":      {Result: drain.Result{ExitCode: 1}, Wall: time.Hour},
 	"fails":        {Result: drain.Result{ExitCode: 1}, Output: worker.Output{Failures: []string{"TestA"}}},
 	"stalls":       {Result: drain.Result{ExitCode: 137, Signal: syscall.SIGKILL}, OverTime: true},
 	"spins":        {Result: drain.Result{ExitCode: 137, Signal: syscall.SIGKILL, CPU: 2 * time.Second}, OverTime: true},
@@ -97,6 +98,8 @@ func TestAFailureMustHoldUp(t *testing.T) {
 		command  = func(_ *run, t *trial) { t.suite, t.woven, t.command = nil, false, &worker.Command{} }
 		heavy    = func(_ *run, t *trial) { t.control = &worker.Result{Result: drain.Result{CPU: time.Second}} }
 		stuck    = func(r *run, t *trial) { t.suite.Shares, r.running[nil] = true, time.Now().Add(-time.Hour) }
+		late     = func(r *run, t *trial) { t.suite.Shares, r.running[nil] = true, time.Now().Add(-time.Second) }
+		beside   = func(r *run, _ *trial) { r.running[nil] = time.Now().Add(-time.Hour) }
 		newcomer = func(r *run, t *trial) { t.suite.Shares, r.running[nil] = true, time.Now().Add(time.Hour) }
 	)
 	const fluke = "mutant fails, mutant passes, mutant alone passes"
@@ -134,10 +137,14 @@ func TestAFailureMustHoldUp(t *testing.T) {
 		{shares, fluke + ", control passes, control fails, control alone passes", falls, "unsteady serial"},
 		{shares, fluke + ", control fails, control alone fails", flaky, ""},
 		{newcomer, "mutant fails, mutant fails", stands, ""},
-		{stuck, "mutant fails, mutant fails, control passes, mutant fails", stands, ""},
-		{stuck, "mutant fails, mutant fails, control passes, mutant passes", falls, ""},
-		{stuck, "mutant fails, mutant fails, control fails, control alone fails", flaky, ""},
-		{stuck, "mutant fails, mutant fails, control fails, control alone passes, mutant passes", falls, "unsteady serial"},
+		{beside, "mutant fails", stands, ""},
+		{stuck, "mutant fails, control passes, mutant fails", stands, ""},
+		{stuck, "mutant fails, control passes, mutant passes, mutant alone fails", stands, ""},
+		{stuck, "mutant fails, control fails, control alone fails", flaky, ""},
+		{stuck, "mutant fails, control fails, control alone passes, mutant passes, mutant alone passes", falls, "unsteady serial"},
+		{late, "mutant lingers, mutant fails, control passes, mutant fails", stands, ""},
+		{late, "mutant lingers, mutant fails, control passes, mutant passes", falls, ""},
+		{late, "mutant lingers, mutant fails, control fails, control alone fails", flaky, ""},
 		{built, "mutant fails, mutant alone fails", stands, ""},
 		{built, "mutant fails, mutant alone passes", falls, ""},
 		{unsteady, "mutant fails, control passes, mutant fails", stands, "unsteady serial"},

@@ -9,6 +9,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"path"
 	"slices"
 	"sync"
 	"time"
@@ -102,6 +103,8 @@ type subject struct {
 	// spreads says that it could keep other packages from compiling.
 	spreads bool
 }
+
+func (m *subject) dir() string { return path.Dir(m.Edits[0].File) }
 
 func newRun(job Job) *run {
 	r := &run{

@@ -129,11 +129,11 @@ func TestAPartKeepsWhatComesBeforeItsTest(t *testing.T) {
 	s.brittle = map[int]bool{1: true}
 	s.survey.Store(&survey{trims: map[int]trim{3: {skip: "D/slow"}}})
 	g := &group{tests: []int{0, 1, 2, 3, 4}, always: []int{0, 1, 4}}
-	assert.Equal(t, part{[]int{0, 1, 3}, "D/slow"}, rung{s, g, 3}.part(false))
-	assert.Equal(t, part{[]int{0, 3}, "D/slow"}, rung{s, g, 3}.part(true))
-	assert.Equal(t, part{tests: g.always}, rung{s, g, quickTests}.part(false))
-	assert.Equal(t, part{tests: g.tests}, rung{s, g, allTests}.part(false))
-	assert.Equal(t, part{tests: s.tests}, rung{s, nil, allTests}.part(false))
+	assert.Equal(t, part{tests: []int{0, 1, 3}}, rung{s, g, 3, false}.part(false))
+	assert.Equal(t, part{[]int{0, 3}, "D/slow"}, rung{s, g, 3, true}.part(true))
+	assert.Equal(t, part{tests: g.always}, rung{s, g, quickTests, false}.part(false))
+	assert.Equal(t, part{tests: g.tests}, rung{s, g, allTests, false}.part(false))
+	assert.Equal(t, part{tests: s.tests}, rung{s, nil, allTests, false}.part(false))
 }
 
 func TestWhyANamedKillerDidNotFail(t *testing.T) {

@@ -3,7 +3,6 @@ package judge
 import (
 	"cmp"
 	"context"
-	"path"
 	"slices"
 	"time"
 
@@ -21,6 +20,8 @@ type rung struct {
 	group *group
 	// test is the one that a part is run for, or one of these.
 	test int
+	// trimmed says that it goes without its slowest subtests.
+	trimmed bool
 }
 
 const (
@@ -52,7 +53,7 @@ type (
 	}
 )
 
-func (m *subject) tallyKey(on rung) tallyKey { return tallyKey{on, path.Dir(m.Edits[0].File), m.Func} }
+func (m *subject) tallyKey(on rung) tallyKey { return tallyKey{on, m.dir(), m.Func} }
 
 // climb tries the suites on a mutant, the best bet first. The mutant survives
 // only by passing each group whole and in order, since a test can fail on what
@@ -82,20 +83,45 @@ func (r *run) step(ctx context.Context, w *worker.Worker, m *subject, on rung, w
 	if len(p.tests) == 0 && on.test != allTests {
 		return mutant.Verdict{}, nil, nil
 	}
-	return r.attempt(ctx, w, m, r.trialOf(on.suite, woven, p), on.test == allTests)
+	t := r.trialOf(on.suite, woven, p)
+	if on.test != allTests || on.group == nil {
+		return r.attempt(ctx, w, m, t, on.test == allTests)
+	}
+	result, err := r.open(ctx, w, m, t, true)
+	if err != nil {
+		return mutant.Verdict{}, nil, err
+	}
+	// A failure that must repeat can do so in a part, now that its test is known.
+	if killer, named := r.killer(t, result); named && result.Failed() && r.doubts(t, m, result) {
+		if on.test = find(on.suite.Suite, killer.Name); on.suite.survey.Load().partCost(on) < on.group.cost/2 {
+			if v, by, err := r.step(ctx, w, m, on, woven); by != nil || err != nil {
+				return v, by, err
+			}
+		}
+	}
+	return r.conclude(ctx, w, t, m, result)
 }
 
-// attempt tries a trial that passes without the mutant. A part need not, and is
-// then passed over; a whole that does not is flaky.
+// attempt tries a trial, and returns it if it catches the mutant.
 func (r *run) attempt(ctx context.Context, w *worker.Worker, m *subject, t *trial, whole bool) (mutant.Verdict, *trial, error) {
+	result, err := r.open(ctx, w, m, t, whole)
+	if err != nil || result == nil {
+		return mutant.Verdict{}, nil, err
+	}
+	return r.conclude(ctx, w, t, m, result)
+}
+
+// open makes the first run of a trial with a mutant, if it passes without. A part
+// need not, and then gives nil; a whole that does not is flaky.
+func (r *run) open(ctx context.Context, w *worker.Worker, m *subject, t *trial, whole bool) (*worker.Result, error) {
 	usable, err := r.controlled(ctx, w, t)
 	if err == nil && !usable && whole {
 		err = r.flake(t.control)
 	}
 	if err != nil || !usable {
-		return mutant.Verdict{}, nil, err
+		return nil, err
 	}
-	return r.verdictOf(ctx, w, t, m)
+	return r.execute(ctx, w, t, m, false)
 }
 
 func (r *run) count(key tallyKey, killed bool) {
@@ -118,7 +144,7 @@ func (r *run) bets(m *subject, suites []*suite, woven bool) (bets []bet) {
 	for _, s := range suites {
 		v := s.survey.Load()
 		if v == nil || v.groups == nil && len(v.all.always) == len(s.tests) {
-			b := bet{rung{s, nil, allTests}, 0, sure}
+			b := bet{rung{suite: s, test: allTests}, 0, sure}
 			if s.slow() {
 				b.cost = cost(s.whole)
 			}
@@ -134,14 +160,19 @@ func (r *run) bets(m *subject, suites []*suite, woven bool) (bets []bet) {
 			if s.reach[m.index] >= least && len(g.always) <= 2*maxQuick {
 				bets = append(bets, v.parts(s, g, m.index, least, last)...)
 			}
-			bets = append(bets, bet{rung{s, g, allTests}, g.cost, evenChance})
+			bets = append(bets, bet{rung{suite: s, group: g, test: allTests}, g.cost, evenChance})
 		}
 	}
 	r.mu.Lock()
 	for i, b := range bets {
-		if t, known := r.tallies[m.tallyKey(b.rung)]; known && b.chance != sure {
-			bets[i].chance = (t.kills + b.chance) / (t.tries + 1)
+		if b.chance == sure {
+			continue
 		}
+		if b.suite.Dir != m.dir() {
+			b.chance /= 4 // a package's own tests are the likelier
+		}
+		t := r.tallies[m.tallyKey(b.rung)]
+		bets[i].chance = (t.kills + b.chance) / (t.tries + 1)
 	}
 	r.mu.Unlock()
 	slices.SortStableFunc(bets, func(a, b bet) int { return cmp.Compare(float64(a.cost)/a.chance, float64(b.cost)/b.chance) })
@@ -160,18 +191,31 @@ func (v *survey) parts(s *suite, g *group, index int, least weave.Reach, last mu
 			quickSuspect = true
 			continue
 		}
-		b := bet{rung{s, g, by.test}, v.start + g.base + v.costs[by.test] - v.trims[by.test].saves, longShot}
+		b := bet{rung: rung{suite: s, group: g, test: by.test}, chance: longShot}
+		b.cost = v.partCost(b.rung)
 		if sameTest(last)(s.Tests[by.test]) {
 			b.cost, b.chance = 0, sure
 		} else if by.reach == weave.Differed {
 			b.chance *= 1.5
 		}
 		bets = append(bets, b)
+		if b.trimmed = v.trims[by.test].skip != ""; b.trimmed && b.chance != sure {
+			bets = append(bets, bet{b.rung, v.partCost(b.rung), b.chance})
+		}
 	}
 	if quickSuspect && len(g.always) > 0 && v.start+g.base < g.cost*3/4 {
-		bets = append(bets, bet{rung{s, g, quickTests}, v.start + g.base, evenChance})
+		bets = append(bets, bet{rung{suite: s, group: g, test: quickTests}, v.start + g.base, evenChance})
 	}
 	return bets
+}
+
+// partCost is for a rung that is run for one test.
+func (v *survey) partCost(on rung) time.Duration {
+	cost := v.start + on.group.base + v.costs[on.test]
+	if on.trimmed {
+		cost -= v.trims[on.test].saves
+	}
+	return cost
 }
 
 // A part is some of a suite's tests, without the subtests that skip matches.
@@ -194,7 +238,9 @@ func (on rung) part(woven bool) (p part) {
 		})
 	default:
 		before, _ := slices.BinarySearch(g.always, on.test)
-		p = part{append(slices.Clone(g.always[:before]), on.test), on.suite.survey.Load().trims[on.test].skip}
+		if p.tests = append(slices.Clone(g.always[:before]), on.test); on.trimmed {
+			p.skip = on.suite.survey.Load().trims[on.test].skip
+		}
 	}
 	p.tests = on.suite.runnable(p.tests, woven)
 	return p

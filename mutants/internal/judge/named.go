@@ -184,7 +184,7 @@ func (r *run) byOwnJudge(ctx context.Context, w *worker.Worker, m *subject, _ []
 		if !usable {
 			return v, nil, fmt.Errorf("the judge of %s, %q, fails without a mutant%s", m.ID, strings.Join(t.command.Args, " "), r.describe(t.control))
 		}
-		if v, by, err = r.verdictOf(ctx, w, t, m); err != nil {
+		if v, by, err = r.attempt(ctx, w, m, t, true); err != nil {
 			return v, nil, err
 		} else if by != nil {
 			break

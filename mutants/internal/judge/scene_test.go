@@ -129,6 +129,9 @@ func (s *scene) play(_ context.Context, _ *worker.Worker, t *trial, m *subject, 
 	if len(names) == len(t.suite.Tests) {
 		names = []string{"all"}
 	}
+	if slices.Contains(s.fails, "any "+build+strings.Join(names, "+")) {
+		result.ExitCode = 1
+	}
 	if m != nil {
 		s.ran = append(s.ran, build+strings.Join(names, "+"))
 	}

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"go/ast"
 	"go/token"
-	"path"
 	"slices"
 
 	"github.com/redhanded-go/redhanded/mutants/internal/load"
@@ -70,7 +69,7 @@ func (r *run) concerned(m *subject) (suites []*suite) {
 	}
 	rank := func(s *suite) int {
 		switch {
-		case s.Dir == path.Dir(m.Edits[0].File):
+		case s.Dir == m.dir():
 			return 0
 		case s.reach[m.index] != weave.Unreached:
 			return 1
@@ -113,7 +112,7 @@ func (r *run) byTests(ctx context.Context, w *worker.Worker, m *subject, suites 
 	}
 	if by != nil && err == nil && measured(by.suite, v) {
 		// The weaving may have added to what was counted. Another killer spares the build.
-		if v, by, err = r.step(ctx, w, m, rung{by.suite, nil, uncountingTests}, true); by == nil || measured(by.suite, v) {
+		if v, by, err = r.step(ctx, w, m, rung{suite: by.suite, test: uncountingTests}, true); by == nil || measured(by.suite, v) {
 			by, built = nil, suites
 		}
 	}
@@ -159,9 +158,9 @@ func measured(s *suite, v mutant.Verdict) bool {
 	return slices.ContainsFunc(v.KilledBy, func(t mutant.Test) bool { return s.Effects(find(s.Suite, t.Name))&load.Measures != 0 })
 }
 
-// verdictOf tries a trial, and returns it if it catches the mutant.
-func (r *run) verdictOf(ctx context.Context, w *worker.Worker, t *trial, m *subject) (mutant.Verdict, *trial, error) {
-	result, err := r.try(ctx, w, t, m)
+// conclude goes on from a trial's first run, and returns the trial if it catches the mutant.
+func (r *run) conclude(ctx context.Context, w *worker.Worker, t *trial, m *subject, first *worker.Result) (mutant.Verdict, *trial, error) {
+	result, err := r.uphold(ctx, w, t, m, first)
 	if err != nil || result == nil {
 		return mutant.Verdict{}, nil, err
 	}

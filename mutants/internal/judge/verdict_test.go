@@ -32,6 +32,7 @@ func TestWhichRunsAVerdictTakes(t *testing.T) {
 		surveyed   = func(s *scene) { s.survey(slow) }
 		grouped    = func(s *scene) { s.split() }
 		mayDiffer  = func(s *scene) { s.suite.reach[switched] = weave.Reached }
+		outOfReach = func(s *scene) { s.survey(slow).costs[apart] = quickBudget }
 		remembered = func(s *scene) {
 			s.survey(slow, apart)
 			s.LastKiller = func(*generate.Mutant) mutant.Test { return s.suite.Tests[apart] }
@@ -76,6 +77,8 @@ func TestWhichRunsAVerdictTakes(t *testing.T) {
 		"a part has what comes before": {switched, steps{remembered}, "woven Apart", "woven Writes+Allocs+Apart", mutant.Killed},
 		"a part is not the whole":      {switched, steps{remembered}, "woven Slow", "woven Writes+Allocs+Apart, woven all", mutant.Killed},
 		"a part that fails anyway":     {switched, steps{remembered}, "any woven Apart", "", mutant.RuntimeError},
+		"a failure repeats in a part":  {switched, steps{outOfReach}, "woven Apart", "woven all, woven Writes+Allocs+Apart, woven Writes+Allocs+Apart", mutant.Killed},
+		"or else in the whole":         {switched, steps{outOfReach}, "woven Apart, any woven Writes+Allocs+Apart", "woven all, woven all", mutant.Killed},
 		"a slow suite":                 {switched, steps{surveyed}, "", "woven all", mutant.Survived},
 		"reached only by itself":       {switched, steps{surveyed, unreached}, "", "woven all", mutant.Survived},
 		"its group":                    {switched, steps{grouped}, "", "woven Writes+Slow", mutant.Survived},
@@ -114,12 +117,12 @@ func TestARunThatCannotStartIsNoVerdict(t *testing.T) {
 func TestAJudgeThatCannotBuildKillsNothing(t *testing.T) {
 	r, command := runOn(1), &trial{command: &worker.Command{}, control: &worker.Result{}}
 	script(t, r, "mutant is not built, mutant alone is not built, mutant is not built")
-	_, by, err := r.verdictOf(t.Context(), nil, command, &subject{})
+	_, by, err := r.attempt(t.Context(), nil, &subject{}, command, true)
 	assert.Nil(t, by)
 	assert.IsType(t, &worker.BuildError{}, err)
 
 	tests := wovenTrial()
-	_, by, err = r.verdictOf(t.Context(), nil, tests, &subject{})
+	_, by, err = r.attempt(t.Context(), nil, &subject{}, tests, true)
 	require.NoError(t, err)
 	assert.Same(t, tests, by, "a test may print anything")
 }
