@@ -65,6 +65,51 @@ var tieCases = map[string]struct {
 	"a file somewhere":          {"", "os.Remove(t.Name())", `os.ReadFile("a")`, writes},
 	"a temporary file":          {"", `os.WriteFile(t.TempDir()+"/a", nil, 0)`, `os.ReadFile("a")`, tied},
 	"a file and no reader":      {"", `os.WriteFile(t.TempDir()+"/a", nil, 0)`, "", apart},
+
+	// Each way of reading is tied to a write.
+	"a comparison":   {"var p *int", "p = new(int)", "t.Log(p == nil)", writes},
+	"a range":        {"var s = []int{1}", "s[0] = 2", "for _, n := range s { t.Log(n) }", writes},
+	"a length":       {"var s []int", "s = nil", "t.Log(len(s))", writes},
+	"a search":       {"var s = []int{1}", "s[0] = 2", "t.Log(slices.Contains(s, 1))", writes},
+	"a plain number": {"var n int", "n = 2", "m := n; t.Log(m)", writes},
+	"a variable":     {"", `os.Setenv("A", "b")`, `os.Getenv("A")`, writes},
+
+	"pointers that are compared":  {"var p *int", "t.Log(p == nil)", "t.Log(p != nil)", apart},
+	"set through its pointer":     {"var p = new(int)", "(*p)++", "t.Log(*p)", writes},
+	"set by init's function":      {"var n int; var f func(); func init() { f = func() { n = 1 } }", "f()", "t.Log(n)", tied},
+	"set by a later function":     {"var n int; func set() { n = 1 }; var f = func() { set() }", "t.Log(n)", "t.Log(n)", apart},
+	"a channel that is read":      {"var c = make(chan int, 1)", "<-c", "t.Log(len(c))", writes},
+	"a channel that is drained":   {"var c = make(chan int, 1)", "for range c {}", "t.Log(len(c))", writes},
+	"a number that is sent":       {"var n int", "make(chan int, 1) <- n", "t.Log(-n)", apart},
+	"an index":                    {"var n int", "s := []int{1}; s[n] = 2", "t.Log(n)", apart},
+	"a method on a copy":          {"type T int; func (T) f() {}; var v T", "v.f()", "v.f()", apart},
+	"an interface's method":       {"type I interface{ f() }; var v I", "v.f()", "t.Log(v == nil)", writes},
+	"a lock":                      {"var mu sync.Mutex", "mu.Lock(); mu.Unlock()", "mu.Lock(); mu.Unlock()", tied},
+	"a lock of ours":              {"type T int; func (p *T) Lock() { *p++ }; var v T", "v.Lock()", "t.Log(v)", writes},
+	"done once":                   {"var once sync.Once", "once.Do(func() {})", "once.Do(func() {})", writes},
+	"a slice that is converted":   {"type S []int; var s = []int{1}", "S(s)[0] = 2", "t.Log(s[0])", tied},
+	"a slice given to a value":    {"var s = []int{1}", "f := func(s []int) int { s[0]++; return 0 }; f(s)", "t.Log(s[0])", tied},
+	"a slice that is copied out":  {"var s = []int{1}", "copy(make([]int, 1), s)", "t.Log(s[0])", apart},
+	"a slice that is copied to":   {"var s = []int{1}", "copy(s, []int{2})", "t.Log(s[0])", writes},
+	"a slice put in another":      {"var s = []int{1}", "append([][]int{}, s)[0][0] = 2", "t.Log(s[0])", tied},
+	"pointers that are copied":    {"var s = []*int{new(int)}", "*append([]*int{}, s...)[0] = 2", "t.Log(*s[0])", tied},
+	"pointers that are cloned":    {"var s = []*int{new(int)}", "*slices.Clone(s)[0] = 2", "t.Log(*s[0])", tied},
+	"a slice that is written":     {`var s = []byte("x")`, "new(bytes.Buffer).Write(s)", "t.Log(s[0])", apart},
+	"a slice that is read into":   {`var s = []byte("x")`, "new(bytes.Buffer).Read(s)", "t.Log(s[0])", tied},
+	"a map of pointers":           {"var m = map[int]*int{}", "for _, p := range m { *p++ }", "t.Log(len(m))", tied},
+	"a map by pointers":           {"var m = map[*int]int{}", "for p := range m { *p++ }", "t.Log(len(m))", tied},
+	"a map of numbers":            {"var m = map[int]int{}", "for range m {}", "t.Log(len(m))", apart},
+	"a pointer in a value":        {"var v struct{ n int; a [1]*int }", "c := v; *c.a[0] = 1", "t.Log(v.n)", tied},
+	"a pointer that is looked up": {"var m = map[int]*int{}", "p, _ := m[0]; *p = 1", "t.Log(len(m))", tied},
+	"an unsafe pointer":           {"var p unsafe.Pointer", "*(*int)(p) = 1", "t.Log(p == nil)", tied},
+	"a program":                   {"", `os.StartProcess("a", nil, nil)`, `os.ReadFile("a")`, tied},
+	"a device":                    {"", `os.WriteFile("/dev/null", nil, 0)`, `os.ReadFile("a")`, tied},
+	"a path that is joined":       {"", `t.TempDir(); os.Remove(path.Join("testdata", t.Name()))`, `os.ReadFile("a")`, writes},
+	"a temporary name":            {"", `os.CreateTemp("", "a")`, `os.ReadFile("a")`, tied},
+	"standard output":             {"", "t.Log(os.Stdout, os.IsExist(nil))", `os.ReadFile("a")`, apart},
+	"a SQLite file":               {"", `t.TempDir(); sql.Open("sqlite", "")`, "", apart},
+	"a database":                  {"", `sql.Open("postgres", "")`, "", writes},
+	"a function with no body":     {"func elsewhere()", "elsewhere()", "", tied},
 }
 
 func TestTies(t *testing.T) {
@@ -78,9 +123,9 @@ func TestTies(t *testing.T) {
 		source := fmt.Sprintf("%s\nfunc TestFirst(t *testing.T) { %s }\nfunc TestSecond(t *testing.T) { %s }\n", c.code, c.first, c.second)
 		imports := map[string]bool{}
 		fmt.Fprintf(&archive, "-- %s/p_test.go --\npackage p\n", dir)
-		for _, match := range regexp.MustCompile(`\b(bytes|os|regexp|slices|sync|testing|time)\.`).FindAllStringSubmatch(source, -1) {
+		for _, match := range regexp.MustCompile(`\b(bytes|os|path|regexp|slices|sql|sync|testing|time|unsafe)\.`).FindAllStringSubmatch(source, -1) {
 			if !imports[match[1]] {
-				fmt.Fprintf(&archive, "import %q\n", match[1])
+				fmt.Fprintf(&archive, "import %q\n", strings.Replace(match[1], "sql", "database/sql", 1))
 			}
 			imports[match[1]] = true
 		}
