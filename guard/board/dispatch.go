@@ -110,15 +110,7 @@ func (b *Board) Serve(ctx context.Context, opts DispatchOptions) error {
 	w := newWorkers()
 	var err error
 	for err == nil {
-		err = b.expire(ctx, "")
-		room := opts
-		if opts.Limit > 0 {
-			room.Limit -= int(w.running.Load())
-		}
-		if err == nil && (opts.Limit == 0 || room.Limit > 0) {
-			err = b.startQueued(ctx, room, &Pass{workers: w})
-		}
-		if err == nil {
+		if err = b.refill(ctx, opts, w); err == nil {
 			select {
 			case <-w.exited:
 			case <-time.After(time.Second):
@@ -130,6 +122,19 @@ func (b *Board) Serve(ctx context.Context, opts DispatchOptions) error {
 		err = nil
 	}
 	return errors.Join(err, w.Wait())
+}
+
+// refill is one pass of Serve, whose limit counts the workers of earlier ones.
+func (b *Board) refill(ctx context.Context, opts DispatchOptions, w *workers) error {
+	if err := b.expire(ctx, ""); err != nil {
+		return err
+	}
+	if opts.Limit > 0 {
+		if opts.Limit -= int(w.running.Load()); opts.Limit <= 0 {
+			return nil
+		}
+	}
+	return b.startQueued(ctx, opts, &Pass{workers: w})
 }
 
 func (b *Board) startQueued(ctx context.Context, opts DispatchOptions, pass *Pass) error {

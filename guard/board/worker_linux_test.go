@@ -324,6 +324,17 @@ func TestServe(t *testing.T) {
 	}
 }
 
+func TestAFullServerStartsNothingAtItsNextPass(t *testing.T) {
+	for running, want := range map[int]int{0: 1, 1: 0} {
+		s, w := emptyScene(t), newWorkers()
+		s.ok(s.Add(s.ctx, Task{Name: job, Command: []string{"true"}}))
+		w.running.Store(int32(running))
+		s.ok(s.refill(s.ctx, DispatchOptions{Limit: 1}, w))
+		s.ok((&Pass{workers: w}).Wait())
+		assert.Len(t, s.logged(EventSpawned), want)
+	}
+}
+
 func TestDispatchRefusesBadOptions(t *testing.T) {
 	s := emptyScene(t)
 	require.ErrorIs(t, errorOf(s.Dispatch(s.ctx, DispatchOptions{Limit: -1})), ErrInvalid)
