@@ -325,10 +325,10 @@ func TestServe(t *testing.T) {
 }
 
 func TestAFullServerStartsNothingAtItsNextPass(t *testing.T) {
-	for running, want := range map[int]int{0: 1, 1: 0} {
+	for running, want := range map[int64]int{0: 1, 1: 0} {
 		s, w := emptyScene(t), newWorkers()
 		s.ok(s.Add(s.ctx, Task{Name: job, Command: []string{"true"}}))
-		w.running.Store(int32(running))
+		w.running.Store(running)
 		s.ok(s.refill(s.ctx, DispatchOptions{Limit: 1}, w))
 		s.ok((&Pass{workers: w}).Wait())
 		assert.Len(t, s.logged(EventSpawned), want)

@@ -63,48 +63,78 @@ func copies(t *testing.T, program *load.Program, mutants []*generate.Mutant) str
 	return observer(t, dir, packages...)
 }
 
+// A switchboard is the woven build of testdata/hard, which has been traced.
+type switchboard struct {
+	*testing.T
+	*Woven
+	program           *load.Program
+	mutants           []*generate.Mutant
+	observer, control string
+	original          string
+	trace             Events
+}
+
+func newSwitchboard(t *testing.T) *switchboard {
+	dir, program, mutants := generated(t, hard)
+	s := &switchboard{T: t, program: program, mutants: mutants, original: observe(t, observer(t, dir, "example.com/hard"), 0)}
+	s.Woven, s.control = weaveInto(t, program, mutants)
+	s.observer = observer(t, dir, "example.com/hard")
+	for _, orders := range []Orders{Count, Trace} {
+		var out string
+		out, s.trace = s.obey(orders)
+		require.Equal(t, s.original, out, "weaving has changed the program")
+	}
+	return s
+}
+
+func (s *switchboard) obey(orders Orders) (string, Events) {
+	write(s.T, filepath.Join(s.control, OrdersFile), string(orders))
+	write(s.T, filepath.Join(s.control, EventsFile), "")
+	out := observe(s.T, s.observer, 0)
+	events, err := os.ReadFile(filepath.Join(s.control, EventsFile))
+	require.NoError(s, err)
+	return out, s.Read(events)
+}
+
+func (s *switchboard) run(mutant int) (string, Events) {
+	return s.obey(s.Switch(mutant, s.trace.Steps, 10*time.Millisecond))
+}
+
+func (s *switchboard) place(mutant int) string {
+	return place(s.program.Files[s.mutants[mutant].Edits[0].File], s.mutants[mutant])
+}
+
+func TestATraceSettlesOnlyMutantsThatChangeNothing(t *testing.T) {
+	s, settled := newSwitchboard(t), 0
+	for i := range s.mutants {
+		if s.Switched(i) && s.trace.Reach[i] < Reached {
+			got, _ := s.run(i)
+			assert.Equal(t, s.original, got, s.place(i))
+			settled++
+		}
+	}
+	assert.Greater(t, settled, 10)
+}
+
 func TestASwitchedMutantDoesWhatABuiltOneDoes(t *testing.T) {
 	if testing.Short() {
 		t.Skip("it compiles every mutant")
 	}
-	dir, program, mutants := generated(t, hard)
-	original := observe(t, observer(t, dir, "example.com/hard"), 0)
-	built := copies(t, program, mutants)
-
-	woven, control := weaveInto(t, program, mutants)
-	switchable := observer(t, dir, "example.com/hard")
-	obey := func(orders Orders) (string, Events) {
-		write(t, filepath.Join(control, OrdersFile), string(orders))
-		write(t, filepath.Join(control, EventsFile), "")
-		out := observe(t, switchable, 0)
-		events, err := os.ReadFile(filepath.Join(control, EventsFile))
-		require.NoError(t, err)
-		return out, woven.Read(events)
-	}
-	counted, _ := obey(Count)
-	require.Equal(t, original, counted)
-	traced, trace := obey(Trace)
-	require.Equal(t, original, traced)
-
+	s := newSwitchboard(t)
+	built := copies(t, s.program, s.mutants)
 	var endless, changed int
-	for i, m := range mutants {
-		where, got := place(program.Files[m.Edits[0].File], m), original
-		if woven.Switched(i) {
-			var events Events
-			if got, events = obey(woven.Switch(i, trace.Steps, 10*time.Millisecond)); events.OverSteps {
-				endless++
-				continue
-			}
-		} else if !woven.Traced(i) || trace.Reach[i] != Unreached {
+	for i := range s.mutants {
+		if !s.Switched(i) {
 			continue
 		}
-		assert.Equal(t, observe(t, built, i), got, where)
-		if got != original {
+		got, events := s.run(i)
+		if events.OverSteps {
+			endless++
+		} else if assert.Equal(t, observe(t, built, i), got, s.place(i)) && got != s.original {
 			changed++
-			assert.GreaterOrEqual(t, trace.Reach[i], Reached, "the trace would have settled %s", where)
 		}
 	}
-	assert.Greater(t, changed, len(mutants)/2)
+	assert.Greater(t, changed, len(s.mutants)/2)
 	assert.Positive(t, endless)
-	assert.Less(t, endless, len(mutants)/20)
+	assert.Less(t, endless, len(s.mutants)/20)
 }

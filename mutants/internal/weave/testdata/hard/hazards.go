@@ -25,6 +25,13 @@ func LatePointer(p *int) (bool, int)    { return *p > 5, bump(p) }
 func LateElement(s []int) (int, int)    { return s[0] * 2, bump(&s[0]) }
 func LateReceiver(c count) (count, int) { return c - 1, c.raise() }
 
+func LateNested(n int) (int, int)     { return -(n * 2) + 1, bump(&n) }
+func LateLogic(n int) (bool, int)     { return n > 0 && n < 5, bump(&n) }
+func LateArgument(n int) Pair         { return pair(n+1, bump(&n)) }
+func EarlyArgument(n int) (Pair, int) { return pair(n+1, 0), bump(&n) }
+
+func pair(a, b int) Pair { return Pair{a, b} }
+
 func LateMap(m map[int]int) (int, int) {
 	return len(m) + 1, func() int { m[1] = 1; return 0 }()
 }
