@@ -38,6 +38,9 @@ func TestVerdicts(t *testing.T) {
 		"error and skip": {func(s *Scene) { s.Errorf("one"); s.Skipf("no") }, Error, "one"},
 		"gap and error":  {func(s *Scene) { wrong(s); s.Check(errors.New("one")); s.Errorf("two") }, Error, "one"},
 		"first error":    {func(s *Scene) { s.Errorf("one"); wrong(s); s.Fatalf("two") }, Error, "one"},
+		"fatal ends":     {func(s *Scene) { s.Fatalf("one"); t.Error("the case went on") }, Error, "one"},
+		"seen in time":   {func(s *Scene) { s.Expect("a", s.within(time.Hour, func() bool { return true }), true) }, Pass, ""},
+		"never seen":     {func(s *Scene) { s.Expect("a", s.within(0, func() bool { return false }), false) }, Pass, ""},
 		"panic":          {func(*Scene) { panic("oops") }, Error, "panic: oops"},
 		"cleanup":        {func(s *Scene) { s.Cleanup(func() { s.Fatalf("late") }); fine(s) }, Error, "late"},
 		"no queue":       {func(s *Scene) { s.Queue() }, Skip, "the target is not a dispatcher"},
@@ -76,6 +79,23 @@ func TestRepeatKeepsTheWorst(t *testing.T) {
 	assert.Equal(t, Gap, report.Results[0].Verdict)
 	assert.Equal(t, "a=true, want false (in 1 of 4 plays)", report.Results[0].Reason)
 	assert.Equal(t, []int{1, 4, 2, 4, 3, 4, 4, 4}, progress)
+}
+
+func TestAGapInAnyPlayIsKept(t *testing.T) {
+	for bad := range 3 {
+		var tally tally
+		for round := range 3 {
+			tally.add(play(t.Context(), Target{}, "P", Case{Run: func(s *Scene) { s.Expect("a", round == bad, false) }}))
+		}
+		assert.Equal(t, "a=true, want false (in 1 of 3 plays)", tally.result().Reason)
+	}
+}
+
+func TestAnErrorStopsNoOtherCase(t *testing.T) {
+	stage := newStage(Target{}, DefaultTimeout)
+	for range 2 {
+		assert.Equal(t, "broken", stage.play(t.Context(), "P", Case{Run: func(s *Scene) { s.Fatalf("broken") }}).Reason)
+	}
 }
 
 func TestAnInterruptedBatteryHasAnErrorForEveryCase(t *testing.T) {
