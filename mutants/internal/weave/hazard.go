@@ -5,8 +5,8 @@ import (
 	"go/parser"
 	"go/token"
 	"go/types"
+	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/redhanded-go/redhanded/mutants/internal/generate"
 )
@@ -110,9 +110,11 @@ func (f *file) recovers(n ast.Node) bool {
 	return false
 }
 
+var declaring = regexp.MustCompile(`:=|\b(var|const|type)\b`)
+
 // declares reports whether a statement's text declares a name for what follows.
 func declares(text string) bool {
-	if !strings.Contains(text, ":=") && !strings.HasPrefix(text, "var") && !strings.HasPrefix(text, "const") && !strings.HasPrefix(text, "type") {
+	if !declaring.MatchString(text) {
 		return false
 	}
 	fn, err := parser.ParseExpr("func() {" + text + "}")

@@ -90,3 +90,12 @@ func TestWovenSourcePassesWhileTraced(t *testing.T) {
 	t.Logf("%d mutants, of which these need a build:\n%s", len(mutants), strings.Join(unswitched, "\n"))
 	assert.Less(t, len(unswitched), len(mutants)/25)
 }
+
+func TestWhichStatementsDeclareAName(t *testing.T) {
+	for text, want := range map[string]bool{
+		"a := 1": true, "f(); var a int": true, "const a = 1": true, "type T int": true, "a := (": true,
+		"a = 1": false, "variable++": false, "if a := 1; a > 0 {}": false, `s = ":="`: false,
+	} {
+		assert.Equal(t, want, declares(text), text)
+	}
+}

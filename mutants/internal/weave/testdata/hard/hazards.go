@@ -32,6 +32,20 @@ func EarlyArgument(n int) (Pair, int) { return pair(n+1, 0), bump(&n) }
 
 func pair(a, b int) Pair { return Pair{a, b} }
 
+func LateAlias(s []int) (int, int) { return s[0] + 1, func(t []int) int { t[0] = 9; return 0 }(s) }
+
+func LateThenRead(n int) (int, int) {
+	a, b := n+1, bump(&n)
+	return a + b, -n
+}
+
+// LateResult assigns to its result, which a copy of its body would declare anew.
+func LateResult(n int) (sum int) {
+	m, sum := n+1, bump(&n)
+	defer func() { sum += m }()
+	return 0
+}
+
 func LateMap(m map[int]int) (int, int) {
 	return len(m) + 1, func() int { m[1] = 1; return 0 }()
 }
@@ -91,6 +105,21 @@ func Rescued() (saved bool) {
 		}
 	}()
 	panic(1)
+}
+
+func Counted() (length int) {
+	defer func() {
+		n := len(recover().(string)) + 1
+		length = n
+	}()
+	panic("four")
+}
+
+// Doubled has assignments whose first two sides are equal, and which change something.
+func Doubled(n, m int) int {
+	n += n
+	m, n = m, n+1
+	return n + m
 }
 
 func Jumps(n int) int {
