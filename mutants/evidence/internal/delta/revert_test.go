@@ -74,6 +74,41 @@ func TestReverts(t *testing.T) {
 		"a rename beside a fix":         {"func F(a int) { g(a); h(); g(a + 1) }", "func F(n int) { g(n); h(); g(n + 2) }", []string{"func F(n int) { g(n); h(); g(n + 1) }"}},
 		"a name that hid another":       {"func F() { lim := 1; g(lim, lim) }", "func F() { n := 1; g(n, lim) }", []string{"func F() { n := 1; g(n, n) }"}},
 		"a name that now hides another": {"func F() { n := 1; g(n, lim) }", "func F() { lim := 1; g(lim, lim) }", []string{"func F() { n := 1; g(n, lim) }"}},
+		"a comma":                       {"var v = []int{1 -2}", "var v = []int{1, -2}", []string{"var v = []int{1 - 2}"}},
+		"a line's end":                  {"func F() { a = b *\np }", "func F() { a = b\n*p }", []string{"func F() { a = b * p }"}},
+		"two fields swapped": {"type T struct{ a, b int }\nfunc F(t T) { g(t.a) }", "type T struct{ b, a int }\nfunc F(t T) { g(t.b) }",
+			[]string{"type T struct{ a, b int } func F(t T) { g(t.b) }", "type T struct{ b, a int } func F(t T) { g(t.a) }"}},
+		"another callee, not a rename": {"func f() { a() }\nfunc G() { f() }", "func h() { b() }\nfunc G() { h() }",
+			[]string{"func h() { b() } func G() { f() } func f() { a() }"}},
+		"two packages": {"func F() { a(1) }\n-- q/a.go --\nfunc F() { a(2) }", "-- b.go --\nfunc F() { a(2) }\n-- q/b.go --\nfunc F() { a(1) }",
+			[]string{"func F() { a(1) }", "func F() { a(2) }"}},
+		"two platforms that swap": {"func F() { a(1) }\n-- b.go --\nfunc F() { b(1) }", "-- b.go --\nfunc F() { b(2) }", []string{"func F() { b(1) }"}},
+		"code after a test":       {"-- a_test.go --\nfunc T() {}\n-- b.go --\nfunc F() { a(1) }", "-- a_test.go --\nfunc T() {}\n-- b.go --\nfunc F() { a(2) }", []string{"func F() { a(1) }"}},
+		"an import after a new file": {"-- b.go --\nimport (\n\"os\"\n\"math/rand\"\n)", "func G() {}\n-- b.go --\nimport (\n\"os\"\n\"crypto/rand\"\n)",
+			[]string{`import ( "math/rand" "os" )`}},
+		"the same hunk twice": {"func F() { a(1); b(); a(1) }", "func F() { a(2); b(); a(2) }",
+			[]string{"func F() { a(1); b(); a(2) }", "func F() { a(2); b(); a(1) }", "func F() { a(1); b(); a(1) }"}},
+		"hunks in cases": {"func F() { switch {\ncase a: x(1); y(); z(1)\n} }", "func F() { switch {\ncase a: x(2); y(); z(2)\n} }",
+			[]string{"func F() { switch { case a: x(1) y() z(2) } }", "func F() { switch { case a: x(2) y() z(1) } }", "func F() { switch { case a: x(1) y() z(1) } }"}},
+		"hunks in a select": {"func F() { select {\ncase <-a:x(1); y(); z(1)\n} }", "func F() { select {\ncase <-a:x(2); y(); z(2)\n} }",
+			[]string{"func F() { select { case <-a: x(1) y() z(2) } }", "func F() { select { case <-a: x(2) y() z(1) } }", "func F() { select { case <-a: x(1) y() z(1) } }"}},
+		"a condition and a call": {"func F() {\nif a { x() }\nb()\nc(1)\n}", "func F() {\nif !a { x() }\nb()\nc(2)\n}",
+			[]string{"func F() { if a { x() } b() c(2) }", "func F() { if !a { x() } b() c(1) }", "func F() { if a { x() } b() c(1) }"}},
+		"a new condition among new statements": {"func F() {\nif a { x() }\n}", "func F() {\nw()\nif b { x() }\n}",
+			[]string{"func F() { if b { x() } }", "func F() { w() if a { x() } }", "func F() { if a { x() } }"}},
+		"a block parts neighbours": {"func F() {\na(1)\nif b { x() }\nc(1)\n}", "func F() {\na(2)\nif d { y() }\nc(2)\n}", []string{
+			"func F() { a(1) if d { y() } c(2) }", "func F() { a(2) if b { x() } c(2) }", "func F() { a(2) if d { y() } c(1) }", "func F() { a(1) if b { x() } c(1) }"}},
+		"an else is added": {"func F() { if a { x() } }", "func F() { if a { x() } else { y() } }", []string{"func F() { if a { x() } }"}},
+		"a body is added":  {"func F()", "func F() {}", []string{"func F()"}},
+		"a body goes":      {"func F() {}", "func F()", []string{"func F() {}"}},
+		"a type comes back with its methods and imports": {
+			"func F() { g(old{}) }\n-- b.go --\nimport (\n\"os\"\n\"io\"\n)\ntype old struct{}\nfunc (old) M() { os.A() }\nfunc other() { io.A() }", "func F() { g(nil) }",
+			[]string{`import os "os" func F() { g(old{}) } type old struct{} func (old) M() { os.A() }`}},
+		"only this package's helper comes back, once": {
+			"func F() { old() }\n-- A/a.go --\nfunc old() { far() }\n-- a_test.go --\nfunc old() { test() }\n-- b.go --\nfunc old() { b() }\n-- c.go --\nfunc old() { c() }", "func F() { y() }",
+			[]string{"func F() { old() } func old() { b() }"}},
+		"imports that stay": {"import (\n_ \"embed\"\n\"io\"\n\"os\"\n)\nfunc F(t T) { os.A(t.x) }\nvar v io.A", "import (\n_ \"embed\"\n\"io\"\n\"os\"\n)\nfunc F(t T) { os.B() }\nvar v io.A",
+			[]string{`import ( _ "embed" "io" "os" ) func F(t T) { os.A(t.x) } var v io.A`}},
 
 		"new":                   {"func F() {}", "func F() {}\nfunc G() { a() }", nil},
 		"comments and layout":   {"func F() { g(0XF, (a)) }", "// F.\nfunc F() {\n\t// g.\n\tg(\n0xF,\na,\n)\n}", nil},
@@ -84,6 +119,9 @@ func TestReverts(t *testing.T) {
 		"a type renamed":        {"type T int\nfunc (T) A() {}\nfunc (T) B() {}\nvar v T", "type U int\nfunc (U) B() {}\nfunc (U) A() {}\nvar v U", nil},
 		"an import renamed":     {"import \"os\"\nfunc F() { os.A() }", "import sys \"os\"\nfunc F() { sys.A() }", nil},
 		"an enumeration longer": {"const (\na = iota\nb\n)", "const (\na = iota\nb\nc\n)", nil},
+		"a constant renamed":    {"const (\na = iota\nb\n)\nvar v = b", "const (\na = iota\nc\n)\nvar v = c", nil},
+		"a blank import":        {"import _ \"a\"", "import _ \"b\"", nil},
+		"not Go":                {"func F() { a(1) }", "func F() { a(2)", nil},
 		"a test":                {"-- a_test.go --\nfunc F() { a(1) }", "-- a_test.go --\nfunc F() { a(2) }", nil},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -98,4 +136,16 @@ func TestReverts(t *testing.T) {
 			assert.Len(t, ids, len(got))
 		})
 	}
+}
+
+func TestRevertsKeepToTheChosenFilesAndSpareGeneratedOnes(t *testing.T) {
+	side := func(code string) map[string]string {
+		return map[string]string{"a.go": "package p\n" + code, "q/left.go": "package q\n" + code, "r/made.go": "// Code generated by x. DO NOT EDIT.\n\npackage r\n" + code}
+	}
+	change := compare(side("import \"math/rand\"\nfunc F() { a(1) }"), side("import \"crypto/rand\"\nfunc F() { a(2) }"))
+	var got []string
+	for _, m := range change.Reverts(func(file string) bool { return file != "q/left.go" }) {
+		got = append(got, m.Edits[0].File+" "+m.Func)
+	}
+	assert.Equal(t, []string{"a.go import", "a.go F"}, got)
 }

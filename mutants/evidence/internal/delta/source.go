@@ -154,13 +154,20 @@ func tokens(code string) string {
 	var s scanner.Scanner
 	s.Init(token.NewFileSet().AddFile("", -1, len(code)), []byte(code), nil, 0)
 	var out strings.Builder
+	held := "" // the separator after the last of a list is a matter of layout
 	for _, tok, text := s.Scan(); tok != token.EOF; _, tok, text = s.Scan() {
 		if !tok.IsLiteral() {
 			text = tok.String()
 		}
-		if tok != token.SEMICOLON && tok != token.COMMA { // the last in a list is a matter of layout
-			out.WriteString(text + " ")
+		switch tok {
+		case token.SEMICOLON, token.COMMA:
+			held += text + " "
+			continue
+		case token.RPAREN, token.RBRACK, token.RBRACE:
+			held = ""
 		}
+		out.WriteString(held + text + " ")
+		held = ""
 	}
 	return out.String()
 }

@@ -18,21 +18,26 @@ func TestAltered(t *testing.T) {
 		base, head string
 		want       []string
 	}{
-		"new":                 {other, "func TestA() { a() }" + other, []string{"TestA"}},
-		"changed":             {"func TestA() { a(1) }" + other, "func TestA() { a(2) }" + other, []string{"TestA"}},
-		"through a constant":  {"const n = 1\nvar rows = []int{n}\nfunc TestA() { a(rows) }" + other, "const n = 2\nvar rows = []int{n}\nfunc TestA() { a(rows) }" + other, []string{"TestA"}},
-		"through a method":    {"type f int\nfunc (f) M() { a(1) }\nfunc TestA() { a(f(0)) }", "type f int\nfunc (f) M() { a(2) }\nfunc TestA() { a(f(0)) }", []string{"TestA"}},
-		"an example's output": {"func Example() {\n// Output: 1\n}", "func Example() {\n// Output: 2\n}", []string{"Example"}},
-		"a comment":           {"func TestA() { a() }", "func TestA() { a() /* why */ }", nil},
-		"moved":               {other, "-- b_test.go --\n" + other, nil},
-		"moved far":           {other, "-- q/b_test.go --\n" + other, nil},
-		"renamed":             {"func TestA() { a() }", "func TestB() { a() }", []string{"TestB"}},
-		"a new field":         {"type f struct{}\nfunc TestA() { a(f{}) }", "type f struct{ n int }\nfunc TestA() { a(f{}) }", nil},
+		"new":                      {other, "func TestA() { a() }" + other, []string{"TestA"}},
+		"changed":                  {"func TestA() { a(1) }" + other, "func TestA() { a(2) }" + other, []string{"TestA"}},
+		"through a constant":       {"const n = 1\nvar rows = []int{n}\nfunc TestA() { a(rows) }" + other, "const n = 2\nvar rows = []int{n}\nfunc TestA() { a(rows) }" + other, []string{"TestA"}},
+		"through a method":         {"type f int\nfunc (f) M() { a(1) }\nfunc TestA() { a(f(0)) }", "type f int\nfunc (f) M() { a(2) }\nfunc TestA() { a(f(0)) }", []string{"TestA"}},
+		"an example's output":      {"func Example() {\n// Output: 1\n}", "func Example() {\n// Output: 2\n}", []string{"Example"}},
+		"a sign":                   {"func TestA() { a(1 -2) }", "func TestA() { a(1, -2) }", []string{"TestA"}},
+		"a name used, then hidden": {"const n = 1\nfunc TestA() { a(n); n := 1 }", "const n = 2\nfunc TestA() { a(n); n := 1 }", []string{"TestA"}},
+		"a helper further down":    {"func TestA() { h() }\nfunc h() { a(1) }", "func TestA() { h() }\nfunc h() { a(2) }", []string{"TestA"}},
+		"a blank variable":         {"var _ = 1\nfunc TestA() { _ = a() }", "var _ = 2\nfunc TestA() { _ = a() }", nil},
+		"output in a test":         {"func TestA() {\n// Output: 1\n}", "func TestA() {\n// Output: 2\n}", nil},
+		"a comment":                {"func TestA() { a() }", "func TestA() { a() /* why */ }", nil},
+		"moved":                    {other, "-- b_test.go --\n" + other, nil},
+		"moved far":                {other, "-- q/b_test.go --\n" + other, nil},
+		"renamed":                  {"func TestA() { a() }", "func TestB() { a() }", []string{"TestB"}},
+		"a new field":              {"type f struct{}\nfunc TestA() { a(f{}) }", "type f struct{ n int }\nfunc TestA() { a(f{}) }", nil},
 	} {
 		t.Run(name, func(t *testing.T) {
 			head := files("a_test.go", c.head)
 			altered := slices.Sorted(maps.Keys(compare(files("a_test.go", c.base), head).Altered(delta.NewSuite(head))))
-			assert.ElementsMatch(t, c.want, slices.DeleteFunc(altered, func(name string) bool { return name[0] >= 'a' }))
+			assert.ElementsMatch(t, c.want, slices.DeleteFunc(altered, func(name string) bool { return name[0] >= '_' }))
 		})
 	}
 }
@@ -84,6 +89,36 @@ func TestLacks(t *testing.T) {
 		got := slices.DeleteFunc([]string{"TestFake", "TestPlain"}, func(test string) bool { return s.Lacks(test) == "" })
 		assert.ElementsMatch(t, want, got, complaint)
 	}
+}
+
+func TestLacksOnlyWhatATestMayNeedWithoutNamingIt(t *testing.T) {
+	for dropped, needed := range map[string]bool{
+		"func TestMain(m *testing.M) {}": true,
+		"var _ = register()":             true,
+		`import _ "driver"`:              true,
+		`import "driver"`:                false,
+		`import d "driver"`:              false,
+		"var _ I = T{}":                  false,
+		"var v = register()":             false,
+		"func _() {}":                    false,
+		"func helper() {}":               false,
+	} {
+		s := delta.NewSuite(files("a_test.go", dropped+"\nfunc TestA() { helper() }"))
+		require.True(t, s.Drop("a_test.go:2:1: why\nother.go:1:1: not ours\na_test.go:2:1: again"), dropped)
+		assert.Equal(t, needed, s.Lacks("TestA") != "", dropped)
+	}
+}
+
+func TestOnlyTheLossOfATestIsAWaiver(t *testing.T) {
+	base := files("a.go", "func TestInCode() {}\nfunc F() {}\n-- a_test.go --\nvar TestTable = 1\nfunc TestMain() { m() }\nfunc FuzzA() { f() }")
+	head := files("a.go", "func F() { r.Skip() } // why\n-- a_test.go --\n//mutate:ignore no code here\nvar v int")
+	assert.Equal(t, []delta.Waiver{{File: "a_test.go", What: "deletes FuzzA"}}, compare(base, head).Waivers())
+}
+
+func TestAnIgnoreIsFoundBelowACommentAndFollowsARename(t *testing.T) {
+	base := files("a.go", "//mutate:ignore old\nfunc A() { a() }\nfunc B() { b() }")
+	head := files("a.go", "//mutate:ignore old\nfunc C() { a() }\n// B is.\n//mutate:ignore new\nfunc B() { b() }")
+	assert.Equal(t, []delta.Waiver{{File: "a.go", What: "adds //mutate:ignore new (in B)"}}, compare(base, head).Waivers())
 }
 
 func TestWaivers(t *testing.T) {
