@@ -1,0 +1,197 @@
+package cache
+
+import (
+	"errors"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/redhanded-go/redhanded/mutants/internal/generate"
+	"github.com/redhanded-go/redhanded/mutants/internal/judge"
+	"github.com/redhanded-go/redhanded/mutants/internal/modtest"
+	"github.com/redhanded-go/redhanded/mutants/internal/worker"
+	"github.com/redhanded-go/redhanded/mutants/mutant"
+)
+
+const twoSuites = `
+-- a/a.go --
+package a
+
+const N = 1
+-- a/a_test.go --
+package a
+-- b/b_test.go --
+package b
+
+import _ "example.com/m/a"
+-- c/c_test.go --
+package c
+`
+
+var testA = mutant.Test{Package: "example.com/m/a", Name: "TestA"}
+
+func mutantOf(id string) *generate.Mutant {
+	return &generate.Mutant{Mutant: mutant.Mutant{ID: id, Edits: []mutant.Edit{{File: "a/a.go", Start: 21, End: 22, Text: "2"}}}}
+}
+
+func namedOf(id string) *generate.Mutant {
+	m := mutantOf(id)
+	m.Named, m.Edits = &mutant.Named{File: "mutants.toml"}, append(m.Edits, mutant.Edit{File: "a/a.sql"})
+	return m
+}
+
+// put stores a verdict that rests on the first suite.
+func put(c *Cache, m *generate.Mutant, status mutant.Status) mutant.Verdict {
+	v := mutant.Verdict{Status: status, Reason: "why", KilledBy: []mutant.Test{testA}, CoveredBy: []mutant.Test{testA}}
+	c.Store(m, v, judge.Basis{Suites: c.Program.Suites[:1]})
+	return v
+}
+
+// serves reports whether a new run would be given a verdict.
+func serves(t *testing.T, config Config, m *generate.Mutant) (ok bool) {
+	within(t, config, func(c *Cache) { _, ok = c.Verdict(m) })
+	return ok
+}
+
+func TestVerdicts(t *testing.T) {
+	dir := modtest.New(t, twoSuites)
+	config := loadProject(t, dir, t.TempDir())
+	config.Sources = map[string]string{"a/a.sql": "SELECT 1"}
+	within(t, config, func(c *Cache) {
+		put(c, mutantOf("killed"), mutant.Killed)
+		put(c, mutantOf("survived"), mutant.Survived)
+		put(c, namedOf("named"), mutant.Killed)
+		c.Store(mutantOf("by a program"), mutant.Verdict{Status: mutant.Killed}, judge.Basis{Everything: true})
+		c.Store(mutantOf("by no suite"), mutant.Verdict{Status: mutant.Killed}, judge.Basis{})
+	})
+
+	t.Run("only those that tests gave are kept, and whole", func(t *testing.T) {
+		for status, kept := range map[mutant.Status]bool{
+			mutant.Killed: true, mutant.Timeout: true, mutant.Survived: true, mutant.NoCoverage: true,
+			mutant.CompileError: false, mutant.RuntimeError: false, mutant.Pending: false,
+		} {
+			var want mutant.Verdict
+			within(t, config, func(c *Cache) { want = put(c, mutantOf(string(status)), status) })
+			within(t, config, func(c *Cache) {
+				if got, ok := c.Verdict(mutantOf(string(status))); assert.Equal(t, kept, ok, status) && ok {
+					assert.Equal(t, want, got)
+				}
+			})
+		}
+	})
+
+	t.Run("one is for the very same mutant", func(t *testing.T) {
+		require.True(t, serves(t, config, namedOf("named")))
+		for what, change := range map[string]func(*generate.Mutant){
+			"id":        func(m *generate.Mutant) { m.ID = "other" },
+			"start":     func(m *generate.Mutant) { m.Edits[0].Start-- },
+			"end":       func(m *generate.Mutant) { m.Edits[0].End++ },
+			"text":      func(m *generate.Mutant) { m.Edits[1].Text = "x" },
+			"file":      func(m *generate.Mutant) { m.Edits[1].File = "b/a.sql" },
+			"folder":    func(m *generate.Mutant) { m.Named.File = "a/mutants.toml" },
+			"killed_by": func(m *generate.Mutant) { m.Named.KilledBy = []string{"TestA"} },
+			"command":   func(m *generate.Mutant) { m.Named.Command = []string{"true"} },
+			"suites":    func(m *generate.Mutant) { m.Named.Suites = []string{"slow"} },
+		} {
+			m := namedOf("named")
+			change(m)
+			assert.False(t, serves(t, config, m), what)
+		}
+		edited := config
+		edited.Sources = map[string]string{"a/a.sql": "SELECT 2"}
+		assert.False(t, serves(t, edited, namedOf("named")))
+	})
+
+	t.Run("only a generated kill holds among other suites", func(t *testing.T) {
+		// The suite of c does not import the Go file, but may read the other.
+		for left, want := range [][]bool{{false, false, false}, {true, false, false}, {true, true, false}} {
+			program := config.Program
+			all := program.Suites
+			program.Suites = slices.Delete(slices.Clone(all), left, left+1)
+			got := []bool{serves(t, config, mutantOf("killed")), serves(t, config, mutantOf("survived")), serves(t, config, namedOf("named"))}
+			assert.Equal(t, want, got, "without %s", all[left].Dir)
+			program.Suites = all
+		}
+	})
+
+	t.Run("a program may have read any file", func(t *testing.T) {
+		require.True(t, serves(t, config, mutantOf("by a program")))
+		modtest.Write(t, dir, "-- README --\n")
+		config := loadProject(t, dir, config.Dir)
+		assert.False(t, serves(t, config, mutantOf("by a program")))
+		assert.True(t, serves(t, config, mutantOf("killed")))
+	})
+
+	t.Run("an edit leaves only the name of the killer", func(t *testing.T) {
+		modtest.Write(t, dir, "-- a/a.go --\npackage a\n\nconst N = 3\n")
+		within(t, loadProject(t, dir, config.Dir), func(c *Cache) {
+			for id, killer := range map[string]mutant.Test{"killed": testA, "by no suite": {}} {
+				m := mutantOf(id)
+				_, ok := c.Verdict(m)
+				assert.False(t, ok, id)
+				assert.Equal(t, killer, c.LastKiller(m))
+			}
+		})
+	})
+}
+
+func TestAVerdictWithoutItsGroundsIsNotServed(t *testing.T) {
+	config := loadProject(t, modtest.New(t, twoSuites), "")
+	for _, part := range []func(record) string{func(r record) string { return r.Grounds }, func(r record) string { return r.CoveredBy }} {
+		config.Dir = t.TempDir()
+		var key string
+		within(t, config, func(c *Cache) {
+			put(c, mutantOf("m"), mutant.Killed)
+			key = part(c.records["m"])
+		})
+		require.True(t, serves(t, config, mutantOf("m")))
+		within(t, config, func(c *Cache) { c.store.put(key, "", []byte("null")) })
+		assert.False(t, serves(t, config, mutantOf("m")))
+	}
+}
+
+func TestAListingSparesGeneratingOnlyWhileAllOfItHolds(t *testing.T) {
+	dir := modtest.New(t, twoSuites)
+	config := loadProject(t, dir, t.TempDir())
+	ignored := mutantOf("ignored")
+	ignored.Ignored = "why"
+	want := []*generate.Mutant{mutantOf("m"), ignored}
+
+	// run lists the mutants, and judges them if asked to.
+	run := func(config Config, choice string, judged bool, failure error) (generated bool) {
+		within(t, config, func(c *Cache) {
+			var warnings []string
+			got, err := c.Generate(choice, func(w string) { warnings = append(warnings, w) }, func(warn func(string)) ([]*generate.Mutant, error) {
+				generated = true
+				warn("mind")
+				return want, failure
+			})
+			assert.ErrorIs(t, err, failure)
+			assert.Equal(t, want, got)
+			assert.Equal(t, []string{"mind"}, warnings)
+			if judged {
+				c.Store(want[0], mutant.Verdict{Status: mutant.Killed}, judge.Basis{Inputs: []worker.Input{{Env: true, Name: "READ"}}})
+			}
+		})
+		return generated
+	}
+	assert.True(t, run(config, "all", false, nil))
+	assert.True(t, run(config, "all", true, errors.New("cut short")), "a mutant had no verdict")
+	assert.True(t, run(config, "all", true, nil), "generating had failed")
+	assert.False(t, run(config, "all", false, nil))
+	assert.True(t, run(config, "some", false, nil))
+	assert.True(t, run(config, "", true, nil))
+	assert.True(t, run(config, "", true, nil), "no choice is never kept")
+
+	targets := config.Program.Targets
+	config.Program.Targets = nil
+	assert.True(t, run(config, "all", false, nil), "other packages are to be mutated")
+	config.Program.Targets = targets
+
+	modtest.Write(t, dir, "-- c/c_test.go --\npackage c\n\nconst n = 1\n")
+	assert.True(t, run(loadProject(t, dir, config.Dir), "all", false, nil), "a source has changed")
+	t.Setenv("READ", "1")
+	assert.True(t, run(config, "all", false, nil), "a verdict no longer holds")
+}
