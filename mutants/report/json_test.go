@@ -131,6 +131,16 @@ func TestTestIDsDependOnTheTestAlone(t *testing.T) {
 	assert.Equal(t, killer, []string{tests[0].ID})
 }
 
+func TestATestThatIsKnownOnTwoLinesIsListedOnce(t *testing.T) {
+	moved := testFee
+	moved.Line++
+	b := build("a.go", "a")
+	b.add("id", "a.go", "", "a", "b", survived("", testRefund, moved, testFee))
+	tests := readAsForeign(t, b.Result).TestFiles["pay/fee_test.go"].Tests
+	require.Len(t, tests, 2)
+	assert.Equal(t, []string{"TestFee", "TestRefund"}, []string{tests[0].Name, tests[1].Name})
+}
+
 func TestJSONSaysWhetherANamedMutantPassed(t *testing.T) {
 	for _, survives := range []bool{false, true} {
 		b := build("a.go", "a")
@@ -155,6 +165,10 @@ func TestReadJSONRefuses(t *testing.T) {
 		{"null", "not a report from mutate"},
 		{`{"schemaVersion":"2","thresholds":{"high":80,"low":60},"files":{}}`, "not a report from mutate"},
 		{edited(`"format":1`, `"format":2`), "format 2"},
+		{edited(`"format":1`, `"format":0`), "not a report from mutate"},
+		{edited(`"files":`, `"other":`), "not a report from mutate"},
+		{edited(`"line":4`, `"line":0`), "outside the source"},
+		{edited(`"coveredBy":["`, `"coveredBy":["x`), "testFiles has no test"},
 		{edited(`"files":{`, `"files":{"x":null,`), `"x" has no source`},
 		{edited(`"Killed"`, `"Dead"`), `unknown status "Dead"`},
 		{edited(`"line":4`, `"line":400`), "outside the source"},

@@ -60,6 +60,8 @@ func TestMergeRefuses(t *testing.T) {
 		"report 1 of 2 is not a shard":           {shop(), shop()},
 		"0/3 and 2/3 are from different sources": {a, b, shard(2, 3, "xyz")},
 		"split differently":                      {a, b, shard(2, 4, "abc")},
+		"shard 0/3 is given twice":               {a, a, c},
+		"no shard -1/3":                          {a, b, shard(-1, 3, "abc")},
 		"no shard 3/3":                           {a, b, shard(3, 3, "abc")},
 		`"pay/fee.go" differs`:                   {a, b, edited},
 		`"lease-grace" is in the shards twice`:   {a, b, overlapping},

@@ -75,7 +75,7 @@ func TestNumbers(t *testing.T) {
 
 func TestFolders(t *testing.T) {
 	content := files{"member/go.mod": "", "nested/go.mod": ""}
-	for _, dir := range []string{"a", "a/é", "member", "member/b", "nested", "vendor/v", "a/testdata", ".git", "_old"} {
+	for _, dir := range []string{"a", "a/é", "member", "member/b", "nested", "other", "vendor/v", "a/testdata", ".git", "_old"} {
 		content[dir+"/mutants.toml"] = entry(dir)
 	}
 	root := tree(t, content)
@@ -85,7 +85,7 @@ func TestFolders(t *testing.T) {
 	for _, e := range c.Entries {
 		modules[e.Dir] = e.Module
 	}
-	assert.Equal(t, files{"a": ".", "a/é": ".", "member": "member", "member/b": "member"}, modules)
+	assert.Equal(t, files{"a": ".", "a/é": ".", "member": "member", "member/b": "member", "other": "."}, modules)
 }
 
 func TestRefusals(t *testing.T) {
@@ -115,6 +115,10 @@ func TestRefusals(t *testing.T) {
 		{"jobs = -1", ":1: jobs is -1"},
 		{"race = 'true'", ":1: race must be true or false"},
 		{"min-score = 101", ":1: min-score is 101"},
+		{"min-score = -1", ":1: min-score is -1"},
+		{"min-score = '80'", ":1: min-score must be a number"},
+		{"jobs = '2'", ":1: jobs must be a whole number"},
+		{"timeout = '-1ns'", `:1: timeout: "-1ns" is not a duration`},
 		{"min-score = nan", ":1: min-score is NaN"},
 		{"only = 'nmaed'", `:1: only is "nmaed": use one of all, named, generated`},
 		{"exclude = ['[']", ":1: exclude has"},
@@ -129,6 +133,22 @@ func TestRefusals(t *testing.T) {
 		{head + "[[mutant.edit]]\nfind = 'a'\nreplace = ''\n[[mutant.edit]]\nfind = 'a'", ":6: m has no replace"},
 		{entry("m") + "text = 'a'", ":5: m has both find and text"},
 		{entry("m") + "patch = 'p'", ":5: m has a patch"},
+		{head + "patch = 'p'\nfind = 'a'", ":3: m has a patch"},
+		{head + "patch = 'p'\ntext = 'a'", ":3: m has a patch"},
+		{head + "patch = 'p'\nreplace = 'a'", ":3: m has a patch"},
+		{head + "patch = 'p'\nfile = 'a'", ":3: m has a patch"},
+		{head + "patch = 'p'\n[[mutant.edit]]", ":3: m has a patch"},
+		{head + "patch = '../p'", `:3: m names "../p"`},
+		{head + "patch = '.'", `:3: patch "." of m: not a regular file`},
+		{entry("m") + "killed_by = ['']", ":5: killed_by of m has an empty name"},
+		{entry("m") + "command = ['']", ":5: the command of m is empty"},
+		{entry("m") + "command = ['x']\nsuites = ['s']", ":5: a command judges m"},
+		{entry("a\tb"), ":2: the name \"a\\tb\" has a control character"},
+		{"[suite.s]\nenv = {A = 1}", ":2: "},
+		{"[[rule]]\nname = 'r'\nfind = 'a'", ":1: a rule needs"},
+		{"[[rule]]\nfind = 'a'\nreplace = 'b'", ":1: a rule needs"},
+		{"[[rule]]\nname = 'a,b'\nfind = 'a'\nreplace = 'b'", `:2: the name "a,b" cannot stand`},
+		{"[[rule]]\nname = 'r'\nfind = 'a'\nreplace = '$b'", ":4: the replace of r has $b"},
 		{entry("m") + "[[mutant.edit]]", ":1: m has edits, and one of its own"},
 		{entry("m") + "file = 'q.sql'", ":5: find and func need Go"},
 		{entry("m") + "file = 'a_test.go'", ":5: find does not search tests"},
@@ -156,6 +176,38 @@ func TestRefusals(t *testing.T) {
 		}), nil)
 		assert.ErrorContains(t, err, "mutants.toml"+c.want)
 	}
+}
+
+func TestWhatLiesBesideARefusalIsAllowed(t *testing.T) {
+	for _, text := range []string{
+		"min-score = 100\ntimeout = '0s'\nbaseline = 'ci/baseline'",
+		entry("m") + "command = ['x']",
+		entry("m") + "expect = 'survives'\nwhy = 'so'",
+		"[[mutant]]\nname = 'm'\nfile = 'a_test.go'\ntext = 'a'\nreplace = ''",
+	} {
+		_, err := config.Load(tree(t, files{"mutants.toml": text}), nil)
+		assert.NoError(t, err, text)
+	}
+}
+
+func TestAnEditLooksInTheFunctionOfItsEntry(t *testing.T) {
+	e := config.Entry{Edit: config.Edit{Func: "F"}, Edits: []config.Edit{{}, {Func: "G"}}}
+	assert.Equal(t, []config.Edit{{Func: "F"}, {Func: "G"}}, e.AllEdits())
+}
+
+// A file that was passed over would take its named mutants out of the gate.
+func TestAFileThatCannotBeReadIsAnError(t *testing.T) {
+	for _, file := range []string{"mutants.toml", "a/mutants.toml"} {
+		root := tree(t, files{"a/a.go": ""})
+		require.NoError(t, os.Symlink("gone", filepath.Join(root, file)))
+		_, err := config.Load(root, nil)
+		assert.ErrorIs(t, err, os.ErrNotExist, file)
+	}
+	root := tree(t, files{"mutants.toml": "min-score = 101"})
+	_, err := config.Load(root, []string{filepath.Join(root, "gone")})
+	assert.ErrorIs(t, err, os.ErrNotExist)
+	_, err = config.LoadSettings(root)
+	assert.ErrorContains(t, err, "min-score is 101")
 }
 
 func TestAcrossFiles(t *testing.T) {
@@ -205,6 +257,28 @@ func TestAppend(t *testing.T) {
 		require.NoError(t, err)
 		assert.Len(t, left, 1)
 	}
+}
+
+func TestAppendKeepsEveryKeyAndTheFileItself(t *testing.T) {
+	root := tree(t, files{"real.toml": ""})
+	require.NoError(t, os.Chmod(filepath.Join(root, "real.toml"), 0o444))
+	require.NoError(t, os.Symlink("real.toml", filepath.Join(root, "mutants.toml")))
+	e := config.Entry{
+		Name: "m", KilledBy: []string{"TestA", "TestB"}, Edits: []config.Edit{{Find: "a", Replace: new("b")}, {Find: "c", Replace: new("'''\n")}},
+		Path: "mutants.toml", Dir: ".", Module: ".", Line: 1,
+	}
+	require.NoError(t, config.Append(filepath.Join(root, "mutants.toml"), e))
+	c, err := config.Load(root, nil)
+	require.NoError(t, err)
+	assert.Equal(t, []config.Entry{e}, c.Entries)
+	info, err := os.Stat(filepath.Join(root, "real.toml"))
+	require.NoError(t, err)
+	assert.NotZero(t, info.Size())
+	assert.EqualValues(t, 0o444, info.Mode())
+
+	assert.ErrorIs(t, config.Append(filepath.Join(root, "gone", "mutants.toml"), e), os.ErrNotExist)
+	large := filepath.Join(tree(t, files{"mutants.toml": strings.Repeat("#", 3<<20)}), "mutants.toml")
+	assert.ErrorContains(t, config.Append(large, e), "larger than the limit", "what cannot be read is not overwritten")
 }
 
 func TestAppendKeepsAnyText(t *testing.T) {

@@ -42,6 +42,20 @@ func (r *run) due(now bool) *trial {
 	return nil
 }
 
+// confirmAll goes on until no kill is held, since to confirm one may hold it anew.
+func (r *run) confirmAll(ctx context.Context) error {
+	for {
+		var due []*trial
+		for t := r.due(true); t != nil; t = r.due(true) {
+			due = append(due, t)
+		}
+		err := r.Pool.Each(ctx, len(due), func(ctx context.Context, w *worker.Worker, i int) error { return r.confirm(ctx, w, due[i]) })
+		if err != nil || len(due) == 0 {
+			return err
+		}
+	}
+}
+
 // confirm makes the kills of a trial, which may be nil, final.
 func (r *run) confirm(ctx context.Context, w *worker.Worker, t *trial) error {
 	if t == nil {

@@ -31,6 +31,8 @@ var endings = map[string]worker.Result{
 	"is shot":      {Result: drain.Result{ExitCode: 137, Signal: syscall.SIGKILL}},
 	"starves":      {Result: drain.Result{ExitCode: 1}, Output: worker.Output{Starved: true}},
 	"is not built": {Result: drain.Result{ExitCode: 1}, Output: worker.Output{Unbuilt: true, Failures: []string{"TestA"}}},
+	"runs":         {Output: worker.Output{Ends: map[string]worker.End{"TestA": worker.Passed}}},
+	"skips":        {Output: worker.Output{Ends: map[string]worker.End{"TestA": worker.Skipped}}},
 	"exits":        {Result: drain.Result{ExitCode: 3}},
 }
 

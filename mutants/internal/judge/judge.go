@@ -76,7 +76,7 @@ type run struct {
 	wovenBuild *worker.Build
 	plainBuild *worker.Build
 	suites     []*suite
-	// start is the seam where a trial runs, so that tests can script how it ends.
+	// start is the seam where every trial runs, so that tests can script how it ends.
 	start func(ctx context.Context, w *worker.Worker, t *trial, m *subject, alone bool, limits worker.Limits) (*worker.Result, error)
 
 	// crowd is held for reading by every test, and for writing by one that
@@ -128,29 +128,23 @@ func Run(ctx context.Context, job Job) error {
 		err = r.trace(limited)
 	}
 	if err == nil {
-		order := r.order()
-		err = r.Pool.Each(limited, len(order), func(ctx context.Context, w *worker.Worker, i int) error {
-			if err := r.judge(ctx, w, order[i]); err != nil {
-				return err
-			}
-			r.Tried()
-			return r.confirm(ctx, w, r.due(false))
-		})
+		err = r.judgeAll(limited)
 	}
-	if errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil {
-		err = nil
+	if err != nil && (!errors.Is(err, context.DeadlineExceeded) || ctx.Err() != nil) {
+		return err
 	}
-	for err == nil {
-		var due []*trial
-		for t := r.due(true); t != nil; t = r.due(true) {
-			due = append(due, t)
+	return r.confirmAll(ctx)
+}
+
+func (r *run) judgeAll(ctx context.Context) error {
+	order := r.order()
+	return r.Pool.Each(ctx, len(order), func(ctx context.Context, w *worker.Worker, i int) error {
+		if err := r.judge(ctx, w, order[i]); err != nil {
+			return err
 		}
-		if len(due) == 0 {
-			break
-		}
-		err = r.Pool.Each(ctx, len(due), func(ctx context.Context, w *worker.Worker, i int) error { return r.confirm(ctx, w, due[i]) })
-	}
-	return err
+		r.Tried()
+		return r.confirm(ctx, w, r.due(false))
+	})
 }
 
 // order puts first the mutants that need a build, since they take longest. Before

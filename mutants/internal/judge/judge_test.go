@@ -135,22 +135,3 @@ func TestAPartKeepsWhatComesBeforeItsTest(t *testing.T) {
 	assert.Equal(t, part{tests: g.tests}, rung{s, g, allTests, false}.part(false))
 	assert.Equal(t, part{tests: s.tests}, rung{s, nil, allTests, false}.part(false))
 }
-
-func TestWhyANamedKillerDidNotFail(t *testing.T) {
-	ended := func(ends map[string]worker.End) *worker.Result {
-		return &worker.Result{Output: worker.Output{Ends: ends}}
-	}
-	as := func(end worker.End) *worker.Result { return ended(map[string]worker.End{"TestA/x": end}) }
-	for want, results := range map[string][]*worker.Result{
-		"":                                    {as(worker.Failed), as(worker.Running)},
-		"passes with the mutant":              {nil, as(worker.Passed)},
-		"is skipped":                          {as(worker.Skipped)},
-		"does not get to run with the mutant": {ended(nil), ended(map[string]worker.End{"TestA": worker.Failed})},
-	} {
-		for _, result := range results {
-			assert.Equal(t, want, whyNotFailed("TestA/x", as(worker.Passed), result))
-		}
-	}
-	assert.Equal(t, "is skipped", whyNotFailed("TestA/x", as(worker.Skipped), nil))
-	assert.Empty(t, whyNotFailed("TestA", ended(nil), ended(nil)), "the process died as it started")
-}

@@ -2,63 +2,20 @@ package judge
 
 import (
 	"context"
-	"os"
+	"encoding/binary"
 	"regexp"
-	"runtime"
 	"slices"
 	"strings"
-	"testing"
+	"sync"
 	"time"
-
-	"github.com/stretchr/testify/require"
 
 	"github.com/redhanded-go/redhanded/drain"
 	"github.com/redhanded-go/redhanded/mutants/internal/generate"
 	"github.com/redhanded-go/redhanded/mutants/internal/gotool"
-	"github.com/redhanded-go/redhanded/mutants/internal/load"
-	"github.com/redhanded-go/redhanded/mutants/internal/modtest"
 	"github.com/redhanded-go/redhanded/mutants/internal/weave"
+	"github.com/redhanded-go/redhanded/mutants/internal/weave/rt"
 	"github.com/redhanded-go/redhanded/mutants/internal/worker"
 	"github.com/redhanded-go/redhanded/mutants/mutant"
-	"github.com/redhanded-go/redhanded/mutants/operators"
-)
-
-const scenery = `
--- a.go --
-package a
-
-type Row [1]bool
-
-func Over(n, m int) bool {
-	return n > m
-}
--- a_test.go --
-package a
-
-import "testing"
-
-var state int
-
-func TestWrites(t *testing.T) { state++ }
-func TestAllocs(t *testing.T) { testing.AllocsPerRun(1, func() {}) }
-func TestSlow(t *testing.T)   { t.Log(state) }
-func TestApart(t *testing.T)  {}
-`
-
-// The tests of the scenery.
-const (
-	writes = iota
-	allocs
-	slow
-	apart
-)
-
-// The mutants of a scene.
-const (
-	switched = iota
-	marked   // a trace shows whether tests come near it
-	untraced
-	named
 )
 
 // A scene is a run on a real program, in which the trace and each run's end are staged.
@@ -66,76 +23,92 @@ type scene struct {
 	*run
 	suite *suite
 	// fails lists the tests that notice the mutant, as "woven Slow", or that fail
-	// without it, as "any woven Slow". ran is what has been run with the mutant.
-	fails, ran []string
+	// without it, as "any woven Slow", or do so unless they have the machine to
+	// themselves, as "crowded woven Slow". With "only Slow" no other may be in the run. ran is what has been run with the
+	// mutant, and unmutated what has been without.
+	fails, ran, unmutated []string
+	// reaches lists the tests that reach the mutants when traced, as "trace Slow",
+	// and takes has the time of those that take any.
+	reaches  []string
+	takes    map[string]time.Duration
+	warnings []string
+	playing  sync.Mutex
 	// done has the verdicts that are final, and basis what the last rests on.
 	done  []mutant.Verdict
 	basis Basis
 }
 
-// scenes returns a function that stages a suite which is quick, and reaches every mutant.
-func scenes(t *testing.T) func() *scene {
-	dir := modtest.New(t, scenery)
-	program, err := load.Load(t.Context(), load.Request{Dir: dir, Root: dir, Env: os.Environ(), Arch: runtime.GOARCH, Patterns: []string{"./..."}})
-	require.NoError(t, err)
-	require.NoError(t, program.Check(program.Targets))
-	all, err := generate.Generate(t.Context(), program.Targets, generate.Request{
-		Operators: operators.All(), Takes: func(string) bool { return true }, Wants: func(string, int, int) bool { return true },
-	})
-	require.NoError(t, err)
-	m := all[slices.IndexFunc(all, func(m *generate.Mutant) bool { return m.Operator == "boundary" })]
-	list := []*generate.Mutant{
-		switched: m,
-		marked:   {Mutant: m.Mutant},
-		untraced: {Mutant: mutant.Mutant{Edits: []mutant.Edit{{File: "a.go", Start: 21, End: 22, Text: "2"}}}},
-		named:    {Mutant: mutant.Mutant{Edits: m.Edits, Named: &mutant.Named{}}},
-	}
-	woven := weave.Weave(program, list, weave.Options{Avoid: func(string, int, int) bool { return false }})
-	pool, err := worker.NewPool(worker.Config{Project: &gotool.Project{Root: dir}, Workers: 1})
-	require.NoError(t, err)
-	t.Cleanup(func() { require.NoError(t, pool.Close()) })
-
-	return func() *scene {
-		loaded := *program.Suites[0]
-		s := &scene{run: runOn(1), suite: &suite{Suite: &loaded, tests: []int{writes, allocs, slow, apart}, whole: &worker.Result{}}}
-		s.suite.reach = map[int]weave.Reach{switched: weave.Differed, marked: weave.Reached, named: weave.Reached}
-		s.suite.surveyed.Do(func() {})
-		s.Program, s.Mutants, s.woven, s.suites, s.start = program, list, woven, []*suite{s.suite}, s.play
-		s.Pool, s.Sources = pool, map[string]string{"a.go": program.Files["a.go"].Text}
-		s.LastKiller = func(*generate.Mutant) mutant.Test { return mutant.Test{} }
-		s.Done = func(_ *generate.Mutant, v mutant.Verdict, b Basis) { s.done, s.basis = append(s.done, v), b }
-		return s
-	}
+// newScene stages a suite which is quick, and reaches every mutant. Scenes
+// share their pool, so one ends where the next begins.
+func newScene() *scene {
+	loaded := *set.program.Suites[0]
+	s := &scene{run: runOn(1), suite: &suite{Suite: &loaded, tests: []int{writes, allocs, slow, apart}, whole: &worker.Result{}}}
+	s.suite.reach = map[int]weave.Reach{switched: weave.Differed, marked: weave.Reached, named: weave.Reached}
+	s.suite.surveyed.Do(func() {})
+	s.Program, s.Mutants, s.woven, s.suites, s.start = set.program, mutantsLike(set.mutant), set.woven, []*suite{s.suite}, s.play
+	set.pool.Workers, set.pool.Flags = set.pool.Workers[:1], gotool.Flags{}
+	s.Pool, s.Sources = set.pool, map[string]string{"a.go": set.program.Files["a.go"].Text}
+	s.LastKiller = func(*generate.Mutant) mutant.Test { return mutant.Test{} }
+	s.Warn = func(message string) { s.warnings = append(s.warnings, message) }
+	s.Done = func(_ *generate.Mutant, v mutant.Verdict, b Basis) { s.done, s.basis = append(s.done, v), b }
+	return s
 }
 
-func (s *scene) play(_ context.Context, _ *worker.Worker, t *trial, m *subject, _ bool, _ worker.Limits) (*worker.Result, error) {
-	result, build := &worker.Result{Output: worker.Output{Ends: map[string]worker.End{}}}, "built "
-	if t.shows {
-		build = "shown "
-	} else if t.woven {
-		build = "woven "
+// reachesAll is the trace of a run that reaches both hosts, and differs at the first.
+var reachesAll, _ = binary.Append(nil, binary.LittleEndian, []uint32{rt.Reached, 0, 0, rt.Differed, 0, 1, rt.Reached, 1, 0})
+
+func (s *scene) play(_ context.Context, _ *worker.Worker, t *trial, m *subject, alone bool, _ worker.Limits) (*worker.Result, error) {
+	s.playing.Lock()
+	defer s.playing.Unlock()
+	result, build := &worker.Result{Output: worker.Output{Ends: map[string]worker.End{}}}, buildOf(t)
+	failsAnyway := func(what string) bool {
+		return slices.Contains(s.fails, "any "+build+what) || !alone && slices.Contains(s.fails, "crowded "+build+what)
 	}
 	var names []string
 	for _, test := range t.suite.Tests {
-		if !regexp.MustCompile(t.test.Run).MatchString(test.Name) || t.test.Skip != "" && regexp.MustCompile(t.test.Skip).MatchString(test.Name) {
+		if top, _, _ := strings.Cut(t.test.Run, "/"); !regexp.MustCompile(top).MatchString(test.Name) || t.test.Skip != "" && regexp.MustCompile(t.test.Skip).MatchString(test.Name) {
 			continue
 		}
 		name := strings.TrimPrefix(test.Name, "Test")
 		names, result.Ends[test.Name] = append(names, name), worker.Passed
-		if m != nil && slices.Contains(s.fails, build+name) || slices.Contains(s.fails, "any "+build+name) {
+		if result.Wall += s.takes[name]; slices.Contains(s.reaches, build+name) {
+			result.Events = slices.Clip(reachesAll)
+		}
+		if m != nil && slices.Contains(s.fails, build+name) || failsAnyway(name) {
 			result.ExitCode, result.Failures, result.Ends[test.Name] = 1, append(result.Failures, test.Name), worker.Failed
 		}
 	}
 	if len(names) == len(t.suite.Tests) {
 		names = []string{"all"}
 	}
-	if slices.Contains(s.fails, "any "+build+strings.Join(names, "+")) {
+	what := strings.Join(names, "+")
+	if failsAnyway(what) || failsAnyway("only "+what) {
 		result.ExitCode = 1
+	} else if m != nil && slices.Contains(s.fails, build+"only "+what) {
+		result.ExitCode, result.Failures, result.Ends["Test"+what] = 1, []string{"Test" + what}, worker.Failed
 	}
 	if m != nil {
-		s.ran = append(s.ran, build+strings.Join(names, "+"))
+		s.ran = append(s.ran, build+what)
+	} else if alone {
+		s.unmutated = append(s.unmutated, build+what+" alone")
+	} else {
+		s.unmutated = append(s.unmutated, build+what)
 	}
 	return result, nil
+}
+
+func buildOf(t *trial) string {
+	switch {
+	case t.shows:
+		return "shown "
+	case !t.woven:
+		return "built "
+	case slices.Equal(t.test.Orders, weave.Trace):
+		return "trace "
+	case slices.Equal(t.test.Orders, weave.Lenient):
+		return "lenient "
+	}
+	return "woven "
 }
 
 // survey makes TestSlow and TestApart take a second each, and has the given

@@ -104,17 +104,13 @@ func (r *run) traceTests(ctx context.Context, w *worker.Worker, s *suite, tests 
 }
 
 func (r *run) traceWithin(ctx context.Context, w *worker.Worker, s *suite, t worker.Test, alone bool, limit time.Duration) (*worker.Result, error) {
-	return r.guarded(ctx, w, s, alone, func() (*worker.Result, error) {
-		return w.Test(ctx, r.wovenBuild, t, worker.Limits{Time: limit, Memory: r.Limits.Memory})
-	})
+	return r.start(ctx, w, &trial{suite: s, woven: true, test: t}, nil, alone, worker.Limits{Time: limit, Memory: r.Limits.Memory})
 }
 
 // explain finds out why a suite failed on the woven source. No other test is running.
 func (r *run) explain(ctx context.Context, s *suite) error {
 	w := r.Pool.Workers[0]
-	plain, err := r.guarded(ctx, w, s, true, func() (*worker.Result, error) {
-		return w.Test(ctx, r.plainBuild, r.testOf(s, s.tests), worker.Limits{Time: patience, Memory: r.Limits.Memory})
-	})
+	plain, err := r.start(ctx, w, &trial{suite: s, test: r.testOf(s, s.tests)}, nil, true, worker.Limits{Time: patience, Memory: r.Limits.Memory})
 	if err != nil {
 		return err
 	}

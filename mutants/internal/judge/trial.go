@@ -159,7 +159,8 @@ func (r *run) execute(ctx context.Context, w *worker.Worker, t *trial, m *subjec
 	return r.start(ctx, w, t, m, alone, r.limits(t, m))
 }
 
-func (r *run) executeWithin(ctx context.Context, w *worker.Worker, t *trial, m *subject, alone bool, limits worker.Limits) (*worker.Result, error) {
+// form returns what to run for a trial, with the mutant m or without one.
+func (r *run) form(t *trial, m *subject) (*worker.Build, worker.Test) {
 	build, test := r.plainBuild, t.test
 	switch {
 	case t.woven && m != nil:
@@ -167,7 +168,9 @@ func (r *run) executeWithin(ctx context.Context, w *worker.Worker, t *trial, m *
 		cpu := max(100*time.Millisecond, 5*cost(t.control))
 		build, test.Orders = r.wovenBuild, r.woven.Switch(m.index, t.steps, cpu)
 	case t.woven:
-		build, test.Orders = r.wovenBuild, weave.Count
+		if build = r.wovenBuild; test.Orders == nil {
+			test.Orders = weave.Count
+		}
 	case m != nil && t.suite != nil && !imports(r.Program, t.suite.Suite, m.Mutant):
 		test.Shown = m.build // the binary would be the same
 	case m != nil:
@@ -178,6 +181,11 @@ func (r *run) executeWithin(ctx context.Context, w *worker.Worker, t *trial, m *
 			test.Shown = m.build
 		}
 	}
+	return build, test
+}
+
+func (r *run) executeWithin(ctx context.Context, w *worker.Worker, t *trial, m *subject, alone bool, limits worker.Limits) (*worker.Result, error) {
+	build, test := r.form(t, m)
 	if t.command == nil {
 		// Building needs no turn, and must not hold up those who wait for one.
 		if err := w.Compile(ctx, build, t.suite.Package); err != nil {

@@ -39,7 +39,6 @@ func TestWhichRunsAVerdictTakes(t *testing.T) {
 		}
 	)
 	type steps = []func(*scene)
-	stage := scenes(t)
 	for name, c := range map[string]struct {
 		mutant     int
 		prepare    steps
@@ -84,7 +83,7 @@ func TestWhichRunsAVerdictTakes(t *testing.T) {
 		"its group":                    {switched, steps{grouped}, "", "woven Writes+Slow", mutant.Survived},
 		"a build knows no groups":      {marked, steps{grouped}, "", "built all", mutant.Survived},
 	} {
-		s := stage()
+		s := newScene()
 		for _, step := range c.prepare {
 			step(s)
 		}
@@ -101,10 +100,9 @@ func TestWhichRunsAVerdictTakes(t *testing.T) {
 }
 
 func TestARunThatCannotStartIsNoVerdict(t *testing.T) {
-	stage := scenes(t)
 	for _, m := range []int{switched, marked} {
 		for _, runs := range []string{"mutant breaks", "mutant exits, mutant breaks"} {
-			s := stage()
+			s := newScene()
 			s.suite.opened = map[string]bool{"a.go": true}
 			s.wholeTrial(s.suite, true).control = s.suite.whole
 			script(t, s.run, runs)
@@ -128,7 +126,6 @@ func TestAJudgeThatCannotBuildKillsNothing(t *testing.T) {
 }
 
 func TestAVerdictRestsOnEverySuiteThatCouldChangeIt(t *testing.T) {
-	stage := scenes(t)
 	for fails, want := range map[string]struct {
 		status mutant.Status
 		suites []string
@@ -137,7 +134,7 @@ func TestAVerdictRestsOnEverySuiteThatCouldChangeIt(t *testing.T) {
 		"woven Slow":     {mutant.Killed, []string{"own"}},
 		"any woven Slow": {mutant.RuntimeError, []string{"own", "reaches", "reads", "spawns"}},
 	} {
-		s := stage()
+		s := newScene()
 		s.fails, s.suite.Package = []string{fails}, "own"
 		s.suite.Tests = slices.Clone(s.suite.Tests)
 		s.suite.Tests[slow].Package, s.suite.whole.Inputs = "own", []worker.Input{{Name: "own"}}
@@ -164,7 +161,7 @@ func TestAVerdictRestsOnEverySuiteThatCouldChangeIt(t *testing.T) {
 }
 
 func TestAKillInCompanyIsTriedAgainOnceThatMatters(t *testing.T) {
-	s := scenes(t)()
+	s := newScene()
 	s.fails = []string{"woven Slow"}
 	require.NoError(t, s.judge(t.Context(), nil, switched))
 	require.Empty(t, s.done)
@@ -176,8 +173,42 @@ func TestAKillInCompanyIsTriedAgainOnceThatMatters(t *testing.T) {
 	assert.Equal(t, mutant.Survived, s.done[0].Status)
 }
 
+func TestEveryMutantGetsOneFinalVerdict(t *testing.T) {
+	for n := 1; ; n++ {
+		s, tried := newScene(), 0
+		s.Mutants, s.Tried = s.Mutants[:named], func() { tried++ }
+		s.fails = []string{"woven Slow", "built Slow"}
+		broke := s.breakAt(n)
+		err := s.judgeAll(t.Context())
+		if err == nil {
+			require.Empty(t, s.done, "no kill is final before a later pass")
+			s.makeSerial(s.suite, s.suite.whole) // so each is tried, and held, again
+			err = s.confirmAll(t.Context())
+		}
+		if broke() {
+			require.ErrorIs(t, err, errBroken, "run %d", n)
+			continue
+		}
+		require.NoError(t, err)
+		assert.Equal(t, len(s.Mutants), tried)
+		assert.Len(t, s.done, len(s.Mutants))
+		return
+	}
+}
+
+func TestWhichSuitesAMutantConcerns(t *testing.T) {
+	s := newScene()
+	far := &load.Suite{Tests: []mutant.Test{{Name: "TestFar"}}}
+	in := func(file string, killers ...string) *generate.Mutant {
+		return &generate.Mutant{Mutant: mutant.Mutant{Edits: []mutant.Edit{{File: file}}, Named: &mutant.Named{KilledBy: killers}}}
+	}
+	assert.True(t, Concerns(s.Program, s.suite.Suite, in("a.go")))
+	assert.False(t, Concerns(s.Program, far, in("a.go", "TestSlow")))
+	assert.True(t, Concerns(s.Program, far, in("a.go", "TestSlow", "TestFar/sub")))
+	assert.True(t, Concerns(s.Program, far, in("a.sql")))
+}
+
 func TestOnlyTheSameRunIsAControl(t *testing.T) {
-	stage := scenes(t)
 	all := []int{writes, allocs, slow, apart}
 	for name, c := range map[string]struct {
 		woven, unwoven bool
@@ -190,7 +221,7 @@ func TestOnlyTheSameRunIsAControl(t *testing.T) {
 		"fewer tests":        {true, false, part{tests: all[1:]}, false},
 		"without a sub-test": {false, false, part{all, "^TestSlow$/^x$"}, false},
 	} {
-		s := stage()
+		s := newScene()
 		s.suite.whole.Wall, s.suite.unwoven = time.Minute, c.unwoven
 		trial := s.trialOf(s.suite, c.woven, c.part)
 		assert.Equal(t, c.want, trial.control != nil, name)
@@ -199,7 +230,6 @@ func TestOnlyTheSameRunIsAControl(t *testing.T) {
 }
 
 func TestGroupsHoldEachTestOnce(t *testing.T) {
-	stage := scenes(t)
 	for name, c := range map[string]struct {
 		prepare func(*suite)
 		want    [][]int
@@ -209,7 +239,7 @@ func TestGroupsHoldEachTestOnce(t *testing.T) {
 		"one group is left": {func(s *suite) { s.tests = []int{writes, slow} }, nil},
 		"weaving fails one": {func(s *suite) { s.brittle = map[int]bool{allocs: true} }, nil},
 	} {
-		s := stage()
+		s := newScene()
 		c.prepare(s.suite)
 		var got [][]int
 		for _, g := range s.split().groups {
@@ -218,7 +248,7 @@ func TestGroupsHoldEachTestOnce(t *testing.T) {
 		assert.Equal(t, c.want, got, name)
 	}
 
-	s := stage()
+	s := newScene()
 	v := &survey{costs: []time.Duration{writes: time.Second, allocs: 2, slow: time.Second, apart: 1}}
 	assert.Equal(t, []int{writes, allocs, apart}, v.newGroup(s.suite, s.suite.tests).always, "the quick ones, and any that writes")
 }
@@ -234,38 +264,8 @@ func TestAKillInAQuietCrashNamesItsTest(t *testing.T) {
 	assert.Equal(t, mutant.Verdict{Status: mutant.Killed, Reason: "exit status 3", KilledBy: quiet.suite.Tests}, v)
 }
 
-func TestEachNamedKillerMustFail(t *testing.T) {
-	stage := scenes(t)
-	for name, c := range map[string]struct {
-		killedBy, fails, ran string
-		slow                 bool
-		want                 mutant.Status
-		unmet                []string
-	}{
-		"it does":         {"TestSlow", "built Slow", "built Slow, built all", false, mutant.Killed, nil},
-		"in a slow suite": {"TestSlow", "built Slow", "built Slow, built Writes+Slow", true, mutant.Killed, nil},
-		"another does":    {"TestSlow", "built Apart", "built Slow, built all", false, mutant.Killed, []string{"TestSlow passes with the mutant"}},
-		"one of two does": {"TestSlow TestApart", "built Apart", "built Slow, built Apart, built all", false, mutant.Killed, []string{"TestSlow passes with the mutant"}},
-		"none does":       {"TestSlow", "", "built Slow, built all", false, mutant.Survived, []string{"TestSlow passes with the mutant"}},
-		"there is none":   {"TestGone", "built Slow", "built all", false, mutant.Killed, []string{"TestGone does not exist in the packages that were tested"}},
-	} {
-		s := stage()
-		if s.fails = strings.Split(c.fails, ", "); c.slow {
-			s.survey()
-		}
-		m := s.subject(named)
-		m.Named.KilledBy = strings.Fields(c.killedBy)
-		v, by, err := s.byNamedTests(t.Context(), nil, m, s.suites)
-		require.NoError(t, err, name)
-		assert.Equal(t, c.ran, strings.Join(s.ran, ", "), name)
-		assert.Equal(t, c.want, v.Status, name)
-		assert.Equal(t, c.want == mutant.Killed, by != nil, name)
-		assert.Equal(t, c.unmet, v.Unmet, name)
-	}
-}
-
 func TestWhichEditsCanBreakAnotherPackage(t *testing.T) {
-	f := scenes(t)().Program.Files["a.go"]
+	f := newScene().Program.Files["a.go"]
 	for text, want := range map[string]bool{"n > m": true, "package a": true, "Over": false, "[1]bool": false, "{\n": false, "m\n}": false} {
 		at := strings.Index(f.Text, text)
 		assert.Equal(t, want, inBodyOrImports(f, mutant.Edit{Start: at, End: at + len(text)}), text)
