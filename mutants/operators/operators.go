@@ -20,7 +20,8 @@ type Operator struct {
 	// Doc says in a line which bug it makes.
 	Doc string
 	// Run is called for every expression and statement that may be mutated,
-	// from several goroutines at once.
+	// from several goroutines at once. The name that a func, var or const declares
+	// may not be.
 	Run func(*Site)
 }
 

@@ -1,17 +1,14 @@
 package operators_test
 
 import (
-	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 
-	"github.com/redhanded-go/redhanded/mutants"
+	"github.com/redhanded-go/redhanded/mutants/internal/modtest"
 	"github.com/redhanded-go/redhanded/mutants/operators"
 )
 
@@ -20,25 +17,23 @@ var want = regexp.MustCompile("`([^`]*)`")
 // Each operator has a file in testdata. A comment "want `a` `b`" gives the
 // replacements of all its mutants that begin on that line.
 func TestOperators(t *testing.T) {
+	program := modtest.Load(t, "testdata")
 	for _, op := range operators.All() {
 		t.Run(op.Name, func(t *testing.T) {
-			t.Parallel()
 			assert.NotEmpty(t, op.Doc)
-			result, err := mutants.List(t.Context(), mutants.Options{Dir: "testdata", Operators: []string{op.Name}})
-			require.NoError(t, err)
+			mutants := modtest.Generate(t, program, modtest.Request(op))
 			for _, file := range []string{op.Name + ".go", "noise.go"} {
-				source, err := os.ReadFile(filepath.Join("testdata", file))
-				require.NoError(t, err)
+				source := program.Files[file].Text
 				wanted, got := map[int][]string{}, map[int][]string{}
-				for i, line := range strings.Split(string(source), "\n") {
+				for i, line := range strings.Split(source, "\n") {
 					_, comment, _ := strings.Cut(line, "// want ")
 					for _, match := range want.FindAllStringSubmatch(comment, -1) {
 						wanted[i+1] = append(wanted[i+1], match[1])
 					}
 				}
-				for _, o := range result.Outcomes {
-					if edit := o.Edits[0]; edit.File == file {
-						line := 1 + strings.Count(string(source[:edit.Start]), "\n")
+				for _, m := range mutants {
+					if edit := m.Edits[0]; edit.File == file {
+						line := 1 + strings.Count(source[:edit.Start], "\n")
 						text := regexp.MustCompile("//.*").ReplaceAllString(edit.Text, "")
 						got[line] = append(got[line], strings.Join(strings.Fields(text), " "))
 					}

@@ -77,6 +77,9 @@ func (f *file) ask(decl int, ops []operators.Operator) (proposals []*proposal, e
 		}
 	}
 	ast.PreorderStack(f.Syntax.Decls[decl], []ast.Node{f.Syntax}, func(n ast.Node, parents []ast.Node) bool {
+		if isDeclared(n, parents[len(parents)-1]) {
+			return false
+		}
 		switch n.(type) {
 		case *ast.ImportSpec, *ast.TypeSpec, *ast.FieldList, *ast.CommentGroup:
 			return false
@@ -89,6 +92,18 @@ func (f *file) ask(decl int, ops []operators.Operator) (proposals []*proposal, e
 		return true
 	})
 	return proposals, nil
+}
+
+// isDeclared reports whether n is the name that its parent declares. With another
+// name, code far away could fail to compile.
+func isDeclared(n, parent ast.Node) bool {
+	switch parent := parent.(type) {
+	case *ast.FuncDecl:
+		return n == parent.Name
+	case *ast.ValueSpec:
+		return n.Pos() <= parent.Names[len(parent.Names)-1].Pos()
+	}
+	return false
 }
 
 // identify gives the proposal its ID. alike counts the proposals of the

@@ -53,7 +53,7 @@ func IsPure(info *types.Info, e ast.Node) bool {
 
 // IsOperand reports whether only the value of the expression at the end of
 // path matters: it is not assigned to, called or addressed, gives one result,
-// and need not be constant.
+// and need not be constant or a receive.
 func IsOperand(info *types.Info, path []ast.Node) bool {
 	e, ok := path[len(path)-1].(ast.Expr)
 	if _, tuple := info.TypeOf(e).(*types.Tuple); !ok || tuple || !info.Types[e].IsValue() {
@@ -67,7 +67,8 @@ func IsOperand(info *types.Info, path []ast.Node) bool {
 	case *ast.UnaryExpr:
 		return parent.Op != token.AND
 	case *ast.AssignStmt:
-		return e.Pos() > parent.TokPos && len(parent.Lhs) == len(parent.Rhs)
+		clause, inSelect := path[len(path)-3].(*ast.CommClause)
+		return e.Pos() > parent.TokPos && len(parent.Lhs) == len(parent.Rhs) && (!inSelect || clause.Comm != parent)
 	case *ast.ValueSpec:
 		return len(parent.Names) == len(parent.Values)
 	case *ast.CallExpr:

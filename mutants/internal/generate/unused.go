@@ -32,7 +32,7 @@ func (f *file) eachUse(root ast.Node, yield func(declared token.Pos, id *ast.Ide
 		default:
 			if v, ok := obj.(*types.Var); ok && v.Kind() == types.LocalVar && !isAssigned(id, parents) {
 				yield(obj.Pos(), id)
-			} else if obj.Pkg() != nil && obj.Pkg() != f.Types && obj.Parent() == obj.Pkg().Scope() {
+			} else if obj.Pkg() != nil && obj.Pkg() != f.Types && obj.Parent() == obj.Pkg().Scope() && !isSelected(id, parents) {
 				for _, spec := range f.Syntax.Imports {
 					if name := f.Info.PkgNameOf(spec); name != nil && name.Name() == "." && name.Imported() == obj.Pkg() {
 						yield(spec.Pos(), id)
@@ -58,6 +58,15 @@ func isAssigned(id *ast.Ident, parents []ast.Node) bool {
 	return false
 }
 
+// isSelected reports whether id follows a dot.
+func isSelected(id *ast.Ident, parents []ast.Node) bool {
+	if len(parents) == 0 {
+		return false
+	}
+	selector, ok := parents[len(parents)-1].(*ast.SelectorExpr)
+	return ok && selector.Sel == id
+}
+
 // orphans reports whether the proposal takes away the last use of a name.
 func (p *proposal) orphans() bool {
 	node, lost, names := p.node(), p.file.countUses(p.node()), map[string]bool{}
@@ -68,12 +77,8 @@ func (p *proposal) orphans() bool {
 		return false
 	}
 	ast.PreorderStack(p.with, nil, func(n ast.Node, parents []ast.Node) bool {
-		if id, ok := n.(*ast.Ident); ok && !isAssigned(id, parents) {
-			var selector *ast.SelectorExpr
-			if len(parents) > 0 {
-				selector, _ = parents[len(parents)-1].(*ast.SelectorExpr)
-			}
-			names[id.Name] = names[id.Name] || selector == nil || selector.Sel != id
+		if id, ok := n.(*ast.Ident); ok && !isAssigned(id, parents) && !isSelected(id, parents) {
+			names[id.Name] = true
 		}
 		return true
 	})
@@ -100,8 +105,8 @@ func (p *proposal) keepAlive() (path []ast.Node, text string) {
 			return p.path, "{ if " + never + " " + f.Source(n) + " }"
 		}
 	case *ast.CaseClause, *ast.CommClause:
-		if body := syntax.ClauseBody(n); len(body) > 0 && len(syntax.ClauseBody(p.with)) == 0 {
-			start := f.Offset(body[0].Pos())
+		if p.Changes[0].Text == "" && p.emptiesClause() {
+			start := f.Offset(syntax.ClauseBody(n)[0].Pos())
 			return p.path, f.Text[f.Offset(n.Pos()):start] + dead(f.Text[start:f.Offset(n.End())])
 		}
 	case ast.Expr:

@@ -26,7 +26,8 @@ func (p *proposal) settle() candidate {
 	if !ok {
 		return candidate{}
 	}
-	p.Switchable, p.Changes = true, []Change{change}
+	// A switch can skip the body of a case, but not take the case away.
+	p.Switchable, p.Changes = syntax.IsClause(p.node()) == syntax.IsClause(p.with), []Change{change}
 
 	path, text := p.path, p.text
 	if p.orphans() {
@@ -63,7 +64,7 @@ func (p *proposal) change() (c Change, ok bool) {
 	c = Change{File: f.File, Path: p.path, Text: p.text}
 	with, isExpr := p.with.(ast.Expr)
 	if !isExpr || inConstant(p.path) {
-		if from, _ := f.span(p.node()); len(syntax.ClauseBody(p.node())) > 0 && len(syntax.ClauseBody(p.with)) == 0 &&
+		if from, _ := f.span(p.node()); p.emptiesClause() &&
 			slices.EqualFunc(p.tokens, f.tokens[from:min(from+len(p.tokens), len(f.tokens))], alike) {
 			c.Text = "" // the case is the same, and its body is gone
 		}
@@ -90,6 +91,10 @@ func (p *proposal) change() (c Change, ok bool) {
 	c.Value, c.Pure, c.Fits = is.Value, IsPure(info, with), f.fits(c.Path, is)
 	same := c.Fits && is.Value != nil && was.Value != nil && constant.Compare(is.Value, token.EQL, was.Value)
 	return c, !same
+}
+
+func (p *proposal) emptiesClause() bool {
+	return len(syntax.ClauseBody(p.node())) > 0 && syntax.IsClause(p.with) && len(syntax.ClauseBody(p.with)) == 0
 }
 
 // fits reports whether a value takes the type of the node at the end of path,

@@ -73,8 +73,7 @@ func (s *stage) core(list []ast.Stmt) (core []ast.Stmt, ok bool) {
 // siblings returns the list of statements that the node is in, less the empty
 // ones at its end. It is nil for a case.
 func (p place) siblings() (list []ast.Stmt) {
-	switch p.node().(type) {
-	case *ast.CaseClause, *ast.CommClause:
+	if syntax.IsClause(p.node()) {
 		return nil
 	}
 	list = syntax.ClauseBody(p.parent())

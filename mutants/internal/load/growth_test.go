@@ -45,10 +45,10 @@ func shaped(t testing.TB, shape string, n int) string {
 func TestGeneratingAllocatesInProportion(t *testing.T) {
 	for name, shape := range shapes {
 		allocated := func(n int) float64 {
-			program := loaded(t, shaped(t, shape, n))
+			program := modtest.Load(t, shaped(t, shape, n))
 			var before, after runtime.MemStats
 			runtime.ReadMemStats(&before)
-			generated(t, program, operators.Default())
+			modtest.Generate(t, program, modtest.Request(operators.Default()...))
 			runtime.ReadMemStats(&after)
 			return float64(after.TotalAlloc - before.TotalAlloc)
 		}
@@ -69,8 +69,8 @@ func benchmark(b *testing.B, dir string) {
 	b.ReportAllocs()
 	for b.Loop() {
 		b.StopTimer()
-		program := loaded(b, dir)
+		program := modtest.Load(b, dir)
 		b.StartTimer()
-		b.ReportMetric(float64(len(generated(b, program, operators.Default()))), "mutants")
+		b.ReportMetric(float64(len(modtest.Generate(b, program, modtest.Request(operators.Default()...)))), "mutants")
 	}
 }

@@ -32,6 +32,9 @@ func (t *trial) element(s *stage, lit *ast.CompositeLit, was, is ast.Expr) (*typ
 		typ = pointer.Elem() // the literal stands for its address
 	}
 	old, keyed := was.(*ast.KeyValueExpr)
+	if _, staysKeyed := is.(*ast.KeyValueExpr); keyed != staysKeyed {
+		return nil, open
+	}
 	var key types.Type = types.Typ[types.Int]
 	switch u := typ.Underlying().(type) {
 	case *types.Struct:

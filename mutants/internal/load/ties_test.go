@@ -131,7 +131,7 @@ func TestTies(t *testing.T) {
 		}
 		archive.WriteString(source)
 	}
-	program := loaded(t, modtest.New(t, archive.String()))
+	program := modtest.Load(t, modtest.New(t, archive.String()))
 	require.NoError(t, program.Check(program.Packages))
 	require.Len(t, program.Suites, len(tieCases))
 
@@ -183,5 +183,5 @@ import (
 func TestState(t *testing.T) { t.Log(N) }
 func TestOwn(t *testing.T)   { t.Log(a.Own()) }
 `)
-	assert.Equal(t, load.Ties{Groups: [][]int{{0, 3}, {1, 4}, {2}}, Writes: []bool{true, true, false, false, false}}, loaded(t, dir).Suites[0].Ties())
+	assert.Equal(t, load.Ties{Groups: [][]int{{0, 3}, {1, 4}, {2}}, Writes: []bool{true, true, false, false, false}}, modtest.Load(t, dir).Suites[0].Ties())
 }

@@ -85,7 +85,7 @@ func (p place) takes(list []ast.Stmt) bool {
 	switch parent := p.parent().(type) {
 	case *ast.GenDecl:
 		return parent.Tok == token.VAR
-	case *ast.LabeledStmt:
+	case *ast.LabeledStmt, *ast.SelectStmt:
 		return false
 	case *ast.CommClause:
 		return parent.Comm != p.node()

@@ -1,4 +1,4 @@
-// Package modtest writes small modules for tests.
+// Package modtest writes and loads small modules for tests.
 package modtest
 
 import (

@@ -14,6 +14,7 @@ import (
 
 	"github.com/redhanded-go/redhanded/mutants/internal/config"
 	"github.com/redhanded-go/redhanded/mutants/internal/match"
+	"github.com/redhanded-go/redhanded/mutants/internal/syntax"
 	"github.com/redhanded-go/redhanded/mutants/mutant"
 	"github.com/redhanded-go/redhanded/mutants/operators"
 )
@@ -127,9 +128,9 @@ func (r *Rule) one(n, parent ast.Node, b match.Bindings) ast.Node {
 		stmts, ok := statements(with)
 		switch _, isStmt := n.(ast.Stmt); {
 		case !isStmt || !ok:
-		case len(stmts) == 1 && isClause(n) == isClause(stmts[0]):
+		case len(stmts) == 1 && syntax.IsClause(n) == syntax.IsClause(stmts[0]):
 			return stmts[0]
-		case isClause(n) || slices.ContainsFunc(stmts, isClause) || !slices.Contains(slices.Concat(match.Lists(parent)...), n):
+		case syntax.IsClause(n) || slices.ContainsFunc(with, syntax.IsClause) || !slices.Contains(slices.Concat(match.Lists(parent)...), n):
 		case len(stmts) == 0:
 			return &ast.EmptyStmt{}
 		case !slices.ContainsFunc(stmts, declares): // a block would hide the names from what follows
@@ -218,14 +219,6 @@ func isValue(n ast.Node) bool {
 	_, isExpr := n.(ast.Expr)
 	_, isPair := n.(*ast.KeyValueExpr)
 	return isExpr && !isPair
-}
-
-func isClause[N ast.Node](n N) bool {
-	switch ast.Node(n).(type) {
-	case *ast.CaseClause, *ast.CommClause:
-		return true
-	}
-	return false
 }
 
 func declares(stmt ast.Stmt) bool {

@@ -65,3 +65,12 @@ func Holds[N ast.Node](root ast.Node) bool {
 	}
 	return false
 }
+
+// IsClause reports whether n is a case of a switch or a select.
+func IsClause(n ast.Node) bool {
+	switch n.(type) {
+	case *ast.CaseClause, *ast.CommClause:
+		return true
+	}
+	return false
+}

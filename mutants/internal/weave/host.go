@@ -216,9 +216,7 @@ func (f *file) mark(path []ast.Node) *variant {
 			break // it acts where it is used
 		}
 		_, labelled := path[len(path)-2].(*ast.LabeledStmt)
-		_, isCase := node.(*ast.CaseClause)
-		_, isComm := node.(*ast.CommClause)
-		if generate.InList(path) && !labelled && !isCase && !isComm && !f.avoids(node) {
+		if generate.InList(path) && !labelled && !syntax.IsClause(node) && !f.avoids(node) {
 			if _, ok := node.(*ast.LabeledStmt); ok {
 				break // a goto would jump past the mark
 			}

@@ -5,7 +5,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"strings"
 	"testing"
 
@@ -14,6 +13,7 @@ import (
 
 	"github.com/redhanded-go/redhanded/mutants/internal/generate"
 	"github.com/redhanded-go/redhanded/mutants/internal/load"
+	"github.com/redhanded-go/redhanded/mutants/internal/modtest"
 	"github.com/redhanded-go/redhanded/mutants/operators"
 )
 
@@ -26,16 +26,9 @@ func generated(t *testing.T, module string) (string, *load.Program, []*generate.
 	dir, err := filepath.EvalSymlinks(t.TempDir())
 	require.NoError(t, err)
 	require.NoError(t, os.CopyFS(dir, os.DirFS(module)))
-	program, err := load.Load(t.Context(), load.Request{Dir: dir, Root: dir, Env: os.Environ(), Arch: runtime.GOARCH, Patterns: []string{"./..."}})
-	require.NoError(t, err)
-	require.NoError(t, program.Check(program.Targets))
-	mutants, err := generate.Generate(t.Context(), program.Targets, generate.Request{
-		Operators: operators.All(), Warn: func(message string) { t.Log(message) },
-		Takes: func(name string) bool { return name != "observe.go" }, Wants: func(string, int, int) bool { return true },
-	})
-	require.NoError(t, err)
-	require.NotEmpty(t, mutants)
-	return dir, program, mutants
+	program, req := modtest.Load(t, dir), modtest.Request(operators.All()...)
+	req.Takes = func(name string) bool { return name != "observe.go" }
+	return dir, program, modtest.Generate(t, program, req)
 }
 
 // weaveInto writes the woven source over the program's, and returns its control folder.
@@ -49,20 +42,6 @@ func weaveInto(t *testing.T, program *load.Program, mutants []*generate.Mutant) 
 
 func place(f *load.File, m *generate.Mutant) string {
 	return f.Token.Position(f.Token.Pos(m.Edits[0].Start)).String() + ": " + m.Operator + ": " + m.Edits[0].Text
-}
-
-func TestEveryMutantCompilesAloneAndKeepsItsLines(t *testing.T) {
-	_, program, mutants := generated(t, *module)
-	programs, ids := map[string]bool{}, map[string]bool{}
-	for _, m := range mutants {
-		f := program.Files[m.Edits[0].File]
-		text := m.Apply(f.Name, f.Text)
-		assert.Empty(t, f.Package.CheckTexts(map[string]string{f.Name: text}), place(f, m))
-		assert.Equal(t, strings.Count(f.Text, "\n"), strings.Count(text, "\n"), place(f, m))
-		key := strings.Join(strings.Fields(text), "")
-		assert.False(t, programs[key] || ids[m.ID], "twice: %s", place(f, m))
-		programs[key], ids[m.ID] = true, true
-	}
 }
 
 func TestWovenSourcePassesWhileTraced(t *testing.T) {

@@ -1,0 +1,31 @@
+package generate_test
+
+import (
+	"flag"
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/redhanded-go/redhanded/mutants/internal/modtest"
+	"github.com/redhanded-go/redhanded/mutants/operators"
+)
+
+var module = flag.String("module", "testdata/traps", "the module to generate mutants in")
+
+// One that compiled only beside its original would get a verdict that go test never gives.
+func TestEveryMutantCompilesAloneAndKeepsItsLines(t *testing.T) {
+	program := modtest.Load(t, *module)
+	programs, ids := map[string]bool{}, map[string]bool{}
+	for _, m := range modtest.Generate(t, program, modtest.Request(append(operators.All(), modtest.Reckless)...)) {
+		f := program.Files[m.Edits[0].File]
+		text := m.Apply(f.Name, f.Text)
+		place := fmt.Sprintf("%s: %s: %s", f.Token.Position(f.Token.Pos(m.Edits[0].Start)), m.Operator, m.Edits[0].Text)
+		assert.Empty(t, f.Package.CheckTexts(map[string]string{f.Name: text}), place)
+		assert.Equal(t, strings.Count(f.Text, "\n"), strings.Count(text, "\n"), place)
+		key := strings.Join(strings.Fields(text), "")
+		assert.False(t, ids[m.ID] || programs[key] && m.Operator != modtest.Reckless.Name, "twice: %s", place)
+		programs[key], ids[m.ID] = true, true
+	}
+}
