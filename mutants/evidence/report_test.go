@@ -55,6 +55,46 @@ func TestDecide(t *testing.T) {
 	}
 }
 
+func TestRedAndRevertsAreRequiredOnlyIfAskedFor(t *testing.T) {
+	r := proven()
+	r.NewTests, r.Mutants.Outcomes[0].Status = nil, mutant.Survived
+	r.decide(Options{}, nil)
+	assert.Equal(t, mutant.Passed, r.Decision.Ruling)
+	r.files = 0
+	r.decide(Options{RequireRed: true}, nil)
+	assert.Equal(t, mutant.Passed, r.Decision.Ruling, "no change needs no test")
+}
+
+func TestTheJSONPassesOnlyWhatPassed(t *testing.T) {
+	for unfinished, want := range map[error]string{nil: `"passed":true,"causes":[]`, errors.New("disk full"): `"passed":false,"causes":["the run was cut short"]`} {
+		r := proven()
+		r.decide(Options{}, unfinished)
+		var out strings.Builder
+		require.NoError(t, r.WriteJSON(&out))
+		assert.Contains(t, out.String(), want)
+	}
+}
+
+func TestAProbesReportIsOfOneRevision(t *testing.T) {
+	for revision, want := range map[string]bool{commit[:7]: true, commit[:6]: false, "": false, "fedcba9": false, commit + "-dirty": false} {
+		assert.Equal(t, want, (&probesReport{Revision: revision}).isOf(commit, false), revision)
+	}
+	assert.True(t, (&probesReport{Revision: commit + "-dirty"}).isOf(commit, true))
+}
+
+func TestOnlyAWholeRunByTestsHasSeenEverySuitePass(t *testing.T) {
+	with := func(status mutant.Status, named *mutant.Named) mutant.Outcome {
+		return mutant.Outcome{Mutant: mutant.Mutant{Named: named}, Verdict: mutant.Verdict{Status: status}}
+	}
+	ran := func(outcomes ...mutant.Outcome) bool { return ranSuites(&mutant.Result{Outcomes: outcomes}) }
+	byCommand, byTier := with(mutant.Killed, &mutant.Named{Command: []string{"make"}}), with(mutant.Killed, &mutant.Named{Suites: []string{"soak"}})
+	assert.True(t, ran(with(mutant.Killed, nil), byCommand))
+	assert.True(t, ran(with(mutant.Killed, &mutant.Named{})))
+	assert.False(t, ran())
+	assert.False(t, ran(byCommand, byTier))
+	assert.False(t, ran(with(mutant.Killed, nil), with(mutant.Pending, nil)))
+}
+
 func TestUnfinishedRunPassesNothing(t *testing.T) {
 	r := proven()
 	r.decide(Options{}, errors.New("disk full"))
@@ -69,6 +109,21 @@ func TestWaivedHunksWaiveTheirDeclaration(t *testing.T) {
 		outcomes := []mutant.Outcome{revert(mutant.Survived, 0, 9), revert(mutant.Ignored, 1, 2), revert(second, 3, 4), revert(mutant.Survived, 9, 12)}
 		waiveWholes(outcomes)
 		assert.Equal(t, want, outcomes[0].Status)
+	}
+}
+
+func TestNoOtherIgnoreWaivesADeclaration(t *testing.T) {
+	whole, ignored := revert(mutant.Survived, 0, 9), revert(mutant.Ignored, 1, 2)
+	generated, far, killed := revert(mutant.Ignored, 1, 2), revert(mutant.Ignored, 1, 2), revert(mutant.Killed, 0, 9)
+	generated.Operator, far.Edits[0].File = "boundary", "b.go"
+	survivor := generated
+	survivor.Status = mutant.Survived
+	for i, outcomes := range [][]mutant.Outcome{
+		{whole, ignored}, {whole, ignored, generated}, {whole, ignored, far}, {killed, ignored, ignored}, {survivor, ignored, ignored},
+	} {
+		want := outcomes[0].Status
+		waiveWholes(outcomes)
+		assert.Equal(t, want, outcomes[0].Status, i)
 	}
 }
 

@@ -1,7 +1,9 @@
 package evidence
 
 import (
+	"errors"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -24,11 +26,14 @@ func scripted(names ...string) *runner {
 		r.suite.Tests = append(r.suite.Tests, mutant.Test{Name: name})
 	}
 	runs := 0
-	r.start = func(run, _ string) (*worker.Result, error) {
+	r.start = func(run, skip string) (*worker.Result, error) {
 		runs++
 		result := &worker.Result{Output: worker.Output{Ends: ends{}}}
+		if slices.Contains(names, "HasABrokenMain") {
+			result.ExitCode = 1
+		}
 		for _, name := range names {
-			if !regexp.MustCompile(run).MatchString(name) {
+			if !regexp.MustCompile(run).MatchString(name) || skip != "" && regexp.MustCompile(skip).MatchString(name) {
 				continue
 			}
 			end := worker.Passed
@@ -37,6 +42,8 @@ func scripted(names ...string) *runner {
 				end, result.ExitCode = worker.Failed, 1
 			case name == "Exits", name == "Waits" && regexp.MustCompile(run).MatchString("Exits"):
 				end, result.ExitCode = worker.Running, 1
+			case name == "Skips":
+				end = worker.Skipped
 			case name == "Leaks":
 				result.ExitCode = 1
 			}
@@ -57,24 +64,103 @@ func TestEachGoesOn(t *testing.T) {
 	assert.False(t, got.broken)
 }
 
+// newTrial has tests that pass on the head, and are all new.
+func newTrial(tests string) trial {
+	tr := trial{runner: scripted(strings.Fields(tests)...), source: delta.NewSuite(nil), head: &results{ends: ends{}}, altered: map[string]bool{}}
+	for name := range strings.FieldsSeq(tests) {
+		tr.head.ends[name], tr.altered[name] = worker.Passed, true
+	}
+	return tr
+}
+
+func onBase(t *testing.T, tr trial) (got []OnBase) {
+	found, err := tr.run()
+	require.NoError(t, err)
+	for _, test := range found {
+		got = append(got, test.OnBase)
+	}
+	return got
+}
+
+var reds = map[string][]OnBase{
+	"Passes Fails":            {Pass, Fail},
+	"Passes FailsOnce":        {Pass, Pass},
+	"Passes FailsAfterOthers": {Pass, Fail},
+	"Passes Leaks":            {Pass, Fail},
+	"Passes Skips":            {Pass, Skip},
+	"Passes HasABrokenMain":   {Skip, Skip},
+}
+
 func TestOnlyWhatRepeatsIsRed(t *testing.T) {
-	for tests, want := range map[string][]OnBase{
-		"Passes Fails":            {Pass, Fail},
-		"Passes FailsOnce":        {Pass, Pass},
-		"Passes FailsAfterOthers": {Pass, Fail},
-		"Passes Leaks":            {Pass, Fail},
+	for tests, want := range reds {
+		assert.Equal(t, want, onBase(t, newTrial(tests)), tests)
+	}
+}
+
+func TestARunThatCannotStartMakesNoTestRed(t *testing.T) {
+	broken := errors.New("it did not start")
+	for tests := range reds {
+		for n := 1; ; n++ {
+			tr, runs := newTrial(tests), 0
+			start := tr.start
+			tr.start = func(run, skip string) (*worker.Result, error) {
+				if runs++; runs == n {
+					return nil, broken
+				}
+				return start(run, skip)
+			}
+			_, err := tr.run()
+			if runs < n {
+				break
+			}
+			require.ErrorIs(t, err, broken, "run %d of %s", n, tests)
+		}
+	}
+}
+
+func TestWhichFailuresOnTheBaseProveNothing(t *testing.T) {
+	for name, c := range map[string]struct {
+		prepare func(*trial)
+		want    []OnBase
+	}{
+		"it fails on the head too":   {func(tr *trial) { tr.head.ends["Fails"] = worker.Failed }, []OnBase{Pass}},
+		"it did not run on the head": {func(tr *trial) { delete(tr.head.ends, "Fails") }, []OnBase{Pass}},
+		"it does not build":          {func(tr *trial) { tr.unbuilt = map[string]string{"Fails": "undefined"} }, []OnBase{Build, Pass}},
+		"its set-up does not build": {func(tr *trial) {
+			tr.source = delta.NewSuite(map[string]string{"a_test.go": "package a\nfunc init() {}"})
+			tr.source.Drop("a_test.go:2:1: undefined")
+		}, []OnBase{Build, Pass}},
+		"an old test is red too, and comes last": {func(tr *trial) { delete(tr.altered, "Fails") }, []OnBase{Pass, Fail}},
+		"an old test that passes is no news":     {func(tr *trial) { delete(tr.altered, "Passes") }, []OnBase{Fail}},
 	} {
-		tr := trial{runner: scripted(strings.Fields(tests)...), source: delta.NewSuite(nil), head: &results{ends: ends{}}, altered: map[string]bool{}}
-		for name := range strings.FieldsSeq(tests) {
-			tr.head.ends[name], tr.altered[name] = worker.Passed, true
+		tr := newTrial("Fails Passes")
+		c.prepare(&tr)
+		assert.Equal(t, c.want, onBase(t, tr), name)
+	}
+}
+
+func TestOnlyTheChosenTestsRunAndTheUsersPatternStands(t *testing.T) {
+	type patterns struct{ run, skip string }
+	for _, c := range []struct {
+		usersRun, hasMore bool
+		tests             string
+		want              patterns
+	}{
+		{false, false, "A B", patterns{}},
+		{false, false, "A", patterns{run: "^(?:A)$"}},
+		{false, true, "A B", patterns{run: "^(?:A|B)$"}},
+		{true, true, "A B", patterns{}},
+		{true, false, "A", patterns{skip: "^(?:B)$"}},
+	} {
+		r := scripted("A", "B")
+		var got patterns
+		r.usersRun, r.hasMore, r.start = c.usersRun, c.hasMore, func(run, skip string) (*worker.Result, error) {
+			got = patterns{run, skip}
+			return &worker.Result{}, nil
 		}
-		found, err := tr.run()
+		_, err := r.only(strings.Fields(c.tests))
 		require.NoError(t, err)
-		var got []OnBase
-		for _, test := range found {
-			got = append(got, test.OnBase)
-		}
-		assert.Equal(t, want, got, tests)
+		assert.Equal(t, c.want, got, "%+v", c)
 	}
 }
 
@@ -91,6 +177,24 @@ func TestOldFailureHidesNoNewSubtest(t *testing.T) {
 	assert.Equal(t, []Test{{Name: "T", OnBase: Fail}, {Name: "T/new", OnBase: Pass}}, compareFailure("T", head, base, Absent))
 	assert.Equal(t, []Test{{Name: "T", OnBase: Fail}}, compareFailure("T", head, head, Absent))
 	assert.Equal(t, []Test{{Name: "T", OnBase: Absent}}, compareFailure("T", head, &results{}, Absent))
+}
+
+func TestAFailureIsOldOnlyIfTheSameThingFailedOnTheBase(t *testing.T) {
+	head := &results{ends: ends{"T": worker.Failed, "T/sub": worker.Failed, "TOther": worker.Failed}}
+	for _, c := range []struct {
+		name string
+		base results
+		want OnBase
+	}{
+		{"T", results{ends: ends{"T": worker.Skipped}}, Skip},
+		{"T", results{ends: ends{"T": worker.Passed}, broken: true}, Pass},
+		{"T", results{ends: ends{}, broken: true}, Build},
+		{"", results{ends: ends{}, broken: true}, Fail},
+		{"", results{ends: ends{}}, Pass},
+		{"", results{}, Build},
+	} {
+		assert.Equal(t, []Test{{Name: c.name, OnBase: c.want}}, compareFailure(c.name, head, &c.base, Build), "%+v", c)
+	}
 }
 
 func TestFirstLines(t *testing.T) {

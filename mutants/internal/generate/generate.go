@@ -40,6 +40,8 @@ type Change struct {
 	Fits bool
 	// Pure says that it calls nothing and has no effect.
 	Pure bool
+	// NamesMore says that it names a variable or field that the node does not.
+	NamesMore bool
 	// Value is its value, if it is constant.
 	Value constant.Value
 }

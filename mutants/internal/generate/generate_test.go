@@ -146,7 +146,7 @@ func F(n int) (bool, float64, string, complex128, int) {
 		if m.Switchable {
 			to = fmt.Sprintf("%q", m.Changes[0].Text)
 		}
-		return fmt.Sprintf("%s → %s: %s", strings.Fields(m.Before+" ")[0], strings.TrimSpace(m.After), to)
+		return fmt.Sprintf("%s → %s: %s", strings.Fields(m.Before + " ")[0], strings.TrimSpace(m.After), to)
 	})
 	assert.Equal(t, []string{
 		`true → false: "(0 == 0)"`, `0.5 → 0.25: "(3.0 / 4.0)"`, `"a" → "b": "(\"b\")"`, "1i → 2i: a build",

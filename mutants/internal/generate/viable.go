@@ -89,8 +89,25 @@ func (p *proposal) change() (c Change, ok bool) {
 	}
 	is, was := info.Types[with], f.Info.Types[node]
 	c.Value, c.Pure, c.Fits = is.Value, IsPure(info, with), f.fits(c.Path, is)
+	c.NamesMore = namesMore(info, with, node)
 	same := c.Fits && is.Value != nil && was.Value != nil && constant.Compare(is.Value, token.EQL, was.Value)
 	return c, !same
+}
+
+// namesMore takes the types of is.
+func namesMore(info *types.Info, is, was ast.Expr) bool {
+	had := map[string]bool{}
+	for n := range ast.Preorder(was) {
+		if id, ok := n.(*ast.Ident); ok {
+			had[id.Name] = true
+		}
+	}
+	for n := range ast.Preorder(is) {
+		if id, ok := n.(*ast.Ident); ok && !had[id.Name] && info.Types[id].Value == nil && !info.Types[id].IsNil() && !info.Types[id].IsType() {
+			return true
+		}
+	}
+	return false
 }
 
 func (p *proposal) emptiesClause() bool {

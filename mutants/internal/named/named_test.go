@@ -134,6 +134,9 @@ func TestStale(t *testing.T) {
 		{"file = 'q.go'\ntext = 'was once'\nreplace = 'is'", "the replacement changes nothing\nfound    was once  q.go:5"},
 		{"file = 'q.sql'\ntext = 'aa'\nreplace = 'b'", "2 matches in q.sql: add more of what is around it\nwanted   aa\nfound    aa  q.sql:1\nfound    aa  q.sql:1"},
 		{"file = 'q.sql'\ntext = 'WHERE id = 1'\nreplace = ''", "no match in q.sql\nwanted   WHERE id = 1\nnearest  WHERE id = 2  q.sql:2"},
+		{"file = 'q.sql'\ntext = 'id'\nreplace = 'id'", "the replacement changes nothing\nfound    id  q.sql:2"},
+		{"file = '.'\ntext = 'a'\nreplace = 'b'", "there is no file ."},
+		{edit + "file = 'q.sql'\ntext = 'id ='\nreplace = 'id'\n" + edit + "file = 'q.sql'\ntext = ' 2'\nreplace = ' = 2'", "the edits change nothing"},
 		{edit + swap("q.size == 0", "true") + edit + swap("zzz", "b"), "edit 2: no match\nwanted   zzz"},
 		{edit + swap("q.size == 0", "true") + edit + swap("0", "1"), "two edits overlap\nfound    q.size == 0  q.go:12  Queue.Empty\nfound    0  q.go:12  Queue.Empty"},
 	} {
@@ -155,7 +158,7 @@ func TestWhereFindLooks(t *testing.T) {
 		leftOut   bool
 	}{
 		{"own folder first", ".", files{"a.go": yes, "b/b.go": yes}, "a.go", false},
-		{"below the root", ".", files{"a.go": no, "b/b.go": yes, "testdata/c.go": yes, "_d.go": yes, "e/go.mod": "", "e/e.go": yes}, "b/b.go", false},
+		{"below the root", ".", files{"a.go": no, "broken.go": "(", ".a.go": yes, "b/b.go": yes, "testdata/c.go": yes, "_d.go": yes, "e/go.mod": "", "e/e.go": yes}, "b/b.go", false},
 		{"below a folder without code", "a", files{"a/b/b.go": yes, "c/c.go": yes}, "a/b/b.go", false},
 		{"not below a package", "a", files{"a/a.go": no, "a/b/b.go": yes}, "a/mutants.toml", false},
 		{"members of a workspace", ".", files{"go.work": "", "e/go.mod": "", "e/e.go": yes}, "e/e.go", false},
@@ -166,6 +169,55 @@ func TestWhereFindLooks(t *testing.T) {
 		r := resolve(t, c.content)
 		assert.Equal(t, []string{c.want}, r.Mutant.Files(), c.name)
 		assert.Equal(t, c.leftOut, r.LeftOut, c.name)
+	}
+}
+
+func TestFuncNamesAnyDeclaration(t *testing.T) {
+	const code = "package p\nvar A = 1 + 2\nconst (\nB = 1 + 2\nC = 1 + 2\n)\ntype D [1 + 2]int\nfunc (D) E() int { return 1 + 2 }\nfunc (D) A() int { return 1 + 2 }\n"
+	for function, want := range map[string]string{"A": "A = 3", "C": "C = 3", "D": "D [3]", "E": "E() int { return 3"} {
+		r := resolve(t, files{"a.go": "package p\n", "b.go": code, "mutants.toml": head + "func = '" + function + "'\n" + swap("1 + 2", "3")})
+		assert.Contains(t, mutated(t, r, "b.go"), want)
+	}
+}
+
+func TestACommentThatTheBuildReadsIsAChange(t *testing.T) {
+	for code, stale := range map[string]bool{
+		"//go:embed old\nvar s string": false, "// int old;\nimport \"C\"": false, "// int old;\nimport \"os\"": true,
+	} {
+		r := resolve(t, files{"a.go": "package p\n" + code, "mutants.toml": head + "file = 'a.go'\ntext = 'old'\nreplace = 'new'"})
+		assert.Equal(t, stale, r.Mutant.Named.Stale != "", code)
+	}
+}
+
+func TestAReplacementIsIndentedButForARawString(t *testing.T) {
+	for replace, want := range map[string]string{"f(1,\n2)": "f(1,\n\t2)", "f(`1\n2`)": "f(`1\n2`)"} {
+		r := resolve(t, files{"a.go": "package p\nfunc f(...any) {\n\tf(0)\n}\n", "mutants.toml": head + swap("f(0)", replace)})
+		assert.Contains(t, mutated(t, r, "a.go"), want)
+	}
+}
+
+// A mutant that is left out passes the gate untried.
+func TestAMutantIsLeftOutOnlyIfAllOfItIs(t *testing.T) {
+	for _, other := range []string{"b.go", "b.sql", "b_plan9_test.go", "testdata/b_plan9.go"} {
+		edit := func(file string) string { return "[[mutant.edit]]\nfile = '" + file + "'\ntext = '1'\nreplace = '2'\n" }
+		const code = "package p\nvar _ = 1\n"
+		r := resolve(t, files{"a_plan9.go": code, other: code, "c_plan9.go": code, "mutants.toml": head + edit("c_plan9.go") + edit(other) + edit("a_plan9.go")})
+		assert.False(t, r.LeftOut, other)
+		require.Len(t, r.Mutant.Edits, 3)
+		assert.Equal(t, other, r.Mutant.Edits[0].File)
+		assert.ElementsMatch(t, []string{"a_plan9.go", other, "c_plan9.go"}, r.Mutant.Files())
+	}
+}
+
+// It could hold the second match.
+func TestAFileThatCannotBeReadIsAnError(t *testing.T) {
+	for _, link := range []string{"b.go", "sub/b.go"} {
+		root := tree(t, files{"a.go": "package p", "sub/a.go": queue, "mutants.toml": head + swap("q.size == 0", "true")})
+		require.NoError(t, os.Symlink("gone", filepath.Join(root, link)))
+		c, err := config.Load(root, nil)
+		require.NoError(t, err)
+		_, err = named.NewResolver(named.Source{Root: root}).Resolve(c.Entries[0])
+		assert.ErrorIs(t, err, os.ErrNotExist, link)
 	}
 }
 
@@ -192,6 +244,7 @@ func TestText(t *testing.T) {
 func TestRepairs(t *testing.T) {
 	for _, c := range []struct{ name, body, find, replace, want string }{
 		{"new import", "use(7)", "7", "math.MaxInt32 + math.MinInt8", `package p; import math "math"` + "\n"},
+		{"the likelier import", "use(7)", "7", "rand.Int", `import rand "math/rand"`},
 		{"import by its member", "use(7)", "7", "rand.Reader", `import rand "crypto/rand"`},
 		{"import of a sibling", "use(7)", "7", "u8.RuneError", `import u8 "unicode/utf8"`},
 		{"unused import", "", `str.ToUpper("")`, `""`, `_ "strings"`},

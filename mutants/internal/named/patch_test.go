@@ -63,6 +63,9 @@ func TestPatchPlaces(t *testing.T) {
 		{"added line", "", add, pool, "", "left--\n\tleft++\n\n\t/*line :6:2*/if left < 0"},
 		{"added line follows another hunk", "", add + bare, "//\n//\n//\n" + pool, "", "left--\n\tleft++\n\n\tif left < -1 {\n\t\t/*line :10:3*/return"},
 		{"added line has lost its place", "", add, "//\n//\n//\n" + pool, "hunk 1 only adds lines", ""},
+		{"added line is past the end", "", "@@ -40,0 +41 @@\n+var a int\n", pool, "hunk 1 only adds lines", ""},
+		{"added line is the last", "", "@@ -10,0 +11 @@\n+var a int\n", pool, "", "true\n}\nvar a int\n"},
+		{"an exact fit comes first", "", bare, pool + strings.Replace(twin, "\tif", "  if", 1), "", "-1 {\n\t\treturn false\n\t}\n\treturn true\n}\n\nfunc Borrow"},
 		{"dropped lines", "", "@@ -6,3 +5,0 @@\n-\tif left < 0 {\n-\t\treturn false\n-\t}\n", pool, "", "left--\n\n\n\n\n\treturn true"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
@@ -74,6 +77,25 @@ func TestPatchPlaces(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestPatchGoesToAnotherFileOnlyIfItFitsNowhereInTheFirst(t *testing.T) {
+	for near, want := range map[string]string{"package p\n": "pool.go", pool: "sub/pool.go", pool + take: "sub/mutants.toml"} {
+		r := resolve(t, files{"pool.go": pool, "sub/pool.go": near, "sub/x.patch": header + bare, "sub/mutants.toml": head + "patch = 'x.patch'"})
+		assert.Equal(t, []string{want}, r.Mutant.Files())
+	}
+}
+
+func TestPatchOfOtherTextMindsItsSpaces(t *testing.T) {
+	r := resolve(t, files{"a.yaml": "a:\n  b: 1\n", "x.patch": "--- a/a.yaml\n+++ b/a.yaml\n@@ -2 +2 @@\n-b: 1\n+b: 2\n", "mutants.toml": head + "patch = 'x.patch'"})
+	assert.Contains(t, r.Mutant.Named.Stale, "fits nowhere")
+}
+
+func TestPatchIsShownByItsCodeNotItsImports(t *testing.T) {
+	const imports = "@@ -2 +2 @@\n-import _ \"io\"\n+import _ \"os\"\n"
+	r := resolve(t, files{"pool.go": "package p\nimport _ \"io\"" + take, "x.patch": header + imports + bare, "mutants.toml": head + "patch = 'x.patch'"})
+	assert.Equal(t, "if left < 0 {", r.Mutant.Before)
+	assert.Contains(t, mutated(t, r, "pool.go"), `"os"`)
 }
 
 func TestPatchOfSeveralFiles(t *testing.T) {

@@ -14,7 +14,7 @@ import (
 // keepsOrder reports whether the expression at the end of path may become a
 // call or a &&. The compiler reads variables after it has made a statement's
 // calls, so in `return n+1, bump(&n)` that would read n too early.
-func (f *file) keepsOrder(path []ast.Node) bool {
+func (f *file) keepsOrder(path []ast.Node, c generate.Change) bool {
 	node := path[len(path)-1]
 	for _, around := range slices.Backward(path[:len(path)-1]) {
 		switch n := around.(type) {
@@ -26,7 +26,7 @@ func (f *file) keepsOrder(path []ast.Node) bool {
 			}
 		}
 		if f.lastCall(around) >= node.End() {
-			return !f.readsShared(node, path[1])
+			return !f.readsShared(node, path[1]) && !c.NamesMore
 		}
 		if _, inExpr := around.(ast.Expr); !inExpr || generate.IsCall(f.info(), around) {
 			break

@@ -163,13 +163,13 @@ func (f *file) suitsExpr(h *host, c generate.Change) bool {
 		return e == c.Node() && c.Fits && c.Value != nil && info.Types[e].Value != nil && h.typ != "" && sameType
 	case condition:
 		staysBool := (e != c.Node() || c.Fits) && (result == nil || syntax.Has(result, types.IsBoolean))
-		return syntax.Has(t, types.IsBoolean) && staysBool && f.keepsOrder(h.path)
+		return syntax.Has(t, types.IsBoolean) && staysBool && f.keepsOrder(h.path, c)
 	case value:
 		if result != nil {
 			t = result
 		}
 		h.typ = f.spell(t, e.Pos())
-		return c.Fits && h.typ != "" && !f.recovers(e) && f.keepsOrder(h.path)
+		return c.Fits && h.typ != "" && !f.recovers(e) && f.keepsOrder(h.path, c)
 	}
 	return false
 }

@@ -2,6 +2,7 @@ package weave
 
 import (
 	"fmt"
+	"go/ast"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -16,6 +17,8 @@ import (
 
 	"github.com/redhanded-go/redhanded/mutants/internal/generate"
 	"github.com/redhanded-go/redhanded/mutants/internal/load"
+	"github.com/redhanded-go/redhanded/mutants/internal/modtest"
+	"github.com/redhanded-go/redhanded/mutants/operators"
 )
 
 func write(t *testing.T, path, text string) {
@@ -114,6 +117,25 @@ func TestATraceSettlesOnlyMutantsThatChangeNothing(t *testing.T) {
 		}
 	}
 	assert.Greater(t, settled, 10)
+}
+
+func TestAVariableThatOnlyTheMutantReadsIsReadInItsTurn(t *testing.T) {
+	program := modtest.Load(t, modtest.New(t, `
+-- a.go --
+package a
+
+func Early(n int, bump func(*int) int) (int, int) { return 1, bump(&n) }
+func NoCall(n int) (int, int)                     { return 1, n }
+`))
+	mutants := modtest.Generate(t, program, modtest.Request(operators.Operator{Name: "n", Run: func(s *operators.Site) {
+		if _, ok := s.Node.(*ast.BasicLit); ok {
+			s.Replace(ast.NewIdent("n"))
+		}
+	}}))
+	woven, _ := weaveInto(t, program, mutants)
+	for i, want := range []form{statement, value} {
+		assert.Equal(t, want, woven.places[i][0].host.form, mutants[i].Func)
+	}
 }
 
 func TestASwitchedMutantDoesWhatABuiltOneDoes(t *testing.T) {
