@@ -60,6 +60,12 @@ func TestRedAndRevertsAreRequiredOnlyIfAskedFor(t *testing.T) {
 	r.NewTests, r.Mutants.Outcomes[0].Status = nil, mutant.Survived
 	r.decide(Options{}, nil)
 	assert.Equal(t, mutant.Passed, r.Decision.Ruling)
+	r.Mutants.Outcomes[0].Operator = "boundary"
+	r.decide(Options{RequireReverts: true}, nil)
+	assert.Equal(t, mutant.Passed, r.Decision.Ruling, "it is no revert")
+	r.files = 1
+	r.decide(Options{RequireRed: true}, nil)
+	assert.Equal(t, mutant.Failed, r.Decision.Ruling)
 	r.files = 0
 	r.decide(Options{RequireRed: true}, nil)
 	assert.Equal(t, mutant.Passed, r.Decision.Ruling, "no change needs no test")

@@ -62,6 +62,12 @@ func TestEachGoesOn(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, ends{"Fails": worker.Failed, "Panics": worker.Failed, "Waits": worker.Passed, "Exits": worker.Failed, "Passes": worker.Passed}, got.ends)
 	assert.False(t, got.broken)
+
+	r = scripted("Fails", "Exits")
+	got, err = r.each(testNames(r.suite))
+	require.NoError(t, err)
+	assert.Equal(t, ends{"Fails": worker.Failed, "Exits": worker.Failed}, got.ends)
+	assert.False(t, got.broken)
 }
 
 // newTrial has tests that pass on the head, and are all new.
@@ -89,6 +95,14 @@ var reds = map[string][]OnBase{
 	"Passes Leaks":            {Pass, Fail},
 	"Passes Skips":            {Pass, Skip},
 	"Passes HasABrokenMain":   {Skip, Skip},
+}
+
+func TestATestThatWasCutShortByAnotherIsNotBlamed(t *testing.T) {
+	all := &results{ends: ends{}, said: map[string]string{}}
+	run := &worker.Result{Output: worker.Output{Ends: ends{"Panics": worker.Failed, "Waits": worker.Running, "Waits/sub": worker.Running}}}
+	run.ExitCode = 2
+	assert.Equal(t, [][]string{{"Waits"}}, all.add([]string{"Panics", "Waits"}, run))
+	assert.Equal(t, ends{"Panics": worker.Failed}, all.ends)
 }
 
 func TestOnlyWhatRepeatsIsRed(t *testing.T) {

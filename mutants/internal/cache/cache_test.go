@@ -2,6 +2,8 @@ package cache
 
 import (
 	"errors"
+	"maps"
+	"path/filepath"
 	"slices"
 	"testing"
 
@@ -53,6 +55,28 @@ func put(c *Cache, m *generate.Mutant, status mutant.Status) mutant.Verdict {
 func serves(t *testing.T, config Config, m *generate.Mutant) (ok bool) {
 	within(t, config, func(c *Cache) { _, ok = c.Verdict(m) })
 	return ok
+}
+
+// storedUnchecked writes grounds as an earlier run would have, and returns their key.
+func (c *Cache) storedUnchecked(g grounds) string {
+	key := c.share(mustMarshal(g))
+	delete(c.holds, key)
+	c.store.mu.Lock()
+	defer c.store.mu.Unlock()
+	c.store.write()
+	return key
+}
+
+func TestNoCacheKnowsNothing(t *testing.T) {
+	file := filepath.Join(modtest.New(t, ""), "go.mod")
+	var warning string
+	c := Open(Config{Dir: file, Warn: func(message string) { warning = message }})
+	require.Nil(t, c)
+	assert.Contains(t, warning, "going on without the cache")
+	c.Store(mutantOf("m"), mutant.Verdict{Status: mutant.Killed}, judge.Basis{})
+	c.StorePass(judge.Basis{})
+	_, served := c.Verdict(mutantOf("m"))
+	assert.False(t, served || c.Passes(nil))
 }
 
 func TestVerdicts(t *testing.T) {
@@ -114,6 +138,18 @@ func TestVerdicts(t *testing.T) {
 			assert.Equal(t, want, got, "without %s", all[left].Dir)
 			program.Suites = all
 		}
+	})
+
+	t.Run("each of its suites must be as it was", func(t *testing.T) {
+		within(t, config, func(c *Cache) {
+			g := c.groundsOf(judge.Basis{Suites: c.Program.Suites})
+			assert.True(t, c.hold(c.storedUnchecked(g)))
+			for pkg, was := range maps.Clone(g.Suites) {
+				g.Suites[pkg] = "other"
+				assert.False(t, c.hold(c.storedUnchecked(g)), pkg)
+				g.Suites[pkg] = was
+			}
+		})
 	})
 
 	t.Run("a program may have read any file", func(t *testing.T) {

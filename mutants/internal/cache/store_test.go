@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"os"
+	"path/filepath"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -51,4 +52,13 @@ func TestAChangedValueIsNotServed(t *testing.T) {
 	s = open(t, dir)
 	assert.Empty(t, s.get("a"))
 	assert.Len(t, s.get("b"), 1)
+}
+
+func TestADamagedFileIsRebuilt(t *testing.T) {
+	dir := t.TempDir()
+	require.NoError(t, os.WriteFile(filepath.Join(dir, fileName), bytes.Repeat([]byte("junk"), 1024), 0o600))
+	s := open(t, dir)
+	s.put("a", "", []byte("Killed"))
+	s.close()
+	assert.Len(t, open(t, dir).get("a"), 1)
 }

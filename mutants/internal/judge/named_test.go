@@ -14,6 +14,7 @@ import (
 	"github.com/redhanded-go/redhanded/mutants/internal/config"
 	"github.com/redhanded-go/redhanded/mutants/internal/generate"
 	"github.com/redhanded-go/redhanded/mutants/internal/gotool"
+	"github.com/redhanded-go/redhanded/mutants/internal/load"
 	"github.com/redhanded-go/redhanded/mutants/internal/worker"
 	"github.com/redhanded-go/redhanded/mutants/mutant"
 )
@@ -68,7 +69,32 @@ func TestWhyANamedKillerDidNotFail(t *testing.T) {
 		}
 	}
 	assert.Equal(t, "is skipped", whyNotFailed("TestA/x", as(worker.Skipped), nil))
+	assert.NotEmpty(t, whyNotFailed("TestA", ended(nil), ended(map[string]worker.End{"TestA": worker.Passed})), "the process failed after it")
 	assert.Empty(t, whyNotFailed("TestA", ended(nil), ended(nil)), "the process died as it started")
+}
+
+func TestANamedMutantEndsWithAnyRunThatCannotStart(t *testing.T) {
+	for _, c := range []struct{ killedBy, fails string }{{"TestSlow", "built Slow"}, {"TestSlow", "built Apart"}, {"", "built Slow"}, {"", ""}} {
+		for _, takes := range []time.Duration{0, time.Second} {
+			everyRunMayBreak(t, func() (*scene, func() error) {
+				s := newScene()
+				s.suite = &suite{Suite: s.suite.Suite, tests: s.suite.tests, reach: s.suite.reach, whole: &worker.Result{Wall: takes}}
+				s.suites, s.fails, s.Mutants[named].Named.KilledBy = []*suite{s.suite}, []string{c.fails}, strings.Fields(c.killedBy)
+				return s, func() error { return s.judge(t.Context(), nil, named) }
+			})
+		}
+	}
+}
+
+func TestAnUnmetKillerLeavesAVerdictThatRestsOnEverySuite(t *testing.T) {
+	for killer, want := range map[string]int{"TestSlow": 1, "TestApart": 2} {
+		s := newScene()
+		s.fails, s.Mutants[named].Named.KilledBy = []string{"built Slow"}, []string{killer}
+		s.suites = append(s.suites, &suite{Suite: &load.Suite{Package: "other", Traits: load.Traits{Spawns: true}}, whole: &worker.Result{}})
+		require.NoError(t, cmp.Or(s.judge(t.Context(), nil, named), s.confirmAll(t.Context())))
+		assert.Len(t, s.done[0].Unmet, want-1)
+		assert.Len(t, s.basis.Suites, want)
+	}
 }
 
 func TestANamedKillerSparesALongSuite(t *testing.T) {

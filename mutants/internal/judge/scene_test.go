@@ -7,7 +7,11 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
+	"testing"
 	"time"
+
+	"github.com/stretchr/testify/require"
 
 	"github.com/redhanded-go/redhanded/drain"
 	"github.com/redhanded-go/redhanded/mutants/internal/generate"
@@ -29,8 +33,10 @@ type scene struct {
 	fails, ran, unmutated []string
 	// reaches lists the tests that reach the mutants when traced, as "trace Slow",
 	// and takes has the time of those that take any.
-	reaches  []string
-	takes    map[string]time.Duration
+	reaches []string
+	takes   map[string]time.Duration
+	// hidden is a test that reaches nothing after one that has failed.
+	hidden   string
 	warnings []string
 	playing  sync.Mutex
 	// done has the verdicts that are final, and basis what the last rests on.
@@ -71,7 +77,7 @@ func (s *scene) play(_ context.Context, _ *worker.Worker, t *trial, m *subject, 
 		}
 		name := strings.TrimPrefix(test.Name, "Test")
 		names, result.Ends[test.Name] = append(names, name), worker.Passed
-		if result.Wall += s.takes[name]; slices.Contains(s.reaches, build+name) {
+		if result.Wall += s.takes[name]; slices.Contains(s.reaches, build+name) && (name != s.hidden || !result.Failed()) {
 			result.Events = slices.Clip(reachesAll)
 		}
 		if m != nil && slices.Contains(s.fails, build+name) || failsAnyway(name) {
@@ -86,6 +92,9 @@ func (s *scene) play(_ context.Context, _ *worker.Worker, t *trial, m *subject, 
 		result.ExitCode = 1
 	} else if m != nil && slices.Contains(s.fails, build+"only "+what) {
 		result.ExitCode, result.Failures, result.Ends["Test"+what] = 1, []string{"Test" + what}, worker.Failed
+	}
+	if !t.test.Verbose {
+		result.Ends = nil
 	}
 	if m != nil {
 		s.ran = append(s.ran, build+what)
@@ -109,6 +118,26 @@ func buildOf(t *trial) string {
 		return "lenient "
 	}
 	return "woven "
+}
+
+// everyRunMayBreak stages a scene once for each of its runs, with that one failing to start.
+func everyRunMayBreak(t *testing.T, stage func() (s *scene, act func() error)) {
+	for n := int64(1); ; n++ {
+		s, act := stage()
+		var runs atomic.Int64
+		s.start = func(ctx context.Context, w *worker.Worker, t *trial, m *subject, alone bool, limits worker.Limits) (*worker.Result, error) {
+			if runs.Add(1) == n {
+				return nil, errBroken
+			}
+			return s.play(ctx, w, t, m, alone, limits)
+		}
+		err := act()
+		if runs.Load() < n {
+			require.NoError(t, err)
+			return
+		}
+		require.ErrorIs(t, err, errBroken, "run %d, after %q", n, s.ran)
+	}
 }
 
 // survey makes TestSlow and TestApart take a second each, and has the given

@@ -4,7 +4,6 @@ import (
 	"context"
 	"path/filepath"
 	"strings"
-	"sync/atomic"
 	"testing"
 	"time"
 
@@ -96,6 +95,9 @@ func TestWhatATraceFinds(t *testing.T) {
 		"weaving fails the suite": {nil, "any trace all", explained + each, "unwoven, needs a build, " + usual, "the tests fail on the woven source"},
 		"and the user skips some": {steps{flag("-skip=x")}, "any trace Apart", explained + each, "unwoven, brittle TestApart, needs a build, " + usual, "the tests fail on the woven source"},
 		"it fails a test":         {nil, "any trace Apart", explained + ", trace Writes+Allocs+Slow alone" + each, "brittle TestApart, needs a build, " + usual, "fails TestApart, so mutants that the other tests miss"},
+		"it fails the first":      {nil, "any trace Writes", explained + ", trace Allocs+Slow+Apart alone" + each, "brittle TestWrites, needs a build, " + usual, "fails TestWrites, so"},
+		"and so hides another": {steps{func(s *scene) { s.reaches, s.hidden = []string{"trace Apart"}, "Apart" }}, "any trace Slow", explained + ", trace Writes+Allocs+Apart alone" + each,
+			"brittle TestSlow, needs a build, reached, by TestApart", "fails TestSlow, so"},
 		"and the rest too": {nil, "any trace Apart, any trace Writes+Allocs+Slow", explained + ", trace Writes+Allocs+Slow alone" + each,
 			"unwoven, brittle TestApart, needs a build, " + usual, "the tests fail on the woven source"},
 		"it fails a count": {nil, "any trace Allocs", explained + ", trace Writes+Slow+Apart alone, lenient Writes+Allocs" + each, "brittle TestAllocs, " + usual, "mutants in its reach"},
@@ -134,34 +136,24 @@ func TestNoMutantIsTriedOnTestsThatFail(t *testing.T) {
 	assert.Contains(t, runOn(1).describe(&worker.Result{OverTime: true, Wall: time.Minute}), "did not end in 1m0s")
 }
 
-// breakAt makes the nth run from now fail to start, and reports whether there was one.
-func (s *scene) breakAt(n int) (reached func() bool) {
-	var runs atomic.Int64
-	s.start = func(ctx context.Context, w *worker.Worker, t *trial, m *subject, alone bool, limits worker.Limits) (*worker.Result, error) {
-		if runs.Add(1) == int64(n) {
-			return nil, errBroken
-		}
-		return s.play(ctx, w, t, m, alone, limits)
-	}
-	return func() bool { return runs.Load() >= int64(n) }
-}
-
 // A run that was passed over would look like one that reaches nothing.
 func TestATraceEndsWithAnyRunThatCannotStart(t *testing.T) {
 	for _, fails := range []string{"", "any trace Allocs", "crowded woven Slow"} {
-		for n := 1; ; n++ {
+		everyRunMayBreak(t, func() (*scene, func() error) {
 			s := newScene().untraced()
 			s.fails, s.suite.Shares, s.Pool.Workers = []string{fails}, true, s.Pool.Workers[:2]
 			s.takes = map[string]time.Duration{"Slow": time.Second, "Apart": time.Second}
-			broke := s.breakAt(n)
-			if err := s.trace(t.Context()); broke() {
-				require.ErrorIs(t, err, errBroken, "run %d of %q", n, fails)
-			} else {
-				require.NoError(t, err)
-				break
-			}
-		}
+			return s, func() error { return s.trace(t.Context()) }
+		})
 	}
+}
+
+func TestEverySuiteIsTracedWhateverTheOneBeforeReaches(t *testing.T) {
+	s := newScene().untraced()
+	s.Suites = append([]*load.Suite{{Package: "first", Dir: "first"}}, s.Suites...)
+	require.NoError(t, s.trace(t.Context()))
+	assert.Equal(t, weave.Differed, s.suites[1].reach[switched])
+	assert.Equal(t, []mutant.Test{s.suite.Tests[slow]}, s.covering(switched, s.suites))
 }
 
 func TestATraceNotesWhichSourceTheTestsRead(t *testing.T) {

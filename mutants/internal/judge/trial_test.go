@@ -1,6 +1,7 @@
 package judge
 
 import (
+	"encoding/binary"
 	"runtime"
 	"testing"
 	"time"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/redhanded-go/redhanded/mutants/internal/load"
 	"github.com/redhanded-go/redhanded/mutants/internal/weave"
+	"github.com/redhanded-go/redhanded/mutants/internal/weave/rt"
 	"github.com/redhanded-go/redhanded/mutants/internal/worker"
 )
 
@@ -41,6 +43,16 @@ func TestAMutantIsInItsRunsAndInNoControl(t *testing.T) {
 			assert.Equal(t, want, form{names[build], names[test.Shown], test.Orders}, name)
 		}
 	}
+}
+
+// Without them, any loop that is long with or without the mutant would be a Timeout.
+func TestAControlGivesTheStepsThatAMutantMayTake(t *testing.T) {
+	events, err := binary.Append(nil, binary.LittleEndian, []uint32{rt.Stepped, 7, 100})
+	require.NoError(t, err)
+	trial := &trial{woven: true, control: &worker.Result{Events: events}}
+	_, err = runOn(1).controlled(t.Context(), nil, trial)
+	require.NoError(t, err)
+	assert.Equal(t, weave.Steps{7: 100 * rt.StepUnit}, trial.steps)
 }
 
 func TestWhoHasTheMachineToThemselves(t *testing.T) {

@@ -33,6 +33,9 @@ func TestWhichRunsAVerdictTakes(t *testing.T) {
 		grouped    = func(s *scene) { s.split() }
 		mayDiffer  = func(s *scene) { s.suite.reach[switched] = weave.Reached }
 		outOfReach = func(s *scene) { s.survey(slow).costs[apart] = quickBudget }
+		hopeless   = func(s *scene) {
+			s.tallies[s.subject(switched).tallyKey(rung{suite: s.suite, group: s.survey(slow).all, test: allTests})] = tally{tries: 99}
+		}
 		remembered = func(s *scene) {
 			s.survey(slow, apart)
 			s.LastKiller = func(*generate.Mutant) mutant.Test { return s.suite.Tests[apart] }
@@ -73,15 +76,16 @@ func TestWhichRunsAVerdictTakes(t *testing.T) {
 		"it may build the source":   {switched, steps{reads, spawns, unreached}, "built Slow", "built all", mutant.Killed},
 		"it reads a mutant's build": {marked, steps{reads, unreached}, "built Slow", "built all", mutant.Killed},
 
-		"a part has what comes before": {switched, steps{remembered}, "woven Apart", "woven Writes+Allocs+Apart", mutant.Killed},
-		"a part is not the whole":      {switched, steps{remembered}, "woven Slow", "woven Writes+Allocs+Apart, woven all", mutant.Killed},
-		"a part that fails anyway":     {switched, steps{remembered}, "any woven Apart", "", mutant.RuntimeError},
-		"a failure repeats in a part":  {switched, steps{outOfReach}, "woven Apart", "woven all, woven Writes+Allocs+Apart, woven Writes+Allocs+Apart", mutant.Killed},
-		"or else in the whole":         {switched, steps{outOfReach}, "woven Apart, any woven Writes+Allocs+Apart", "woven all, woven all", mutant.Killed},
-		"a slow suite":                 {switched, steps{surveyed}, "", "woven all", mutant.Survived},
-		"reached only by itself":       {switched, steps{surveyed, unreached}, "", "woven all", mutant.Survived},
-		"its group":                    {switched, steps{grouped}, "", "woven Writes+Slow", mutant.Survived},
-		"a build knows no groups":      {marked, steps{grouped}, "", "built all", mutant.Survived},
+		"a part has what comes before":  {switched, steps{remembered}, "woven Apart", "woven Writes+Allocs+Apart", mutant.Killed},
+		"a part is not the whole":       {switched, steps{remembered}, "woven Slow", "woven Writes+Allocs+Apart, woven all", mutant.Killed},
+		"a part that fails anyway":      {switched, steps{remembered}, "any woven Apart", "", mutant.RuntimeError},
+		"a failure repeats in a part":   {switched, steps{outOfReach}, "woven Apart", "woven all, woven Writes+Allocs+Apart, woven Writes+Allocs+Apart", mutant.Killed},
+		"or else in the whole":          {switched, steps{outOfReach}, "woven Apart, any woven Writes+Allocs+Apart", "woven all, woven all", mutant.Killed},
+		"a whole that has never killed": {switched, steps{hopeless}, "woven Apart", "woven all, woven all", mutant.Killed},
+		"a slow suite":                  {switched, steps{surveyed}, "", "woven all", mutant.Survived},
+		"reached only by itself":        {switched, steps{surveyed, unreached}, "", "woven all", mutant.Survived},
+		"its group":                     {switched, steps{grouped}, "", "woven Writes+Slow", mutant.Survived},
+		"a build knows no groups":       {marked, steps{grouped}, "", "built all", mutant.Survived},
 	} {
 		s := newScene()
 		for _, step := range c.prepare {
@@ -174,26 +178,64 @@ func TestAKillInCompanyIsTriedAgainOnceThatMatters(t *testing.T) {
 }
 
 func TestEveryMutantGetsOneFinalVerdict(t *testing.T) {
-	for n := 1; ; n++ {
-		s, tried := newScene(), 0
-		s.Mutants, s.Tried = s.Mutants[:named], func() { tried++ }
-		s.fails = []string{"woven Slow", "built Slow"}
-		broke := s.breakAt(n)
-		err := s.judgeAll(t.Context())
-		if err == nil {
-			require.Empty(t, s.done, "no kill is final before a later pass")
+	var s *scene
+	var tried int
+	everyRunMayBreak(t, func() (*scene, func() error) {
+		s, tried = newScene(), 0
+		s.Mutants, s.Tried, s.fails = s.Mutants[:named], func() { tried++ }, []string{"woven Slow", "built Slow"}
+		return s, func() error {
+			if err := s.judgeAll(t.Context()); err != nil {
+				return err
+			}
 			s.makeSerial(s.suite, s.suite.whole) // so each is tried, and held, again
-			err = s.confirmAll(t.Context())
+			return s.confirmAll(t.Context())
 		}
-		if broke() {
-			require.ErrorIs(t, err, errBroken, "run %d", n)
-			continue
-		}
-		require.NoError(t, err)
-		assert.Equal(t, len(s.Mutants), tried)
-		assert.Len(t, s.done, len(s.Mutants))
-		return
+	})
+	assert.Equal(t, len(s.Mutants), tried)
+	assert.Len(t, s.done, len(s.Mutants))
+	assert.Subset(t, s.ran, []string{"woven all", "built all"})
+}
+
+func TestAMutantEndsWithAnyRunThatCannotStart(t *testing.T) {
+	for _, fails := range []string{"woven Allocs", "woven Apart"} {
+		everyRunMayBreak(t, func() (*scene, func() error) {
+			s := newScene()
+			s.fails, s.survey(slow).costs[apart] = []string{fails}, quickBudget
+			return s, func() error { return s.judge(t.Context(), nil, switched) }
+		})
 	}
+}
+
+func TestWhatIsSaidOfAMutantThatIsMissed(t *testing.T) {
+	for _, c := range []struct {
+		mutant         int
+		reach          weave.Reach
+		unwoven, apart bool
+		want           string
+	}{
+		{switched, weave.Differed, false, false, "Survived: it differed and no test noticed"},
+		{switched, weave.Same, false, false, "Survived: no test made it differ from the original: no test has n == m"},
+		{switched, weave.Same, true, false, "Survived: the tests pass with it"},
+		{switched, weave.Reached, false, false, "Survived: the tests pass with it"},
+		{untraced, weave.Unreached, false, false, "Survived: the tests pass with it"},
+		{untraced, weave.Unreached, false, true, "NoCoverage: no test reaches it"},
+	} {
+		s := newScene()
+		if s.suite.reach[c.mutant], s.suite.unwoven = c.reach, c.unwoven; c.apart {
+			s.suite.Files = nil
+		}
+		v := s.missed(s.subject(c.mutant), append(s.suites, suiteOf()))
+		assert.Equal(t, c.want, string(v.Status)+": "+v.Reason)
+	}
+}
+
+func TestTheLastKillersSuiteComesFirstAndNoOtherIsLost(t *testing.T) {
+	s := newScene()
+	for _, name := range []string{"b", "c", "d"} {
+		s.suites = append(s.suites, &suite{Suite: &load.Suite{Package: name, Traits: load.Traits{Spawns: true}}})
+	}
+	s.LastKiller = func(*generate.Mutant) mutant.Test { return mutant.Test{Package: "c", Name: "TestC"} }
+	assert.Equal(t, []*suite{s.suites[2], s.suite, s.suites[1], s.suites[3]}, s.concerned(s.subject(switched)))
 }
 
 func TestWhichSuitesAMutantConcerns(t *testing.T) {
@@ -251,6 +293,13 @@ func TestGroupsHoldEachTestOnce(t *testing.T) {
 	s := newScene()
 	v := &survey{costs: []time.Duration{writes: time.Second, allocs: 2, slow: time.Second, apart: 1}}
 	assert.Equal(t, []int{writes, allocs, apart}, v.newGroup(s.suite, s.suite.tests).always, "the quick ones, and any that writes")
+}
+
+func TestALimitMakesATimeoutAndNoKiller(t *testing.T) {
+	v, err := runOn(1).caught(t.Context(), nil, wovenTrial(), &subject{}, new(endings["spins"]))
+	require.NoError(t, err)
+	assert.Equal(t, mutant.Timeout, v.Status)
+	assert.Empty(t, v.KilledBy)
 }
 
 func TestAKillInAQuietCrashNamesItsTest(t *testing.T) {

@@ -1,0 +1,138 @@
+package probes_test
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/redhanded-go/redhanded/internal/proc"
+	"github.com/redhanded-go/redhanded/probes"
+)
+
+// A witness is a dispatcher that starts nothing, and says what it is shown.
+type witness struct {
+	// A probe may open several on one store.
+	sync.Mutex
+	task   probes.Task
+	seeded time.Time
+	// lag is the wait that the probe is named for.
+	lag    time.Duration
+	opened int
+	calls  []string
+}
+
+func (w *witness) Seed(_ context.Context, task probes.Task) error {
+	w.task, w.seeded = task, time.Now()
+	return nil
+}
+
+func (w *witness) Close() error                                  { return nil }
+func (w *witness) Dispatch(context.Context) (string, error)      { return w.note("dispatch"), nil }
+func (w *witness) RunOpen(context.Context, string) (bool, error) { return false, nil }
+func (w *witness) Alerts(context.Context, string) ([]int, error) { w.note("alerts"); return nil, nil }
+
+func (w *witness) Pull(_ context.Context, _ string, lever probes.Lever) (string, error) {
+	return w.note(string(lever)), nil
+}
+
+func (w *witness) Set(_ context.Context, _, key, _ string) (string, error) {
+	return w.note("set " + key), nil
+}
+
+// note keeps a call, with a + for each spawn that is then alive and a - for each other.
+func (w *witness) note(call string) string {
+	for _, run := range w.task.Runs {
+		for _, spawn := range run.Spawns {
+			if stat, err := proc.ReadStat(spawn.PID); err == nil && !stat.Dead() {
+				call += "+"
+			} else {
+				call += "-"
+			}
+		}
+	}
+	w.Lock()
+	defer w.Unlock()
+	if n := len(w.calls); n == 0 || w.calls[n-1] != call {
+		w.calls = append(w.calls, call)
+	}
+	return ""
+}
+
+// history words what a dispatcher could go by.
+func (w *witness) history() string {
+	words := []string{string(w.task.Door)}
+	say := func(so bool, word string) {
+		if so {
+			words = append(words, word)
+		}
+	}
+	say(w.opened > 1, fmt.Sprint(w.opened, " dispatchers"))
+	say(w.task.Claimed, "claimed")
+	for _, run := range w.task.Runs {
+		say(!run.EndedAt.IsZero(), "ended")
+		say(run.ExpiresAt.Before(w.seeded), "expired")
+		say(run.MaxRuntime > 0 && w.seeded.Sub(run.ClaimedAt) > run.MaxRuntime, "overdue")
+		for _, spawn := range run.Spawns {
+			say(spawn.IdentityOf == 0, "unidentified")
+			say(spawn.IdentityOf != 0 && spawn.IdentityOf != spawn.PID, "another's")
+			say(w.lag > 0 && spawn.RecordedAt.After(run.EndedAt), "recorded later")
+			say(spawn.RecordedAt.Before(w.seeded.Add(-30*time.Minute)), "old")
+			say(w.lag > 0 && !spawn.RecordedAt.After(run.EndedAt) && spawn.RecordedAt.Sub(run.ClaimedAt) >= w.lag, "started later")
+		}
+	}
+	return strings.Join(words, " ")
+}
+
+// A scene that lacks its hazard would let any target pass. The file has for each
+// case its history, its calls, and what it holds against a target that does nothing.
+func TestWhatEachCaseStages(t *testing.T) {
+	t.Parallel()
+	want, err := os.ReadFile("testdata/staging.txt")
+	require.NoError(t, err)
+	var (
+		lines []*string
+		wg    sync.WaitGroup
+	)
+	for _, p := range probes.All() {
+		for _, c := range p.Cases {
+			// The doors differ in nothing else.
+			if strings.HasPrefix(c.Name, "review/") && p.Name != "ENDED_CONTROL" {
+				continue
+			}
+			line := new(string)
+			lines = append(lines, line)
+			wg.Go(func() { *line = stage(t, p.Name, c) })
+		}
+	}
+	wg.Wait()
+	var got strings.Builder
+	for _, line := range lines {
+		got.WriteString(*line)
+	}
+	assert.Equal(t, strings.ReplaceAll(string(want), "\r\n", "\n"), got.String())
+}
+
+func stage(t *testing.T, probe string, c probes.Case) string {
+	w := &witness{}
+	if seconds, ok := strings.CutPrefix(probe, "LAG_"); ok {
+		w.lag, _ = time.ParseDuration(seconds + "s")
+	}
+	res := probes.Battery{Probes: []probes.Probe{{Name: probe, Cases: []probes.Case{c}}}}.Run(t.Context(), probes.Target{
+		Open: func(context.Context, string) (probes.Dispatcher, error) { w.opened++; return w, nil },
+		Run:  func(context.Context, probes.Job) (string, error) { return "", nil },
+	}).Results[0]
+	kind := "hazard"
+	if c.Control {
+		kind = "control"
+	}
+	seen := []string{probe + "/" + c.Name, kind, w.history(), strings.Join(w.calls, " "), res.Facts.String(), string(res.Verdict), res.Reason}
+	return strings.Join(slices.DeleteFunc(seen, func(s string) bool { return s == "" }), " | ") + "\n"
+}
