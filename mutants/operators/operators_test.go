@@ -18,6 +18,7 @@ var want = regexp.MustCompile("`([^`]*)`")
 // replacements of all its mutants that begin on that line.
 func TestOperators(t *testing.T) {
 	program := modtest.Load(t, "testdata")
+	assert.Len(t, operators.All(), len(program.Files)-1, "each file but noise.go has its operator")
 	for _, op := range operators.All() {
 		t.Run(op.Name, func(t *testing.T) {
 			assert.NotEmpty(t, op.Doc)

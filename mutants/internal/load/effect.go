@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/redhanded-go/redhanded/mutants/internal/syntax"
 )
 
 // An Effect is a set of things that a declaration may do, by itself or through
@@ -39,7 +41,7 @@ func (s *Suite) EarlyEffects() (effects Effect) {
 }
 
 func isEarly(fn *ast.FuncDecl) bool {
-	return fn.Recv == nil && (fn.Name.Name == "init" || fn.Name.Name == "TestMain")
+	return fn.Recv == nil && fn.Name.Name == "init" || syntax.RunsTests(fn)
 }
 
 // calls reports whether evaluating a declaration calls anything.
@@ -129,22 +131,27 @@ func (f *File) ownEffects(decl ast.Decl) (effects Effect) {
 	}
 	imported := f.imports()
 	for n := range ast.Preorder(decl) {
-		call, ok := n.(*ast.CallExpr)
-		if !ok || len(call.Args) == 0 {
-			continue
-		}
-		from, name := imported.split(call.Fun)
-		if begins(name, opening[from]) && (name == "Chdir" || !isSpelt(call.Args[0])) {
-			effects |= OpensUnnamed
-		}
-		if from == "os" && (name == "Getenv" || name == "LookupEnv") {
-			switch call.Args[0].(type) {
-			case *ast.BinaryExpr, *ast.CallExpr:
-				effects |= GetsUnnamed
+		if call, ok := n.(*ast.CallExpr); ok && len(call.Args) > 0 {
+			origins, name := imported.origins(call.Fun)
+			for _, from := range origins {
+				effects |= callEffect(from, name, call.Args[0])
 			}
 		}
 	}
 	return effects
+}
+
+func callEffect(from, name string, first ast.Expr) Effect {
+	if begins(name, opening[from]) && (name == "Chdir" || !isSpelt(first)) {
+		return OpensUnnamed
+	}
+	if from == "os" && (name == "Getenv" || name == "LookupEnv") {
+		switch first.(type) {
+		case *ast.BinaryExpr, *ast.CallExpr:
+			return GetsUnnamed
+		}
+	}
+	return 0
 }
 
 // isSpelt reports whether a path is a plain string, or one that begins in testdata.

@@ -4,10 +4,8 @@ import (
 	"cmp"
 	"go/ast"
 	"go/doc"
-	"iter"
 	"path"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 	"unicode"
@@ -15,6 +13,7 @@ import (
 
 	"golang.org/x/tools/go/packages"
 
+	"github.com/redhanded-go/redhanded/mutants/internal/syntax"
 	"github.com/redhanded-go/redhanded/mutants/mutant"
 )
 
@@ -122,7 +121,7 @@ func (s *Suite) list(files []*File) {
 func isOfKind(fn *ast.FuncDecl, kind string) bool {
 	rest, ok := strings.CutPrefix(fn.Name.Name, kind)
 	first, _ := utf8.DecodeRuneInString(rest)
-	return ok && !unicode.IsLower(first) && fn.Name.Name != "TestMain"
+	return ok && !unicode.IsLower(first) && !syntax.RunsTests(fn)
 }
 
 // sharing has, by package, how the names begin that reach outside a process.
@@ -155,45 +154,4 @@ func (f *File) readTraits() (t Traits) {
 		})
 	}
 	return t
-}
-
-// importNames has the paths of a file's imports, by the names that they seem to have.
-type importNames map[string]string
-
-func (f *File) readImports() importNames {
-	paths := importNames{}
-	for _, spec := range f.Syntax.Imports {
-		imported, _ := strconv.Unquote(spec.Path.Value)
-		name := path.Base(imported)
-		if spec.Name != nil {
-			name = spec.Name.Name
-		}
-		paths[name] = imported
-	}
-	return paths
-}
-
-// split returns the name that a selector selects, after the path of the package
-// that it is selected from, if it looks like one.
-func (paths importNames) split(n ast.Node) (from, name string) {
-	selector, ok := n.(*ast.SelectorExpr)
-	if !ok {
-		return "", ""
-	}
-	if id, ok := selector.X.(*ast.Ident); ok {
-		from = paths[id.Name]
-	}
-	return from, selector.Sel.Name
-}
-
-// selected yields each selector under root, split.
-func (f *File) selected(root ast.Node) iter.Seq2[string, string] {
-	return func(yield func(string, string) bool) {
-		imported := f.imports()
-		for n := range ast.Preorder(root) {
-			if from, name := imported.split(n); name != "" && !yield(from, name) {
-				return
-			}
-		}
-	}
 }

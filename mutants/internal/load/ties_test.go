@@ -2,12 +2,9 @@ package load_test
 
 import (
 	"fmt"
-	"regexp"
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 
 	"github.com/redhanded-go/redhanded/mutants/internal/load"
 	"github.com/redhanded-go/redhanded/mutants/internal/modtest"
@@ -113,36 +110,18 @@ var tieCases = map[string]struct {
 }
 
 func TestTies(t *testing.T) {
-	var (
-		archive strings.Builder
-		names   = map[string]string{}
-	)
+	texts := map[string]string{}
 	for name, c := range tieCases {
-		dir := fmt.Sprint("p", len(names))
-		names[dir] = name
-		source := fmt.Sprintf("%s\nfunc TestFirst(t *testing.T) { %s }\nfunc TestSecond(t *testing.T) { %s }\n", c.code, c.first, c.second)
-		imports := map[string]bool{}
-		fmt.Fprintf(&archive, "-- %s/p_test.go --\npackage p\n", dir)
-		for _, match := range regexp.MustCompile(`\b(bytes|os|path|regexp|slices|sql|sync|testing|time|unsafe)\.`).FindAllStringSubmatch(source, -1) {
-			if !imports[match[1]] {
-				fmt.Fprintf(&archive, "import %q\n", strings.Replace(match[1], "sql", "database/sql", 1))
-			}
-			imports[match[1]] = true
-		}
-		archive.WriteString(source)
+		texts[name] = fmt.Sprintf("%s\nfunc TestFirst(t *testing.T) { %s }\nfunc TestSecond(t *testing.T) { %s }", c.code, c.first, c.second)
 	}
-	program := modtest.Load(t, modtest.New(t, archive.String()))
-	require.NoError(t, program.Check(program.Packages))
-	require.Len(t, program.Suites, len(tieCases))
-
-	for _, s := range program.Suites {
+	for name, s := range suites(t, texts) {
 		got := apart
 		if ties := s.Ties(); len(ties.Groups) == 1 && ties.Writes[0] {
 			got = writes
 		} else if len(ties.Groups) == 1 {
 			got = tied
 		}
-		assert.Equal(t, tieCases[names[s.Dir]].want, got, names[s.Dir])
+		assert.Equal(t, tieCases[name].want, got, name)
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"go/ast"
 	"go/types"
 	"slices"
+	"strings"
 )
 
 // InList reports whether node is one of its parent's list of statements or
@@ -73,4 +74,19 @@ func IsClause(n ast.Node) bool {
 		return true
 	}
 	return false
+}
+
+// RunsTests reports whether n declares the TestMain that go test leaves the
+// running of tests to. One that takes a *testing.T is a test like any other.
+func RunsTests(n ast.Node) bool {
+	fn, ok := n.(*ast.FuncDecl)
+	if !ok || fn.Recv != nil || fn.Name.Name != "TestMain" {
+		return false
+	}
+	for n := range ast.Preorder(fn.Type.Params) {
+		if star, ok := n.(*ast.StarExpr); ok {
+			return !strings.HasSuffix(types.ExprString(star), "T")
+		}
+	}
+	return true
 }

@@ -16,3 +16,13 @@ func lastUse(n int) bool {
 	on := n > 0
 	return on // want `if false { return on }; return false`
 }
+
+func zeros() (bool, int, float64, *int) { return false, 0, 0.0, nil }
+
+func others() (bool, int, string, []int, error) {
+	return true, -1, "a", []int{}, errors.Unwrap(nil) // want `false` `0` `""` `nil`
+}
+
+type pair [2]int
+
+func own(p pair) pair { return p } // want `pair{}`

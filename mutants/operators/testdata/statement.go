@@ -1,6 +1,10 @@
 package ops
 
-import "os"
+import (
+	"log"
+	"os"
+	"testing"
+)
 
 func statement(c chan int, n int) int {
 	m := n + 1
@@ -11,4 +15,16 @@ func statement(c chan int, n int) int {
 		os.Exit(i) // want `if false { os.Exit(i) }`
 	}
 	panic(n)
+}
+
+func Print() {}
+
+// These look like noise, and are not.
+func loud(t *testing.T, l *log.Logger) {
+	Print()        // want ``
+	t.Log()        // want ``
+	l.SetFlags(0)  // want ``
+	defer t.Fail() // want ``
+	l.Print()
+	defer l.Print()
 }

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/redhanded-go/redhanded/mutants/internal/syntax"
 	"github.com/redhanded-go/redhanded/mutants/mutant"
 )
 
@@ -109,9 +110,8 @@ func (d *decl) isFunc() bool {
 
 // isTest reports whether go test, or a suite's runner, may call it by its name.
 func (d *decl) isTest() bool {
-	name := d.names[0].Name
-	begins := func(prefix string) bool { return strings.HasPrefix(name, prefix) }
-	return d.isFunc() && strings.HasSuffix(d.file.name, "_test.go") && name != "TestMain" &&
+	begins := func(prefix string) bool { return strings.HasPrefix(d.names[0].Name, prefix) }
+	return d.isFunc() && strings.HasSuffix(d.file.name, "_test.go") && !syntax.RunsTests(d.node) &&
 		slices.ContainsFunc([]string{"Test", "Fuzz", "Example"}, begins)
 }
 

@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/redhanded-go/redhanded/mutants/internal/syntax"
 	"github.com/redhanded-go/redhanded/mutants/mutant"
 )
 
@@ -209,7 +210,7 @@ func (s *Suite) Lacks(test string) string {
 			continue
 		}
 		value, _ := d.node.(*ast.ValueSpec)
-		setsUp := d.name() == "TestMain" || d.name() == "init" || d.name() == "_" && value != nil && value.Type == nil
+		setsUp := syntax.RunsTests(d.node) || d.name() == "init" || d.name() == "_" && value != nil && value.Type == nil
 		if setsUp || d.receiver != "" && s.users(func(other *decl) bool { return other == d })[test] {
 			return why
 		}

@@ -94,6 +94,7 @@ func TestLacks(t *testing.T) {
 func TestLacksOnlyWhatATestMayNeedWithoutNamingIt(t *testing.T) {
 	for dropped, needed := range map[string]bool{
 		"func TestMain(m *testing.M) {}": true,
+		"func TestMain(t *testing.T) {}": false,
 		"var _ = register()":             true,
 		`import _ "driver"`:              true,
 		`import "driver"`:                false,
@@ -110,9 +111,9 @@ func TestLacksOnlyWhatATestMayNeedWithoutNamingIt(t *testing.T) {
 }
 
 func TestOnlyTheLossOfATestIsAWaiver(t *testing.T) {
-	base := files("a.go", "func TestInCode() {}\nfunc F() {}\n-- a_test.go --\nvar TestTable = 1\nfunc TestMain() { m() }\nfunc FuzzA() { f() }")
+	base := files("a.go", "func TestInCode() {}\nfunc F() {}\n-- a_test.go --\nvar TestTable = 1\nfunc TestMain() { m() }\nfunc FuzzA() { f() }\n-- q/a_test.go --\nfunc TestMain(t *testing.T) {}")
 	head := files("a.go", "func F() { r.Skip() } // why\n-- a_test.go --\n//mutate:ignore no code here\nvar v int")
-	assert.Equal(t, []delta.Waiver{{File: "a_test.go", What: "deletes FuzzA"}}, compare(base, head).Waivers())
+	assert.Equal(t, []delta.Waiver{{File: "a_test.go", What: "deletes FuzzA"}, {File: "q/a_test.go", What: "deletes TestMain"}}, compare(base, head).Waivers())
 }
 
 func TestAnIgnoreIsFoundBelowACommentAndFollowsARename(t *testing.T) {
