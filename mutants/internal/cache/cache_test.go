@@ -38,8 +38,8 @@ func mutantOf(id string) *generate.Mutant {
 	return &generate.Mutant{Mutant: mutant.Mutant{ID: id, Edits: []mutant.Edit{{File: "a/a.go", Start: 21, End: 22, Text: "2"}}}}
 }
 
-func namedOf(id string) *generate.Mutant {
-	m := mutantOf(id)
+func namedMutant() *generate.Mutant {
+	m := mutantOf("named")
 	m.Named, m.Edits = &mutant.Named{File: "mutants.toml"}, append(m.Edits, mutant.Edit{File: "a/a.sql"})
 	return m
 }
@@ -86,7 +86,7 @@ func TestVerdicts(t *testing.T) {
 	within(t, config, func(c *Cache) {
 		put(c, mutantOf("killed"), mutant.Killed)
 		put(c, mutantOf("survived"), mutant.Survived)
-		put(c, namedOf("named"), mutant.Killed)
+		put(c, namedMutant(), mutant.Killed)
 		c.Store(mutantOf("by a program"), mutant.Verdict{Status: mutant.Killed}, judge.Basis{Everything: true})
 		c.Store(mutantOf("by no suite"), mutant.Verdict{Status: mutant.Killed}, judge.Basis{})
 	})
@@ -107,7 +107,7 @@ func TestVerdicts(t *testing.T) {
 	})
 
 	t.Run("one is for the very same mutant", func(t *testing.T) {
-		require.True(t, serves(t, config, namedOf("named")))
+		require.True(t, serves(t, config, namedMutant()))
 		for what, change := range map[string]func(*generate.Mutant){
 			"id":        func(m *generate.Mutant) { m.ID = "other" },
 			"start":     func(m *generate.Mutant) { m.Edits[0].Start-- },
@@ -119,13 +119,13 @@ func TestVerdicts(t *testing.T) {
 			"command":   func(m *generate.Mutant) { m.Named.Command = []string{"true"} },
 			"suites":    func(m *generate.Mutant) { m.Named.Suites = []string{"slow"} },
 		} {
-			m := namedOf("named")
+			m := namedMutant()
 			change(m)
 			assert.False(t, serves(t, config, m), what)
 		}
 		edited := config
 		edited.Sources = map[string]string{"a/a.sql": "SELECT 2"}
-		assert.False(t, serves(t, edited, namedOf("named")))
+		assert.False(t, serves(t, edited, namedMutant()))
 	})
 
 	t.Run("only a generated kill holds among other suites", func(t *testing.T) {
@@ -134,7 +134,7 @@ func TestVerdicts(t *testing.T) {
 			program := config.Program
 			all := program.Suites
 			program.Suites = slices.Delete(slices.Clone(all), left, left+1)
-			got := []bool{serves(t, config, mutantOf("killed")), serves(t, config, mutantOf("survived")), serves(t, config, namedOf("named"))}
+			got := []bool{serves(t, config, mutantOf("killed")), serves(t, config, mutantOf("survived")), serves(t, config, namedMutant())}
 			assert.Equal(t, want, got, "without %s", all[left].Dir)
 			program.Suites = all
 		}

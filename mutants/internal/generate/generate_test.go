@@ -181,7 +181,7 @@ func G(n int, use func(...bool)) {
 	use(n < 11) //mutate:ignore
 	use(n < 12) //mutate:ignore boundary:
 	use(n < 13) //mutate:ignored is another word
-	use(n < 14) //mutate:ignore bondary: a slip
+	use(n < 14) //mutate:ignore bounds: a slip
 	use(n < 15) //mutate:ignore in short: prose
 	//mutate:ignore nothing
 
@@ -198,12 +198,12 @@ func G(n int, use func(...bool)) {
 	assert.Equal(t, map[string]string{
 		"n < 1": both("the function"), "n < 2": "b one operator;", "n < 3": both("both"), "n < 4": both("both"),
 		"n < 6": both("the block"), "n < 7": both("the block"), "n < 9": both("the statement"), "n < 10": both("the statement"),
-		"n < 14": both("bondary: a slip"), "n < 15": both("in short: prose"),
+		"n < 14": both("bounds: a slip"), "n < 15": both("in short: prose"),
 	}, got)
 	require.Equal(t, []string{
 		"a.go:19: //mutate:ignore gives no reason, so it covers nothing",
 		"a.go:20: //mutate:ignore gives no reason, so it covers nothing",
-		`a.go:22: "bondary" is no operator, so this //mutate:ignore covers all of them`,
+		`a.go:22: "bounds" is no operator, so this //mutate:ignore covers all of them`,
 		"a.go:24: //mutate:ignore stands on or above no code",
 	}, warnings)
 }

@@ -61,12 +61,12 @@ func TestAnyFailureOfGitIsAnError(t *testing.T) {
 	} {
 		for n := 0; ; n++ {
 			failed := failAt(n)
-			if err := do(); !failed() {
+			err := do()
+			if !failed() {
 				assert.NoError(t, err, name)
 				break
-			} else {
-				assert.ErrorContains(t, err, "git: it broke", "run %d of %s", n, name)
 			}
+			assert.ErrorContains(t, err, "git: it broke", "run %d of %s", n, name)
 		}
 	}
 }

@@ -96,11 +96,12 @@ func (s *scene) play(_ context.Context, _ *worker.Worker, t *trial, m *subject, 
 	if !t.test.Verbose {
 		result.Ends = nil
 	}
-	if m != nil {
+	switch {
+	case m != nil:
 		s.ran = append(s.ran, build+what)
-	} else if alone {
+	case alone:
 		s.unmutated = append(s.unmutated, build+what+" alone")
-	} else {
+	default:
 		s.unmutated = append(s.unmutated, build+what)
 	}
 	return result, nil
