@@ -11,7 +11,9 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -27,7 +29,8 @@ func contents(t *testing.T, dir string) map[string]string {
 		info, err := d.Info()
 		require.NoError(t, err)
 		data, _ := os.ReadFile(filepath.Join(dir, name))
-		all[name] = info.Mode().String() + " " + string(data)
+		link, _ := os.Readlink(filepath.Join(dir, name))
+		all[name] = info.Mode().String() + " " + link + string(data)
 		return nil
 	}))
 	return all
@@ -56,7 +59,7 @@ func TestResetUndoesAnyDamage(t *testing.T) {
 			"chmod 0 data/deep", "chmod +x a.go", "rm link; mkdir link", "ln -sfn data link", "mv data other",
 			"rm -r data; mkdir -p data/deep", "echo junk > data/deep/größe.txt", `rm -r "$PWD"`, "rm new/b.go",
 			"rm -r data; mkdir -p data/deep", "touch data/deep/litter",
-			"echo lead > data/deep/größe.txt", "chmod 700 data", "rm -r data; touch data",
+			"echo lead > data/deep/größe.txt", "chmod 700 data", "rm -r data; touch data", "mv a.go ..", "rm a.go; mkdir a.go",
 			"cp -p a.go ../time; echo more >> a.go; touch -r ../time a.go",
 		} {
 			cmd := exec.Command("sh", "-c", damage)
@@ -84,18 +87,41 @@ func TestTheUserMayEditUnlessTheFileIsNeededAgain(t *testing.T) {
 }
 
 func TestLinksLeadIntoTheCopyOrWhereTheyDid(t *testing.T) {
-	outer := modtest.New(t, "-- outside.txt --\n-- root/inside.txt --\n")
+	outer := modtest.New(t, "-- outside.txt --\n-- root/inside.txt --\n-- root/links/a --\n")
 	root := filepath.Join(outer, "root")
-	for name, target := range map[string]string{
-		"absolute": filepath.Join(root, "inside.txt"), "roundabout": "../root/inside.txt", "out": "../outside.txt",
-	} {
-		require.NoError(t, os.Symlink(target, filepath.Join(root, name)))
+	links := map[string]struct{ text, leadsTo string }{
+		"relative":   {"../inside.txt", "$COPY/inside.txt"},
+		"absolute":   {root + "/inside.txt", "$COPY/inside.txt"},
+		"roundabout": {"../../root/inside.txt", "$COPY/inside.txt"},
+		"to-be-made": {root + "/new/later.txt", "$COPY/new/later.txt"},
+		"out":        {"../../outside.txt", outer + "/outside.txt"},
+	}
+	for name, link := range links {
+		require.NoError(t, os.Symlink(link.text, filepath.Join(root, "links", name)))
 	}
 	c := copyOf(t, root, blind{})
-	inside := Resolve(filepath.Join(c.Dir, "inside.txt"))
-	assert.Equal(t, inside, Resolve(filepath.Join(c.Dir, "absolute")))
-	assert.Equal(t, inside, Resolve(filepath.Join(c.Dir, "roundabout")))
-	assert.Equal(t, filepath.Join(outer, "outside.txt"), Resolve(filepath.Join(c.Dir, "out")))
+	modtest.Write(t, c.Dir, "-- new/later.txt --\n")
+	for name, link := range links {
+		assert.Equal(t, strings.Replace(link.leadsTo, "$COPY", Resolve(c.Dir), 1), Resolve(filepath.Join(c.Dir, "links", name)), name)
+	}
+	text, err := os.Readlink(filepath.Join(c.Dir, "links", "relative"))
+	require.NoError(t, err)
+	assert.Equal(t, "../inside.txt", text, "a test may read the link itself")
+
+	before := contents(t, outer)
+	require.NoError(t, c.Reset(&Overlay{"links/out": "mutant\n"}))
+	assert.Equal(t, "-rw-r--r-- mutant\n", contents(t, c.Dir)["links/out"])
+	assert.Equal(t, before, contents(t, outer), "nothing is written through a link")
+	require.NoError(t, c.Reset(nil))
+	assert.Equal(t, outer+"/outside.txt", Resolve(filepath.Join(c.Dir, "links", "out")))
+}
+
+func TestOnlyGitsOwnFilesAreLeftOut(t *testing.T) {
+	const ours = "-- objects/a --\n-- refs/b --\n-- hooks/c --\n-- index --\n-- mutate-tool/d --\n-- .git/HEAD --\n-- .git/refs/e --\n"
+	root := modtest.New(t, ours+"-- .git/hooks/f --\n-- mutate-0a1b-0/g --\n-- objects/.git --\ngitdir: elsewhere\n")
+	require.NoError(t, syscall.Mkfifo(filepath.Join(root, "pipe"), 0o600))
+	got, want := contents(t, copyOf(t, root, blind{}).Dir), contents(t, modtest.New(t, ours))
+	assert.Equal(t, want, got)
 }
 
 func TestGitWorksInACopyAndLeavesTheOriginalAlone(t *testing.T) {
@@ -149,6 +175,38 @@ func TestScratchSweepsOnlyWhatNobodyHolds(t *testing.T) {
 	assert.Len(t, contents(t, os.TempDir()), 1)
 }
 
+func TestScratchSweepsNothingElse(t *testing.T) {
+	temp := modtest.New(t, "-- a/kept --\n-- mutate-0000-0 --\n-- mutate-0000-1/kept --\n-- mutate-0000-2/swept --\n-- mutate-notes/kept --\n")
+	require.NoError(t, os.Symlink("a", filepath.Join(temp, "mutate-0000-3")))
+	if os.Chown(filepath.Join(temp, "mutate-0000-1"), os.Geteuid()+1, -1) != nil {
+		require.NoError(t, os.RemoveAll(filepath.Join(temp, "mutate-0000-1"))) // only root can make another's
+	}
+	want := contents(t, temp)
+	maps.DeleteFunc(want, func(name, _ string) bool { return strings.HasPrefix(name, "mutate-0000-2") })
+	t.Setenv("TMPDIR", temp)
+	s, err := NewScratch("/a")
+	require.NoError(t, err)
+	require.NoError(t, s.Close())
+	assert.Equal(t, want, contents(t, temp))
+
+	t.Setenv("TMPDIR", filepath.Join(temp, "missing"))
+	_, err = NewScratch("/a")
+	assert.ErrorContains(t, err, "set TMPDIR")
+}
+
+func TestAWriteThroughMemoryIsUndone(t *testing.T) {
+	root := modtest.New(t, "-- a --\ngold\n")
+	require.NoError(t, os.Chtimes(filepath.Join(root, "a"), time.Time{}, time.Unix(1e9, 0))) // not in the clock's tick of the write
+	c := copyOf(t, root, newWatcher())
+	f, err := os.OpenFile(filepath.Join(c.Dir, "a"), os.O_RDWR, 0)
+	require.NoError(t, err)
+	memory, err := syscall.Mmap(int(f.Fd()), 0, 4, syscall.PROT_WRITE, syscall.MAP_SHARED)
+	require.NoError(t, err)
+	copy(memory, "lead")
+	require.NoError(t, cmp.Or(syscall.Munmap(memory), f.Close(), c.Reset(nil)))
+	assert.Equal(t, "-rw-r--r-- gold\n", contents(t, c.Dir)["a"])
+}
+
 // What one mutant left in a copy would be tested as part of the next.
 func TestAnOverlayLeavesNothingOfTheOneBefore(t *testing.T) {
 	root := modtest.New(t, "-- a.go --\na\n-- run.sh --\nrun\n")
@@ -174,6 +232,7 @@ func TestAnOverlayThatCannotBeLaidIsAnError(t *testing.T) {
 	clean := contents(t, c.Dir)
 	assert.Error(t, c.Reset(&Overlay{strings.Repeat("x", 300): ""}))
 	assert.Equal(t, clean, contents(t, c.Dir))
+	assert.Error(t, WriteFile(filepath.Join(c.Dir, "missing", "a"), nil, 0o644))
 }
 
 // The cache gives no verdict to sources other than those that were tested.
