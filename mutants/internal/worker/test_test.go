@@ -16,7 +16,7 @@ func TestInputsAreWhatAnotherRunCouldFindChanged(t *testing.T) {
 	for log, want := range map[string][]Input{
 		"# test log, getenv HOME, getenv HOME":             {{Env: true, Name: "HOME"}},
 		"stat a b.txt, open a b.txt":                       {{Name: "pkg/a b.txt"}, {Name: "pkg/a b.txt", Opened: true}},
-		"chdir /tmp/run/src/other, open ../x":              {{Name: "other"}, {Name: "x", Opened: true}},
+		"chdir /tmp/run/src/other, open x":                 {{Name: "other"}, {Name: "other/x", Opened: true}},
 		"open /etc/hosts, stat /opt, open /proc/cpuinfo":   {{Name: "/etc/hosts"}, {Name: "/opt"}, {Name: "/proc/cpuinfo"}},
 		"stat /tmp, stat /tmp/run, open /tmp/run/0/x":      nil,
 		"open /tmp, stat /tmp/other":                       {{Name: "/tmp"}, {Name: "/tmp/other"}},

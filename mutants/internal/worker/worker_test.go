@@ -141,7 +141,25 @@ func TestATestRunsTheBinaryOfItsBuild(t *testing.T) {
 		assert.Equal(t, `plain a/a_test.go package a const word =`, say(w, plain, Test{Log: w == 0}), "worker %d has its own paths", w)
 	}
 	for _, word := range []string{"one", "two"} {
-		assert.Regexp(t, "^"+word, say(0, saying(p, "a/a.go", word), Test{}))
+		b := saying(p, "a/a.go", word)
+		require.NoError(t, p.Workers[0].Compile(t.Context(), b, suite.Package))
+		require.NoError(t, p.Workers[0].Compile(t.Context(), b, "example.com/m/b/a/v2"), "this leaves the first alone")
+		assert.Regexp(t, "^"+word, say(0, b, Test{}))
+	}
+}
+
+// What one mutant did to the binary, or left in its log, must not count for the next.
+func TestEachRunHasASoundBinaryAndItsOwnLog(t *testing.T) {
+	p := newPool(t, "")
+	w, b := p.Workers[0], p.Shared(nil)
+	b.made["a"] = binary{filepath.Join(w.dir, "built", "a.test"), w}
+	modtest.Write(t, w.dir, "-- built/a.test --\nsound\n")
+	for i, damage := range []string{"echo getenv A > ${2#*=}", "echo junk > $0; touch -t 200001010000 $0", "chmod -x $0", "rm $0", "true"} {
+		p.Flags.Exec = []string{"sh", "-c", "test -x $0 && cat $0; " + damage}
+		r, err := w.Test(t.Context(), b, Test{Suite: &load.Suite{Package: "a", Dir: "a"}, Log: true}, Limits{})
+		require.NoError(t, err)
+		assert.Equal(t, "sound\n", r.Text, "before %s", damage)
+		assert.Equal(t, i == 0, len(r.Inputs) == 1, damage)
 	}
 }
 
@@ -175,6 +193,10 @@ func TestOnlyTheCompilerRefusesAMutant(t *testing.T) {
 	assert.Contains(t, refusal.Output, "a/a_test.go:3")
 	_, err := w.Test(t.Context(), retyped, Test{Suite: &load.Suite{Package: "example.com/m/a"}}, Limits{})
 	assert.ErrorAs(t, err, &refusal)
+
+	ended, cancel := context.WithCancel(t.Context())
+	cancel()
+	assert.ErrorIs(t, w.Check(ended, retyped, false, "./a"), context.Canceled)
 
 	bin := t.TempDir()
 	t.Setenv("PATH", bin)
