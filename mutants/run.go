@@ -122,7 +122,7 @@ func (s *session) judge(ctx context.Context, list []*generate.Mutant, outcomes [
 		job.Deadline = s.start.Add(s.MaxTime)
 	}
 	if len(pending) == 0 && len(job.Suites) == 0 && judged > 0 {
-		return judged, nil
+		return judged, s.checkUntested()
 	}
 	progress(0)
 	err = judge.Run(ctx, job)
@@ -163,6 +163,26 @@ func (s *session) packages(pending []*generate.Mutant) (paths []string) {
 		}
 	}
 	return paths
+}
+
+// checkUntested is for a run that has nothing to build. The cache knows which
+// suites pass, and that says nothing of a package that none of them imports.
+func (s *session) checkUntested() error {
+	linked := map[string]bool{}
+	for _, suite := range s.program.Suites {
+		if s.verdicts.Passes(suite) {
+			for _, dep := range suite.Deps {
+				linked[dep.PkgPath] = true
+			}
+		}
+	}
+	untested := slices.DeleteFunc(slices.Clone(s.program.Targets), func(pkg *load.Package) bool {
+		return linked[pkg.PkgPath] || !s.answersFor(s.program.Name(pkg.Dir))
+	})
+	if len(untested) == 0 {
+		return nil
+	}
+	return s.program.Check(untested)
 }
 
 // openCache returns nil, which is a cache that knows nothing, if there is to be none.
