@@ -55,6 +55,11 @@ package p
 	require.NoError(t, err)
 	assert.EqualExportedValues(t, mutants.Options{Dir: dir}, opts)
 
+	opts.Dir = t.TempDir()
+	_, err = mutants.List(t.Context(), opts)
+	assert.ErrorIs(t, err, mutants.ErrUsage)
+	assert.ErrorContains(t, err, "no go.mod", "the options still lead to the module that they came from")
+
 	modtest.Write(t, root, "-- mutants.toml --\njobs = true\n")
 	_, err = mutants.Configure(t.Context(), dir)
 	assert.ErrorIs(t, err, mutants.ErrUsage)

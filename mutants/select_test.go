@@ -93,6 +93,59 @@ func TestWhichMutantsAreChosen(t *testing.T) {
 	assert.NotEqual(t, first, sources(mutants.Options{}))
 }
 
+func TestANamedMutantGoesWithTheFolderThatItEdits(t *testing.T) {
+	t.Parallel()
+	dir := modtest.New(t, `
+-- mutants.toml --
+mutant = [{name = "far", file = "a/a.go", find = "1", replace = "b.B"}]
+-- root.go --
+package m
+-- a/mutants.toml --
+mutant = [{name = "never", find = "9", replace = "0"}]
+-- a/a.go --
+package a
+
+var A = 1
+-- a/never.go --
+//go:build never
+
+package a
+
+var Never = 9
+-- ab/b.go --
+package b
+
+var B = 2
+-- docs/mutants.toml --
+mutant = [{name = "text", file = "a.txt", text = "1", replace = "2"}]
+-- docs/a.txt --
+1
+-- none/mutants.toml --
+mutant = [{name = "unbuilt", find = "9", replace = "0"}]
+-- none/never.go --
+//go:build never
+
+package none
+
+var Never = 9
+`)
+	for patterns, want := range map[string]string{
+		"./...":            "far never:Ignored text unbuilt:Ignored",
+		"./a ./ab":         "far never:Ignored",
+		"./a/... ./ab":     "far never:Ignored",
+		"example.com/m/a":  "far never:Ignored",
+		"./ab/... ./...ab": "",
+		".":                "",
+	} {
+		result, err := mutants.List(t.Context(), mutants.Options{Dir: dir, Only: mutants.Named, Packages: strings.Fields(patterns)})
+		require.NoError(t, err)
+		assert.Equal(t, want, listed(result), patterns)
+		if patterns == "./..." {
+			assert.Contains(t, result.Outcomes[0].Apply("a/a.go", result.Sources["a/a.go"]), `"example.com/m/ab"`)
+		}
+	}
+}
+
 func TestOptionsReachGoTest(t *testing.T) {
 	assert.Empty(t, mutants.Options{}.GoFlags())
 	opts := mutants.Options{Tags: []string{"a", "b"}, Race: true, Short: true, BuildFlags: []string{"-x"}, TestFlags: []string{"-v"}}
