@@ -66,7 +66,7 @@ func copies(t *testing.T, program *load.Program, mutants []*generate.Mutant) str
 	return observer(t, dir, packages...)
 }
 
-// A switchboard is the woven build of testdata/hard, which has been traced.
+// A switchboard is the woven build of a module like testdata/hard, which has been traced.
 type switchboard struct {
 	*testing.T
 	*Woven
@@ -77,8 +77,8 @@ type switchboard struct {
 	trace             Events
 }
 
-func newSwitchboard(t *testing.T) *switchboard {
-	dir, program, mutants := generated(t, hard)
+func newSwitchboard(t *testing.T, module string) *switchboard {
+	dir, program, mutants := generated(t, module)
 	s := &switchboard{T: t, program: program, mutants: mutants, original: observe(t, observer(t, dir, "example.com/hard"), 0)}
 	s.Woven, s.control = weaveInto(t, program, mutants)
 	s.observer = observer(t, dir, "example.com/hard")
@@ -108,7 +108,7 @@ func (s *switchboard) place(mutant int) string {
 }
 
 func TestATraceSettlesOnlyMutantsThatChangeNothing(t *testing.T) {
-	s, settled := newSwitchboard(t), 0
+	s, settled := newSwitchboard(t, hard), 0
 	for i := range s.mutants {
 		if s.Switched(i) && s.trace.Reach[i] < Reached {
 			got, _ := s.run(i)
@@ -142,7 +142,7 @@ func TestASwitchedMutantDoesWhatABuiltOneDoes(t *testing.T) {
 	if testing.Short() {
 		t.Skip("it compiles every mutant")
 	}
-	s := newSwitchboard(t)
+	s := newSwitchboard(t, hard)
 	built := copies(t, s.program, s.mutants)
 	var endless, changed int
 	for i := range s.mutants {

@@ -31,9 +31,11 @@ func generated(t *testing.T, module string) (string, *load.Program, []*generate.
 	return dir, program, modtest.Generate(t, program, req)
 }
 
+func avoidNothing(string, int, int) bool { return false }
+
 // weaveInto writes the woven source over the program's, and returns its control folder.
 func weaveInto(t *testing.T, program *load.Program, mutants []*generate.Mutant) (*Woven, string) {
-	woven, control := Weave(program, mutants, Options{Avoid: func(string, int, int) bool { return false }}), t.TempDir()
+	woven, control := Weave(program, mutants, Options{Avoid: avoidNothing}), t.TempDir()
 	for path, text := range woven.Files(control) {
 		write(t, path, text)
 	}
