@@ -128,6 +128,15 @@ func TestAHangCostsOneTimeout(t *testing.T) {
 	assert.Contains(t, reasons, "timed out: the case was not over after 50ms")
 }
 
+func TestAnAnswerAfterTheTimeoutCountsForNothing(t *testing.T) {
+	late := func(s *Scene) {
+		s.Expect("a", ask(s, "dispatch", func(ctx context.Context) (bool, error) { <-ctx.Done(); return true, nil }), true)
+	}
+	res := Battery{Probes: only(late), Timeout: time.Millisecond}.Run(t.Context(), Target{}).Results[0]
+	assert.Equal(t, Error, res.Verdict)
+	assert.Contains(t, res.Reason, "dispatch: timed out")
+}
+
 func TestEveryProbeHasHazardsAndControls(t *testing.T) {
 	require.Len(t, All(), 18)
 	for _, p := range All() {
