@@ -92,7 +92,11 @@ func TestWhichRunsAVerdictTakes(t *testing.T) {
 			step(s)
 		}
 		s.fails = strings.Split(c.fails, ", ")
-		v, by, err := s.byTests(t.Context(), nil, s.subject(c.mutant), s.suites)
+		m := s.subject(c.mutant)
+		if m.Generated() {
+			m.build = nil // it must get one before it needs it
+		}
+		v, by, err := s.byTests(t.Context(), nil, m, s.suites)
 		if upshotOf(false, err) == flaky {
 			v.Status, err = mutant.RuntimeError, nil
 		}
@@ -100,6 +104,7 @@ func TestWhichRunsAVerdictTakes(t *testing.T) {
 		assert.Equal(t, c.ran, strings.Join(s.ran, ", "), name)
 		assert.Equal(t, c.want, v.Status, name)
 		assert.Equal(t, c.want == mutant.Killed, by != nil, name)
+		assert.Equal(t, strings.Contains(c.ran, "built") || strings.Contains(c.ran, "shown"), m.build != nil, name)
 	}
 }
 

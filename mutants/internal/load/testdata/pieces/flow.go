@@ -147,5 +147,6 @@ func same(p point, n int) int { return n }
 func all[T any](values ...T) []T { return values }
 
 func arguments(s []uint8) ([]uint8, []int) {
+	_ = all(1, 2, 3)
 	return append(s, 1, 255, Tested), all(1, 2, Red)
 }
