@@ -184,10 +184,10 @@ func TestConfigWaivers(t *testing.T) {
 	g := &gatherer{
 		was: map[string]string{"mutants.toml": `min-score = 80
 jobs = 2
-mutant = [{name = "gone"}, {name = "moved", killed_by = ["TestA", "TestB"]}, {name = "closed", expect = "survives"}]
+mutant = [{name = "gone"}, {name = "same"}, {name = "open", expect = "survives"}, {name = "moved", killed_by = ["TestA", "TestB"]}, {name = "closed", expect = "survives"}]
 rule = [{name = "no-floor"}]`},
 		is: map[string]string{"mutants.toml": "\ufefftimeout = '1s'\r\n", "p/mutants.toml": `
-mutant = [{name = "moved", killed_by = ["TestA"], expect = "survives"}, {name = "closed"}, {name = "new"}]`},
+mutant = [{name = "moved", killed_by = ["TestA"], expect = "survives"}, {name = "closed"}, {name = "new"}, {name = "same"}, {name = "open", expect = "survives"}]`},
 	}
 	assert.ElementsMatch(t, []delta.Waiver{
 		{File: "mutants.toml", What: "deletes the named mutant gone"},

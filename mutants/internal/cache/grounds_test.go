@@ -37,7 +37,7 @@ var dependents = map[string]dependent{
 	"import":      {test: `import _ "example.com/m/lib"`, files: "-- lib/a.go --\npackage lib\nconst n = $"},
 	"replacement": {test: `import _ "example.com/dep"`, files: "-- dep/a.go --\npackage dep\nconst n = $"},
 	"embed":       {test: "import _ \"embed\"\n//go:embed a.txt\nvar s string", files: "-- @/a.txt --\n$"},
-	"data":        {files: "-- @/testdata/deep/a --\n$"},
+	"data":        {files: "-- @/testdata.txt --\n-- @/testdata/deep/a --\n$"},
 	"newdata":     {files: "-- @/testdata/deep/a$ --\n"},
 	"linkeddata":  {files: "-- @/testdata/a --\n-- target/deep/a --\n$"},
 	"namedfile":   {test: `const name = "../conf/a"`, files: "-- conf/a --\n$"},
