@@ -212,5 +212,6 @@ func TestTest(t *testing.T) {
 		out, err := cmd.CombinedOutput()
 		assert.Equal(t, verdict == Pass, err == nil, "%s", out)
 		assert.Contains(t, string(out), want)
+		assert.Equal(t, verdict == Skip, strings.Contains(string(out), "--- SKIP: TestTest/P/c"), "%s", out)
 	}
 }

@@ -46,6 +46,23 @@ mine: 3 pass, 2 gap, 1 skip, 0 error
 `, written(t, sample().WriteTable))
 }
 
+func TestOnlyCasesThatCameOutAlikeShareARow(t *testing.T) {
+	for name, change := range map[string]func(*probes.Result){
+		"case":    func(res *probes.Result) { res.Case = "other" },
+		"probe":   func(res *probes.Result) { res.Probe = "B" },
+		"scene":   func(res *probes.Result) { res.Control = true },
+		"verdict": func(res *probes.Result) { res.Verdict = probes.Gap },
+		"reason":  func(res *probes.Result) { res.Reason = "other" },
+		"facts":   func(res *probes.Result) { res.Facts = probes.Facts{} },
+	} {
+		report := sample()
+		report.Results = []probes.Result{report.Results[0], report.Results[0]}
+		change(&report.Results[1])
+		table, _, _ := strings.Cut(written(t, report.WriteTable), "\n\n")
+		assert.Equal(t, name == "case", strings.Count(table, "\n") == 1, name)
+	}
+}
+
 func TestMarkdown(t *testing.T) {
 	assert.Equal(t, strings.ReplaceAll(`### Probes: 3 pass, 2 gap, 1 skip, 0 error
 

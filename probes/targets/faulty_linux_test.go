@@ -147,6 +147,14 @@ func waitsForEOF() probes.Target {
 	}}
 }
 
+// slowToStart has no fault: its time to return counts from the command's exit.
+func slowToStart() probes.Target {
+	return probes.Target{Run: func(ctx context.Context, job probes.Job) (string, error) {
+		time.Sleep(3500 * time.Millisecond)
+		return targets.Drain().Run(ctx, job)
+	}}
+}
+
 func dropsLastLine() probes.Target {
 	return probes.Target{Run: func(ctx context.Context, job probes.Job) (string, error) {
 		var all bytes.Buffer

@@ -60,6 +60,7 @@ func showings() map[string]showing {
 		"runs-nothing":    {runsNothing(), "(GROUP_CHILD|SETSID_ESCAPEE|SLOW_SINK|BYSTANDER)/.*", "=false, want true"},
 		"waits-for-eof":   {waitsForEOF(), "GROUP_CHILD/alive", "returned=false"},
 		"waits-passes":    {waitsForEOF(), "BYSTANDER/no-escapee", ""},
+		"slow-to-start":   {slowToStart(), "GROUP_CHILD/dead", ""},
 		"drops-last-line": {dropsLastLine(), "SETSID_ESCAPEE/silent", "last_line=false"},
 		"kills-a-reader":  {killsReaders(), "BYSTANDER/escapee", "reader_untouched=false"},
 		"kills-other-job": {killsOtherJobs(), "BYSTANDER/escapee", "other_untouched=false"},
