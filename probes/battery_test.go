@@ -129,10 +129,12 @@ func TestAHangCostsOneTimeout(t *testing.T) {
 }
 
 func TestAnAnswerAfterTheTimeoutCountsForNothing(t *testing.T) {
+	ctx, expire := context.WithCancelCause(t.Context())
+	defer expire(nil)
 	late := func(s *Scene) {
-		s.Expect("a", ask(s, "dispatch", func(ctx context.Context) (bool, error) { <-ctx.Done(); return true, nil }), true)
+		s.Expect("a", ask(s, "dispatch", func(context.Context) (bool, error) { expire(errors.New("timed out")); return true, nil }), true)
 	}
-	res := Battery{Probes: only(late), Timeout: time.Millisecond}.Run(t.Context(), Target{}).Results[0]
+	res := Battery{Probes: only(late)}.Run(ctx, Target{}).Results[0]
 	assert.Equal(t, Error, res.Verdict)
 	assert.Contains(t, res.Reason, "dispatch: timed out")
 }
