@@ -41,9 +41,8 @@ import (
 )
 
 type (
-	T    struct{ n int }
-	Flag bool
-	N    int
+	T struct{ n int }
+	N int
 )
 
 var global int

@@ -1,16 +1,13 @@
 package weave
 
 import (
-	"os"
 	"os/exec"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 
 	"github.com/redhanded-go/redhanded/mutants/internal/modtest"
 	"github.com/redhanded-go/redhanded/mutants/operators"
@@ -140,18 +137,15 @@ func TestOther(t *testing.T) {
 	mutants := modtest.Generate(t, program, modtest.Request(operators.All()...))
 	woven, control := weaveInto(t, program, mutants)
 	obey := func(orders Orders) (failed, reached []string) {
-		write(t, filepath.Join(control, OrdersFile), string(orders))
-		write(t, filepath.Join(control, EventsFile), "")
 		cmd := exec.CommandContext(t.Context(), "go", "test", "-vet=off", "-count=1")
 		cmd.Dir = dir
-		out, _ := cmd.Output()
+		var out []byte
+		events := woven.Read(under(t, control, orders, func() { out, _ = cmd.Output() }))
 		for _, match := range regexp.MustCompile(`--- FAIL: (\w+)`).FindAllSubmatch(out, -1) {
 			failed = append(failed, string(match[1]))
 		}
-		data, err := os.ReadFile(filepath.Join(control, EventsFile))
-		require.NoError(t, err)
 		for i, m := range mutants {
-			if woven.Read(data).Reach[i] != Unreached {
+			if events.Reach[i] != Unreached {
 				reached = append(reached, m.Func)
 			}
 		}

@@ -91,11 +91,8 @@ func newSwitchboard(t *testing.T, module string) *switchboard {
 }
 
 func (s *switchboard) obey(orders Orders) (string, Events) {
-	write(s.T, filepath.Join(s.control, OrdersFile), string(orders))
-	write(s.T, filepath.Join(s.control, EventsFile), "")
-	out := observe(s.T, s.observer, 0)
-	events, err := os.ReadFile(filepath.Join(s.control, EventsFile))
-	require.NoError(s, err)
+	var out string
+	events := under(s.T, s.control, orders, func() { out = observe(s.T, s.observer, 0) })
 	return out, s.Read(events)
 }
 

@@ -42,6 +42,16 @@ func weaveInto(t *testing.T, program *load.Program, mutants []*generate.Mutant) 
 	return woven, control
 }
 
+// under gives the orders to whatever run starts, and returns the file of events.
+func under(t *testing.T, control string, orders Orders, run func()) []byte {
+	write(t, filepath.Join(control, OrdersFile), string(orders))
+	write(t, filepath.Join(control, EventsFile), "")
+	run()
+	events, err := os.ReadFile(filepath.Join(control, EventsFile))
+	require.NoError(t, err)
+	return events
+}
+
 func place(f *load.File, m *generate.Mutant) string {
 	return f.Token.Position(f.Token.Pos(m.Edits[0].Start)).String() + ": " + m.Operator + ": " + m.Edits[0].Text
 }
@@ -49,16 +59,13 @@ func place(f *load.File, m *generate.Mutant) string {
 func TestWovenSourcePassesWhileTraced(t *testing.T) {
 	dir, program, mutants := generated(t, *module)
 	woven, control := weaveInto(t, program, mutants)
-	write(t, filepath.Join(control, OrdersFile), string(Trace))
-	write(t, filepath.Join(control, EventsFile), "")
+	data := under(t, control, Trace, func() {
+		cmd := exec.CommandContext(t.Context(), "go", "test", "-vet=off", "-count=1", "-short", "./...")
+		cmd.Dir = dir
+		out, err := cmd.CombinedOutput()
+		require.NoError(t, err, string(out))
+	})
 
-	cmd := exec.CommandContext(t.Context(), "go", "test", "-vet=off", "-count=1", "-short", "./...")
-	cmd.Dir = dir
-	out, err := cmd.CombinedOutput()
-	require.NoError(t, err, string(out))
-
-	data, err := os.ReadFile(filepath.Join(control, EventsFile))
-	require.NoError(t, err)
 	seen := map[Reach]bool{}
 	var unswitched []string
 	reach := woven.Read(data).Reach
