@@ -168,14 +168,8 @@ func (s *session) packages(pending []*generate.Mutant) (paths []string) {
 // checkUntested is for a run that has nothing to build. The cache knows which
 // suites pass, and that says nothing of a package that none of them imports.
 func (s *session) checkUntested() error {
-	linked := map[string]bool{}
-	for _, suite := range s.program.Suites {
-		if s.verdicts.Passes(suite) {
-			for _, dep := range suite.Deps {
-				linked[dep.PkgPath] = true
-			}
-		}
-	}
+	passing := slices.DeleteFunc(slices.Clone(s.program.Suites), func(suite *load.Suite) bool { return !s.verdicts.Passes(suite) })
+	linked := load.Linked(passing)
 	untested := slices.DeleteFunc(slices.Clone(s.program.Targets), func(pkg *load.Package) bool {
 		return linked[pkg.PkgPath] || !s.answersFor(s.program.Name(pkg.Dir))
 	})

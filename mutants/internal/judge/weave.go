@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/redhanded-go/redhanded/mutants/internal/load"
 	"github.com/redhanded-go/redhanded/mutants/internal/tree"
 	"github.com/redhanded-go/redhanded/mutants/internal/weave"
 	"github.com/redhanded-go/redhanded/mutants/internal/worker"
@@ -89,13 +90,10 @@ func (r *run) compileWoven(ctx context.Context) error {
 // compile builds the suites, and the packages to mutate that none of them imports.
 func (r *run) compile(ctx context.Context, b *worker.Build) error {
 	var tested, untested []string
-	linked := map[string]bool{}
 	for _, s := range r.Suites {
 		tested = append(tested, s.Package)
-		for _, dep := range s.Deps {
-			linked[dep.PkgPath] = true
-		}
 	}
+	linked := load.Linked(r.Suites)
 	for _, pkg := range r.Packages {
 		if !linked[pkg] {
 			untested = append(untested, pkg)

@@ -88,6 +88,17 @@ func (p *Program) newSuite(main *packages.Package) *Suite {
 	return s
 }
 
+// Linked returns the import paths that go into any of the suites.
+func Linked(suites []*Suite) map[string]bool {
+	linked := map[string]bool{}
+	for _, s := range suites {
+		for _, dep := range s.Deps {
+			linked[dep.PkgPath] = true
+		}
+	}
+	return linked
+}
+
 func (t *Traits) add(other Traits) {
 	t.Spawns = t.Spawns || other.Spawns
 	t.Shares = t.Shares || other.Shares
