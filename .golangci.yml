@@ -7,6 +7,7 @@ linters:
     - depguard
     - errorlint
     - gocritic
+    - lll
     - misspell
     - nolintlint
     - revive
@@ -14,6 +15,9 @@ linters:
     - unparam
     - usestdlibvars
   settings:
+    lll:
+      line-length: 120
+      tab-width: 4
     nolintlint:
       require-explanation: true
       require-specific: true
@@ -50,6 +54,8 @@ linters:
           allow: [$gostd]
   exclusions:
     presets: [std-error-handling]
+    rules:
+      - { path: _test\.go$, linters: [lll] }
 
 formatters:
   enable: [gofmt]
