@@ -13,6 +13,9 @@ type Result struct {
 	// Shard is nil unless the run took only a part of the mutants.
 	Shard   *Shard
 	Elapsed time.Duration
+	// FlakyTests are the tests that failed without a mutant after they had
+	// passed. A Test with no Name stands for a failure outside any test.
+	FlakyTests []Test
 }
 
 // A Shard is one of several runs that share a list of mutants.

@@ -41,6 +41,10 @@ type Verdict struct {
 	CoveredBy []Test
 	// Unmet has a phrase for each killed_by test that did not fail.
 	Unmet []string
+	// Flaky reports that the tests failed in some runs with the mutant and
+	// passed in others, while they always passed without it. The Status of
+	// such a mutant is Survived.
+	Flaky bool
 }
 
 // A Test is a test, example or fuzz target, or a subtest of one.
