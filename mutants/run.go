@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/redhanded-go/redhanded/mutants/internal/cache"
+	"github.com/redhanded-go/redhanded/mutants/internal/effects"
 	"github.com/redhanded-go/redhanded/mutants/internal/generate"
 	"github.com/redhanded-go/redhanded/mutants/internal/gotool"
 	"github.com/redhanded-go/redhanded/mutants/internal/judge"
@@ -131,14 +132,16 @@ func (s *session) judge(ctx context.Context, list []*generate.Mutant, outcomes [
 
 // suites returns those that must run: the ones that could notice a pending
 // mutant, and any other that is not known to pass.
-func (s *session) suites(all, pending []*generate.Mutant) []*load.Suite {
+func (s *session) suites(all, pending []*generate.Mutant) []*effects.Suite {
 	byTests := func(m *generate.Mutant) bool { return !judge.HasOwnJudge(m) }
 	if len(all) > 0 && !slices.ContainsFunc(all, byTests) {
 		return nil // their judges are there because plain go test will not do
 	}
-	return slices.DeleteFunc(slices.Clone(s.program.Suites), func(suite *load.Suite) bool {
-		needed := slices.ContainsFunc(pending, func(m *generate.Mutant) bool { return byTests(m) && judge.Concerns(s.program, suite, m) })
-		return !needed && (!s.answersFor(suite.Dir) || s.verdicts.Passes(suite))
+	return slices.DeleteFunc(s.effects.Suites(), func(suite *effects.Suite) bool {
+		needed := slices.ContainsFunc(pending, func(m *generate.Mutant) bool {
+			return byTests(m) && judge.Concerns(s.program, suite, m)
+		})
+		return !needed && (!s.answersFor(suite.Dir) || s.verdicts.Passes(suite.Suite))
 	})
 }
 
@@ -191,7 +194,7 @@ func (s *session) openCache() *cache.Cache {
 		}
 	}
 	return cache.Open(cache.Config{
-		Dir: s.Cache, Outputs: outputs, Program: s.program, Pool: s.pool, Sources: s.sources, Warn: s.warn,
+		Dir: s.Cache, Outputs: outputs, Program: s.program, Effects: s.effects, Pool: s.pool, Sources: s.sources, Warn: s.warn,
 		Settings: cache.Settings{
 			Flags: s.GoFlags(), Skip: s.Skip, Engine: string(s.Engine), Isolate: string(s.Isolate), Timeout: s.Timeout, Memory: s.Memory,
 			Serial: s.config.Settings.Serial, Reset: s.config.Settings.Reset, Tiers: s.config.Suites,

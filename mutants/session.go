@@ -14,6 +14,7 @@ import (
 
 	"github.com/redhanded-go/redhanded/mutants/internal/cache"
 	"github.com/redhanded-go/redhanded/mutants/internal/config"
+	"github.com/redhanded-go/redhanded/mutants/internal/effects"
 	"github.com/redhanded-go/redhanded/mutants/internal/git"
 	"github.com/redhanded-go/redhanded/mutants/internal/gotool"
 	"github.com/redhanded-go/redhanded/mutants/internal/load"
@@ -36,6 +37,7 @@ type session struct {
 	changes   *git.Changes
 	pool      *worker.Pool
 	program   *load.Program
+	effects   *effects.Analysis
 	// verdicts is nil, and so knows nothing, unless mutants are to be run.
 	verdicts *cache.Cache
 	// sources has the text of each file that a mutant edits.
@@ -103,8 +105,11 @@ func (s *session) load(ctx context.Context) (err error) {
 	})
 	if errors.Is(err, load.ErrPattern) {
 		return usageError{err}
+	} else if err != nil {
+		return err
 	}
-	return err
+	s.effects = effects.New(s.program)
+	return nil
 }
 
 // matches reports whether one of the patterns, which start at from, stands for

@@ -16,6 +16,7 @@ import (
 	"github.com/redhanded-go/redhanded/mutants"
 	"github.com/redhanded-go/redhanded/mutants/evidence/internal/delta"
 	"github.com/redhanded-go/redhanded/mutants/internal/config"
+	"github.com/redhanded-go/redhanded/mutants/internal/effects"
 	"github.com/redhanded-go/redhanded/mutants/internal/git"
 	"github.com/redhanded-go/redhanded/mutants/internal/gotool"
 	"github.com/redhanded-go/redhanded/mutants/internal/load"
@@ -77,6 +78,7 @@ type gatherer struct {
 	was, is map[string]string
 
 	program *load.Program
+	effects *effects.Analysis
 	change  *delta.Change
 	// onHead has the results of the suites that have been run, by package.
 	onHead map[string]*results

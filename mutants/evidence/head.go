@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/redhanded-go/redhanded/mutants"
+	"github.com/redhanded-go/redhanded/mutants/internal/effects"
 	"github.com/redhanded-go/redhanded/mutants/internal/gotool"
 	"github.com/redhanded-go/redhanded/mutants/internal/load"
 	"github.com/redhanded-go/redhanded/mutants/internal/worker"
@@ -40,7 +41,7 @@ func (g *gatherer) runner(ctx context.Context, w *worker.Worker, root string, b 
 				return nil, fmt.Errorf("the reset command failed:\n%s", r.Text)
 			}
 		}
-		return w.Test(ctx, b, worker.Test{Suite: s, Run: run, Skip: skip, Verbose: true, Log: true}, limits)
+		return w.Test(ctx, b, worker.Test{Suite: g.effects.Suite(s), Run: run, Skip: skip, Verbose: true, Log: true}, limits)
 	}}
 }
 
@@ -98,6 +99,7 @@ func (g *gatherer) load(ctx context.Context, w *worker.Worker) (err error) {
 	case err != nil:
 		return errors.New(w.Scrub(err.Error()))
 	}
+	g.effects = effects.New(g.program)
 	return nil
 }
 

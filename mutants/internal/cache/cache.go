@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/redhanded-go/redhanded/mutants/internal/config"
+	"github.com/redhanded-go/redhanded/mutants/internal/effects"
 	"github.com/redhanded-go/redhanded/mutants/internal/generate"
 	"github.com/redhanded-go/redhanded/mutants/internal/judge"
 	"github.com/redhanded-go/redhanded/mutants/internal/load"
@@ -27,6 +28,7 @@ type Config struct {
 	// Dir is empty for the default.
 	Dir      string
 	Program  *load.Program
+	Effects  *effects.Analysis
 	Pool     *worker.Pool
 	Sources  map[string]string
 	Settings Settings
@@ -121,7 +123,7 @@ func (c *Cache) identity(m *generate.Mutant, caught bool) string {
 		parts = append(parts, fmt.Sprintf("%q %q %q %q", m.Named.File, m.Named.KilledBy, m.Named.Command, m.Named.Suites))
 	}
 	for _, suite := range c.Program.Suites {
-		if (!caught || !m.Generated()) && judge.Concerns(c.Program, suite, m) {
+		if (!caught || !m.Generated()) && judge.Concerns(c.Program, c.Effects.Suite(suite), m) {
 			parts = append(parts, suite.Package)
 		}
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/redhanded-go/redhanded/mutants/internal/effects"
 	"github.com/redhanded-go/redhanded/mutants/internal/gotool"
 	"github.com/redhanded-go/redhanded/mutants/internal/load"
 	"github.com/redhanded-go/redhanded/mutants/internal/worker"
@@ -21,7 +22,7 @@ func loadProject(t *testing.T, dir, cacheDir string) Config {
 	root := pool.Workers[0].Path(dir)
 	program, err := load.Load(t.Context(), load.Request{Dir: root, Root: root, Env: pool.Workers[0].Env(), Arch: runtime.GOARCH, Patterns: []string{"./..."}})
 	require.NoError(t, err)
-	return Config{Dir: cacheDir, Program: program, Pool: pool, Warn: func(message string) { t.Error(message) }}
+	return Config{Dir: cacheDir, Program: program, Effects: effects.New(program), Pool: pool, Warn: func(message string) { t.Error(message) }}
 }
 
 // within is one run's use of the cache.

@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/tools/go/packages"
 
+	"github.com/redhanded-go/redhanded/mutants/internal/effects"
 	"github.com/redhanded-go/redhanded/mutants/internal/load"
 	"github.com/redhanded-go/redhanded/mutants/internal/tree"
 )
@@ -29,11 +30,12 @@ func (w *world) suite(s *load.Suite) string {
 			deps = append(deps, w.literals(f, dir))
 		}
 		slices.Sort(deps)
-		if s.Spawns || s.EarlyEffects()&load.OpensUnnamed != 0 {
+		traits := w.Effects.Suite(s)
+		if traits.Spawns || traits.InitEffects()&effects.OpensComputedPath != 0 {
 			parts = append(parts, w.everything())
 		}
 		// A suite that starts programs lists the environment to pass it on.
-		if s.ListsEnv && !s.Spawns || s.EarlyEffects()&load.GetsUnnamed != 0 {
+		if traits.ListsEnv && !traits.Spawns || traits.InitEffects()&effects.ReadsComputedEnv != 0 {
 			for _, entry := range slices.Sorted(slices.Values(os.Environ())) {
 				name, _, _ := strings.Cut(entry, "=")
 				parts = append(parts, w.variable(name))

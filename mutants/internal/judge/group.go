@@ -49,7 +49,7 @@ func (v *survey) quickest(tests []int) (quick []int) {
 func (v *survey) newGroup(s *suite, tests []int) *group {
 	g, quick := &group{tests: tests, cost: v.start}, v.quickest(tests)
 	for _, test := range tests {
-		if g.cost += v.costs[test]; has(quick, test) || s.Ties().Writes[test] {
+		if g.cost += v.costs[test]; has(quick, test) || s.Dependencies().Writes[test] {
 			g.always, g.base = append(g.always, test), g.base+v.costs[test]
 		}
 	}
@@ -69,7 +69,7 @@ func (v *survey) split(s *suite) (groups []*group) {
 		return nil
 	}
 	var rest []int
-	for _, tied := range s.Ties().Groups {
+	for _, tied := range s.Dependencies().Groups {
 		tests := slices.DeleteFunc(slices.Clone(tied), func(test int) bool { return !has(s.tests, test) })
 		if slices.ContainsFunc(tests, func(test int) bool { return !has(quick, test) }) {
 			groups = append(groups, v.newGroup(s, tests))

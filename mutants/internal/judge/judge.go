@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/redhanded-go/redhanded/mutants/internal/config"
+	"github.com/redhanded-go/redhanded/mutants/internal/effects"
 	"github.com/redhanded-go/redhanded/mutants/internal/generate"
 	"github.com/redhanded-go/redhanded/mutants/internal/load"
 	"github.com/redhanded-go/redhanded/mutants/internal/weave"
@@ -30,7 +31,7 @@ type Job struct {
 	// Sources has the text of every file that they edit.
 	Sources map[string]string
 	// Suites are those to run. Any that no mutant needs must still pass.
-	Suites []*load.Suite
+	Suites []*effects.Suite
 	// Packages are import paths that must compile, tested or not.
 	Packages []string
 	// Skip lists tests that are left out of every run.
@@ -165,11 +166,11 @@ func (r *run) switched(mutant int) bool { return !r.MustCompile && r.woven.Switc
 
 // Concerns reports whether a suite could notice a mutant. One that does not
 // import the changed code may still build it.
-func Concerns(program *load.Program, s *load.Suite, m *generate.Mutant) bool {
+func Concerns(program *load.Program, s *effects.Suite, m *generate.Mutant) bool {
 	return s.Spawns || imports(program, s, m) || m.Named != nil && slices.ContainsFunc(m.Named.KilledBy, func(name string) bool { return find(s, name) >= 0 })
 }
 
-func imports(program *load.Program, s *load.Suite, m *generate.Mutant) bool {
+func imports(program *load.Program, s *effects.Suite, m *generate.Mutant) bool {
 	return slices.ContainsFunc(m.Edits, func(e mutant.Edit) bool {
 		f := program.Files[e.File]
 		return f == nil || s.Files[f]

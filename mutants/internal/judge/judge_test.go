@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/redhanded-go/redhanded/drain"
+	"github.com/redhanded-go/redhanded/mutants/internal/effects"
 	"github.com/redhanded-go/redhanded/mutants/internal/gotool"
 	"github.com/redhanded-go/redhanded/mutants/internal/load"
 	"github.com/redhanded-go/redhanded/mutants/internal/weave"
@@ -16,7 +17,7 @@ import (
 )
 
 func suiteOf(names ...string) *suite {
-	s := &suite{Suite: &load.Suite{}}
+	s := &suite{Suite: &effects.Suite{Suite: &load.Suite{}}}
 	for i, name := range names {
 		s.Tests, s.tests = append(s.Tests, mutant.Test{Name: name}), append(s.tests, i)
 	}

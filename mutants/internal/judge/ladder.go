@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/redhanded-go/redhanded/mutants/internal/load"
+	"github.com/redhanded-go/redhanded/mutants/internal/effects"
 	"github.com/redhanded-go/redhanded/mutants/internal/weave"
 	"github.com/redhanded-go/redhanded/mutants/internal/worker"
 	"github.com/redhanded-go/redhanded/mutants/mutant"
@@ -234,7 +234,7 @@ func (on rung) part(woven bool) (p part) {
 		p.tests = g.always
 	case uncountingTests:
 		p.tests = slices.DeleteFunc(slices.Clone(on.suite.tests), func(test int) bool {
-			return on.suite.Effects(test)&load.Measures != 0 && !on.suite.Ties().Writes[test]
+			return on.suite.Effects(test)&effects.CountsAllocs != 0 && !on.suite.Dependencies().Writes[test]
 		})
 	default:
 		before, _ := slices.BinarySearch(g.always, on.test)

@@ -59,7 +59,7 @@ func (r *run) inCompany(ctx context.Context, w *worker.Worker, m *subject, named
 	s := alone.suite
 	killer := find(s.Suite, named.KilledBy[len(named.KilledBy)-1].Name)
 	tests := slices.DeleteFunc(slices.Clone(s.tests), func(test int) bool {
-		return test > killer || test < killer && (s.whole.Wall > companyBudget || !s.Ties().Writes[test])
+		return test > killer || test < killer && (s.whole.Wall > companyBudget || !s.Dependencies().Writes[test])
 	})
 	if len(tests) == 1 && s.whole.Wall > companyBudget && !s.ReadsVerbose {
 		return named, alone, nil

@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/redhanded-go/redhanded/mutants/internal/config"
+	"github.com/redhanded-go/redhanded/mutants/internal/effects"
 	"github.com/redhanded-go/redhanded/mutants/internal/generate"
 	"github.com/redhanded-go/redhanded/mutants/internal/gotool"
 	"github.com/redhanded-go/redhanded/mutants/internal/load"
@@ -90,7 +91,7 @@ func TestAnUnmetKillerLeavesAVerdictThatRestsOnEverySuite(t *testing.T) {
 	for killer, want := range map[string]int{"TestSlow": 1, "TestApart": 2} {
 		s := newScene()
 		s.fails, s.Mutants[named].Named.KilledBy = []string{"built Slow"}, []string{killer}
-		s.suites = append(s.suites, &suite{Suite: &load.Suite{Package: "other", Traits: load.Traits{Spawns: true}}, whole: &worker.Result{}})
+		s.suites = append(s.suites, &suite{Suite: &effects.Suite{Suite: &load.Suite{Package: "other"}, Traits: effects.Traits{Spawns: true}}, whole: &worker.Result{}})
 		require.NoError(t, cmp.Or(s.judge(t.Context(), nil, named), s.confirmAll(t.Context())))
 		assert.Len(t, s.done[0].Unmet, want-1)
 		assert.Len(t, s.basis.Suites, want)

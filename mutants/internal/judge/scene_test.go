@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/redhanded-go/redhanded/drain"
+	"github.com/redhanded-go/redhanded/mutants/internal/effects"
 	"github.com/redhanded-go/redhanded/mutants/internal/generate"
 	"github.com/redhanded-go/redhanded/mutants/internal/gotool"
 	"github.com/redhanded-go/redhanded/mutants/internal/weave"
@@ -47,7 +48,8 @@ type scene struct {
 // newScene stages a suite which is quick, and reaches every mutant. Scenes
 // share their pool, so one ends where the next begins.
 func newScene() *scene {
-	loaded := *set.program.Suites[0]
+	loaded := *effects.New(set.program).Suite(set.program.Suites[0])
+	loaded.Suite = new(*loaded.Suite)
 	s := &scene{run: runOn(1), suite: &suite{Suite: &loaded, tests: []int{writes, allocs, slow, apart}, whole: &worker.Result{}}}
 	s.suite.reach = map[int]weave.Reach{switched: weave.Differed, marked: weave.Reached, named: weave.Reached}
 	s.suite.surveyed.Do(func() {})

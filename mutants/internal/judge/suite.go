@@ -8,7 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/redhanded-go/redhanded/mutants/internal/load"
+	"github.com/redhanded-go/redhanded/mutants/internal/effects"
 	"github.com/redhanded-go/redhanded/mutants/internal/weave"
 	"github.com/redhanded-go/redhanded/mutants/internal/worker"
 	"github.com/redhanded-go/redhanded/mutants/mutant"
@@ -16,7 +16,7 @@ import (
 
 // A suite is a test binary, with what its unmutated runs showed.
 type suite struct {
-	*load.Suite
+	*effects.Suite
 	// tests are those that are not skipped, by their place in Tests.
 	tests []int
 	// brittle are the tests that pass on the plain source and fail on the woven
@@ -74,7 +74,7 @@ func (s *suite) pattern(tests []int) string {
 }
 
 // find returns the place of the test that name is, or is a subtest of, or -1.
-func find(s *load.Suite, name string) int {
+func find(s *effects.Suite, name string) int {
 	top, _, _ := strings.Cut(name, "/")
 	return slices.IndexFunc(s.Tests, func(t mutant.Test) bool { return t.Name == top })
 }

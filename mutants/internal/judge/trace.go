@@ -11,8 +11,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/redhanded-go/redhanded/mutants/internal/effects"
 	"github.com/redhanded-go/redhanded/mutants/internal/generate"
-	"github.com/redhanded-go/redhanded/mutants/internal/load"
 	"github.com/redhanded-go/redhanded/mutants/internal/weave"
 	"github.com/redhanded-go/redhanded/mutants/internal/worker"
 )
@@ -41,7 +41,7 @@ func (r *run) trace(ctx context.Context) error {
 				s.tests = append(s.tests, i)
 			}
 		}
-		s.serial.Store(r.Serial(loaded))
+		s.serial.Store(r.Serial(loaded.Suite))
 		r.suites = append(r.suites, s)
 		wholes = append(wholes, func(ctx context.Context, w *worker.Worker) (err error) {
 			s.whole, err = r.traceTests(ctx, w, s, s.tests, s.serial.Load())
@@ -160,10 +160,10 @@ func (r *run) explain(ctx context.Context, s *suite) error {
 // traceBrittle finds which mutants the brittle tests could notice, if those count
 // allocations. A run that fails may have stopped short of some.
 func (r *run) traceBrittle(ctx context.Context, w *worker.Worker, s *suite) error {
-	if s.unwoven || slices.ContainsFunc(s.tests, func(test int) bool { return s.brittle[test] && s.Effects(test)&load.Measures == 0 }) {
+	if s.unwoven || slices.ContainsFunc(s.tests, func(test int) bool { return s.brittle[test] && s.Effects(test)&effects.CountsAllocs == 0 }) {
 		return nil
 	}
-	t := r.testOf(s, slices.DeleteFunc(slices.Clone(s.tests), func(test int) bool { return !s.brittle[test] && !s.Ties().Writes[test] }))
+	t := r.testOf(s, slices.DeleteFunc(slices.Clone(s.tests), func(test int) bool { return !s.brittle[test] && !s.Dependencies().Writes[test] }))
 	t.Orders = weave.Lenient
 	result, err := r.traceWithin(ctx, w, s, t, false, timeLimit(s.whole))
 	if err == nil && !result.Failed() {

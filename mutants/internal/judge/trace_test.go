@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/redhanded-go/redhanded/drain"
+	"github.com/redhanded-go/redhanded/mutants/internal/effects"
 	"github.com/redhanded-go/redhanded/mutants/internal/gotool"
 	"github.com/redhanded-go/redhanded/mutants/internal/load"
 	"github.com/redhanded-go/redhanded/mutants/internal/weave"
@@ -20,7 +21,7 @@ import (
 
 // untraced forgets what the scene had staged of its suite, and has TestSlow reach the mutants.
 func (s *scene) untraced() *scene {
-	s.Suites, s.suites, s.reaches = loaded(s.suite), nil, []string{"trace Slow"}
+	s.Suites, s.suites, s.reaches = []*effects.Suite{s.suite.Suite}, nil, []string{"trace Slow"}
 	s.Serial = func(*load.Suite) bool { return false }
 	s.Passed = func(b Basis) { s.basis = b }
 	return s
@@ -116,7 +117,7 @@ func TestWhatATraceFinds(t *testing.T) {
 		assert.ElementsMatch(t, strings.Split(c.ran, ", "), s.unmutated, name)
 		assert.Equal(t, c.known, s.known(), name)
 		assert.False(t, s.suites[0].whole.Failed(), name)
-		assert.Equal(t, s.Suites, s.basis.Suites, name)
+		assert.Equal(t, loaded(s.suite), s.basis.Suites, name)
 		assert.Equal(t, c.warns != "", len(s.warnings) == 1, name)
 		assert.Contains(t, strings.Join(s.warnings, ""), c.warns, name)
 	}
@@ -150,7 +151,7 @@ func TestATraceEndsWithAnyRunThatCannotStart(t *testing.T) {
 
 func TestEverySuiteIsTracedWhateverTheOneBeforeReaches(t *testing.T) {
 	s := newScene().untraced()
-	s.Suites = append([]*load.Suite{{Package: "first", Dir: "first"}}, s.Suites...)
+	s.Suites = append([]*effects.Suite{{Suite: &load.Suite{Package: "first", Dir: "first"}}}, s.Suites...)
 	require.NoError(t, s.trace(t.Context()))
 	assert.Equal(t, weave.Differed, s.suites[1].reach[switched])
 	assert.Equal(t, []mutant.Test{s.suite.Tests[slow]}, s.covering(switched, s.suites))

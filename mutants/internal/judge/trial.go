@@ -52,7 +52,7 @@ func sameTest(a mutant.Test) func(mutant.Test) bool {
 
 func loaded(suites ...*suite) (list []*load.Suite) {
 	for _, s := range suites {
-		list = append(list, s.Suite)
+		list = append(list, s.Suite.Suite)
 	}
 	return list
 }

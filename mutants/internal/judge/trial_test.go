@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/redhanded-go/redhanded/mutants/internal/effects"
 	"github.com/redhanded-go/redhanded/mutants/internal/load"
 	"github.com/redhanded-go/redhanded/mutants/internal/weave"
 	"github.com/redhanded-go/redhanded/mutants/internal/weave/rt"
@@ -18,7 +19,7 @@ import (
 func TestAMutantIsInItsRunsAndInNoControl(t *testing.T) {
 	s := newScene()
 	s.wovenBuild = &worker.Build{}
-	m, far, control := s.subject(switched), &suite{Suite: &load.Suite{}}, &worker.Result{Wall: time.Second}
+	m, far, control := s.subject(switched), &suite{Suite: &effects.Suite{Suite: &load.Suite{}}}, &worker.Result{Wall: time.Second}
 	names := map[*worker.Build]string{s.plainBuild: "plain", s.wovenBuild: "woven", m.build: "mutant"}
 	steps := weave.Steps{0: 2000}
 	on := s.woven.Switch(switched, steps, 5*time.Second)

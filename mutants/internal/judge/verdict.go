@@ -8,6 +8,7 @@ import (
 	"go/token"
 	"slices"
 
+	"github.com/redhanded-go/redhanded/mutants/internal/effects"
 	"github.com/redhanded-go/redhanded/mutants/internal/load"
 	"github.com/redhanded-go/redhanded/mutants/internal/weave"
 	"github.com/redhanded-go/redhanded/mutants/internal/worker"
@@ -50,7 +51,7 @@ func (r *run) judge(ctx context.Context, w *worker.Worker, index int) error {
 		})
 	}
 	for _, s := range suites {
-		basis.Suites, basis.Inputs = append(basis.Suites, s.Suite), append(basis.Inputs, s.whole.Inputs...)
+		basis.Suites, basis.Inputs = append(basis.Suites, s.Suite.Suite), append(basis.Inputs, s.whole.Inputs...)
 	}
 	if m.build, m.inputs = nil, nil; by != nil {
 		r.hold(by, kill{m, v, basis, serial[by.suite]})
@@ -155,7 +156,7 @@ func (r *run) show(ctx context.Context, w *worker.Worker, m *subject, s *suite) 
 
 // measured reports whether a mutant was killed by a test that counts allocations.
 func measured(s *suite, v mutant.Verdict) bool {
-	return slices.ContainsFunc(v.KilledBy, func(t mutant.Test) bool { return s.Effects(find(s.Suite, t.Name))&load.Measures != 0 })
+	return slices.ContainsFunc(v.KilledBy, func(t mutant.Test) bool { return s.Effects(find(s.Suite, t.Name))&effects.CountsAllocs != 0 })
 }
 
 // conclude goes on from a trial's first run, and returns the trial if it catches the mutant.

@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/redhanded-go/redhanded/mutants/internal/effects"
 	"github.com/redhanded-go/redhanded/mutants/internal/generate"
 	"github.com/redhanded-go/redhanded/mutants/internal/load"
 	"github.com/redhanded-go/redhanded/mutants/internal/weave"
@@ -148,7 +149,7 @@ func TestAVerdictRestsOnEverySuiteThatCouldChangeIt(t *testing.T) {
 		s.suite.Tests = slices.Clone(s.suite.Tests)
 		s.suite.Tests[slow].Package, s.suite.whole.Inputs = "own", []worker.Input{{Name: "own"}}
 		other := func(name string) *suite {
-			s.suites = append(s.suites, &suite{Suite: &load.Suite{Package: name}, whole: &worker.Result{Inputs: []worker.Input{{Name: name}}}})
+			s.suites = append(s.suites, &suite{Suite: &effects.Suite{Suite: &load.Suite{Package: name}}, whole: &worker.Result{Inputs: []worker.Input{{Name: name}}}})
 			return s.suites[len(s.suites)-1]
 		}
 		other("far")
@@ -237,7 +238,7 @@ func TestWhatIsSaidOfAMutantThatIsMissed(t *testing.T) {
 func TestTheLastKillersSuiteComesFirstAndNoOtherIsLost(t *testing.T) {
 	s := newScene()
 	for _, name := range []string{"b", "c", "d"} {
-		s.suites = append(s.suites, &suite{Suite: &load.Suite{Package: name, Traits: load.Traits{Spawns: true}}})
+		s.suites = append(s.suites, &suite{Suite: &effects.Suite{Suite: &load.Suite{Package: name}, Traits: effects.Traits{Spawns: true}}})
 	}
 	s.LastKiller = func(*generate.Mutant) mutant.Test { return mutant.Test{Package: "c", Name: "TestC"} }
 	assert.Equal(t, []*suite{s.suites[2], s.suite, s.suites[1], s.suites[3]}, s.concerned(s.subject(switched)))
@@ -245,7 +246,7 @@ func TestTheLastKillersSuiteComesFirstAndNoOtherIsLost(t *testing.T) {
 
 func TestWhichSuitesAMutantConcerns(t *testing.T) {
 	s := newScene()
-	far := &load.Suite{Tests: []mutant.Test{{Name: "TestFar"}}}
+	far := &effects.Suite{Suite: &load.Suite{Tests: []mutant.Test{{Name: "TestFar"}}}}
 	in := func(file string, killers ...string) *generate.Mutant {
 		return &generate.Mutant{Mutant: mutant.Mutant{Edits: []mutant.Edit{{File: file}}, Named: &mutant.Named{KilledBy: killers}}}
 	}

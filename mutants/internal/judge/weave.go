@@ -93,7 +93,11 @@ func (r *run) compile(ctx context.Context, b *worker.Build) error {
 	for _, s := range r.Suites {
 		tested = append(tested, s.Package)
 	}
-	linked := load.Linked(r.Suites)
+	var suites []*load.Suite
+	for _, s := range r.Suites {
+		suites = append(suites, s.Suite)
+	}
+	linked := load.Linked(suites)
 	for _, pkg := range r.Packages {
 		if !linked[pkg] {
 			untested = append(untested, pkg)

@@ -48,14 +48,15 @@ type Program struct {
 	Packages []*Package
 	// Files has their Go files by name.
 	Files map[string]*File
+	// Spawns reports whether a test may start a program. If it is nil, one may.
+	Spawns func() bool
 
 	request Request
 	ctx     context.Context
 	source  map[*packages.Package]*Package
 	// exports gives the types of the other packages, by import path.
 	exports func() (map[string]*types.Package, error)
-	names   func() map[string][]mention
-	effects func() map[mention]Effect
+	names   func() map[string][]Decl
 	unseen  func() map[string]bool
 	all     []*packages.Package
 	// viewers lists by import path the packages that can name its constants.
@@ -96,10 +97,6 @@ type File struct {
 	Package *Package
 	// Embedded says that a go:embed directive takes the file's text.
 	Embedded bool
-
-	traits  func() Traits
-	imports func() importNames
-	units   func() []*unit
 }
 
 // Offset returns the byte offset of pos.
@@ -133,7 +130,7 @@ func Load(ctx context.Context, req Request) (*Program, error) {
 		return nil, err
 	}
 	p.exports = sync.OnceValues(p.readExports)
-	p.names, p.effects, p.unseen = sync.OnceValue(p.indexNames), sync.OnceValue(p.findEffects), sync.OnceValue(p.findUnseen)
+	p.names, p.unseen = sync.OnceValue(p.indexNames), sync.OnceValue(p.findUnseen)
 	p.viewers = sync.OnceValue(p.indexViewers)
 	if err := p.parse(); err != nil {
 		return nil, err
@@ -206,7 +203,6 @@ func (p *Program) parse() error {
 			f := p.Files[name]
 			if f == nil {
 				f = &File{Name: name, Path: path, Package: pkg, Embedded: embedded[path]}
-				f.traits, f.imports, f.units = sync.OnceValue(f.readTraits), sync.OnceValue(f.readImports), sync.OnceValue(f.readUnits)
 				p.Files[name] = f
 				group.Go(func() error { return p.read(f) })
 			} else if pkg.ForTest == "" {
@@ -244,3 +240,7 @@ func (p *Program) Parse(name, text string) (*ast.File, error) {
 
 // Dependencies returns every package of the run, outside ones included.
 func (p *Program) Dependencies() []*packages.Package { return p.all }
+
+// Source returns the package that is read from source for dep, or nil if only
+// its export data is read.
+func (p *Program) Source(dep *packages.Package) *Package { return p.source[dep] }

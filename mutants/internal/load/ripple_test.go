@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/redhanded-go/redhanded/mutants/internal/effects"
 	"github.com/redhanded-go/redhanded/mutants/internal/load"
 	"github.com/redhanded-go/redhanded/mutants/internal/modtest"
 )
@@ -71,6 +72,7 @@ package p
 		constants + spawns: {"InAssembly", "InProgram", "Base"},
 	} {
 		program := modtest.Load(t, modtest.New(t, archive))
+		effects.New(program)
 		assert.Equal(t, want, partial(program), "by pieces")
 		program.CheckWholes()
 		assert.Equal(t, want, partial(program), "by wholes")

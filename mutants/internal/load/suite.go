@@ -7,7 +7,6 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"sync"
 	"unicode"
 	"unicode/utf8"
 
@@ -27,32 +26,12 @@ type Suite struct {
 	Files map[*File]bool
 	// Deps are all packages that do.
 	Deps []*packages.Package
-	Traits
-
-	program *Program
-	// decls has the declaration of each test.
-	decls []mention
-	ties  func() Ties
-}
-
-// Traits are what a suite's source shows that it may do.
-type Traits struct {
-	// Spawns says that it may start a program, which may be built from packages
-	// that it does not import.
-	Spawns bool
-	// Shares says that it may use a port, a database or a file that another run
-	// of it uses too.
-	Shares bool
-	// ReadsDeadline says that it may ask when go test's time runs out.
-	ReadsDeadline bool
-	// ReadsVerbose says that it may behave otherwise under -v.
-	ReadsVerbose bool
-	// ListsEnv says that it may look at all of the environment.
-	ListsEnv bool
+	// Decls holds the declaration of each test in Tests.
+	Decls []Decl
 }
 
 func (p *Program) newSuite(main *packages.Package) *Suite {
-	s := &Suite{Package: strings.TrimSuffix(main.ID, ".test"), Files: map[*File]bool{}, program: p}
+	s := &Suite{Package: strings.TrimSuffix(main.ID, ".test"), Files: map[*File]bool{}}
 	var own []*File
 	for dep := range packages.Postorder([]*packages.Package{main}) {
 		if dep == main {
@@ -61,22 +40,15 @@ func (p *Program) newSuite(main *packages.Package) *Suite {
 		s.Deps = append(s.Deps, dep)
 		pkg := p.source[dep]
 		if pkg == nil {
-			// Of another's package we know only what it imports.
-			if dep.Module != nil {
-				s.Spawns = s.Spawns || dep.Imports["os/exec"] != nil
-				s.Shares = s.Shares || dep.Imports["net"] != nil || dep.Imports["database/sql/driver"] != nil
-			}
 			continue
 		}
 		for _, f := range pkg.Files {
 			s.Files[f] = true
-			s.add(f.traits())
 			if f.IsTest() {
 				own = append(own, f)
 			}
 		}
 	}
-	s.Shares = s.Shares || s.Spawns
 	// Only the package under test brings test files, its external ones last.
 	slices.SortStableFunc(own, func(a, b *File) int { return cmp.Compare(len(a.Package.PkgPath), len(b.Package.PkgPath)) })
 	s.Dir = p.Name(main.Dir)
@@ -84,7 +56,6 @@ func (p *Program) newSuite(main *packages.Package) *Suite {
 		s.Dir = path.Dir(own[0].Name)
 	}
 	s.list(own)
-	s.ties = sync.OnceValue(s.findTies)
 	return s
 }
 
@@ -97,14 +68,6 @@ func Linked(suites []*Suite) map[string]bool {
 		}
 	}
 	return linked
-}
-
-func (t *Traits) add(other Traits) {
-	t.Spawns = t.Spawns || other.Spawns
-	t.Shares = t.Shares || other.Shares
-	t.ReadsDeadline = t.ReadsDeadline || other.ReadsDeadline
-	t.ReadsVerbose = t.ReadsVerbose || other.ReadsVerbose
-	t.ListsEnv = t.ListsEnv || other.ListsEnv
 }
 
 // list finds what go test would run: tests, then fuzz seeds, then examples.
@@ -122,7 +85,7 @@ func (s *Suite) list(files []*File) {
 				if ok && fn.Recv == nil && isOfKind(fn, kind) && (kind != "Example" || checked[fn.Name.Name]) {
 					line := f.Token.PositionFor(fn.Pos(), false).Line
 					s.Tests = append(s.Tests, mutant.Test{Package: s.Package, Name: fn.Name.Name, File: f.Name, Line: line})
-					s.decls = append(s.decls, mention{f, i})
+					s.Decls = append(s.Decls, Decl{f, i})
 				}
 			}
 		}
@@ -133,36 +96,4 @@ func isOfKind(fn *ast.FuncDecl, kind string) bool {
 	rest, ok := strings.CutPrefix(fn.Name.Name, kind)
 	first, _ := utf8.DecodeRuneInString(rest)
 	return ok && !unicode.IsLower(first) && !syntax.RunsTests(fn)
-}
-
-// sharing has, by package, how the names begin that reach outside a process.
-var sharing = map[string][]string{
-	"os":                    {"Create", "OpenFile", "OpenRoot", "WriteFile", "Mkdir", "Remove", "Rename", "Symlink", "Link"},
-	"io/ioutil":             {"WriteFile"},
-	"net":                   {"Listen", "Dial"},
-	"crypto/tls":            {"Listen", "Dial"},
-	"net/http":              {"Listen", "Server", "Get", "Post", "Head", "Client", "DefaultClient"},
-	"database/sql":          {"Open"},
-	"syscall":               {""},
-	"golang.org/x/sys/unix": {""},
-}
-
-var spawning = map[string][]string{
-	"os":                    {"StartProcess"},
-	"os/exec":               {"Command", "Cmd"},
-	"syscall":               {"Exec", "ForkExec", "StartProcess"},
-	"golang.org/x/sys/unix": {"Exec"},
-}
-
-func (f *File) readTraits() (t Traits) {
-	for path, name := range f.selected(f.Syntax) {
-		t.add(Traits{
-			Spawns:        begins(name, spawning[path]),
-			Shares:        begins(name, sharing[path]),
-			ReadsDeadline: name == "Deadline" && f.IsTest(),
-			ReadsVerbose:  path == "testing" && name == "Verbose",
-			ListsEnv:      path == "os" && name == "Environ",
-		})
-	}
-	return t
 }

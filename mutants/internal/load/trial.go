@@ -114,7 +114,7 @@ func variables(list ...ast.Stmt) (names []*ast.Ident, ok bool) {
 			if stmt.Decl.(*ast.GenDecl).Tok != token.VAR {
 				return nil, false
 			}
-			names = append(names, declared(stmt.Decl, true)...)
+			names = append(names, syntax.ValueNames(stmt.Decl, true)...)
 		}
 	}
 	return slices.DeleteFunc(names, func(id *ast.Ident) bool { return id.Name == "_" }), true

@@ -4,7 +4,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 )
 
@@ -23,7 +22,7 @@ func (p *Program) findUnseen() map[string]bool {
 			add(path)
 		}
 	}
-	if slices.ContainsFunc(p.Suites, func(s *Suite) bool { return s.Spawns }) {
+	if p.Spawns == nil || p.Spawns() {
 		_ = filepath.WalkDir(p.request.Root, func(path string, d fs.DirEntry, err error) error {
 			if err == nil && d.IsDir() && d.Name() == "vendor" {
 				return fs.SkipDir

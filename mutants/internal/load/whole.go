@@ -6,33 +6,35 @@ import (
 	"go/token"
 	"go/types"
 	"slices"
+
+	"github.com/redhanded-go/redhanded/mutants/internal/syntax"
 )
 
 // rippleWhole follows an edit by checking again each package that it may affect.
 func (f *File) rippleWhole(path []ast.Node, text string) (found Ripple, ok bool) {
 	p, decl := f.Package.program, slices.Index(f.Syntax.Decls, path[1].(ast.Decl))
 	node := path[len(path)-1]
-	syntax, err := p.Parse(f.Name, f.Text[:f.Offset(node.Pos())]+text+f.Text[f.Offset(node.End()):])
-	if err != nil || len(syntax.Decls) != len(f.Syntax.Decls) {
+	parsed, err := p.Parse(f.Name, f.Text[:f.Offset(node.Pos())]+text+f.Text[f.Offset(node.End()):])
+	if err != nil || len(parsed.Decls) != len(f.Syntax.Decls) {
 		return found, false
 	}
-	defer p.Fset.RemoveFile(p.Fset.File(syntax.FileStart))
-	r := &recheck{edited: f, syntax: syntax, above: map[*Package]bool{}, checked: map[*Package]*Checked{}}
+	defer p.Fset.RemoveFile(p.Fset.File(parsed.FileStart))
+	r := &recheck{edited: f, syntax: parsed, above: map[*Package]bool{}, checked: map[*Package]*Checked{}}
 	for _, pkg := range p.Packages {
 		r.above[pkg] = slices.Contains(pkg.Files, f)
 		for _, dep := range pkg.Imports {
 			r.above[pkg] = r.above[pkg] || r.above[p.source[dep]]
 		}
 	}
-	r.spread(mention{f, decl})
+	r.spread(Decl{f, decl})
 	for _, m := range r.order {
-		pkg := m.file.Package
+		pkg := m.File.Package
 		after := r.check(pkg)
 		if len(after.Errors) > len(pkg.Checked().Errors) {
 			return found, false
 		}
-		found.Uses = append(found.Uses, changedUses(m, pkg.Checked().Info, r.syntaxOf(m.file).Decls[m.decl], after.Info)...)
-		for _, name := range declared(m.syntax(), false) {
+		found.Uses = append(found.Uses, changedUses(m, pkg.Checked().Info, r.syntaxOf(m.File).Decls[m.Index], after.Info)...)
+		for _, name := range syntax.ValueNames(m.Syntax(), false) {
 			found.Partial = found.Partial || p.unseen()[name.Name]
 		}
 	}
@@ -55,36 +57,26 @@ type recheck struct {
 	above map[*Package]bool
 	// reached has the declarations that the edit may affect, and order lists them.
 	// It is nil if that is any.
-	reached map[mention]bool
-	order   []mention
+	reached map[Decl]bool
+	order   []Decl
 	checked map[*Package]*Checked
 }
 
 // spread goes by name alone, which can only find too much.
-func (r *recheck) spread(start mention) {
-	r.reached, r.order = map[mention]bool{start: true}, []mention{start}
+func (r *recheck) spread(start Decl) {
+	r.reached, r.order = map[Decl]bool{start: true}, []Decl{start}
 	index := r.edited.Package.program.names()
 	for i := 0; i < len(r.order); i++ {
 		from := r.order[i]
-		for _, name := range declared(from.syntax(), i == 0) {
+		for _, name := range syntax.ValueNames(from.Syntax(), i == 0) {
 			for _, m := range index[name.Name] {
-				visible := name.IsExported() || m.file.Package.PkgPath == from.file.Package.PkgPath
-				if visible && r.above[m.file.Package] && !r.reached[m] {
+				visible := name.IsExported() || m.File.Package.PkgPath == from.File.Package.PkgPath
+				if visible && r.above[m.File.Package] && !r.reached[m] {
 					r.reached[m], r.order = true, append(r.order, m)
 				}
 			}
 		}
 	}
-}
-
-// declared returns the constants that decl declares, or with vars set its variables too.
-func declared(decl ast.Decl, vars bool) (names []*ast.Ident) {
-	if gen, ok := decl.(*ast.GenDecl); ok && (gen.Tok == token.CONST || vars && gen.Tok == token.VAR) {
-		for _, spec := range gen.Specs {
-			names = append(names, spec.(*ast.ValueSpec).Names...)
-		}
-	}
-	return slices.DeleteFunc(names, func(id *ast.Ident) bool { return id.Name == "_" })
 }
 
 func (r *recheck) syntaxOf(f *File) *ast.File {
@@ -105,7 +97,7 @@ func (r *recheck) check(pkg *Package) *Checked {
 			file := *r.syntaxOf(f)
 			file.Decls = slices.Clone(file.Decls)
 			for i, decl := range file.Decls {
-				if fn, ok := decl.(*ast.FuncDecl); ok && fn.Body != nil && r.reached != nil && !r.reached[mention{f, i}] {
+				if fn, ok := decl.(*ast.FuncDecl); ok && fn.Body != nil && r.reached != nil && !r.reached[Decl{f, i}] {
 					hollow := *fn
 					hollow.Body = &ast.BlockStmt{List: []ast.Stmt{&ast.ForStmt{Body: &ast.BlockStmt{}}}}
 					file.Decls[i] = &hollow
@@ -124,11 +116,11 @@ func (r *recheck) check(pkg *Package) *Checked {
 
 // changedUses walks the two forms of a declaration in step. A Use with no
 // value stands for a change of type, which is more than another number.
-func changedUses(m mention, before *types.Info, decl ast.Decl, after *types.Info) (uses []Use) {
+func changedUses(m Decl, before *types.Info, decl ast.Decl, after *types.Info) (uses []Use) {
 	var values []types.TypeAndValue
 	constants(decl, after, func(e ast.Expr, _ []ast.Node) { values = append(values, after.Types[e]) })
 	next := 0
-	constants(m.syntax(), before, func(e ast.Expr, stack []ast.Node) {
+	constants(m.Syntax(), before, func(e ast.Expr, stack []ast.Node) {
 		var use Use
 		if was := before.Types[e]; next < len(values) && values[next].Type.String() == was.Type.String() {
 			use.Value = values[next].Value
@@ -138,7 +130,7 @@ func changedUses(m mention, before *types.Info, decl ast.Decl, after *types.Info
 			}
 		}
 		next++
-		use.File, use.Path = m.file, slices.Concat([]ast.Node{m.file.Syntax}, stack, []ast.Node{e})
+		use.File, use.Path = m.File, slices.Concat([]ast.Node{m.File.Syntax}, stack, []ast.Node{e})
 		uses = append(uses, use)
 	})
 	return uses

@@ -4,6 +4,7 @@ package syntax
 
 import (
 	"go/ast"
+	"go/token"
 	"go/types"
 	"slices"
 	"strings"
@@ -89,4 +90,15 @@ func RunsTests(n ast.Node) bool {
 		}
 	}
 	return true
+}
+
+// ValueNames returns the names of the constants that decl declares, and of its
+// variables if vars is set. It leaves out the blank identifier.
+func ValueNames(decl ast.Decl, vars bool) (names []*ast.Ident) {
+	if gen, ok := decl.(*ast.GenDecl); ok && (gen.Tok == token.CONST || vars && gen.Tok == token.VAR) {
+		for _, spec := range gen.Specs {
+			names = append(names, spec.(*ast.ValueSpec).Names...)
+		}
+	}
+	return slices.DeleteFunc(names, func(id *ast.Ident) bool { return id.Name == "_" })
 }

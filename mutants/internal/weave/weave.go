@@ -15,6 +15,7 @@ import (
 
 	"golang.org/x/tools/go/packages"
 
+	"github.com/redhanded-go/redhanded/mutants/internal/effects"
 	"github.com/redhanded-go/redhanded/mutants/internal/generate"
 	"github.com/redhanded-go/redhanded/mutants/internal/load"
 )
@@ -81,7 +82,7 @@ func Weave(program *load.Program, mutants []*generate.Mutant, opts Options) *Wov
 		}
 	}
 	for _, source := range program.Files {
-		if len(stepped) > 0 && source.IsTest() && source.Measures() && fileOf(source).weavable() {
+		if len(stepped) > 0 && source.IsTest() && effects.FileCountsAllocs(source.Syntax) && fileOf(source).weavable() {
 			fileOf(source).excuse()
 		}
 	}

@@ -8,13 +8,13 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/redhanded-go/redhanded/mutants/internal/load"
+	"github.com/redhanded-go/redhanded/mutants/internal/effects"
 	"github.com/redhanded-go/redhanded/mutants/internal/weave"
 )
 
 // A Test is one run of a test binary.
 type Test struct {
-	Suite *load.Suite
+	Suite *effects.Suite
 	// Run and Skip are patterns as for go test, or empty.
 	Run, Skip string
 	FailFast  bool

@@ -17,6 +17,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/redhanded-go/redhanded/mutants/internal/effects"
 	"github.com/redhanded-go/redhanded/mutants/internal/gotool"
 	"github.com/redhanded-go/redhanded/mutants/internal/load"
 	"github.com/redhanded-go/redhanded/mutants/internal/modtest"
@@ -126,7 +127,7 @@ package a
 
 func TestATestRunsTheBinaryOfItsBuild(t *testing.T) {
 	p := newPool(t, sayer)
-	suite := &load.Suite{Package: "example.com/m/a", Dir: "a"}
+	suite := &effects.Suite{Suite: &load.Suite{Package: "example.com/m/a", Dir: "a"}}
 	say := func(w int, b *Build, test Test) string {
 		test.Suite = suite
 		r, err := p.Workers[w].Test(t.Context(), b, test, Limits{})
@@ -156,7 +157,7 @@ func TestEachRunHasASoundBinaryAndItsOwnLog(t *testing.T) {
 	modtest.Write(t, w.dir, "-- built/a.test --\nsound\n")
 	for i, damage := range []string{"echo getenv A > ${2#*=}", "echo junk > $0; touch -t 200001010000 $0", "chmod -x $0", "rm $0", "true"} {
 		p.Flags.Exec = []string{"sh", "-c", "test -x $0 && cat $0; " + damage}
-		r, err := w.Test(t.Context(), b, Test{Suite: &load.Suite{Package: "a", Dir: "a"}, Log: true}, Limits{})
+		r, err := w.Test(t.Context(), b, Test{Suite: &effects.Suite{Suite: &load.Suite{Package: "a", Dir: "a"}}, Log: true}, Limits{})
 		require.NoError(t, err)
 		assert.Equal(t, "sound\n", r.Text, "before %s", damage)
 		assert.Equal(t, i == 0, len(r.Inputs) == 1, damage)
@@ -168,7 +169,7 @@ func TestWhatATestBinaryIsGiven(t *testing.T) {
 	p := newPool(t, "", "-run=Theirs", "-args", "word")
 	// It is shown its arguments, the source on disk, and its orders.
 	p.Flags.Exec = []string{"sh", "-c", `echo "$@" $GOFLAGS $(tail -1 a.go); cat ` + p.Workers[0].control() + `/orders >> ` + p.Workers[0].control() + `/events`}
-	b, suite := saying(p, "a/a.go", "built"), load.Suite{Package: "a", Dir: "a"}
+	b, suite := saying(p, "a/a.go", "built"), effects.Suite{Suite: &load.Suite{Package: "a", Dir: "a"}}
 	b.made["a"] = binary{"a.test", p.Workers[0]}
 	clock, spawner := suite, suite
 	clock.ReadsDeadline, spawner.Spawns = true, true
@@ -191,7 +192,7 @@ func TestOnlyTheCompilerRefusesAMutant(t *testing.T) {
 	var refusal *BuildError
 	require.ErrorAs(t, w.Check(t.Context(), retyped, true, "./a"), &refusal)
 	assert.Contains(t, refusal.Output, "a/a_test.go:3")
-	_, err := w.Test(t.Context(), retyped, Test{Suite: &load.Suite{Package: "example.com/m/a"}}, Limits{})
+	_, err := w.Test(t.Context(), retyped, Test{Suite: &effects.Suite{Suite: &load.Suite{Package: "example.com/m/a"}}}, Limits{})
 	assert.ErrorAs(t, err, &refusal)
 
 	ended, cancel := context.WithCancel(t.Context())

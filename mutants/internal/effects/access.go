@@ -1,4 +1,4 @@
-package load
+package effects
 
 import (
 	"go/ast"
@@ -80,7 +80,7 @@ func (u use) ofVariable() access {
 	e := u.node().(ast.Expr)
 	t := u.info.TypeOf(e)
 	if u.assigned() {
-		if fn, ok := u.path[0].(*ast.FuncDecl); ok && isEarly(fn) && !u.inLiteral() {
+		if fn, ok := u.path[0].(*ast.FuncDecl); ok && runsAtInit(fn) && !u.inLiteral() {
 			return reads // that is its first value
 		}
 		return changes

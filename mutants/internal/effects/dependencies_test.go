@@ -1,4 +1,4 @@
-package load_test
+package effects_test
 
 import (
 	"fmt"
@@ -6,7 +6,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/redhanded-go/redhanded/mutants/internal/load"
+	"github.com/redhanded-go/redhanded/mutants/internal/effects"
 	"github.com/redhanded-go/redhanded/mutants/internal/modtest"
 )
 
@@ -109,23 +109,23 @@ var tieCases = map[string]struct {
 	"a function with no body":     {"func elsewhere()", "elsewhere()", "", tied},
 }
 
-func TestTies(t *testing.T) {
+func TestDependencies(t *testing.T) {
 	texts := map[string]string{}
 	for name, c := range tieCases {
 		texts[name] = fmt.Sprintf("%s\nfunc TestFirst(t *testing.T) { %s }\nfunc TestSecond(t *testing.T) { %s }", c.code, c.first, c.second)
 	}
 	for name, s := range suites(t, texts) {
 		got := apart
-		if ties := s.Ties(); len(ties.Groups) == 1 && ties.Writes[0] {
+		if deps := s.Dependencies(); len(deps.Groups) == 1 && deps.Writes[0] {
 			got = writes
-		} else if len(ties.Groups) == 1 {
+		} else if len(deps.Groups) == 1 {
 			got = tied
 		}
 		assert.Equal(t, tieCases[name].want, got, name)
 	}
 }
 
-func TestTiesCrossPackagesAndBuilds(t *testing.T) {
+func TestDependenciesCrossPackagesAndBuilds(t *testing.T) {
 	dir := modtest.New(t, `
 -- state/state.go --
 package state
@@ -162,5 +162,6 @@ import (
 func TestState(t *testing.T) { t.Log(N) }
 func TestOwn(t *testing.T)   { t.Log(a.Own()) }
 `)
-	assert.Equal(t, load.Ties{Groups: [][]int{{0, 3}, {1, 4}, {2}}, Writes: []bool{true, true, false, false, false}}, modtest.Load(t, dir).Suites[0].Ties())
+	program := modtest.Load(t, dir)
+	assert.Equal(t, effects.Dependencies{Groups: [][]int{{0, 3}, {1, 4}, {2}}, Writes: []bool{true, true, false, false, false}}, effects.New(program).Suite(program.Suites[0]).Dependencies())
 }

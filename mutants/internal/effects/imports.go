@@ -1,4 +1,4 @@
-package load
+package effects
 
 import (
 	"go/ast"
@@ -11,9 +11,9 @@ import (
 // have. Several can have the name ".".
 type importNames map[string][]string
 
-func (f *File) readImports() importNames {
+func readImports(f *ast.File) importNames {
 	paths := importNames{}
-	for _, spec := range f.Syntax.Imports {
+	for _, spec := range f.Imports {
 		imported, _ := strconv.Unquote(spec.Path.Value)
 		name := path.Base(imported)
 		if spec.Name != nil {
@@ -40,11 +40,10 @@ func (paths importNames) origins(n ast.Node) (from []string, name string) {
 
 // selected yields each name under root that is taken from something, after the
 // path of its package, or "" if it is a field or a method.
-func (f *File) selected(root ast.Node) iter.Seq2[string, string] {
+func (paths importNames) selected(root ast.Node) iter.Seq2[string, string] {
 	return func(yield func(string, string) bool) {
-		imported := f.imports()
 		for n := range ast.Preorder(root) {
-			origins, name := imported.origins(n)
+			origins, name := paths.origins(n)
 			for _, from := range origins {
 				if !yield(from, name) {
 					return

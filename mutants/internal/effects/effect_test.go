@@ -1,16 +1,16 @@
-package load_test
+package effects_test
 
 import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/redhanded-go/redhanded/mutants/internal/load"
+	"github.com/redhanded-go/redhanded/mutants/internal/effects"
 )
 
 func TestEffects(t *testing.T) {
 	const (
-		opens   = load.OpensUnnamed
+		opens   = effects.OpensComputedPath
 		open    = `func open() bool { os.Open(name); return true }; `
 		imports = "import lib \"example.com/m/$DIR/lib\"\nvar _ lib.T\n"
 		lib     = `
@@ -26,12 +26,12 @@ func Load2(name string) { load(name) }
 func load(name string)  { os.Open(name) }`
 	)
 	cases := map[string]struct {
-		code, test  string
-		want, early load.Effect
+		code, test   string
+		want, atInit effects.Effect
 	}{
 		"nothing":                   {"", "os.Getpid(); os.Remove(name)", 0, 0},
-		"allocations":               {"", "testing.AllocsPerRun(1, nil)", load.Measures, 0},
-		"two effects":               {open, "open(); runtime.ReadMemStats(nil)", load.Measures | opens, 0},
+		"allocations":               {"", "testing.AllocsPerRun(1, nil)", effects.CountsAllocs, 0},
+		"two effects":               {open, "open(); runtime.ReadMemStats(nil)", effects.CountsAllocs | opens, 0},
 		"a file by name":            {"", `os.ReadFile("a.txt")`, 0, 0},
 		"a file by a variable":      {"", "os.ReadFile(name)", opens, 0},
 		"part of a name":            {"", `os.ReadFile("a" + name)`, opens, 0},
@@ -44,8 +44,8 @@ func load(name string)  { os.Open(name) }`
 		"a pattern":                 {"", `filepath.Glob("*.txt")`, opens, 0},
 		"another folder":            {"", `os.Chdir("a")`, opens, 0},
 		"a variable by name":        {"", `os.Getenv("A"); os.Getenv(name); os.Unsetenv("A" + name)`, 0, 0},
-		"a variable that is joined": {"", `os.Getenv("A" + name)`, load.GetsUnnamed, 0},
-		"a variable from a call":    {"", `os.LookupEnv(path.Base(name))`, load.GetsUnnamed, 0},
+		"a variable that is joined": {"", `os.Getenv("A" + name)`, effects.ReadsComputedEnv, 0},
+		"a variable from a call":    {"", `os.LookupEnv(path.Base(name))`, effects.ReadsComputedEnv, 0},
 		"a package without a name":  {"import . \"os\"\n", "Open(name)", opens, 0},
 
 		"through functions":    {open + "func f() { g() }; func g() { open(); f() }", "f()", opens, 0},
@@ -68,6 +68,6 @@ func load(name string)  { os.Open(name) }`
 	}
 	for name, s := range suites(t, texts) {
 		assert.Equal(t, cases[name].want, s.Effects(0), name)
-		assert.Equal(t, cases[name].early, s.EarlyEffects(), name)
+		assert.Equal(t, cases[name].atInit, s.InitEffects(), name)
 	}
 }

@@ -1,4 +1,4 @@
-package load
+package effects
 
 import (
 	"go/ast"
@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/redhanded-go/redhanded/mutants/internal/load"
 	"github.com/redhanded-go/redhanded/mutants/internal/syntax"
 )
 
@@ -17,30 +18,30 @@ import (
 type Effect uint8
 
 const (
-	// Measures means counting allocations, which weaving changes.
-	Measures Effect = 1 << iota
-	// OpensUnnamed means reading a file whose name no string in the source spells out.
-	OpensUnnamed
-	// GetsUnnamed means the same of a variable of the environment.
-	GetsUnnamed
+	// CountsAllocs means counting allocations, which weaving changes.
+	CountsAllocs Effect = 1 << iota
+	// OpensComputedPath means reading a file whose name no string in the source spells out.
+	OpensComputedPath
+	// ReadsComputedEnv means the same of a variable of the environment.
+	ReadsComputedEnv
 )
 
 // Effects returns those of one of the suite's tests.
-func (s *Suite) Effects(test int) Effect { return s.program.effects()[s.decls[test]] }
+func (s *Suite) Effects(test int) Effect { return s.analysis.effects()[s.Decls[test]] }
 
-// EarlyEffects returns those of the code that runs before the first test.
-func (s *Suite) EarlyEffects() (effects Effect) {
+// InitEffects returns those of the code that runs before the first test.
+func (s *Suite) InitEffects() (effects Effect) {
 	for f := range s.Files {
 		for i, decl := range f.Syntax.Decls {
-			if fn, ok := decl.(*ast.FuncDecl); ok && isEarly(fn) || !ok && calls(decl) {
-				effects |= s.program.effects()[mention{f, i}]
+			if fn, ok := decl.(*ast.FuncDecl); ok && runsAtInit(fn) || !ok && calls(decl) {
+				effects |= s.analysis.effects()[load.Decl{File: f, Index: i}]
 			}
 		}
 	}
 	return effects
 }
 
-func isEarly(fn *ast.FuncDecl) bool {
+func runsAtInit(fn *ast.FuncDecl) bool {
 	return fn.Recv == nil && fn.Name.Name == "init" || syntax.RunsTests(fn)
 }
 
@@ -55,28 +56,30 @@ func calls(decl ast.Decl) (found bool) {
 	return found
 }
 
-func (p *Program) findEffects() map[mention]Effect {
-	effects := map[mention]Effect{}
-	var queue []mention
-	for _, f := range p.Files {
+func (a *Analysis) findEffects() map[load.Decl]Effect {
+	effects := map[load.Decl]Effect{}
+	var queue []load.Decl
+	for _, f := range a.program.Files {
 		for i, decl := range f.Syntax.Decls {
-			if own := f.ownEffects(decl); own != 0 {
-				effects[mention{f, i}], queue = own, append(queue, mention{f, i})
+			if own := a.files[f].ownEffects(decl); own != 0 {
+				d := load.Decl{File: f, Index: i}
+				effects[d] = own
+				queue = append(queue, d)
 			}
 		}
 	}
 	for ; len(queue) > 0; queue = queue[1:] {
 		from := queue[0]
-		names := declared(from.syntax(), true)
-		fn, _ := from.syntax().(*ast.FuncDecl)
-		if fn != nil && !isEarly(fn) {
+		names := syntax.ValueNames(from.Syntax(), true)
+		fn, _ := from.Syntax().(*ast.FuncDecl)
+		if fn != nil && !runsAtInit(fn) {
 			names = append(names, fn.Name)
 		}
 		for _, name := range names {
-			for _, m := range p.names()[name.Name] {
-				near := path.Dir(m.file.Name) == path.Dir(from.file.Name)
-				visible := near || name.IsExported() && (fn != nil && fn.Recv != nil || m.file.Package.Imports[from.file.Package.PkgPath] != nil)
-				if visible && effects[from]&^effects[m] != 0 && !declaresOnly(m.syntax(), name.Name) {
+			for _, m := range a.program.References(name.Name) {
+				near := path.Dir(m.File.Name) == path.Dir(from.File.Name)
+				visible := near || name.IsExported() && (fn != nil && fn.Recv != nil || m.File.Package.Imports[from.File.Package.PkgPath] != nil)
+				if visible && effects[from]&^effects[m] != 0 && !declaresOnly(m.Syntax(), name.Name) {
 					effects[m] |= effects[from]
 					queue = append(queue, m)
 				}
@@ -113,11 +116,11 @@ func begins(name string, prefixes []string) bool {
 	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
 }
 
-// Measures reports whether the file counts allocations.
-func (f *File) Measures() bool { return f.measures(f.Syntax) }
+// FileCountsAllocs reports whether any code in f counts allocations.
+func FileCountsAllocs(f *ast.File) bool { return readImports(f).countsAllocs(f) }
 
-func (f *File) measures(root ast.Node) bool {
-	for from, name := range f.selected(root) {
+func (paths importNames) countsAllocs(root ast.Node) bool {
+	for from, name := range paths.selected(root) {
 		if begins(name, measuring[from]) {
 			return true
 		}
@@ -125,9 +128,9 @@ func (f *File) measures(root ast.Node) bool {
 	return false
 }
 
-func (f *File) ownEffects(decl ast.Decl) (effects Effect) {
-	if f.measures(decl) {
-		effects |= Measures
+func (f *file) ownEffects(decl ast.Decl) (effects Effect) {
+	if f.imports().countsAllocs(decl) {
+		effects |= CountsAllocs
 	}
 	imported := f.imports()
 	for n := range ast.Preorder(decl) {
@@ -143,12 +146,12 @@ func (f *File) ownEffects(decl ast.Decl) (effects Effect) {
 
 func callEffect(from, name string, first ast.Expr) Effect {
 	if begins(name, opening[from]) && (name == "Chdir" || !isSpelt(first)) {
-		return OpensUnnamed
+		return OpensComputedPath
 	}
 	if from == "os" && (name == "Getenv" || name == "LookupEnv") {
 		switch first.(type) {
 		case *ast.BinaryExpr, *ast.CallExpr:
-			return GetsUnnamed
+			return ReadsComputedEnv
 		}
 	}
 	return 0

@@ -1,10 +1,12 @@
-package load
+package effects
 
 import (
 	"go/ast"
 	"go/token"
 	"go/types"
 	"slices"
+
+	"github.com/redhanded-go/redhanded/mutants/internal/load"
 )
 
 // A resource is something that outlasts a test: a variable of a package, known
@@ -18,9 +20,9 @@ const (
 	// outside is all that other modules and the system keep.
 	outside
 	// files are those whose paths the source does not spell out. A test that
-	// makes a tempFolder is taken to keep them there.
+	// makes a tempDir is taken to keep them there.
 	files
-	tempFolder
+	tempDir
 )
 
 // An access is what code does to a resource. Each says more than the one before.
@@ -34,49 +36,49 @@ const (
 	changes
 )
 
-type footprint map[resource]access
+type accessSet map[resource]access
 
-func (f footprint) add(r resource, how access) { f[r] = max(f[r], how) }
+func (f accessSet) add(r resource, how access) { f[r] = max(f[r], how) }
 
-// A unit is a function, a type or a line of variables, at the top of a file.
+// A declaration is a function, a type or a line of variables, at the top of a file.
 // The builds of a package share their syntax, so places identify their objects.
-type unit struct {
-	names, mentions []token.Pos
+type declaration struct {
+	names, references []token.Pos
 	// receiver is the type that it is a method of.
 	receiver token.Pos
-	// early says that it runs before the tests, and may do more than get a value.
-	early     bool
-	footprint footprint
+	// atInit says that it runs before the tests, and may do more than get a value.
+	atInit   bool
+	accesses accessSet
 }
 
-func declaredAt(m mention) token.Pos { return m.syntax().(*ast.FuncDecl).Name.Pos() }
+func declaredAt(d load.Decl) token.Pos { return d.Syntax().(*ast.FuncDecl).Name.Pos() }
 
-func (f *File) readUnits() (units []*unit) {
+func (f *file) declarations() (decls []*declaration) {
 	for _, decl := range f.Syntax.Decls {
 		switch decl := decl.(type) {
 		case *ast.FuncDecl:
-			u := f.readUnit(decl, decl.Name)
-			if u.early = isEarly(decl); decl.Recv != nil {
+			u := f.declarationOf(decl, decl.Name)
+			if u.atInit = runsAtInit(decl); decl.Recv != nil {
 				u.receiver = f.receiver(decl)
 			}
 			if decl.Body == nil {
-				u.footprint.add(process, mayChange) // it is assembly, or another package's
+				u.accesses.add(process, mayChange) // it is assembly, or another package's
 			}
-			units = append(units, u)
+			decls = append(decls, u)
 		case *ast.GenDecl:
 			for _, spec := range decl.Specs {
 				if t, ok := spec.(*ast.TypeSpec); ok {
-					units = append(units, f.readUnit(t, t.Name))
+					decls = append(decls, f.declarationOf(t, t.Name))
 				} else if v, ok := spec.(*ast.ValueSpec); ok && decl.Tok == token.VAR {
-					units = append(units, f.readUnit(v, v.Names...))
+					decls = append(decls, f.declarationOf(v, v.Names...))
 				}
 			}
 		}
 	}
-	return units
+	return decls
 }
 
-func (f *File) receiver(method *ast.FuncDecl) token.Pos {
+func (f *file) receiver(method *ast.FuncDecl) token.Pos {
 	for n := range ast.Preorder(method.Recv.List[0].Type) {
 		if id, ok := n.(*ast.Ident); ok && f.Package.Checked().Info.Uses[id] != nil {
 			if named, ok := types.Unalias(f.Package.Checked().Info.Uses[id].Type()).(*types.Named); ok {
@@ -87,20 +89,20 @@ func (f *File) receiver(method *ast.FuncDecl) token.Pos {
 	return token.NoPos
 }
 
-func (f *File) readUnit(root ast.Node, names ...*ast.Ident) *unit {
-	u, checked := &unit{footprint: footprint{}}, f.Package.Checked()
+func (f *file) declarationOf(root ast.Node, names ...*ast.Ident) *declaration {
+	u, checked := &declaration{accesses: accessSet{}}, f.Package.Checked()
 	for _, name := range names {
 		u.names = append(u.names, name.Pos())
 	}
 	if f.Package.UsesCgo() {
-		u.footprint.add(process, mayChange)
+		u.accesses.add(process, mayChange)
 	} else if len(checked.Errors) > 0 {
-		u.footprint.add(process, changes) // there is no telling
+		u.accesses.add(process, changes) // there is no telling
 	}
 	_, isVar := root.(*ast.ValueSpec)
 	ast.PreorderStack(root, nil, func(n ast.Node, parents []ast.Node) bool {
 		if _, ok := n.(*ast.GoStmt); ok {
-			u.footprint.add(process, mayChange)
+			u.accesses.add(process, mayChange)
 		}
 		id, _ := n.(*ast.Ident)
 		obj := checked.Info.Uses[id]
@@ -110,27 +112,27 @@ func (f *File) readUnit(root ast.Node, names ...*ast.Ident) *unit {
 		use := use{checked.Info, append(parents, id)}
 		_, isFunc := obj.(*types.Func)
 		v, _ := obj.(*types.Var)
-		switch ours := f.Package.program.declares(obj); {
+		switch ours := declares(f.program, obj); {
 		case !isFunc && obj.Parent() != obj.Pkg().Scope():
 		case !ours && (isFunc || v != nil):
-			use.ofOther(obj, u.footprint)
-			u.early = u.early || isVar && names[0].Name == "_" && isFunc
+			use.ofOther(obj, u.accesses)
+			u.atInit = u.atInit || isVar && names[0].Name == "_" && isFunc
 		case v != nil:
-			u.footprint.add(resource(v.Pos()), use.ofVariable())
+			u.accesses.add(resource(v.Pos()), use.ofVariable())
 			fallthrough
 		case ours:
-			u.mentions = append(u.mentions, obj.Pos())
-			u.early = u.early || isVar && isFunc && use.call() != nil && !use.inLiteral()
+			u.references = append(u.references, obj.Pos())
+			u.atInit = u.atInit || isVar && isFunc && use.call() != nil && !use.inLiteral()
 		}
 		return true
 	})
-	slices.Sort(u.mentions)
-	u.mentions = slices.Compact(u.mentions)
+	slices.Sort(u.references)
+	u.references = slices.Compact(u.references)
 	return u
 }
 
 // declares reports whether an object comes from one of the program's files.
-func (p *Program) declares(obj types.Object) bool {
+func declares(p *load.Program, obj types.Object) bool {
 	file := p.Fset.File(obj.Pos())
 	return file != nil && p.Files[file.Name()] != nil
 }

@@ -1,12 +1,12 @@
-package load
+package effects
 
 import (
 	"go/token"
 	"slices"
 )
 
-// Ties say how the tests of a suite can affect each other.
-type Ties struct {
+// Dependencies say how the tests of a suite can affect each other.
+type Dependencies struct {
 	// Groups part the tests, by their places in order. Those of one group share
 	// nothing that can change with those of another, so each group ends alike
 	// whether or not the others run.
@@ -16,25 +16,25 @@ type Ties struct {
 	Writes []bool
 }
 
-// Ties works them out, from the types of all the suite's files, on first use.
-func (s *Suite) Ties() Ties { return s.ties() }
+// Dependencies works them out, from the types of all the suite's files, on first use.
+func (s *Suite) Dependencies() Dependencies { return s.deps() }
 
-func (s *Suite) findTies() Ties {
+func (s *Suite) findDependencies() Dependencies {
 	g := s.graph()
 	// Code that runs before the tests may hand any of its functions to each.
-	early := g.footprint(g.early...)
+	atInit := g.accesses(g.atInit...)
 	var (
-		ties    = Ties{Writes: make([]bool, len(s.Tests))}
+		deps    = Dependencies{Writes: make([]bool, len(s.Tests))}
 		users   = map[resource][]int{}
 		changed = map[resource]bool{}
 	)
-	for test, decl := range s.decls {
-		own := g.footprint(g.units[declaredAt(decl)])
+	for test, decl := range s.Decls {
+		own := g.accesses(g.decls[declaredAt(decl)])
 		for r, how := range own {
-			ties.Writes[test] = ties.Writes[test] || how == changes && (r != files || own[tempFolder] == untouched)
+			deps.Writes[test] = deps.Writes[test] || how == changes && (r != files || own[tempDir] == untouched)
 		}
-		for _, footprint := range []footprint{own, early, {process: reads}} {
-			for r, how := range footprint {
+		for _, set := range []accessSet{own, atInit, {process: reads}} {
+			for r, how := range set {
 				users[r], changed[r] = append(users[r], test), changed[r] || how >= mayChange
 			}
 		}
@@ -45,45 +45,45 @@ func (s *Suite) findTies() Ties {
 			sets.join(tests[0], tests[i])
 		}
 	}
-	ties.Groups = sets.all()
-	return ties
+	deps.Groups = sets.all()
+	return deps
 }
 
 // A graph has the declarations of a test binary, by the places of their names.
 type graph struct {
-	units   map[token.Pos]*unit
-	methods map[token.Pos][]*unit
-	early   []*unit
+	decls   map[token.Pos]*declaration
+	methods map[token.Pos][]*declaration
+	atInit  []*declaration
 }
 
 func (s *Suite) graph() *graph {
-	g := &graph{units: map[token.Pos]*unit{}, methods: map[token.Pos][]*unit{}}
+	g := &graph{decls: map[token.Pos]*declaration{}, methods: map[token.Pos][]*declaration{}}
 	for f := range s.Files {
-		for _, u := range f.units() {
+		for _, u := range s.analysis.files[f].decls() {
 			for _, name := range u.names {
-				g.units[name] = u
+				g.decls[name] = u
 			}
 			if u.receiver.IsValid() {
 				g.methods[u.receiver] = append(g.methods[u.receiver], u)
 			}
-			if u.early {
-				g.early = append(g.early, u)
+			if u.atInit {
+				g.atInit = append(g.atInit, u)
 			}
 		}
 	}
 	return g
 }
 
-// footprint gathers those of the units, and of all that they lead to. A type
+// accesses gathers those of the decls, and of all that they lead to. A type
 // leads to all its methods, which covers every call through an interface.
-func (g *graph) footprint(from ...*unit) footprint {
-	all, seen := footprint{}, map[token.Pos]bool{}
+func (g *graph) accesses(from ...*declaration) accessSet {
+	all, seen := accessSet{}, map[token.Pos]bool{}
 	for queue := slices.Clone(from); len(queue) > 0; queue = queue[1:] {
-		for r, how := range queue[0].footprint {
+		for r, how := range queue[0].accesses {
 			all.add(r, how)
 		}
-		for _, name := range queue[0].mentions {
-			if u := g.units[name]; u != nil && !seen[name] {
+		for _, name := range queue[0].references {
+			if u := g.decls[name]; u != nil && !seen[name] {
 				seen[name], queue = true, append(append(queue, u), g.methods[name]...)
 			}
 		}

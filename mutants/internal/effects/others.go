@@ -1,4 +1,4 @@
-package load
+package effects
 
 import (
 	"go/ast"
@@ -32,12 +32,12 @@ var (
 )
 
 // ofOther adds what the use does with a function or variable of another module.
-func (u use) ofOther(obj types.Object, to footprint) {
+func (u use) ofOther(obj types.Object, to accessSet) {
 	from, name := obj.Pkg().Path(), obj.Name()
 	fn, _ := obj.(*types.Func)
 	plain := fn != nil && fn.Signature().Recv() == nil
 	if strings.Contains(name, "Temp") && (from == "testing" || from == "os" || from == "io/ioutil") {
-		to.add(tempFolder, reads)
+		to.add(tempDir, reads)
 	}
 	switch first := u.firstString(); {
 	case fn == nil && u.part().assigned():

@@ -1,0 +1,83 @@
+// Package effects estimates, from the source, what tests can read, write or start.
+package effects
+
+import (
+	"slices"
+	"sync"
+
+	"github.com/redhanded-go/redhanded/mutants/internal/load"
+)
+
+// An Analysis holds the effects of one program. It computes each result on first
+// use, and is safe for concurrent use.
+type Analysis struct {
+	program *load.Program
+	files   map[*load.File]*file
+	suites  map[*load.Suite]func() *Suite
+	effects func() map[load.Decl]Effect
+}
+
+// A file is a source file with the results that are computed from it alone.
+type file struct {
+	*load.File
+	program *load.Program
+	traits  func() Traits
+	imports func() importNames
+	decls   func() []*declaration
+}
+
+// A Suite is a test binary together with what its source shows that it may do.
+type Suite struct {
+	*load.Suite
+	Traits
+
+	analysis *Analysis
+	deps     func() Dependencies
+}
+
+// New returns the analysis of program.
+func New(program *load.Program) *Analysis {
+	a := &Analysis{program: program, files: map[*load.File]*file{}, suites: map[*load.Suite]func() *Suite{}}
+	a.effects = sync.OnceValue(a.findEffects)
+	for _, source := range program.Files {
+		f := &file{File: source, program: program}
+		f.traits = sync.OnceValue(f.readTraits)
+		f.imports = sync.OnceValue(func() importNames { return readImports(f.Syntax) })
+		f.decls = sync.OnceValue(f.declarations)
+		a.files[source] = f
+	}
+	for _, s := range program.Suites {
+		a.suites[s] = sync.OnceValue(func() *Suite { return a.newSuite(s) })
+	}
+	program.Spawns = func() bool { return slices.ContainsFunc(a.Suites(), func(s *Suite) bool { return s.Spawns }) }
+	return a
+}
+
+// Suite returns the effects of s, which must be one of the program's suites.
+func (a *Analysis) Suite(s *load.Suite) *Suite { return a.suites[s]() }
+
+// Suites returns the effects of all the program's suites, in a new slice.
+func (a *Analysis) Suites() []*Suite {
+	var suites []*Suite
+	for _, s := range a.program.Suites {
+		suites = append(suites, a.Suite(s))
+	}
+	return suites
+}
+
+func (a *Analysis) newSuite(loaded *load.Suite) *Suite {
+	s := &Suite{Suite: loaded, analysis: a}
+	s.deps = sync.OnceValue(s.findDependencies)
+	for f := range s.Files {
+		s.add(a.files[f].traits())
+	}
+	for _, dep := range s.Deps {
+		// Only the imports are known of a package that is not read from source.
+		if dep.Module != nil && a.program.Source(dep) == nil {
+			s.Spawns = s.Spawns || dep.Imports["os/exec"] != nil
+			s.Shares = s.Shares || dep.Imports["net"] != nil || dep.Imports["database/sql/driver"] != nil
+		}
+	}
+	s.Shares = s.Shares || s.Spawns
+	return s
+}
