@@ -25,6 +25,9 @@ func startDirect(l launch) (child, error) {
 	if leads && !attr.Setsid && l.job.lendAtStart() {
 		attr.Foreground, attr.Ctty = true, l.job.tty
 	}
+	if l.killOnExit && attr.Pdeathsig == 0 {
+		attr.Pdeathsig = unix.SIGKILL // This covers the time before the watcher starts.
+	}
 	if err := l.startCmd(attr); err != nil {
 		return nil, err
 	}

@@ -98,6 +98,11 @@ func start(ctx context.Context, cmd *exec.Cmd, opts []Option) (_ *Execution, err
 		}
 		return nil, err
 	}
+	if e.supervisor == nil || !e.supervisor.isolated {
+		e.job.group = e.PID()
+	}
+	e.job.killOnExit = e.killOnExit && e.supervisor == nil
+	e.job.startWatcher()
 	e.streams.flow(e.job)
 	return e, nil
 }
@@ -116,6 +121,7 @@ func (e *Execution) finish(ctx context.Context) {
 	defer e.release()
 
 	cause := e.watch(ctx)
+	e.job.stopWatcher()
 	//mutate:ignore error: watch does not wrap it
 	overMemory := errors.Is(cause, errOverMemory)
 	var book ledger
@@ -167,7 +173,12 @@ func (e *Execution) watch(ctx context.Context) error {
 		case err := <-e.streams.failed:
 			return err
 		case sig := <-e.job.signals:
-			e.child.signal(sig.(syscall.Signal))
+			e.job.forward(e.child, sig.(syscall.Signal))
+		case sig := <-e.job.watcherExit:
+			e.job.watcherExited(sig)
+			if sig != 0 {
+				e.job.startWatcher()
+			}
 		case sig := <-life.stopped:
 			e.job.mirror(e.child, sig)
 		case <-look:

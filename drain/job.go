@@ -13,10 +13,24 @@ type job struct {
 	terminal
 	signals chan os.Signal // nil unless signals are passed on
 	sigpipe chan os.Signal
+
+	group       int  // the command's process group, or 0 if a watcher cannot join it
+	killOnExit  bool // the watcher kills the group if this process dies
+	watcher     watcher
+	watcherExit <-chan syscall.Signal   // receives the signal that ended the watcher; nil without a watcher
+	forwarded   map[syscall.Signal]bool // signals that reach the watcher from this process
+}
+
+// forward sends the command a signal that this process received.
+func (j *job) forward(c child, sig syscall.Signal) {
+	if j.watcherExit != nil {
+		j.forwarded[sig] = true
+	}
+	c.signal(sig)
 }
 
 func newJob(cmd *exec.Cmd, foreground bool) *job {
-	j := new(job)
+	j := &job{forwarded: make(map[syscall.Signal]bool)}
 	if foreground {
 		j.signals, j.sigpipe = make(chan os.Signal, 8), make(chan os.Signal, 1)
 		catch(j.signals, passedOn()...)

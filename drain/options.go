@@ -23,6 +23,7 @@ type config struct {
 	all        bool
 	noKill     bool
 	foreground bool
+	killOnExit bool
 
 	// Tests replace these, to take the portable path and to make a scan block.
 	start    func(launch) (child, error)
@@ -92,7 +93,16 @@ func MaxMemory(bytes int64) Option { return func(c *config) { c.maxMemory = byte
 // flock do. While the command runs, this process passes on to it SIGHUP,
 // SIGINT, SIGQUIT, SIGTERM, SIGUSR1 and SIGUSR2, lets it have the terminal,
 // and stops when it is stopped by Ctrl-Z. A closed os.Stdout is then an error
-// from Wait, not a fatal SIGPIPE.
+// from Wait, not a fatal SIGPIPE. On Linux, Ctrl-C and Ctrl-\ also reach the
+// other members of this process's group, such as a calling script.
 //
 // A command whose Stdin is the terminal gets the terminal without this option.
 func Foreground() Option { return func(c *config) { c.foreground = true } }
+
+// KillOnExit kills the command's process group if this process dies while the
+// command is running, even by SIGKILL. It needs Linux and /bin/sh, and costs one
+// small process. Do not start the command from a goroutine that exits while it
+// is locked to its thread, because Linux treats that as the parent's death.
+//
+// A [Supervisor] needs no such option: it always kills the whole process tree.
+func KillOnExit() Option { return func(c *config) { c.killOnExit = true } }

@@ -2,11 +2,12 @@ package drain
 
 import (
 	"os"
-	"runtime"
 	"syscall"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/redhanded-go/redhanded/internal/proc"
 )
 
 const fionread = unix.TIOCINQ
@@ -49,35 +50,19 @@ func waitid(pid, options int) syscall.Signal {
 	return syscall.Signal(child.status)
 }
 
-// blocking runs f on a thread that has sig blocked.
-func blocking(sig syscall.Signal, f func()) {
-	runtime.LockOSThread()
-	defer runtime.UnlockOSThread()
-	var set, old unix.Sigset_t
-	set.Val[0] = 1 << (sig - 1)
-	_ = unix.PthreadSigmask(unix.SIG_BLOCK, &set, &old)
-	f()
-	_ = unix.PthreadSigmask(unix.SIG_SETMASK, &old, nil)
-}
+// blocking calls f on a thread that has sig blocked.
+func blocking(sig syscall.Signal, f func()) { proc.WithSignalMask(unix.SIG_BLOCK, sig, f) }
 
-// suspend stops our process group as the terminal would, and returns once we
-// are continued. Unlike SIGSTOP, sig does nothing to a group that has no shell
-// to continue it.
+// suspend stops this process's group as the terminal would, and returns when
+// the group is continued. Unlike SIGSTOP, sig has no effect on a group that has
+// no shell to continue it.
 func suspend(sig syscall.Signal) {
-	// Package signal cannot give a stop signal its default action back.
-	type action [8]uint64 // larger than any struct sigaction; zero is SIG_DFL
-	const sigsetSize = 8
-	swap := func(to, from *action) {
-		//mutate:ignore literal: the kernel does not read the zeros
-		_, _, _ = unix.RawSyscall6(unix.SYS_RT_SIGACTION, uintptr(sig), uintptr(unsafe.Pointer(to)), uintptr(unsafe.Pointer(from)), sigsetSize, 0, 0)
-	}
-	var old action
-	swap(new(action), &old)
-	defer swap(&old, nil)
-	// The group's signal may reach another thread late. Ours stops this one as
-	// it is unblocked, unless a SIGCONT has come and discarded it.
-	blocking(sig, func() {
-		_ = unix.Tgkill(os.Getpid(), unix.Gettid(), sig)
-		_ = unix.Kill(0, sig)
+	proc.WithAction(sig, proc.Default, func() {
+		// The signal to the group may reach another thread late. The signal to this
+		// thread stops it as soon as it is unblocked, unless SIGCONT has discarded it.
+		blocking(sig, func() {
+			_ = unix.Tgkill(os.Getpid(), unix.Gettid(), sig)
+			_ = unix.Kill(0, sig)
+		})
 	})
 }

@@ -20,6 +20,12 @@ func killWriters(context.Context, time.Time, []*os.File) (int, error) { return 0
 // the keyboard's signals.
 type terminal struct{}
 
+type watcher struct{}
+
+func (*job) startWatcher()                {}
+func (*job) stopWatcher()                 {}
+func (*job) watcherExited(syscall.Signal) {}
+
 func (*job) openTerminal(*exec.Cmd)       {}
 func (*job) reclaim()                     {}
 func (*job) closeTerminal()               {}

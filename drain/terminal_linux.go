@@ -88,6 +88,7 @@ func (j *job) mirror(c child, sig syscall.Signal) {
 		// It will ask again, and without a shell nothing has slowed us.
 		time.Sleep(100 * time.Millisecond) //mutate:ignore it only spares the processor
 	}
+	j.startWatcher()
 	c.resume(j.lent)
 }
 

@@ -30,7 +30,7 @@ func eachReader(t *testing.T, test func(t *testing.T, asks string)) {
 
 func TestCtrlCAndTheTerminalComesBack(t *testing.T) {
 	eachReader(t, func(t *testing.T, asks string) {
-		s := onTerminal(t, `stty tostop; `+asks+`; echo "status $?"; read x; echo "shell got $x"; read x`)
+		s := onTerminal(t, `trap : INT; stty tostop; `+asks+`; echo "status $?"; read x; echo "shell got $x"; read x`)
 		s.after("ready", "one\n")
 		s.after("got one", "")
 		s.after("ready", ctrlC)

@@ -12,6 +12,7 @@ import (
 
 	"github.com/redhanded-go/redhanded/drain"
 	"github.com/redhanded-go/redhanded/internal/version"
+	"github.com/redhanded-go/redhanded/internal/wrapper"
 )
 
 const long = `Run a command, deliver all of its output, and end what it left behind.
@@ -22,7 +23,7 @@ and reads them to the end. It names each such process on stderr. Stdin, signals
 and the terminal are passed on.
 
 Exit status:
-  the command's, or 128+N if signal N ended it
+  the command's; if a signal ended it, drain dies by the same signal
   1    it succeeded but left a process, with --fail-on-leak
   124  it timed out
   125  drain itself failed
@@ -46,8 +47,13 @@ type flags struct {
 
 func main() {
 	drain.Init()
+	wrapper.Main(execute)
+}
+
+// execute parses the command line and runs the command.
+func execute() wrapper.Status {
 	var f flags
-	status := 0
+	var status wrapper.Status
 	root := &cobra.Command{
 		Use:           "drain [flags] -- COMMAND [ARG...]",
 		Short:         "Run a command, get all of its output, and leave nothing running",
@@ -80,7 +86,7 @@ func main() {
 	set.StringVar(&f.json, "json", "", "write the outcome as JSON to `FILE`")
 	if err := root.Execute(); err != nil {
 		fmt.Fprintf(os.Stderr, "drain: %v; see drain --help\n", err)
-		status = exitFailed
+		status.Code = exitFailed
 	}
-	os.Exit(status)
+	return status
 }

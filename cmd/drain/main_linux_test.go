@@ -45,7 +45,7 @@ func TestStatusAndMessages(t *testing.T) {
 	for _, c := range []struct{ script, want string }{
 		{`echo in | drain $1 -- sh -c 'cat; exit 7'`, `^in\n=7$`},
 		{`drain $1 echo --all -x`, `^--all -x\n=0$`},
-		{`drain $1 -- sh -c 'kill -9 $$'`, `^=137$`},
+		{`drain $1 -- sh -c 'kill -9 $$'`, `^(Killed\n)?=137$`},
 		{`drain $1 -- sh -c 'echo 1; echo 2 >&2; echo 3; echo 4 >&2'`, `^1\n2\n3\n4\n=0$`},
 		{`drain $1 -- sh -c 'echo 1; echo 2 >&2' 2>/dev/null`, `^1\n=0$`},
 		{`drain $1 -- sh -c 'echo kept >&3' 3>&1`, `^kept\n=0$`},
@@ -55,7 +55,12 @@ func TestStatusAndMessages(t *testing.T) {
 		{`drain $1 -- no-such-program`, `"no-such-program".* not found .*\n=127$`},
 		{`drain $1 -- ./missing`, `./missing: no such file or directory\n=127$`},
 		{`: >plain; drain $1 -- ./plain`, `./plain: permission denied\n=126$`},
-		{`echo junk >junk; chmod +x junk; drain $1 -- ./junk`, `exec format error\n=126$`},
+		{`echo 'echo "$0 $1"; exit 7' >job; chmod +x job; drain $1 -- ./job 'a b'`, `^./job a b\n=7$`},
+		{`mkdir bin; echo 'echo ran' >bin/job; chmod +x bin/job; PATH=bin:$PATH drain $1 -- job`, `^ran\n=0$`},
+		{`echo 'echo ran' >-job; chmod +x ./-job; PATH=:$PATH drain $1 -- -job`, `^ran\n=0$`},
+		{`: >plain; PATH=$PATH:$PWD drain $1 -- plain`, `plain: permission denied\n=126$`},
+		{`env -u PATH "$(command -v drain)" $1 -- echo ran`, `^ran\n=0$`},
+		{`printf 'junk\0' >junk; chmod +x junk; drain $1 -- ./junk`, `exec format error\n=126$`},
 		{`drain $1 -- yes >/dev/full`, `no space left on device\n=125$`},
 		{`{ drain $1 -- yes; echo $? >&2; } | true`, `broken pipe\n125\n=0$`},
 		{`drain $1 --json no/dir -- echo ran`, `^drain: --json: open no/dir: no such file or directory\n=125$`},
@@ -144,6 +149,34 @@ func TestSignalsArePassedOn(t *testing.T) {
 			assert.EqualError(t, cmd.Wait(), "exit status 5")
 		}
 	}
+}
+
+func TestDiesByTheCommandsSignal(t *testing.T) {
+	for _, sig := range []syscall.Signal{syscall.SIGTERM, syscall.SIGKILL, syscall.SIGSEGV, syscall.SIGUSR1, syscall.SIGPIPE, 40} {
+		cmd := shell(t, `ulimit -c 0; exec drain -- sh -c "kill -$1 \$\$"`, fmt.Sprint(int(sig)))
+		out, _ := cmd.CombinedOutput()
+		assert.Equal(t, sig, cmd.ProcessState.Sys().(syscall.WaitStatus).Signal())
+		assert.Empty(t, string(out))
+	}
+	assert.EqualError(t, shell(t, `exec drain -- sh -c 'exit 143'`).Run(), "exit status 143")
+}
+
+func TestReapsOrphansAsPID1(t *testing.T) {
+	const unshare = "unshare -Urpf --kill-child --mount-proc "
+	if err := shell(t, unshare+"true").Run(); err != nil {
+		t.Skip("no PID namespace: ", err)
+	}
+	const job = `orphan=$(sleep 0.01 >&- & echo $!); while [ -e /proc/$orphan ]; do sleep 0.01; done; kill -TERM $$`
+	out, err := shell(t, unshare+`drain --timeout 5s -- sh -c "$1"`, job).CombinedOutput()
+	assert.EqualError(t, err, "exit status 143", "%s", out)
+}
+
+func TestGroupEndsAfterSIGKILL(t *testing.T) {
+	fixtures.VerifyNoLeaks(t)
+	cmd := shell(t, `exec drain -- sh -c 'sleep 20 & echo ready; wait'`)
+	startUntil(t, cmd, "ready")
+	require.NoError(t, cmd.Process.Kill())
+	assert.EqualError(t, cmd.Wait(), "signal: killed")
 }
 
 func TestAllLeavesNothingAfterSIGKILL(t *testing.T) {

@@ -12,6 +12,7 @@ import (
 	"syscall"
 
 	"github.com/redhanded-go/redhanded/drain"
+	"github.com/redhanded-go/redhanded/internal/wrapper"
 )
 
 // The exit codes from 124 up are those of timeout(1).
@@ -39,14 +40,14 @@ type process struct {
 }
 
 // run runs the command, tells what happened, and returns the exit status.
-func run(ctx context.Context, f flags, args []string) int {
+func run(ctx context.Context, f flags, args []string) wrapper.Status {
 	var report *os.File
 	if f.json != "" {
 		// Created first, so that a wrong path does not cost a run.
 		var err error
 		if report, err = create(f.json); err != nil {
 			say("--json: %v", err)
-			return exitFailed
+			return wrapper.Status{Code: exitFailed}
 		}
 	}
 	if f.timeout > 0 {
@@ -54,9 +55,12 @@ func run(ctx context.Context, f flags, args []string) int {
 		ctx, cancel = context.WithTimeout(ctx, f.timeout)
 		defer cancel()
 	}
-	cmd := exec.Command(args[0], args[1:]...)
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
+	cmd := command(args)
 	res, err := drain.Run(ctx, cmd, f.options()...)
+	if shell := wrapper.ShellFallback(err, cmd.Path, cmd.Args); shell != nil {
+		cmd = command(shell)
+		res, err = drain.Run(ctx, cmd, f.options()...)
+	}
 	signal.Ignore(syscall.SIGPIPE) // a closed stderr must not change the status
 
 	o := outcome{Complete: res.Complete, Killed: tell("killed", res.Killed), Left: tell("left alive", res.Left)}
@@ -79,10 +83,20 @@ func run(ctx context.Context, f flags, args []string) int {
 	if report != nil {
 		if err := errors.Join(json.NewEncoder(report).Encode(o), report.Close()); err != nil {
 			say("--json: %v", err)
-			return exitFailed
+			return wrapper.Status{Code: exitFailed}
 		}
 	}
-	return o.ExitCode
+	if failed {
+		return wrapper.Status{Code: res.ExitCode, Signal: res.Signal}
+	}
+	return wrapper.Status{Code: o.ExitCode}
+}
+
+// command returns a command that has this process's standard files.
+func command(args []string) *exec.Cmd {
+	cmd := wrapper.Command(args[0], args[1:]...)
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
+	return cmd
 }
 
 // create opens the report. Opening /dev/stdout anew would empty the file that
@@ -99,7 +113,7 @@ func create(path string) (*os.File, error) {
 }
 
 func (f flags) options() []drain.Option {
-	opts := []drain.Option{drain.Foreground(), drain.Grace(f.grace)}
+	opts := []drain.Option{drain.Foreground(), drain.KillOnExit(), drain.Grace(f.grace)}
 	if f.noKill {
 		opts = append(opts, drain.NoKill())
 	}
