@@ -110,10 +110,11 @@ func (s *session) judge(ctx context.Context, list []*generate.Mutant, outcomes [
 		Serial: func(suite *load.Suite) bool {
 			return s.matches(s.config.Settings.Serial, s.project.Root, suite.Package, suite.Dir)
 		},
-		Log: s.verdicts != nil, LastKiller: s.verdicts.LastKiller, Passed: s.verdicts.StorePass,
-		Warn: s.warn, Tried: func() { progress(1) },
+		Log: s.verdicts != nil, LastKiller: s.verdicts.LastKiller,
+		Passed: func(basis judge.Basis) { s.verdicts.StorePass(cache.Deps(basis)) },
+		Warn:   s.warn, Tried: func() { progress(1) },
 		Done: func(m *generate.Mutant, v mutant.Verdict, basis judge.Basis) {
-			s.verdicts.Store(m, v, basis)
+			s.verdicts.Store(m, v, cache.Deps(basis))
 			s.calls.Lock()
 			defer s.calls.Unlock()
 			place[m].Verdict, judged = v, judged+1
@@ -195,6 +196,9 @@ func (s *session) openCache() *cache.Cache {
 	}
 	return cache.Open(cache.Config{
 		Dir: s.Cache, Outputs: outputs, Program: s.program, Effects: s.effects, Pool: s.pool, Sources: s.sources, Warn: s.warn,
+		Concerns: func(suite *load.Suite, m *generate.Mutant) bool {
+			return judge.Concerns(s.program, s.effects.Suite(suite), m)
+		},
 		Settings: cache.Settings{
 			Flags: s.GoFlags(), Skip: s.Skip, Engine: string(s.Engine), Isolate: string(s.Isolate), Timeout: s.Timeout, Memory: s.Memory,
 			Serial: s.config.Settings.Serial, Reset: s.config.Settings.Reset, Tiers: s.config.Suites,

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/redhanded-go/redhanded/mutants/internal/config"
 	"github.com/redhanded-go/redhanded/mutants/internal/generate"
@@ -90,16 +91,7 @@ func (s *session) generated(ctx context.Context, ids map[string]bool) ([]*genera
 	if len(s.Custom) == 0 && s.changes == nil {
 		choice = fmt.Sprintf("%q %q %v %v %#v", s.Operators, s.Exclude, ids == nil, ids, s.config.Rules)
 	}
-	list, err := s.verdicts.Generate(choice, s.warn, func(warn func(string)) ([]*generate.Mutant, error) {
-		if err := generate.CheckLimits(targets, req); err != nil {
-			return nil, err
-		}
-		if err := s.program.Check(targets); err != nil {
-			return nil, err
-		}
-		req.Warn = warn
-		return generate.Generate(ctx, targets, req)
-	})
+	list, err := s.cachedOrGenerated(ctx, choice, targets, req)
 	if errors.Is(err, generate.ErrRefused) {
 		return nil, usageError{err}
 	}
@@ -110,6 +102,36 @@ func (s *session) generated(ctx context.Context, ids map[string]bool) ([]*genera
 		s.sources[m.Edits[0].File] = s.program.Files[m.Edits[0].File].Text
 	}
 	return list, err
+}
+
+// cachedOrGenerated returns the cache's list of mutants if it is valid, and otherwise generates them.
+func (s *session) cachedOrGenerated(
+	ctx context.Context, choice string, targets []*load.Package, req generate.Request,
+) (_ []*generate.Mutant, err error) {
+	list, ok := s.verdicts.List(choice)
+	if ok {
+		for _, warning := range list.Warnings {
+			s.warn(warning)
+		}
+		return list.Mutants, nil
+	}
+	if err := generate.CheckLimits(targets, req); err != nil {
+		return nil, err
+	}
+	if err := s.program.Check(targets); err != nil {
+		return nil, err
+	}
+	var mu sync.Mutex
+	req.Warn = func(warning string) {
+		mu.Lock()
+		defer mu.Unlock()
+		list.Warnings = append(list.Warnings, warning)
+		s.warn(warning)
+	}
+	if list.Mutants, err = generate.Generate(ctx, targets, req); err == nil {
+		s.verdicts.StoreList(choice, list)
+	}
+	return list.Mutants, err
 }
 
 func (s *session) readSources(m mutant.Mutant) error {

@@ -1,8 +1,9 @@
-// Package cache gives a verdict again when nothing that it rested on has changed.
+// Package cache stores verdicts, and returns them in later runs for as long as
+// nothing that they depend on has changed.
 //
-// A verdict is stored with its grounds: a hash of each suite that had a say, and
-// the files and variables that their tests read. Any fault of the cache costs
-// time, and nothing else.
+// A verdict is stored with the hashes of its [Deps]: the suites that decided
+// it, and the files and environment variables that their tests read. If the
+// cache fails in any way, the run takes longer and its verdicts stay the same.
 package cache
 
 import (
@@ -17,15 +18,14 @@ import (
 	"github.com/redhanded-go/redhanded/mutants/internal/config"
 	"github.com/redhanded-go/redhanded/mutants/internal/effects"
 	"github.com/redhanded-go/redhanded/mutants/internal/generate"
-	"github.com/redhanded-go/redhanded/mutants/internal/judge"
 	"github.com/redhanded-go/redhanded/mutants/internal/load"
 	"github.com/redhanded-go/redhanded/mutants/internal/worker"
 	"github.com/redhanded-go/redhanded/mutants/mutant"
 )
 
-// Config says which run a cache serves.
+// Config describes the run that uses a cache.
 type Config struct {
-	// Dir is empty for the default.
+	// Dir is the directory of the cache, or empty for the default.
 	Dir      string
 	Program  *load.Program
 	Effects  *effects.Analysis
@@ -34,7 +34,9 @@ type Config struct {
 	Settings Settings
 	// Outputs are the absolute paths of the files that the run itself writes.
 	Outputs []string
-	Warn    func(string)
+	// Concerns reports whether the source of a suite shows that it could detect a mutant.
+	Concerns func(*load.Suite, *generate.Mutant) bool
+	Warn     func(string)
 }
 
 // Settings are the options on which a verdict may depend.
@@ -48,31 +50,28 @@ type Settings struct {
 	Tiers           map[string]config.Suite
 }
 
-// A Cache is safe for concurrent use. A nil one knows and keeps nothing.
+// A Cache is safe for concurrent use. A nil Cache is empty and stores nothing.
 type Cache struct {
 	Config
 	store *store
 
-	mu     sync.Mutex
-	world  *world
-	suites map[string]*load.Suite
-	// holds has for each hash of grounds whether they are so now, and tests the
-	// lists of tests, by their hashes.
-	holds   map[string]bool
-	tests   map[string][]mutant.Test
-	killers map[*generate.Mutant]mutant.Test
-	// records has those that hold, by ID.
-	records     map[string]record
-	keepListing func()
+	mu      sync.Mutex
+	hasher  *hasher
+	suites  map[string]*load.Suite           // by import path
+	valid   map[string]bool                  // whether the depHashes with a key are current
+	tests   map[string][]mutant.Test         // lists of covering tests, by key
+	killers map[*generate.Mutant]mutant.Test // see LastKiller
+	records map[string]record                // the valid records, by mutant ID
+	list    *pendingList                     // see StoreList
 }
 
-// Open returns nil, after a warning, if there is no cache to be had.
+// Open opens the cache. If that fails, it warns and returns nil.
 func Open(c Config) *Cache {
 	s, err := openStore(c.Dir, c.Warn)
-	var w *world
+	var h *hasher
 	if err == nil {
 		c.Outputs = append(c.Outputs, filepath.Dir(s.path))
-		if w, err = newWorld(c); err != nil {
+		if h, err = newHasher(c); err != nil {
 			s.close()
 		}
 	}
@@ -81,9 +80,8 @@ func Open(c Config) *Cache {
 		return nil
 	}
 	cache := &Cache{
-		Config: c, store: s, world: w, suites: map[string]*load.Suite{},
-		holds: map[string]bool{}, tests: map[string][]mutant.Test{}, killers: map[*generate.Mutant]mutant.Test{},
-		records: map[string]record{}, keepListing: func() {},
+		Config: c, store: s, hasher: h, suites: map[string]*load.Suite{}, valid: map[string]bool{},
+		tests: map[string][]mutant.Test{}, killers: map[*generate.Mutant]mutant.Test{}, records: map[string]record{},
 	}
 	for _, suite := range c.Program.Suites {
 		cache.suites[suite.Package] = suite
@@ -91,46 +89,47 @@ func Open(c Config) *Cache {
 	return cache
 }
 
-// Close writes what is left to write.
+// Close writes the entries that are still in memory, and closes the cache.
 func (c *Cache) Close() {
 	if c != nil {
-		c.keepListing()
+		c.writeList()
 		c.store.close()
 	}
 }
 
-// A record is a stored verdict. What many have in common is stored once, by its hash.
+// A record is a stored verdict. Its larger parts are the same for many
+// mutants, so they are stored once and the record has their keys.
 type record struct {
-	// Mutant is a hash of what was tried, and of the suites that could have had a say.
-	Mutant    string
-	Grounds   string
-	CoveredBy string
+	Mutant    string // the result of identity
+	Deps      string // the key of a depHashes
+	CoveredBy string // the key of a list of tests
 	Verdict   mutant.Verdict
 }
 
-// identity is the hash of a mutant. A verdict holds only among the same suites,
-// unless it is that one of them catches a generated mutant.
+// identity hashes a mutant and the names of the suites that could detect it.
+// It omits the suites for a generated mutant that was caught, because another
+// suite cannot undo a kill.
 func (c *Cache) identity(m *generate.Mutant, caught bool) string {
-	parts := []string{c.world.common}
+	parts := []string{c.hasher.common}
 	for _, e := range m.Edits {
 		text := c.Sources[e.File]
 		if f := c.Program.Files[e.File]; f != nil {
 			text = f.Text
 		}
-		parts = append(parts, c.world.text(e.File, text), strconv.Itoa(e.Start), strconv.Itoa(e.End), e.Text)
+		parts = append(parts, c.hasher.text(e.File, text), strconv.Itoa(e.Start), strconv.Itoa(e.End), e.Text)
 	}
-	if m.Named != nil {
-		parts = append(parts, fmt.Sprintf("%q %q %q %q", m.Named.File, m.Named.KilledBy, m.Named.Command, m.Named.Suites))
+	if n := m.Named; n != nil {
+		parts = append(parts, fmt.Sprintf("%q %q %q %q", n.File, n.KilledBy, n.Command, n.Suites))
 	}
 	for _, suite := range c.Program.Suites {
-		if (!caught || !m.Generated()) && judge.Concerns(c.Program, c.Effects.Suite(suite), m) {
+		if (!caught || !m.Generated()) && c.Concerns(suite, m) {
 			parts = append(parts, suite.Package)
 		}
 	}
 	return hash(parts...)
 }
 
-// Verdict returns the mutant's verdict, if one is stored that still holds.
+// Verdict returns the stored verdict of a mutant, and whether there is a valid one.
 func (c *Cache) Verdict(m *generate.Mutant) (mutant.Verdict, bool) {
 	if c == nil {
 		return mutant.Verdict{}, false
@@ -139,32 +138,38 @@ func (c *Cache) Verdict(m *generate.Mutant) (mutant.Verdict, bool) {
 	defer c.mu.Unlock()
 	r, ok := c.records[m.ID]
 	if !ok {
-		ok = slices.ContainsFunc(c.store.get(m.ID), func(found row) bool {
-			if r = (record{}); json.Unmarshal(found.value, &r) != nil {
-				return false
-			}
-			if _, known := c.killers[m]; !known && len(r.Verdict.KilledBy) > 0 {
-				c.killers[m] = r.Verdict.KilledBy[0]
-			}
-			if !c.accept(m, r) {
-				return false
-			}
-			c.store.touch(found)
-			return true
-		})
+		r, ok = c.find(m)
 	}
 	r.Verdict.CoveredBy = c.tests[r.CoveredBy]
 	return r.Verdict, ok
 }
 
-// accept reports whether a record holds for a mutant, and if so remembers it.
+// find searches the store for a valid record of a mutant.
+func (c *Cache) find(m *generate.Mutant) (record, bool) {
+	for _, found := range c.store.get(m.ID) {
+		var r record
+		if json.Unmarshal(found.value, &r) != nil {
+			continue
+		}
+		if _, known := c.killers[m]; !known && len(r.Verdict.KilledBy) > 0 {
+			c.killers[m] = r.Verdict.KilledBy[0]
+		}
+		if c.accept(m, r) {
+			c.store.touch(found)
+			return r, true
+		}
+	}
+	return record{}, false
+}
+
+// accept reports whether a record is valid for a mutant. If so, it adds the record to c.records.
 func (c *Cache) accept(m *generate.Mutant, r record) bool {
-	if r.Mutant != c.identity(m, r.Verdict.Status.Caught()) || !c.hold(r.Grounds) {
+	if r.Mutant != c.identity(m, r.Verdict.Status.Caught()) || !c.isValid(r.Deps) {
 		return false
 	}
 	if _, known := c.tests[r.CoveredBy]; !known {
-		var tests []mutant.Test
-		if !c.shared(r.CoveredBy, func(data []byte) error { return json.Unmarshal(data, &tests) }) {
+		tests, ok := getShared[[]mutant.Test](c, r.CoveredBy)
+		if !ok {
 			return false
 		}
 		c.tests[r.CoveredBy] = tests
@@ -173,7 +178,8 @@ func (c *Cache) accept(m *generate.Mutant, r record) bool {
 	return true
 }
 
-// LastKiller returns the test that last killed a mutant whose verdict no longer holds.
+// LastKiller returns the test that killed a mutant most recently, even if that
+// verdict is no longer valid. It returns the zero Test if Verdict found no kill.
 func (c *Cache) LastKiller(m *generate.Mutant) mutant.Test {
 	if c == nil {
 		return mutant.Test{}
@@ -183,52 +189,55 @@ func (c *Cache) LastKiller(m *generate.Mutant) mutant.Test {
 	return c.killers[m]
 }
 
-// Store keeps a final verdict.
-func (c *Cache) Store(m *generate.Mutant, v mutant.Verdict, basis judge.Basis) {
-	// A build may fail for the sake of a package that no suite imports.
+// Store stores the final verdict of a mutant, unless the verdict is an error.
+// A build can fail because of a package that no suite imports, and deps would not show that.
+func (c *Cache) Store(m *generate.Mutant, v mutant.Verdict, deps Deps) {
 	if c == nil || !v.Status.Caught() && !v.Status.Missed() {
 		return
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	r := record{Mutant: c.identity(m, v.Status.Caught()), Grounds: c.share(mustMarshal(c.groundsOf(basis))), CoveredBy: c.share(mustMarshal(v.CoveredBy)), Verdict: v}
-	if r.Verdict.CoveredBy = nil; !c.world.moved {
+	r := record{Mutant: c.identity(m, v.Status.Caught()), Verdict: v}
+	r.Deps = putShared(c, c.hashDeps(deps))
+	r.CoveredBy = putShared(c, v.CoveredBy)
+	r.Verdict.CoveredBy = nil
+	if !c.hasher.changedDuringRun {
 		c.records[m.ID] = r
-		c.store.put(m.ID, hash(r.Mutant, r.Grounds), mustMarshal(r))
+		c.store.put(m.ID, hash(r.Mutant, r.Deps), mustMarshal(r))
 	}
 }
 
 func passKey(suite *load.Suite) string { return "pass " + suite.Package }
 
-// Passes reports whether a suite is known to pass as it is.
+// Passes reports whether a suite is known to pass without a mutant.
 func (c *Cache) Passes(suite *load.Suite) bool {
 	if c == nil {
 		return false
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return slices.ContainsFunc(c.store.get(passKey(suite)), func(r row) bool {
-		ok := c.hold(string(r.value))
-		if ok {
-			c.store.touch(r)
-		}
-		return ok
-	})
+	rows := c.store.get(passKey(suite))
+	i := slices.IndexFunc(rows, func(r row) bool { return c.isValid(string(r.value)) })
+	if i >= 0 {
+		c.store.touch(rows[i])
+	}
+	return i >= 0
 }
 
-// StorePass keeps that the one suite of basis has passed.
-func (c *Cache) StorePass(basis judge.Basis) {
+// StorePass records that the only suite of deps has passed without a mutant.
+func (c *Cache) StorePass(deps Deps) {
 	if c == nil {
 		return
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if key := c.share(mustMarshal(c.groundsOf(basis))); !c.world.moved {
-		c.store.put(passKey(basis.Suites[0]), key, []byte(key))
+	key := putShared(c, c.hashDeps(deps))
+	if !c.hasher.changedDuringRun {
+		c.store.put(passKey(deps.Suites[0]), key, []byte(key))
 	}
 }
 
-func mustMarshal[T grounds | record | []mutant.Test | Settings](v T) []byte {
+func mustMarshal[T depHashes | record | []mutant.Test | Settings](v T) []byte {
 	data, err := json.Marshal(v)
 	if err != nil {
 		panic(err) // these types hold only strings and numbers

@@ -1,7 +1,6 @@
 package cache
 
 import (
-	"errors"
 	"maps"
 	"path/filepath"
 	"slices"
@@ -11,7 +10,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/redhanded-go/redhanded/mutants/internal/generate"
-	"github.com/redhanded-go/redhanded/mutants/internal/judge"
 	"github.com/redhanded-go/redhanded/mutants/internal/modtest"
 	"github.com/redhanded-go/redhanded/mutants/internal/worker"
 	"github.com/redhanded-go/redhanded/mutants/mutant"
@@ -44,10 +42,10 @@ func namedMutant() *generate.Mutant {
 	return m
 }
 
-// put stores a verdict that rests on the first suite.
+// put stores a verdict that depends on the first suite.
 func put(c *Cache, m *generate.Mutant, status mutant.Status) mutant.Verdict {
 	v := mutant.Verdict{Status: status, Reason: "why", KilledBy: []mutant.Test{testA}, CoveredBy: []mutant.Test{testA}}
-	c.Store(m, v, judge.Basis{Suites: c.Program.Suites[:1]})
+	c.Store(m, v, Deps{Suites: c.Program.Suites[:1]})
 	return v
 }
 
@@ -57,10 +55,10 @@ func serves(t *testing.T, config Config, m *generate.Mutant) (ok bool) {
 	return ok
 }
 
-// storedUnchecked writes grounds as an earlier run would have, and returns their key.
-func (c *Cache) storedUnchecked(g grounds) string {
-	key := c.share(mustMarshal(g))
-	delete(c.holds, key)
+// storedUnchecked writes hashes as an earlier run would have, and returns their key.
+func (c *Cache) storedUnchecked(d depHashes) string {
+	key := putShared(c, d)
+	delete(c.valid, key)
 	c.store.mu.Lock()
 	defer c.store.mu.Unlock()
 	c.store.write()
@@ -73,8 +71,8 @@ func TestNoCacheKnowsNothing(t *testing.T) {
 	c := Open(Config{Dir: file, Warn: func(message string) { warning = message }})
 	require.Nil(t, c)
 	assert.Contains(t, warning, "going on without the cache")
-	c.Store(mutantOf("m"), mutant.Verdict{Status: mutant.Killed}, judge.Basis{})
-	c.StorePass(judge.Basis{})
+	c.Store(mutantOf("m"), mutant.Verdict{Status: mutant.Killed}, Deps{})
+	c.StorePass(Deps{})
 	_, served := c.Verdict(mutantOf("m"))
 	assert.False(t, served || c.Passes(nil))
 }
@@ -87,11 +85,11 @@ func TestVerdicts(t *testing.T) {
 		put(c, mutantOf("killed"), mutant.Killed)
 		put(c, mutantOf("survived"), mutant.Survived)
 		put(c, namedMutant(), mutant.Killed)
-		c.Store(mutantOf("by a program"), mutant.Verdict{Status: mutant.Killed}, judge.Basis{Everything: true})
-		c.Store(mutantOf("by no suite"), mutant.Verdict{Status: mutant.Killed}, judge.Basis{})
+		c.Store(mutantOf("by a program"), mutant.Verdict{Status: mutant.Killed}, Deps{Everything: true})
+		c.Store(mutantOf("by no suite"), mutant.Verdict{Status: mutant.Killed}, Deps{})
 	})
 
-	t.Run("only those that tests gave are kept, and whole", func(t *testing.T) {
+	t.Run("only the verdicts of tests are stored, with all their fields", func(t *testing.T) {
 		for status, kept := range map[mutant.Status]bool{
 			mutant.Killed: true, mutant.Timeout: true, mutant.Survived: true, mutant.NoCoverage: true,
 			mutant.CompileError: false, mutant.RuntimeError: false, mutant.Pending: false,
@@ -106,7 +104,7 @@ func TestVerdicts(t *testing.T) {
 		}
 	})
 
-	t.Run("one is for the very same mutant", func(t *testing.T) {
+	t.Run("a verdict is valid only for the same mutant", func(t *testing.T) {
 		require.True(t, serves(t, config, namedMutant()))
 		for what, change := range map[string]func(*generate.Mutant){
 			"id":        func(m *generate.Mutant) { m.ID = "other" },
@@ -114,7 +112,7 @@ func TestVerdicts(t *testing.T) {
 			"end":       func(m *generate.Mutant) { m.Edits[0].End++ },
 			"text":      func(m *generate.Mutant) { m.Edits[1].Text = "x" },
 			"file":      func(m *generate.Mutant) { m.Edits[1].File = "b/a.sql" },
-			"folder":    func(m *generate.Mutant) { m.Named.File = "a/mutants.toml" },
+			"directory": func(m *generate.Mutant) { m.Named.File = "a/mutants.toml" },
 			"killed_by": func(m *generate.Mutant) { m.Named.KilledBy = []string{"TestA"} },
 			"command":   func(m *generate.Mutant) { m.Named.Command = []string{"true"} },
 			"suites":    func(m *generate.Mutant) { m.Named.Suites = []string{"slow"} },
@@ -128,7 +126,7 @@ func TestVerdicts(t *testing.T) {
 		assert.False(t, serves(t, edited, namedMutant()))
 	})
 
-	t.Run("only a generated kill holds among other suites", func(t *testing.T) {
+	t.Run("only the kill of a generated mutant stays valid when the suites differ", func(t *testing.T) {
 		// The suite of c does not import the Go file, but may read the other.
 		for left, want := range [][]bool{{false, false, false}, {true, false, false}, {true, true, false}} {
 			program := config.Program
@@ -142,11 +140,11 @@ func TestVerdicts(t *testing.T) {
 
 	t.Run("each of its suites must be as it was", func(t *testing.T) {
 		within(t, config, func(c *Cache) {
-			g := c.groundsOf(judge.Basis{Suites: c.Program.Suites})
-			assert.True(t, c.hold(c.storedUnchecked(g)))
+			g := c.hashDeps(Deps{Suites: c.Program.Suites})
+			assert.True(t, c.isValid(c.storedUnchecked(g)))
 			for pkg, was := range maps.Clone(g.Suites) {
 				g.Suites[pkg] = "other"
-				assert.False(t, c.hold(c.storedUnchecked(g)), pkg)
+				assert.False(t, c.isValid(c.storedUnchecked(g)), pkg)
 				g.Suites[pkg] = was
 			}
 		})
@@ -173,9 +171,9 @@ func TestVerdicts(t *testing.T) {
 	})
 }
 
-func TestAVerdictWithoutItsGroundsIsNotServed(t *testing.T) {
+func TestAVerdictWithoutItsDepsIsNotServed(t *testing.T) {
 	config := loadProject(t, modtest.New(t, twoSuites), "")
-	for _, part := range []func(record) string{func(r record) string { return r.Grounds }, func(r record) string { return r.CoveredBy }} {
+	for _, part := range []func(record) string{func(r record) string { return r.Deps }, func(r record) string { return r.CoveredBy }} {
 		config.Dir = t.TempDir()
 		var key string
 		within(t, config, func(c *Cache) {
@@ -188,46 +186,43 @@ func TestAVerdictWithoutItsGroundsIsNotServed(t *testing.T) {
 	}
 }
 
-func TestAListingSparesGeneratingOnlyWhileAllOfItHolds(t *testing.T) {
+func TestAListIsValidOnlyWhileAllItsVerdictsAre(t *testing.T) {
 	dir := modtest.New(t, twoSuites)
 	config := loadProject(t, dir, t.TempDir())
 	ignored := mutantOf("ignored")
 	ignored.Ignored = "why"
-	want := []*generate.Mutant{mutantOf("m"), ignored}
+	want := List{Mutants: []*generate.Mutant{mutantOf("m"), ignored}, Warnings: []string{"mind"}}
 
 	// run lists the mutants, and judges them if asked to.
-	run := func(config Config, choice string, judged bool, failure error) (generated bool) {
+	run := func(config Config, choice string, judged bool) (generated bool) {
 		within(t, config, func(c *Cache) {
-			var warnings []string
-			got, err := c.Generate(choice, func(w string) { warnings = append(warnings, w) }, func(warn func(string)) ([]*generate.Mutant, error) {
-				generated = true
-				warn("mind")
-				return want, failure
-			})
-			assert.ErrorIs(t, err, failure)
-			assert.Equal(t, want, got)
-			assert.Equal(t, []string{"mind"}, warnings)
+			got, ok := c.List(choice)
+			generated = !ok
+			if ok {
+				assert.Equal(t, want, got)
+			} else {
+				c.StoreList(choice, want)
+			}
 			if judged {
-				c.Store(want[0], mutant.Verdict{Status: mutant.Killed}, judge.Basis{Inputs: []worker.Input{{Env: true, Name: "READ"}}})
+				c.Store(want.Mutants[0], mutant.Verdict{Status: mutant.Killed}, Deps{Inputs: []worker.Input{{Env: true, Name: "READ"}}})
 			}
 		})
 		return generated
 	}
-	assert.True(t, run(config, "all", false, nil))
-	assert.True(t, run(config, "all", true, errors.New("cut short")), "a mutant had no verdict")
-	assert.True(t, run(config, "all", true, nil), "generating had failed")
-	assert.False(t, run(config, "all", false, nil))
-	assert.True(t, run(config, "some", false, nil))
-	assert.True(t, run(config, "", true, nil))
-	assert.True(t, run(config, "", true, nil), "no choice is never kept")
+	assert.True(t, run(config, "all", false))
+	assert.True(t, run(config, "all", true), "a mutant had no verdict")
+	assert.False(t, run(config, "all", false))
+	assert.True(t, run(config, "some", false))
+	assert.True(t, run(config, "", true))
+	assert.True(t, run(config, "", true), "no choice is never kept")
 
 	targets := config.Program.Targets
 	config.Program.Targets = nil
-	assert.True(t, run(config, "all", false, nil), "other packages are to be mutated")
+	assert.True(t, run(config, "all", false), "other packages are to be mutated")
 	config.Program.Targets = targets
 
 	modtest.Write(t, dir, "-- c/c_test.go --\npackage c\n\nconst n = 1\n")
-	assert.True(t, run(loadProject(t, dir, config.Dir), "all", false, nil), "a source has changed")
+	assert.True(t, run(loadProject(t, dir, config.Dir), "all", false), "a source has changed")
 	t.Setenv("READ", "1")
-	assert.True(t, run(config, "all", false, nil), "a verdict no longer holds")
+	assert.True(t, run(config, "all", false), "a verdict is no longer valid")
 }

@@ -3,72 +3,80 @@ package cache
 import (
 	"encoding/json"
 
-	"github.com/redhanded-go/redhanded/mutants/internal/judge"
+	"github.com/redhanded-go/redhanded/mutants/internal/load"
+	"github.com/redhanded-go/redhanded/mutants/internal/worker"
+	"github.com/redhanded-go/redhanded/mutants/mutant"
 )
 
-// grounds are what a verdict rested on, each with the hash that it had.
-type grounds struct {
-	Suites     map[string]string
-	Env, Files map[string]string
-	// Tree is set when any file may matter.
-	Tree string
+// Deps are what a verdict depends on.
+type Deps struct {
+	// Suites has the suite that caught the mutant, or else all that could have caught it.
+	Suites []*load.Suite
+	Inputs []worker.Input
+	// Everything is set if any file may matter, as when a custom command decided the verdict.
+	Everything bool
 }
 
-func (c *Cache) groundsOf(basis judge.Basis) grounds {
-	g := grounds{Suites: map[string]string{}, Env: map[string]string{}, Files: map[string]string{}}
-	for _, suite := range basis.Suites {
-		g.Suites[suite.Package] = c.world.suite(suite)
+// depHashes is the stored form of [Deps]. It maps each name to a hash.
+type depHashes struct {
+	Suites, Env, Files map[string]string
+	AllFiles           string // empty unless any file may matter
+}
+
+func (c *Cache) hashDeps(deps Deps) depHashes {
+	d := depHashes{Suites: map[string]string{}, Env: map[string]string{}, Files: map[string]string{}}
+	for _, suite := range deps.Suites {
+		d.Suites[suite.Package] = c.hasher.suite(suite)
 	}
-	for _, in := range basis.Inputs {
+	for _, in := range deps.Inputs {
 		if in.Env {
-			g.Env[in.Name] = c.world.variable(in.Name)
+			d.Env[in.Name] = c.hasher.variable(in.Name)
 		} else {
-			g.Files[in.Name] = c.world.file(in.Name)
+			d.Files[in.Name] = c.hasher.file(in.Name)
 		}
 	}
-	if basis.Everything {
-		g.Tree = c.world.everything()
+	if deps.Everything {
+		d.AllFiles = c.hasher.allFiles()
 	}
-	return g
+	return d
 }
 
-// hold reports whether the grounds with that hash are still so.
-func (c *Cache) hold(key string) bool {
-	if holds, known := c.holds[key]; known {
-		return holds
+// isValid reports whether every hash in the depHashes with the given key is still current.
+func (c *Cache) isValid(key string) bool {
+	if valid, known := c.valid[key]; known {
+		return valid
 	}
-	var g grounds
-	holds := c.shared(key, func(data []byte) error { return json.Unmarshal(data, &g) })
-	for pkg, was := range g.Suites {
-		holds = holds && c.suites[pkg] != nil && c.world.suite(c.suites[pkg]) == was
+	d, valid := getShared[depHashes](c, key)
+	for pkg, was := range d.Suites {
+		valid = valid && c.suites[pkg] != nil && c.hasher.suite(c.suites[pkg]) == was
 	}
-	for name, was := range g.Env {
-		holds = holds && c.world.variable(name) == was
+	for name, was := range d.Env {
+		valid = valid && c.hasher.variable(name) == was
 	}
-	for name, was := range g.Files {
-		holds = holds && c.world.file(name) == was
+	for name, was := range d.Files {
+		valid = valid && c.hasher.file(name) == was
 	}
-	c.holds[key] = holds && (g.Tree == "" || g.Tree == c.world.everything())
-	return c.holds[key]
+	c.valid[key] = valid && (d.AllFiles == "" || d.AllFiles == c.hasher.allFiles())
+	return c.valid[key]
 }
 
-// share stores data under its hash, and returns that.
-func (c *Cache) share(data []byte) string {
+// putShared stores a value that many records refer to. It returns the key, which is a hash of the value.
+func putShared[T depHashes | []mutant.Test](c *Cache, value T) string {
+	data := mustMarshal(value)
 	key := hash(string(data))
-	if !c.holds[key] {
-		c.holds[key] = true
+	if !c.valid[key] {
+		c.valid[key] = true
 		c.store.put(key, "", data)
 	}
 	return key
 }
 
-// shared decodes what share has stored, and reports whether it could.
-func (c *Cache) shared(key string, decode func([]byte) error) bool {
-	for _, r := range c.store.get(key) {
-		if hash(string(r.value)) == key && decode(r.value) == nil {
-			c.store.touch(r)
-			return true
-		}
+// getShared returns the value that putShared stored under key, and whether it is there and intact.
+func getShared[T depHashes | []mutant.Test](c *Cache, key string) (value T, ok bool) {
+	rows := c.store.get(key)
+	if len(rows) == 0 || hash(string(rows[0].value)) != key || json.Unmarshal(rows[0].value, &value) != nil {
+		return value, false
 	}
-	return false
+	c.store.touch(rows[0])
+	return value, true
 }

@@ -14,7 +14,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/redhanded-go/redhanded/mutants/internal/judge"
 	"github.com/redhanded-go/redhanded/mutants/internal/load"
 	"github.com/redhanded-go/redhanded/mutants/internal/modtest"
 	"github.com/redhanded-go/redhanded/mutants/internal/worker"
@@ -120,12 +119,12 @@ func (s *stage) write(version string) {
 func (s *stage) pass(config Config) {
 	within(s.T, config, func(c *Cache) {
 		for _, suite := range config.Program.Suites {
-			basis := judge.Basis{Suites: []*load.Suite{suite}}
+			deps := Deps{Suites: []*load.Suite{suite}}
 			if read := s.packages[suite.Dir].read; read.Name != "" {
 				read.Name = strings.Replace(read.Name, "OUT", s.outside, 1)
-				basis.Inputs = []worker.Input{read}
+				deps.Inputs = []worker.Input{read}
 			}
-			c.StorePass(basis)
+			c.StorePass(deps)
 		}
 	})
 }

@@ -28,21 +28,23 @@ func hash(parts ...string) string {
 	return hex.EncodeToString(sum[:16])
 }
 
-// A world hashes things as they are in this run, each once.
-type world struct {
+// A hasher hashes files, packages and environment variables as they are in
+// this run. It computes each hash once.
+type hasher struct {
 	Config
 	snapshot *tree.Snapshot
 	names    []string
-	// common is the hash of what every verdict rests on.
+	// common is the hash of what every verdict depends on.
 	common string
 	known  map[string]string
-	// moved says that a file was edited after it was copied, so that what is
-	// hashed may not be what was tested.
-	moved bool
+	// changedDuringRun is set if a file was edited after the workers copied it.
+	// Its hash may then differ from that of the file that was tested.
+	changedDuringRun bool
 }
 
-func newWorld(c Config) (*world, error) {
-	w := &world{Config: c, snapshot: c.Pool.Snapshot(), names: c.Pool.Snapshot().Names(), known: map[string]string{}}
+func newHasher(c Config) (*hasher, error) {
+	snapshot := c.Pool.Snapshot()
+	h := &hasher{Config: c, snapshot: snapshot, names: snapshot.Names(), known: map[string]string{}}
 	tool, err := toolID()
 	if err != nil {
 		return nil, err
@@ -56,13 +58,13 @@ func newWorld(c Config) (*world, error) {
 	}
 	// The run time and cgo read these themselves, where no log sees it.
 	for _, name := range strings.Fields("GODEBUG GOMAXPROCS GOGC GOMEMLIMIT GOTRACEBACK GORACE TZ ZONEINFO CGO_CFLAGS CGO_CPPFLAGS CGO_CXXFLAGS CGO_LDFLAGS") {
-		parts = append(parts, w.variable(name))
+		parts = append(parts, h.variable(name))
 	}
 	if project.Env["GOWORK"] != "" && project.Env["GOWORK"] != "off" {
-		parts = append(parts, w.file(w.snapshot.Rel(filepath.Join(project.Root, filepath.Base(project.Env["GOWORK"])))))
+		parts = append(parts, h.file(h.snapshot.Rel(filepath.Join(project.Root, filepath.Base(project.Env["GOWORK"])))))
 	}
-	w.common = hash(parts...)
-	return w, nil
+	h.common = hash(parts...)
+	return h, nil
 }
 
 // toolID tells this program from any other build of it, without reading all of
@@ -81,15 +83,15 @@ func toolID() (string, error) {
 	return hash(string(head)), err
 }
 
-func (w *world) once(key string, compute func() string) string {
-	if _, ok := w.known[key]; !ok {
-		w.known[key] = compute()
+func (h *hasher) once(key string, compute func() string) string {
+	if _, ok := h.known[key]; !ok {
+		h.known[key] = compute()
 	}
-	return w.known[key]
+	return h.known[key]
 }
 
-func (w *world) text(name, text string) string {
-	return w.once("text "+name, func() string { return hash(name, text) })
+func (h *hasher) text(name, text string) string {
+	return h.once("text "+name, func() string { return hash(name, text) })
 }
 
 // private are the variables that a worker sets for itself, and those in which
@@ -97,7 +99,7 @@ func (w *world) text(name, text string) string {
 var private = []string{"TMPDIR", "GOTMPDIR", "TMP", "TEMP", "PWD", "MUTATE_WORKER", "GOCACHEPROG", "OLDPWD", "SHLVL", "_"}
 
 // variable gives only a hash, since a value may be a secret.
-func (w *world) variable(name string) string {
+func (h *hasher) variable(name string) string {
 	if value, set := os.LookupEnv(name); set && !slices.Contains(private, name) {
 		return hash(name, value)
 	}
@@ -106,13 +108,13 @@ func (w *world) variable(name string) string {
 
 // file hashes what a test sees at a path from the snapshot's base, or at an
 // absolute one. Outside the project it goes by size and time.
-func (w *world) file(name string) string {
-	return w.once("file "+name, func() string {
+func (h *hasher) file(name string) string {
+	return h.once("file "+name, func() string {
 		path, outside := name, filepath.IsAbs(name)
 		if !outside {
-			path = filepath.Join(w.snapshot.Base, name)
+			path = filepath.Join(h.snapshot.Base, name)
 			link, _ := os.Lstat(path)
-			w.moved = w.moved || w.snapshot.Changed(name, link)
+			h.changedDuringRun = h.changedDuringRun || h.snapshot.Changed(name, link)
 		}
 		info, err := os.Stat(path)
 		switch {
@@ -142,33 +144,33 @@ func hashFile(path string, mode fs.FileMode) string {
 		return "unreadable"
 	}
 	defer f.Close()
-	h := sha256.New()
-	if _, err := io.Copy(h, f); err != nil {
+	digest := sha256.New()
+	if _, err := io.Copy(digest, f); err != nil {
 		return "unreadable"
 	}
-	return fmt.Sprintf("%x %v", h.Sum(nil)[:16], mode.Perm())
+	return fmt.Sprintf("%x %v", digest.Sum(nil)[:16], mode.Perm())
 }
 
 // below returns the snapshot's paths that begin with name.
-func (w *world) below(name string) []string {
-	rest := w.names[sort.SearchStrings(w.names, name):]
+func (h *hasher) below(name string) []string {
+	rest := h.names[sort.SearchStrings(h.names, name):]
 	return rest[:sort.Search(len(rest), func(i int) bool { return !strings.HasPrefix(rest[i], name) })]
 }
 
 // folder hashes a file, or a folder and all in it, through links too.
-func (w *world) folder(name string) string {
-	return w.once("folder "+name, func() string {
-		w.known["folder "+name] = "cycle"
-		parts := []string{w.file(name)}
-		for _, inner := range w.below(name) {
+func (h *hasher) tree(name string) string {
+	return h.once("tree "+name, func() string {
+		h.known["tree "+name] = "cycle"
+		parts := []string{h.file(name)}
+		for _, inner := range h.below(name) {
 			if !tree.Within(name, inner) {
 				continue
 			}
-			parts = append(parts, inner, w.file(inner))
-			path := filepath.Join(w.snapshot.Base, inner)
+			parts = append(parts, inner, h.file(inner))
+			path := filepath.Join(h.snapshot.Base, inner)
 			if info, err := os.Lstat(path); err == nil && info.Mode()&fs.ModeSymlink != 0 {
-				if target, err := filepath.EvalSymlinks(path); err == nil && w.snapshot.Holds(target) {
-					parts = append(parts, w.folder(w.snapshot.Rel(target)))
+				if target, err := filepath.EvalSymlinks(path); err == nil && h.snapshot.Holds(target) {
+					parts = append(parts, h.tree(h.snapshot.Rel(target)))
 				}
 			}
 		}
@@ -179,34 +181,34 @@ func (w *world) folder(name string) string {
 // everything is for a test that starts a program, of which no log tells what it
 // reads: every file, but for git's and mutate's own, and each variable that the
 // source names.
-func (w *world) everything() string {
-	return w.once("everything", func() string {
-		parts := []string{w.variable("PATH")}
-		for _, name := range w.names {
-			path := filepath.Join(w.snapshot.Base, name)
-			if info, err := os.Stat(path); err == nil && !info.IsDir() && !slices.Contains(strings.Split(filepath.ToSlash(name), "/"), ".git") && !w.isOutput(path) {
-				parts = append(parts, name, w.file(name), w.variablesIn(path, info.Size()))
+func (h *hasher) allFiles() string {
+	return h.once("everything", func() string {
+		parts := []string{h.variable("PATH")}
+		for _, name := range h.names {
+			path := filepath.Join(h.snapshot.Base, name)
+			if info, err := os.Stat(path); err == nil && !info.IsDir() && !slices.Contains(strings.Split(filepath.ToSlash(name), "/"), ".git") && !h.isOutput(path) {
+				parts = append(parts, name, h.file(name), h.variablesIn(path, info.Size()))
 			}
 		}
 		return hash(parts...)
 	})
 }
 
-func (w *world) isOutput(path string) bool {
-	return slices.ContainsFunc(w.Outputs, func(output string) bool { return tree.Within(output, path) })
+func (h *hasher) isOutput(path string) bool {
+	return slices.ContainsFunc(h.Outputs, func(output string) bool { return tree.Within(output, path) })
 }
 
 var variableName = regexp.MustCompile(`"([A-Z][A-Z0-9_]+)"|\$\{?([A-Z][A-Z0-9_]+)`)
 
 // variablesIn hashes the variables that a program or script seems to read.
-func (w *world) variablesIn(path string, size int64) string {
+func (h *hasher) variablesIn(path string, size int64) string {
 	if ext := filepath.Ext(path); size > 1<<20 || !slices.Contains([]string{".go", ".sh", ".bash", ".py", ".txtar", ".txt", ""}, ext) {
 		return ""
 	}
 	data, _ := os.ReadFile(path)
 	var parts []string
 	for _, m := range variableName.FindAllSubmatch(data, -1) {
-		parts = append(parts, w.variable(string(m[1])+string(m[2])))
+		parts = append(parts, h.variable(string(m[1])+string(m[2])))
 	}
 	return hash(parts...)
 }

@@ -8,11 +8,22 @@ import (
 	"github.com/redhanded-go/redhanded/mutants/mutant"
 )
 
-// A listing is all the generated mutants of a run, with their verdicts. With it
-// an unchanged project needs no type checking, and one read of the database.
-type listing struct {
-	Entries []entry
-	// Warnings are what generating them had to say.
+// A List is the generated mutants of a run, and the warnings from generating them.
+// With a stored List, a run on an unchanged project does not type-check it.
+type List struct {
+	Mutants  []*generate.Mutant
+	Warnings []string
+}
+
+// A pendingList is a List that is written on Close, when its verdicts are known.
+type pendingList struct {
+	List
+	key string
+}
+
+// A storedList includes the verdicts, so that one query returns them all.
+type storedList struct {
+	Entries  []entry
 	Warnings []string
 }
 
@@ -22,68 +33,63 @@ type entry struct {
 	Record  record
 }
 
-// Generate returns the mutants that generate would. If the source is as it was
-// in an earlier run that chose the same, and each has a verdict that still
-// holds, generate is not called, and the mutants cannot be woven.
-// choice is empty if the mutants depend on more than it and the source.
-func (c *Cache) Generate(choice string, warn func(string), generate func(warn func(string)) ([]*generate.Mutant, error)) ([]*generate.Mutant, error) {
-	if c == nil || choice == "" {
-		return generate(warn)
-	}
-	parts := []string{c.world.common, choice}
+func (c *Cache) listKey(choice string) string {
+	parts := []string{c.hasher.common, choice}
 	for _, pkg := range c.Program.Dependencies() {
-		parts = append(parts, c.world.dependency(pkg))
+		parts = append(parts, c.hasher.dependency(pkg))
 	}
 	for _, pkg := range c.Program.Targets {
 		parts = append(parts, pkg.ID)
 	}
-	key := "listing " + hash(parts...)
-	if mutants, warnings, ok := c.recall(key); ok {
-		for _, warning := range warnings {
-			warn(warning)
-		}
-		return mutants, nil
-	}
-	var warnings []string
-	mutants, err := generate(func(warning string) {
-		c.mu.Lock()
-		warnings = append(warnings, warning)
-		c.mu.Unlock()
-		warn(warning)
-	})
-	if err == nil {
-		c.keepListing = func() { c.keep(key, mutants, warnings) }
-	}
-	return mutants, err
+	return "list " + hash(parts...)
 }
 
-func (c *Cache) recall(key string) (mutants []*generate.Mutant, warnings []string, ok bool) {
-	var l listing
-	rows := c.store.get(key)
-	if len(rows) == 0 || gob.NewDecoder(bytes.NewReader(rows[0].value)).Decode(&l) != nil {
-		return nil, nil, false
+// List returns the list that an earlier run stored for the same source and
+// choice, provided that every mutant in it has a valid verdict. The mutants
+// have no syntax trees, so they cannot be woven.
+func (c *Cache) List(choice string) (List, bool) {
+	if c == nil || choice == "" {
+		return List{}, false
 	}
-	for _, e := range l.Entries {
+	var stored storedList
+	rows := c.store.get(c.listKey(choice))
+	if len(rows) == 0 || gob.NewDecoder(bytes.NewReader(rows[0].value)).Decode(&stored) != nil {
+		return List{}, false
+	}
+	list := List{Warnings: stored.Warnings}
+	for _, e := range stored.Entries {
 		m := &generate.Mutant{Mutant: e.Mutant, Ignored: e.Ignored}
-		if mutants = append(mutants, m); m.Ignored == "" && !c.accept(m, e.Record) {
-			return nil, nil, false
+		if m.Ignored == "" && !c.accept(m, e.Record) {
+			return List{}, false
 		}
+		list.Mutants = append(list.Mutants, m)
 	}
 	c.store.touch(rows[0])
-	return mutants, l.Warnings, true
+	return list, true
 }
 
-func (c *Cache) keep(key string, mutants []*generate.Mutant, warnings []string) {
-	l := listing{Warnings: warnings}
-	for _, m := range mutants {
+// StoreList makes Close store a list, if all its mutants have verdicts by then. Choice describes
+// all that the list depends on, apart from the source. If choice is empty, nothing is stored.
+func (c *Cache) StoreList(choice string, list List) {
+	if c != nil && choice != "" {
+		c.list = &pendingList{list, c.listKey(choice)}
+	}
+}
+
+func (c *Cache) writeList() {
+	if c.list == nil {
+		return
+	}
+	stored := storedList{Warnings: c.list.Warnings}
+	for _, m := range c.list.Mutants {
 		r, ok := c.records[m.ID]
 		if !ok && m.Ignored == "" {
 			return
 		}
-		l.Entries = append(l.Entries, entry{m.Mutant, m.Ignored, r})
+		stored.Entries = append(stored.Entries, entry{m.Mutant, m.Ignored, r})
 	}
 	var data bytes.Buffer
-	if gob.NewEncoder(&data).Encode(l) == nil {
-		c.store.put(key, "", data.Bytes())
+	if gob.NewEncoder(&data).Encode(stored) == nil {
+		c.store.put(c.list.key, "", data.Bytes())
 	}
 }

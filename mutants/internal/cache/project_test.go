@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/redhanded-go/redhanded/mutants/internal/effects"
+	"github.com/redhanded-go/redhanded/mutants/internal/generate"
 	"github.com/redhanded-go/redhanded/mutants/internal/gotool"
 	"github.com/redhanded-go/redhanded/mutants/internal/load"
 	"github.com/redhanded-go/redhanded/mutants/internal/worker"
@@ -22,10 +23,13 @@ func loadProject(t *testing.T, dir, cacheDir string) Config {
 	root := pool.Workers[0].Path(dir)
 	program, err := load.Load(t.Context(), load.Request{Dir: root, Root: root, Env: pool.Workers[0].Env(), Arch: runtime.GOARCH, Patterns: []string{"./..."}})
 	require.NoError(t, err)
-	return Config{Dir: cacheDir, Program: program, Effects: effects.New(program), Pool: pool, Warn: func(message string) { t.Error(message) }}
+	concerns := func(s *load.Suite, m *generate.Mutant) bool {
+		return m.Named != nil || s.Files[program.Files[m.Edits[0].File]]
+	}
+	return Config{Dir: cacheDir, Program: program, Effects: effects.New(program), Pool: pool, Concerns: concerns, Warn: func(message string) { t.Error(message) }}
 }
 
-// within is one run's use of the cache.
+// within opens the cache as one run would, calls use, and closes the cache.
 func within(t *testing.T, config Config, use func(*Cache)) {
 	c := Open(config)
 	require.NotNil(t, c)

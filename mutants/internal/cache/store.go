@@ -17,34 +17,41 @@ import (
 	sqlite3 "modernc.org/sqlite/lib"
 )
 
-// fileName holds the format's version, so that releases with different formats
-// keep out of each other's way.
+// fileName includes the version of the schema, so that releases with different
+// schemas use different files.
 const fileName = "verdicts-1.db"
 
-// SQLite does not check the bytes of a value, so each has a sum.
+// schema gives each value a checksum, because SQLite does not detect a damaged value.
 const schema = `
 CREATE TABLE IF NOT EXISTS entries (
 	key TEXT NOT NULL, variant TEXT NOT NULL, value BLOB NOT NULL, sum INTEGER NOT NULL, used INTEGER NOT NULL,
 	UNIQUE (key, variant));
 CREATE INDEX IF NOT EXISTS entries_by_use ON entries (used)`
 
-// maxVariants is how many forms of one mutant's verdict are looked at: those of
-// other branches, checkouts and flags.
+const (
+	selectValues = `SELECT variant, value, sum, used FROM entries WHERE key = ? ORDER BY used DESC LIMIT ?`
+	selectSize   = `SELECT (page_count - freelist_count) * page_size
+		FROM pragma_page_count, pragma_freelist_count, pragma_page_size`
+	deleteOldest = `DELETE FROM entries WHERE rowid IN
+		(SELECT rowid FROM entries ORDER BY used LIMIT (SELECT count(*) / 4 + 1 FROM entries))`
+)
+
+// maxVariants is the most values that get returns. A mutant can have a verdict
+// for each branch, checkout and set of flags.
 const maxVariants = 32
 
-// A store maps a key to several values. After its first fault it holds nothing.
+// A store maps a key to several values. After an error that it cannot repair, it acts as if empty.
 type store struct {
 	path string
 	warn func(string)
-	// maxSize is the size past which the entries unused for longest are dropped.
+	// maxSize is the size in bytes above which the least recently used entries are deleted.
 	maxSize int64
 
 	mu     sync.Mutex
 	db     *sql.DB
 	lookup *sql.Stmt
-	// queue has the rows to write.
-	queue []row
-	flush *time.Timer
+	queue  []row // not yet written
+	flush  *time.Timer
 }
 
 type row struct {
@@ -88,7 +95,7 @@ func (s *store) open() error {
 	}
 	db.SetMaxOpenConns(1)
 	if _, err = db.Exec(schema); err == nil {
-		s.lookup, err = db.Prepare(`SELECT variant, value, sum, used FROM entries WHERE key = ? ORDER BY used DESC LIMIT ?`)
+		s.lookup, err = db.Prepare(selectValues)
 	}
 	if err != nil {
 		return errors.Join(err, db.Close())
@@ -108,17 +115,18 @@ func isDamage(err error) bool {
 
 func (s *store) rebuild(cause error) error {
 	s.warn(fmt.Sprintf("the cache %s is damaged, and is being rebuilt: %v", s.path, cause))
-	_ = os.Remove(s.path + "-journal") // there is seldom one
+	_ = os.Remove(s.path + "-journal") // usually there is no journal
 	if err := os.Remove(s.path); err != nil {
 		return err
 	}
 	return s.open()
 }
 
-// fail gives the cache up, unless it can be rebuilt.
+// fail handles an error of the database. It rebuilds a damaged file, and otherwise stops using the file.
 func (s *store) fail(err error) {
 	s.db.Close()
-	if s.db = nil; isDamage(err) {
+	s.db = nil
+	if isDamage(err) {
 		err = s.rebuild(err)
 	}
 	if err != nil {
@@ -130,7 +138,7 @@ func sum(r row) uint32 {
 	return crc32.Update(crc32.ChecksumIEEE([]byte(r.key)), crc32.IEEETable, r.value)
 }
 
-// get returns the values of a key, the last used first.
+// get returns the values of a key, most recently used first.
 func (s *store) get(key string) []row {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -151,11 +159,9 @@ func (s *store) query(key string) (found []row, err error) {
 	}
 	defer rows.Close()
 	for rows.Next() {
-		var (
-			r         = row{key: key}
-			was, used int64
-		)
-		if rows.Scan(&r.variant, &r.value, &was, &used) == nil && was == int64(sum(r)) {
+		r := row{key: key}
+		var storedSum, used int64
+		if rows.Scan(&r.variant, &r.value, &storedSum, &used) == nil && storedSum == int64(sum(r)) {
 			r.used = time.UnixMilli(used)
 			found = append(found, r)
 		}
@@ -163,18 +169,19 @@ func (s *store) query(key string) (found []row, err error) {
 	return found, rows.Err()
 }
 
-// touch keeps a row from being dropped, at the cost of one write a day.
+// touch marks a row as recently used. It writes the row at most once a day.
 func (s *store) touch(r row) {
 	if time.Since(r.used) > 24*time.Hour {
 		s.put(r.key, r.variant, r.value)
 	}
 }
 
-// put writes within a moment, together with whatever else comes by then.
+// put queues a row. The queue is written in one transaction, half a second after its first row.
 func (s *store) put(key, variant string, value []byte) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.queue = append(s.queue, row{key, variant, value, time.Now()}); len(s.queue) == 1 {
+	s.queue = append(s.queue, row{key, variant, value, time.Now()})
+	if len(s.queue) == 1 {
 		s.flush = time.AfterFunc(500*time.Millisecond, func() {
 			s.mu.Lock()
 			defer s.mu.Unlock()
@@ -185,7 +192,8 @@ func (s *store) put(key, variant string, value []byte) {
 
 func (s *store) write() {
 	queue := s.queue
-	if s.queue = nil; s.db == nil || len(queue) == 0 {
+	s.queue = nil
+	if s.db == nil || len(queue) == 0 {
 		return
 	}
 	if err := s.insert(queue); err != nil {
@@ -210,13 +218,13 @@ func (s *store) insert(rows []row) error {
 	}
 	for {
 		var size int64
-		if err := tx.QueryRow(`SELECT (page_count - freelist_count) * page_size FROM pragma_page_count, pragma_freelist_count, pragma_page_size`).Scan(&size); err != nil {
+		if err := tx.QueryRow(selectSize).Scan(&size); err != nil {
 			return err
 		}
 		if size <= s.maxSize {
 			return tx.Commit()
 		}
-		if _, err := tx.Exec(`DELETE FROM entries WHERE rowid IN (SELECT rowid FROM entries ORDER BY used LIMIT (SELECT count(*) / 4 + 1 FROM entries))`); err != nil {
+		if _, err := tx.Exec(deleteOldest); err != nil {
 			return err
 		}
 	}
@@ -228,7 +236,8 @@ func (s *store) close() {
 	if s.flush != nil {
 		s.flush.Stop()
 	}
-	if s.write(); s.db != nil {
+	s.write()
+	if s.db != nil {
 		s.db.Close()
 		s.db = nil
 	}

@@ -18,36 +18,36 @@ import (
 
 // suite hashes all that goes into a test binary, and what it may read before
 // go test's log begins.
-func (w *world) suite(s *load.Suite) string {
-	return w.once("suite "+s.Package, func() string {
-		dir := w.snapshot.Rel(filepath.Join(w.Pool.Project.Root, filepath.FromSlash(s.Dir)))
-		parts := []string{w.common, w.folder(filepath.Join(dir, "testdata"))}
+func (h *hasher) suite(s *load.Suite) string {
+	return h.once("suite "+s.Package, func() string {
+		dir := h.snapshot.Rel(filepath.Join(h.Pool.Project.Root, filepath.FromSlash(s.Dir)))
+		parts := []string{h.common, h.tree(filepath.Join(dir, "testdata"))}
 		var deps []string
 		for _, dep := range s.Deps {
-			deps = append(deps, w.dependency(dep))
+			deps = append(deps, h.dependency(dep))
 		}
 		for f := range s.Files {
-			deps = append(deps, w.literals(f, dir))
+			deps = append(deps, h.literals(f, dir))
 		}
 		slices.Sort(deps)
-		traits := w.Effects.Suite(s)
+		traits := h.Effects.Suite(s)
 		if traits.Spawns || traits.InitEffects()&effects.OpensComputedPath != 0 {
-			parts = append(parts, w.everything())
+			parts = append(parts, h.allFiles())
 		}
 		// A suite that starts programs lists the environment to pass it on.
 		if traits.ListsEnv && !traits.Spawns || traits.InitEffects()&effects.ReadsComputedEnv != 0 {
 			for _, entry := range slices.Sorted(slices.Values(os.Environ())) {
 				name, _, _ := strings.Cut(entry, "=")
-				parts = append(parts, w.variable(name))
+				parts = append(parts, h.variable(name))
 			}
 		}
 		return hash(append(parts, deps...)...)
 	})
 }
 
-func (w *world) dependency(pkg *packages.Package) string {
-	return w.once("package "+pkg.ID, func() string {
-		copied := w.Pool.Workers[0].Path(w.snapshot.Base)
+func (h *hasher) dependency(pkg *packages.Package) string {
+	return h.once("package "+pkg.ID, func() string {
+		copied := h.Pool.Workers[0].Path(h.snapshot.Base)
 		module := pkg.Module
 		if module != nil && module.Replace != nil {
 			module = module.Replace
@@ -64,13 +64,13 @@ func (w *world) dependency(pkg *packages.Package) string {
 			paths = append(paths, module.GoMod) // for its godebug lines
 		}
 		for _, path := range paths {
-			if f := w.Program.Files[w.Program.Name(path)]; f != nil {
-				parts = append(parts, w.text(f.Name, f.Text))
+			if f := h.Program.Files[h.Program.Name(path)]; f != nil {
+				parts = append(parts, h.text(f.Name, f.Text))
 				if strings.Contains(f.Text, `"C"`) && f.Package.UsesCgo() {
-					parts = append(parts, w.everything()) // a header may be anywhere
+					parts = append(parts, h.allFiles()) // a header may be anywhere
 				}
 			} else if rel, err := filepath.Rel(copied, path); err == nil {
-				parts = append(parts, rel, w.file(rel))
+				parts = append(parts, rel, h.file(rel))
 			}
 		}
 		return hash(parts...)
@@ -79,23 +79,23 @@ func (w *world) dependency(pkg *packages.Package) string {
 
 // literals hashes the variables and files that a file's strings name. That is
 // how what is read in init and TestMain gets into the grounds.
-func (w *world) literals(f *load.File, dir string) string {
-	return w.once("literals "+dir+" "+f.Name, func() string {
+func (h *hasher) literals(f *load.File, dir string) string {
+	return h.once("literals "+dir+" "+f.Name, func() string {
 		var parts []string
 		for _, text := range stringsOf(f) {
-			if value := w.variable(text); value != "" {
+			if value := h.variable(text); value != "" {
 				parts = append(parts, value)
 			}
-			if name := filepath.Join(dir, text); !tree.Within(name, dir) && w.exists(name) {
-				parts = append(parts, name, w.folder(name))
+			if name := filepath.Join(dir, text); !tree.Within(name, dir) && h.exists(name) {
+				parts = append(parts, name, h.tree(name))
 			}
 		}
 		return hash(parts...)
 	})
 }
 
-func (w *world) exists(name string) bool {
-	_, found := slices.BinarySearch(w.names, name)
+func (h *hasher) exists(name string) bool {
+	_, found := slices.BinarySearch(h.names, name)
 	return found
 }
 
