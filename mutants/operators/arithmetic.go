@@ -10,7 +10,7 @@ import (
 
 var arithmetic = Operator{
 	Name: "arithmetic",
-	Doc:  "+ and -, * and / change places, % becomes /, or a sign is dropped",
+	Doc:  "+ and -, * and / are swapped, % becomes /, or a sign is dropped",
 	Run: func(s *Site) {
 		switch e := s.Node.(type) {
 		case *ast.BinaryExpr:
@@ -31,11 +31,12 @@ var inverses = map[token.Token]token.Token{
 	token.REM: token.QUO,
 }
 
-// neutral reports whether op and its inverse both do nothing with y on their
-// right, as in x*1 and x/1.
+// neutral reports whether the right operand y gives the same result for op and for its inverse, as
+// in x*1 and x/1.
 func (s *Site) neutral(op token.Token, y ast.Expr) bool {
 	switch op {
-	case token.ADD, token.SUB, token.SHL, token.SHR, token.ADD_ASSIGN, token.SUB_ASSIGN, token.SHL_ASSIGN, token.SHR_ASSIGN:
+	case token.ADD, token.SUB, token.SHL, token.SHR,
+		token.ADD_ASSIGN, token.SUB_ASSIGN, token.SHL_ASSIGN, token.SHR_ASSIGN:
 		return s.equals(y, 0)
 	case token.MUL, token.QUO, token.MUL_ASSIGN, token.QUO_ASSIGN:
 		return s.equals(y, 1) || s.equals(y, -1)

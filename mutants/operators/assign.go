@@ -10,7 +10,7 @@ import (
 
 var assign = Operator{
 	Name: "assign",
-	Doc:  "+= and -=, ++ and -- and their like change places",
+	Doc:  "+= and -=, ++ and -- and similar pairs are swapped",
 	Run: func(s *Site) {
 		switch n := s.Node.(type) {
 		case *ast.IncDecStmt:

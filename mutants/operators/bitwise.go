@@ -9,7 +9,7 @@ import (
 
 var bitwise = Operator{
 	Name: "bitwise",
-	Doc:  "& and |, << and >> change places, ^ and &^ become &, or a complement is dropped",
+	Doc:  "& and |, << and >> are swapped, ^ and &^ become &, or a complement is dropped",
 	Run: func(s *Site) {
 		switch e := s.Node.(type) {
 		case *ast.BinaryExpr:

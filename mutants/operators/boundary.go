@@ -21,8 +21,8 @@ var boundaries = map[token.Token]token.Token{
 	token.GTR: token.GEQ, token.GEQ: token.GTR,
 }
 
-// clamps recognises `if a > b { a = b }`, which does the same when a equals b
-// whether or not the body runs.
+// clamps reports whether e is the condition of `if a > b { a = b }`. When a equals b, it makes no
+// difference whether that body runs.
 func (s *Site) clamps(e *ast.BinaryExpr) bool {
 	cond, ok := s.parent().(*ast.IfStmt)
 	if !ok || cond.Else != nil || len(cond.Body.List) != 1 || !s.has(e.X, types.IsInteger) {

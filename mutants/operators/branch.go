@@ -29,7 +29,7 @@ var branch = Operator{
 	},
 }
 
-// onlyBreaks reports whether a case is empty in all but name.
+// onlyBreaks reports whether the body of a case is a single break, which does nothing.
 func onlyBreaks(body []ast.Stmt) bool {
 	if len(body) != 1 {
 		return false

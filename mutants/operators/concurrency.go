@@ -7,11 +7,13 @@ import (
 
 	"github.com/go-toolsmith/astcopy"
 	"golang.org/x/tools/go/ast/astutil"
+
+	"github.com/redhanded-go/redhanded/mutants/internal/syntax"
 )
 
 var concurrency = Operator{
 	Name: "concurrency",
-	Doc:  "a lock pair is dropped, go f() becomes a call, or a context becomes Background (off by default; for --race)",
+	Doc:  "a lock is dropped, go f() becomes f(), or a context becomes Background (off by default; for --race)",
 	Run: func(s *Site) {
 		switch n := s.Node.(type) {
 		case *ast.GoStmt:
@@ -30,8 +32,8 @@ var unlocks = map[string]string{
 	"(*sync.RWMutex).RLock": "(*sync.RWMutex).RUnlock",
 }
 
-// dropLocks proposes, for each lock that the block takes, the block without
-// it and without the unlocks that belong to it, those of early returns too.
+// dropLocks proposes one mutant for each Lock call in the block. The mutant drops that call and its
+// Unlock calls, including those before early returns.
 func (s *Site) dropLocks(block *ast.BlockStmt) {
 	for i, stmt := range block.List {
 		method, mutex := s.methodCall(stmt)
@@ -54,7 +56,7 @@ func (s *Site) dropLocks(block *ast.BlockStmt) {
 	}
 }
 
-// methodCall takes apart a statement that calls or defers a method.
+// methodCall returns the method and receiver if n is a statement that calls or defers a method.
 func (s *Site) methodCall(n ast.Node) (method string, receiver ast.Expr) {
 	var call *ast.CallExpr
 	switch n := n.(type) {
@@ -73,15 +75,15 @@ func (s *Site) methodCall(n ast.Node) (method string, receiver ast.Expr) {
 
 func without(block *ast.BlockStmt, drop []ast.Node) ast.Node {
 	return astutil.Apply(astcopy.BlockStmt(block), func(c *astutil.Cursor) bool {
-		stmt, ok := c.Node().(ast.Stmt)
-		if ok && c.Index() >= 0 && slices.ContainsFunc(drop, func(n ast.Node) bool { return n.Pos() == stmt.Pos() }) {
+		samePos := func(n ast.Node) bool { return n.Pos() == c.Node().Pos() }
+		if syntax.Is[ast.Stmt](c.Node()) && c.Index() >= 0 && slices.ContainsFunc(drop, samePos) {
 			c.Delete()
 		}
 		return true
 	}, nil)
 }
 
-// detach replaces a context that is passed on by one that never ends.
+// detach replaces a context argument with context.Background().
 func (s *Site) detach(e ast.Expr) {
 	call, ok := s.parent().(*ast.CallExpr)
 	if !ok || !slices.Contains(call.Args, e) {

@@ -10,24 +10,25 @@ import (
 
 var constantValue = Operator{
 	Name: "constant",
-	Doc:  "a named constant is off by one or turned round, or a duration is zero or doubled",
+	Doc:  "a named constant is off by one or negated, or a duration is zero or doubled",
 	Run: func(s *Site) {
 		e, ok := s.Node.(ast.Expr)
 		if !ok {
 			return
 		}
-		switch above, _ := s.Parents[len(s.Parents)-1].(ast.Expr); {
-		case s.isFixedDuration(above):
+		parent, _ := s.Parents[len(s.Parents)-1].(ast.Expr)
+		switch {
+		case s.isFixedDuration(parent):
 		case s.isFixedDuration(e):
 			if s.isUnit(e) {
 				return
 			}
-			// A product keeps the type, which a bare 0 would lose.
+			// Multiplying keeps the type time.Duration, which a plain 0 would lose.
 			s.propose(&ast.BinaryExpr{X: number("0"), Op: token.MUL, Y: astcopy.Expr(e)})
 			s.propose(&ast.BinaryExpr{X: number("2"), Op: token.MUL, Y: astcopy.Expr(e)})
 		case !s.isConstantValue():
-		case s.neighbour(e) != nil:
-			s.propose(s.neighbour(e))
+		case s.neighbor(e) != nil:
+			s.propose(s.neighbor(e))
 		case s.has(e, types.IsNumeric):
 			s.propose(&ast.BinaryExpr{X: astcopy.Expr(e), Op: token.ADD, Y: number("1")})
 		case s.has(e, types.IsBoolean):
@@ -36,7 +37,7 @@ var constantValue = Operator{
 	},
 }
 
-// isConstantValue reports whether the site is the whole value of a named constant.
+// isConstantValue reports whether the site is the complete value of a named constant.
 func (s *Site) isConstantValue() bool {
 	spec, ok := s.Parents[len(s.Parents)-1].(*ast.ValueSpec)
 	if !ok || s.Info.Types[s.Node.(ast.Expr)].Value == nil {
@@ -51,8 +52,8 @@ func (s *Site) isFixedDuration(e ast.Expr) bool {
 	return tv.Value != nil && isDuration(tv.Type) && !s.equals(e, 0)
 }
 
-// isUnit reports whether e, though typed as a duration, is mutated elsewhere:
-// a bare number by literal, and the package's own constant where it is declared.
+// isUnit reports whether the duration e is mutated elsewhere. The literal operator mutates plain
+// numbers, and the package's own constants are mutated where they are declared.
 func (s *Site) isUnit(e ast.Expr) bool {
 	switch e.(type) {
 	case *ast.BasicLit, *ast.Ident, *ast.UnaryExpr:
@@ -61,8 +62,8 @@ func (s *Site) isUnit(e ast.Expr) bool {
 	return false
 }
 
-// inDuration reports whether the site is, or is part of, a product such as
-// 5 * time.Second. No test tells five seconds from six.
+// inDuration reports whether the site is, or is an operand of, a product such as 5 * time.Second.
+// Tests cannot be expected to tell five seconds from six.
 func (s *Site) inDuration() bool {
 	for _, n := range []ast.Node{s.Node, s.parent()} {
 		if e, ok := n.(*ast.BinaryExpr); ok && s.isFixedDuration(e) {

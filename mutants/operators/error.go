@@ -12,7 +12,7 @@ var swallowError = Operator{
 	Name: "error",
 	Doc:  "an error is swallowed, %w becomes %v, or errors.Is becomes ==",
 	Run: func(s *Site) {
-		if ret, result := s.returned(); ret != nil && isError(result) && s.attempt(s.Node) == nil {
+		if ret, result := s.returned(); ret != nil && isError(result) && s.fallibleCall(s.Node) == nil {
 			s.propose(ast.NewIdent("nil"))
 		}
 		switch n := s.Node.(type) {
@@ -30,7 +30,7 @@ var swallowError = Operator{
 
 // swallowCall turns `return f()` into a return of nil that still calls f.
 func (s *Site) swallowCall(ret *ast.ReturnStmt) {
-	if len(ret.Results) != 1 || s.attempt(ret.Results[0]) == nil {
+	if len(ret.Results) != 1 || s.fallibleCall(ret.Results[0]) == nil {
 		return
 	}
 	s.propose(&ast.BlockStmt{List: []ast.Stmt{
@@ -39,11 +39,12 @@ func (s *Site) swallowCall(ret *ast.ReturnStmt) {
 	}})
 }
 
-// attempt returns n if it is a call that does some work, and whose error is
-// all that its caller returns.
-func (s *Site) attempt(n ast.Node) *ast.CallExpr {
+// fallibleCall returns n if it is a call that does not just create an error, and both the call and
+// the enclosing function return only an error. Otherwise it returns nil.
+func (s *Site) fallibleCall(n ast.Node) *ast.CallExpr {
 	call, ok := n.(*ast.CallExpr)
-	if !ok || s.results().Len() != 1 || !isError(s.results().At(0).Type()) || !isError(s.Info.TypeOf(call)) || s.makesError(call) {
+	if !ok || s.results().Len() != 1 || !isError(s.results().At(0).Type()) ||
+		!isError(s.Info.TypeOf(call)) || s.makesError(call) {
 		return nil
 	}
 	return call

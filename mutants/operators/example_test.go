@@ -13,6 +13,6 @@ func ExampleDefault() {
 	}
 	// Output:
 	// boundary: a comparison is off by one: < and <=, > and >=
-	// negate: a comparison or condition is turned round, or a ! is dropped
-	// logic: && and || change places, or an operand is dropped
+	// negate: a comparison or condition is negated, or a ! is dropped
+	// logic: && and || are swapped, or an operand is dropped
 }

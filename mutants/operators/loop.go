@@ -10,7 +10,7 @@ import (
 
 var loop = Operator{
 	Name: "loop",
-	Doc:  "break and continue change places",
+	Doc:  "break and continue are swapped",
 	Run: func(s *Site) {
 		jump, ok := s.Node.(*ast.BranchStmt)
 		if !ok || jump.Label == nil && !s.breaksLoop() {
@@ -27,8 +27,8 @@ var loop = Operator{
 	},
 }
 
-// breaksLoop reports whether a bare break at the site would leave a loop. In a
-// switch at the end of a loop, break and continue do the same.
+// breaksLoop reports whether an unlabeled break at the site would leave a loop. A break in a switch
+// at the end of a loop does the same as continue, so it is not worth mutating.
 func (s *Site) breaksLoop() bool {
 	for _, n := range slices.Backward(s.Parents) {
 		switch n.(type) {

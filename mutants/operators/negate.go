@@ -9,7 +9,7 @@ import (
 
 var negate = Operator{
 	Name: "negate",
-	Doc:  "a comparison or condition is turned round, or a ! is dropped",
+	Doc:  "a comparison or condition is negated, or a ! is dropped",
 	Run: func(s *Site) {
 		switch e := s.Node.(type) {
 		case *ast.BinaryExpr:

@@ -8,10 +8,12 @@ import (
 	"strings"
 
 	"golang.org/x/tools/go/types/typeutil"
+
+	"github.com/redhanded-go/redhanded/mutants/internal/syntax"
 )
 
-// propose is Replace for the built-in operators. It keeps them away from code
-// that no test should have to pin down.
+// propose calls Replace unless the site is noise, meaning code that tests should not have to check.
+// All built-in operators use it.
 func (s *Site) propose(with ast.Node) {
 	if !s.noisy() {
 		s.Replace(with)
@@ -36,7 +38,7 @@ func (s *Site) noisy() bool {
 func (s *Site) noisyPart(parent, child ast.Node) bool {
 	switch p := parent.(type) {
 	case *ast.CallExpr:
-		return s.logs(p) || s.hint(p, child)
+		return s.logs(p) || s.isTuning(p, child)
 	case *ast.IfStmt:
 		return child == p.Cond && p.Else == nil && s.idle(p.Body)
 	case *ast.ArrayType:
@@ -44,16 +46,13 @@ func (s *Site) noisyPart(parent, child ast.Node) bool {
 	case *ast.AssignStmt:
 		return s.idle(p)
 	case *ast.ValueSpec:
-		// An enumeration's numbers mean nothing, and a blank checks a type.
+		// The values of an enumeration are arbitrary, and a top-level blank only asserts a type.
 		return s.enumerates(p) || len(p.Names) == 1 && p.Names[0].Name == "_" && len(s.Parents) > 1 && !s.inFunc()
 	}
 	return false
 }
 
-func (s *Site) inFunc() bool {
-	_, ok := s.Parents[1].(*ast.FuncDecl)
-	return ok
-}
+func (s *Site) inFunc() bool { return syntax.Is[*ast.FuncDecl](s.Parents[1]) }
 
 // enumerates reports whether spec declares constants by means of iota.
 func (s *Site) enumerates(spec *ast.ValueSpec) bool {
@@ -70,7 +69,7 @@ func (s *Site) enumerates(spec *ast.ValueSpec) bool {
 	return false
 }
 
-// idle reports whether a statement does no more than log or give a hint.
+// idle reports whether a statement only logs or only affects performance.
 func (s *Site) idle(stmt ast.Stmt) bool {
 	all := func(list []ast.Stmt) bool {
 		return !slices.ContainsFunc(list, func(stmt ast.Stmt) bool { return !s.idle(stmt) })
@@ -86,9 +85,9 @@ func (s *Site) idle(stmt ast.Stmt) bool {
 		return s.logs(n.Call)
 	case *ast.ExprStmt:
 		call, ok := n.X.(*ast.CallExpr)
-		return ok && (s.logs(call) || hints[s.callee(call)])
+		return ok && (s.logs(call) || tuningCalls[s.callee(call)])
 	case *ast.AssignStmt:
-		// Such as `_ = b[7]`, which spares bounds checks.
+		// An assignment such as `_ = b[7]` only eliminates bounds checks.
 		id, ok := n.Lhs[0].(*ast.Ident)
 		_, call := n.Rhs[0].(*ast.CallExpr)
 		return ok && id.Name == "_" && len(n.Lhs) == 1 && n.Tok == token.ASSIGN && !call
@@ -110,8 +109,9 @@ func (s *Site) logs(call *ast.CallExpr) bool {
 	if !ok || f.Pkg() == nil || f.Pkg() == s.Pkg {
 		return false
 	}
-	known := slices.ContainsFunc(loggers, func(path string) bool { return strings.HasPrefix(f.Pkg().Path()+"/", path+"/") })
-	if !known || !slices.ContainsFunc(logVerbs, func(verb string) bool { return strings.HasPrefix(f.Name(), verb) }) {
+	inPackage := func(path string) bool { return strings.HasPrefix(f.Pkg().Path()+"/", path+"/") }
+	hasVerb := func(verb string) bool { return strings.HasPrefix(f.Name(), verb) }
+	if !slices.ContainsFunc(loggers, inPackage) || !slices.ContainsFunc(logVerbs, hasVerb) {
 		return false
 	}
 	// In a chain, as in log.Fatal().Msg("..."), the level comes first.
@@ -119,15 +119,15 @@ func (s *Site) logs(call *ast.CallExpr) bool {
 	return !strings.Contains(chain, ".Fatal(") && !strings.Contains(chain, ".Panic(")
 }
 
-// hints are calls that change only speed, or what a failure looks like.
-var hints = map[string]bool{
+// tuningCalls lists the functions that affect only speed or the appearance of a failure.
+var tuningCalls = map[string]bool{
 	"(*bytes.Buffer).Grow": true, "(*strings.Builder).Grow": true, "(*sync.Pool).Put": true,
 	"runtime.KeepAlive": true, "runtime.Gosched": true,
 	"(*testing.common).Helper": true, "(testing.TB).Helper": true,
 }
 
-// hint reports whether arg is a size or precision whose neighbours do as well.
-func (s *Site) hint(call *ast.CallExpr, arg ast.Node) bool {
+// isTuning reports whether arg is a size or a precision for which nearby values work equally well.
+func (s *Site) isTuning(call *ast.CallExpr, arg ast.Node) bool {
 	at := func(i int) bool { return i < len(call.Args) && call.Args[i] == arg }
 	switch name := s.callee(call); name {
 	case "make":
@@ -136,6 +136,6 @@ func (s *Site) hint(call *ast.CallExpr, arg ast.Node) bool {
 	case "slices.Grow", "bufio.NewReaderSize", "bufio.NewWriterSize", "strconv.ParseFloat":
 		return at(1)
 	default:
-		return hints[name] && arg != call.Fun
+		return tuningCalls[name] && arg != call.Fun
 	}
 }

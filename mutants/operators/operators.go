@@ -1,11 +1,9 @@
-// Package operators defines how mutants are generated, and holds the built-in
-// operators.
+// Package operators defines how mutants are generated, and provides the built-in operators.
 //
-// An [Operator] looks at one node of a syntax tree at a time and proposes
-// replacements for it. It need not be careful: a proposal that would not
-// compile, changes nothing or repeats another is dropped, brackets are added
-// where precedence needs them, and a variable or import left unused is kept
-// alive in dead code.
+// An [Operator] looks at one node of a syntax tree at a time and proposes replacements for it. It
+// does not have to validate them. A proposal is dropped if it would not compile, changes nothing or
+// repeats another. Parentheses are added where precedence requires them. If a variable or import
+// becomes unused, dead code that uses it is added.
 package operators
 
 import (
@@ -15,26 +13,25 @@ import (
 
 // An Operator makes one kind of mutant.
 type Operator struct {
-	// Name is what --operators, reports and //mutate:ignore call it.
+	// Name identifies the operator in --operators, reports and //mutate:ignore comments.
 	Name string
-	// Doc says in a line which bug it makes.
+	// Doc is a one-line description of the bug that the operator introduces.
 	Doc string
-	// Run is called for every expression and statement that may be mutated,
-	// from several goroutines at once. The name that a func, var or const declares
-	// may not be.
+	// Run is called for every expression and statement that may be mutated, from several goroutines
+	// at once. It is not called for the name that a func, var or const declares.
 	Run func(*Site)
 }
 
-// A Site is one node of the code under test. It is valid only during the call
-// to Run, and its trees must not be changed: copy a node first, with astcopy.
+// A Site is one node of the code under test. It is valid only during the call to Run. Its syntax
+// trees must not be modified: copy a node first, for example with astcopy.
 type Site struct {
 	Node ast.Node
-	// Parents leads from the *ast.File down to the parent of Node.
+	// Parents lists the nodes from the *ast.File down to the parent of Node.
 	Parents []ast.Node
 	Pkg     *types.Package
 	Info    *types.Info
-	// Replace proposes a mutant with the given node in the place of Node. An
-	// *ast.EmptyStmt drops a statement.
+	// Replace proposes a mutant in which the given node replaces Node. An *ast.EmptyStmt drops a
+	// statement.
 	Replace func(with ast.Node)
 }
 

@@ -22,8 +22,7 @@ var returnZero = Operator{
 	},
 }
 
-// fails reports whether ret returns a new error, beside which callers do not
-// look at the other results.
+// fails reports whether ret returns a new error. Callers then ignore the other results.
 func (s *Site) fails(ret *ast.ReturnStmt) bool {
 	call, ok := ret.Results[len(ret.Results)-1].(*ast.CallExpr)
 	return ok && s.makesError(call)
@@ -42,7 +41,7 @@ func (s *Site) isZero(e ast.Expr, result types.Type) bool {
 	return constant.Sign(tv.Value) == 0
 }
 
-// zero writes the zero value of t as the site's file would.
+// zero returns the zero value of t, using the package names of the site's file.
 func (s *Site) zero(t types.Type) ast.Expr {
 	format := func(before, after string) ast.Expr {
 		e, _ := parser.ParseExpr(before + types.TypeString(t, s.qualify) + after)

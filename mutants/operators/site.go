@@ -13,7 +13,7 @@ import (
 	"github.com/redhanded-go/redhanded/mutants/internal/syntax"
 )
 
-// parent returns the nearest node above the site that is not a bracket.
+// parent returns the nearest ancestor of the site that is not a parenthesized expression.
 func (s *Site) parent() ast.Node {
 	for _, n := range slices.Backward(s.Parents) {
 		if _, ok := n.(*ast.ParenExpr); !ok {
@@ -23,10 +23,10 @@ func (s *Site) parent() ast.Node {
 	return nil
 }
 
-// is reports whether e is the site's node, brackets aside.
+// is reports whether e is the site's node, ignoring parentheses.
 func (s *Site) is(e ast.Expr) bool { return e != nil && ast.Unparen(e) == s.Node }
 
-// swap proposes e with another operator, if the table has one.
+// swap proposes e with the operator that table gives for e.Op, if there is one.
 func (s *Site) swap(e *ast.BinaryExpr, table map[token.Token]token.Token) {
 	if op, ok := table[e.Op]; ok {
 		c := astcopy.BinaryExpr(e)
@@ -46,8 +46,8 @@ func (s *Site) equals(e ast.Expr, n int64) bool {
 	return v != nil && s.has(e, types.IsNumeric) && constant.Compare(v, token.EQL, constant.MakeInt64(n))
 }
 
-// callee names what a call calls, as "len", "fmt.Errorf" or
-// "(*sync.Mutex).Lock". It is empty for a function value or a conversion.
+// callee returns the name of the called function, such as "len", "fmt.Errorf" or
+// "(*sync.Mutex).Lock". It returns "" for a function value or a conversion.
 func (s *Site) callee(call *ast.CallExpr) string {
 	switch f := typeutil.Callee(s.Info, call).(type) {
 	case *types.Func:
@@ -61,8 +61,8 @@ func (s *Site) callee(call *ast.CallExpr) string {
 // results returns the result types of the innermost function around the site.
 func (s *Site) results() *types.Tuple { return syntax.Results(s.Info, s.Parents) }
 
-// returned gives the return statement of which the site is one whole result,
-// and the declared type of that result.
+// returned returns the return statement of which the site is an operand, and the declared type of
+// that result. It returns nil if there is no such statement.
 func (s *Site) returned() (*ast.ReturnStmt, types.Type) {
 	ret, ok := s.Parents[len(s.Parents)-1].(*ast.ReturnStmt)
 	if !ok || len(ret.Results) != s.results().Len() {
@@ -77,7 +77,7 @@ func isError(t types.Type) bool {
 
 func isDuration(t types.Type) bool { return t != nil && types.Unalias(t).String() == "time.Duration" }
 
-// same reports whether two expressions are written alike.
+// same reports whether two expressions have the same text.
 func same(a, b ast.Expr) bool {
 	return types.ExprString(ast.Unparen(a)) == types.ExprString(ast.Unparen(b))
 }

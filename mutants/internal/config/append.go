@@ -15,9 +15,8 @@ import (
 	"github.com/redhanded-go/redhanded/mutants/internal/tree"
 )
 
-// Append adds e to the mutants.toml at path, which it creates if need be. What
-// is there stays, byte for byte, and the file changes in one step or not at
-// all. It is the caller who knows whether another file uses the name.
+// Append adds e to the mutants.toml at path, creating the file if necessary. It keeps the existing
+// bytes, and replaces the file atomically. The caller must check that no other file uses e's name.
 func Append(path string, e Entry) error {
 	path = tree.Resolve(path)
 	text, err := readFile(path)
@@ -63,7 +62,7 @@ func replaceFile(path, text string) error {
 	return os.Rename(temp.Name(), path)
 }
 
-// format writes e as a person would. An empty why is there to be filled in.
+// format returns e as a TOML table. It includes an empty why, for the user to fill in.
 func (e Entry) format() string {
 	out := "[[mutant]]\n" + line("name", e.Name) + line("why", e.Why) + e.Edit.format() +
 		optional("patch", e.Patch) + optional("expect", e.Expect) +
@@ -102,7 +101,7 @@ func array(key string, values []string) string {
 	return fmt.Sprintf("%-7s = [%s]\n", key, strings.Join(quoted, ", "))
 }
 
-// quote prefers the kinds of string in which code needs no escapes.
+// quote returns s as a TOML string. It prefers the forms in which code needs no escapes.
 func quote(s string) string {
 	printable := !strings.ContainsFunc(s, func(c rune) bool { return unicode.IsControl(c) && c != '\n' && c != '\t' })
 	switch {

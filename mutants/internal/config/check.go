@@ -13,7 +13,7 @@ import (
 	"github.com/redhanded-go/redhanded/mutants/internal/match"
 )
 
-// check returns the first value or combination of keys that makes no sense.
+// check returns an error for the first invalid value or combination of keys.
 func (d *document) check() error {
 	top := d.top()
 	errs := []error{d.Settings.check(top)}
@@ -65,7 +65,8 @@ func oneOf(at position, key, value string, allowed ...string) error {
 func checkGlobs(at position, key string, globs []string) error {
 	for _, glob := range globs {
 		if !doublestar.ValidatePattern(glob) {
-			return at.key(key).errorf("%s has %q, which is not a glob: close its brackets, or put \\ before them", key, glob)
+			return at.key(key).errorf("%s has %q, which is not a glob: close its brackets, or put \\ before them",
+				key, glob)
 		}
 	}
 	return nil
@@ -79,13 +80,15 @@ func (e Entry) check(at position) error {
 	case strings.ContainsFunc(e.Name, unicode.IsControl):
 		return at.key("name").errorf("the name %q has a control character: keep it to one line of text", e.Name)
 	case e.Patch != "" && (hasEdit || e.File != "" || len(e.Edits) > 0):
-		return at.key("patch").errorf("%s has a patch, which says what to change: remove file, find, text, replace and edit", e.Name)
+		return at.key("patch").errorf(
+			"%s has a patch, which says what to change: remove file, find, text, replace and edit", e.Name)
 	case len(e.Edits) > 0 && hasEdit:
 		return at.errorf("%s has edits, and one of its own too: move that into a [[mutant.edit]]", e.Name)
 	case at.key("command").present() && (len(e.Command) == 0 || e.Command[0] == ""):
 		return at.key("command").errorf("the command of %s is empty: name a program, or remove the key", e.Name)
 	case len(e.Command) > 0 && len(e.KilledBy)+len(e.Suites) > 0:
-		return at.key("command").errorf("a command judges %s in place of go test: remove it, or killed_by and suites", e.Name)
+		return at.key("command").errorf("a command judges %s in place of go test: remove it, or killed_by and suites",
+			e.Name)
 	case slices.Contains(e.KilledBy, ""):
 		return at.key("killed_by").errorf("killed_by of %s has an empty name: name a test", e.Name)
 	case e.Survives() && len(e.KilledBy) > 0:
@@ -100,8 +103,8 @@ func (e Entry) check(at position) error {
 	return cmp.Or(errs...)
 }
 
-// AllEdits returns the entry's own edit, or else its Edits with their defaults
-// filled in. A patch has none.
+// AllEdits returns the entry's Edits with their defaults filled in, or else its embedded Edit. It
+// returns nothing for a patch.
 func (e Entry) AllEdits() []Edit {
 	if e.Patch == "" && len(e.Edits) == 0 {
 		return []Edit{e.Edit}
@@ -132,9 +135,11 @@ func (e Edit) check(at position, name string) error {
 	case e.Text != "" && e.File == "":
 		return at.key("text").errorf("%s has text but no file: name the file that holds the text", name)
 	case e.File != "" && !strings.HasSuffix(e.File, ".go") && (e.Find != "" || e.Func != ""):
-		return at.key("file").errorf("find and func need Go, which %q is not: give %s a text, and no func", e.File, name)
+		return at.key("file").errorf("find and func need Go, which %q is not: give %s a text, and no func",
+			e.File, name)
 	case e.Find != "" && strings.HasSuffix(e.File, "_test.go"):
-		return at.key("file").errorf("find does not search tests, such as %q: put %s in the code under test", e.File, name)
+		return at.key("file").errorf("find does not search tests, such as %q: put %s in the code under test",
+			e.File, name)
 	case e.Find != "":
 		return checkPattern(at, name, e.Find, *e.Replace)
 	}
@@ -142,23 +147,27 @@ func (e Edit) check(at position, name string) error {
 }
 
 func (r ruleTable) check(at position) error {
+	isSeparator := func(c rune) bool { return c == ',' || c == ':' || unicode.IsSpace(c) || unicode.IsControl(c) }
 	switch {
 	case r.Name == "" || r.Find == "" || r.Replace == nil:
 		return at.errorf("a rule needs a name, a find and a replace: add what is missing")
-	case strings.ContainsFunc(r.Name, func(c rune) bool { return c == ',' || c == ':' || unicode.IsSpace(c) || unicode.IsControl(c) }):
-		return at.key("name").errorf("the name %q cannot stand in a list of operators: leave out spaces, commas and colons", r.Name)
+	case strings.ContainsFunc(r.Name, isSeparator):
+		return at.key("name").errorf(
+			"the name %q cannot be used in a list of operators: leave out spaces, commas and colons", r.Name)
 	}
 	return checkPattern(at, r.Name, r.Find, *r.Replace)
 }
 
 func checkPattern(at position, name, find, replace string) error {
 	if _, err := match.Parse(find); err != nil {
-		return at.key("find").errorf("the find of %s is not Go syntax (%w): give a whole expression, statement or declaration, or use file and text", name, err)
+		return at.key("find").errorf("the find of %s is not Go syntax (%w): "+
+			"give an expression, statement or declaration, or use file and text", name, err)
 	}
 	bound := match.Wildcards(find)
 	for _, wildcard := range match.Wildcards(replace) {
 		if !slices.Contains(bound, wildcard) {
-			return at.key("replace").errorf("the replace of %s has $%s, which its find lacks: use the same wildcards in both", name, wildcard)
+			return at.key("replace").errorf(
+				"the replace of %s has $%s, which is not in its find: use the same wildcards in both", name, wildcard)
 		}
 	}
 	return nil
@@ -167,7 +176,8 @@ func checkPattern(at position, name, find, replace string) error {
 func (e Entry) checkSuites(at position, suites map[string]Suite) error {
 	for _, name := range e.Suites {
 		if _, ok := suites[name]; !ok {
-			return at.key("suites").errorf("%s names the unknown suite %q: add [suite.%s] to the root %s", e.Name, name, name, FileName)
+			return at.key("suites").errorf("%s names the unknown suite %q: add [suite.%s] to the root %s",
+				e.Name, name, name, FileName)
 		}
 	}
 	return nil
@@ -176,7 +186,8 @@ func (e Entry) checkSuites(at position, suites map[string]Suite) error {
 func (e Entry) checkPaths(at position, root string) error {
 	check := func(at position, file string) error {
 		if isAbs(file) || !e.Reaches(root, path.Join(e.Dir, file)) {
-			return at.errorf("%s names %q, which is absolute or leaves the module: give a path within it, from the folder of this file", e.Name, file)
+			return at.errorf("%s names %q, which is absolute or leaves the module: "+
+				"give a path within it, relative to this file", e.Name, file)
 		}
 		return nil
 	}

@@ -1,7 +1,7 @@
-// Package config reads, checks and extends mutants.toml files.
+// Package config reads, validates and appends to mutants.toml files.
 //
-// Every error that it returns is the user's to mend, and names the file, the
-// line and the cause.
+// Every error that it returns is one that the user must fix, and names the file, the line and the
+// cause.
 package config
 
 import (
@@ -14,7 +14,7 @@ import (
 // FileName is the name of every file that this package reads.
 const FileName = "mutants.toml"
 
-// A Config is what all the mutants.toml files under a root say.
+// A Config holds the contents of all mutants.toml files under a root.
 type Config struct {
 	Settings Settings
 	// Entries are in the order of their files and lines.
@@ -23,8 +23,8 @@ type Config struct {
 	Rules   []Rule
 }
 
-// Settings are the root file's defaults for the flags of the same names. A
-// field is zero or nil when its key is absent. Paths start at the root.
+// Settings are the root file's defaults for the flags of the same names. A field is zero if its key
+// is absent. Paths are relative to the root.
 type Settings struct {
 	Only       string   `toml:"only"`
 	Operators  []string `toml:"operators"`
@@ -46,16 +46,16 @@ type Settings struct {
 	Cache      string   `toml:"cache"`
 	NoCache    bool     `toml:"no-cache"`
 
-	// Serial has patterns of the packages whose mutants run one at a time.
+	// Serial lists patterns for the packages whose mutants run one at a time.
 	Serial []string `toml:"serial"`
 	// Reset is a command to run before each test run of a serial package.
 	Reset []string `toml:"reset"`
-	// TestSupport has globs of the helpers that tests need outside _test.go files.
+	// TestSupport lists globs for test helpers that are not in _test.go files.
 	TestSupport []string `toml:"test-support"`
 }
 
-// An Entry is one [[mutant]]. It has a Patch, or Edits, or its own Edit says
-// what to replace. With Edits, its Func and File are their defaults.
+// An Entry is one [[mutant]] table. Exactly one of Patch, Edits and the embedded Edit says what to
+// replace. If Edits is set, the embedded Func and File are the defaults for its elements.
 type Entry struct {
 	Name string `toml:"name"`
 	Why  string `toml:"why"`
@@ -68,8 +68,8 @@ type Entry struct {
 	// Expect is "survives" for a known gap, and otherwise empty or "killed".
 	Expect string `toml:"expect"`
 
-	// Path is the entry's mutants.toml, Dir its folder, and Module the folder
-	// of its module. They have forward slashes and start at the root, which is ".".
+	// Path is the entry's mutants.toml, Dir is its directory, and Module is the directory of its
+	// module. All are slash-separated paths relative to the root.
 	Path   string `toml:"-"`
 	Dir    string `toml:"-"`
 	Module string `toml:"-"`
@@ -82,15 +82,15 @@ func (e Entry) Survives() bool { return e.Expect == "survives" }
 // An Edit says what to replace: Go syntax with Find, or plain text with Text.
 type Edit struct {
 	Func string `toml:"func"`
-	// File starts at the entry's Dir.
+	// File is relative to the entry's Dir.
 	File string `toml:"file"`
 	Find string `toml:"find"`
 	Text string `toml:"text"`
-	// Replace is nil when the key is absent, since an empty one deletes.
+	// Replace is nil if the key is absent. An empty string deletes the match.
 	Replace *string `toml:"replace"`
 }
 
-// A Suite is one [suite.NAME]: a tier of tests.
+// A Suite is one [suite.NAME] table, which selects tests and says how to run them.
 type Suite struct {
 	Packages []string
 	// Run is a pattern for go test -run.

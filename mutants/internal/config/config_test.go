@@ -27,7 +27,7 @@ func tree(t *testing.T, content files) string {
 	return root
 }
 
-// entry takes four lines.
+// entry returns a valid entry that is four lines long.
 func entry(name string) string {
 	return "[[mutant]]\nname = '" + name + "'\nfind = 'a'\nreplace = 'b'\n"
 }
@@ -73,7 +73,7 @@ func TestNumbers(t *testing.T) {
 	assert.Equal(t, config.Settings{MinScore: 79.5, Memory: 1 << 20}, s)
 }
 
-func TestFolders(t *testing.T) {
+func TestWhichDirectoriesAreRead(t *testing.T) {
 	content := files{"member/go.mod": "", "nested/go.mod": ""}
 	for _, dir := range []string{"a", "a/é", "member", "member/b", "nested", "other", "vendor/v", "a/testdata", ".git", "_old"} {
 		content[dir+"/mutants.toml"] = entry(dir)
@@ -147,7 +147,7 @@ func TestRefusals(t *testing.T) {
 		{"[suite.s]\nenv = {A = 1}", ":2: "},
 		{"[[rule]]\nname = 'r'\nfind = 'a'", ":1: a rule needs"},
 		{"[[rule]]\nfind = 'a'\nreplace = 'b'", ":1: a rule needs"},
-		{"[[rule]]\nname = 'a,b'\nfind = 'a'\nreplace = 'b'", `:2: the name "a,b" cannot stand`},
+		{"[[rule]]\nname = 'a,b'\nfind = 'a'\nreplace = 'b'", `:2: the name "a,b" cannot be used`},
 		{"[[rule]]\nname = 'r'\nfind = 'a'\nreplace = '$b'", ":4: the replace of r has $b"},
 		{entry("m") + "[[mutant.edit]]", ":1: m has edits, and one of its own"},
 		{entry("m") + "file = 'q.sql'", ":5: find and func need Go"},
@@ -178,7 +178,7 @@ func TestRefusals(t *testing.T) {
 	}
 }
 
-func TestWhatLiesBesideARefusalIsAllowed(t *testing.T) {
+func TestValuesAtTheLimitsAreAllowed(t *testing.T) {
 	for _, text := range []string{
 		"min-score = 100\ntimeout = '0s'\nbaseline = 'ci/baseline'",
 		entry("m") + "command = ['x']",
@@ -195,7 +195,7 @@ func TestAnEditLooksInTheFunctionOfItsEntry(t *testing.T) {
 	assert.Equal(t, []config.Edit{{Func: "F"}, {Func: "G"}}, e.AllEdits())
 }
 
-// A file that was passed over would take its named mutants out of the gate.
+// Skipping the file would silently remove its named mutants from the gate.
 func TestAFileThatCannotBeReadIsAnError(t *testing.T) {
 	for _, file := range []string{"mutants.toml", "a/mutants.toml"} {
 		root := tree(t, files{"a/a.go": ""})

@@ -22,7 +22,7 @@ type document struct {
 	Rules   []ruleTable           `toml:"rule"`
 
 	file string
-	// lines has the line of each key and table, by the path of its [position].
+	// lines maps the path of each [position] to its line.
 	lines map[string]int
 }
 
@@ -41,21 +41,21 @@ type ruleTable struct {
 	Replace *string `toml:"replace"`
 }
 
-// parse reads a file, and makes every check that needs no other file.
+// parse parses a file, and makes every check that needs no other file.
 func parse(file, text string, isRoot bool) (*document, error) {
 	if !utf8.ValidString(text) {
 		return nil, fmt.Errorf("%s: not UTF-8, as TOML must be: save it as UTF-8", file)
 	}
 	data := []byte(plain(text))
 	doc := &document{file: file, lines: map[string]int{}}
-	if err := doc.survey(data, isRoot); err != nil {
+	if err := doc.indexKeys(data, isRoot); err != nil {
 		return nil, err
 	}
 	if err := toml.Unmarshal(data, doc); err != nil {
 		cause := strings.TrimPrefix(err.Error(), "toml: ")
 		if decodeErr, ok := errors.AsType[*toml.DecodeError](err); ok {
 			line, column := decodeErr.Position()
-			// The decoder would name the character's first byte.
+			// The decoder's message would show only the first byte of the character.
 			if r := runeAt(data, line, column); r > unicode.MaxASCII {
 				cause = fmt.Sprintf("%#U is not allowed here; if it stands for a space or a quote, type a plain one", r)
 			}
@@ -66,7 +66,7 @@ func parse(file, text string, isRoot bool) (*document, error) {
 	return doc, doc.check()
 }
 
-// runeAt returns the character at a line and a column of bytes, or 0.
+// runeAt returns the character at a line and a byte column, or 0.
 func runeAt(data []byte, line, column int) rune {
 	if lines := bytes.SplitN(data, []byte("\n"), line+1); line <= len(lines) && column <= len(lines[line-1]) {
 		r, _ := utf8.DecodeRune(lines[line-1][column-1:])
@@ -133,7 +133,7 @@ func (p position) index(i int) position { return p.key(strconv.Itoa(i)) }
 
 func (p position) present() bool { return p.doc.lines[p.path] > 0 }
 
-// line is that of the enclosing table if the key is absent.
+// line returns the line of the key, or of the enclosing table if the key is absent.
 func (p position) line() int {
 	for p.path != "" && !p.present() {
 		p.path = p.path[:strings.LastIndex(p.path, separator)]

@@ -7,8 +7,8 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 )
 
-// Covers reports whether one of the globs matches a file. A glob for a folder
-// means all in it, and one without a slash applies at any depth, as in a .gitignore.
+// Covers reports whether any of the globs matches file. As in .gitignore, a glob that matches a
+// directory matches everything in it, and a glob without a slash applies at any depth.
 func Covers(globs []string, file string) bool {
 	return slices.ContainsFunc(globs, func(glob string) bool {
 		if glob = strings.TrimSuffix(glob, "/"); !strings.Contains(glob, "/") {

@@ -15,12 +15,11 @@ import (
 	"github.com/redhanded-go/redhanded/mutants/internal/tree"
 )
 
-// maxSize bounds a mutants.toml or a patch. It is room for some 5,000 mutants.
+// maxSize is the size limit for a mutants.toml or a patch. It allows about 5,000 mutants.
 const maxSize = 2 << 20
 
-// Load reads the mutants.toml of root, which is a module or a workspace, and
-// those in the folders that ./... covers from root and from each of modules.
-// All these paths are absolute.
+// Load reads the mutants.toml in root, which is a module or a workspace. It also reads those in the
+// directories that ./... matches from root and from each of modules. All paths are absolute.
 func Load(root string, modules []string) (*Config, error) {
 	files, err := findFiles(root, modules)
 	if err != nil {
@@ -41,9 +40,11 @@ func Load(root string, modules []string) (*Config, error) {
 		}
 		for i, e := range doc.Mutants {
 			at := doc.top().key("mutant").index(i)
-			e.Path, e.Dir, e.Module, e.Line = file, path.Dir(file), files[file], at.line()
+			e.Path, e.Line = file, at.line()
+			e.Dir, e.Module = path.Dir(file), files[file]
 			if first, ok := names[e.Name]; ok {
-				return nil, at.key("name").errorf("the name %q is already used at %s:%d: rename one of them", e.Name, first.Path, first.Line)
+				return nil, at.key("name").errorf("the name %q is already used at %s:%d: rename one of them",
+					e.Name, first.Path, first.Line)
 			}
 			if err := cmp.Or(e.checkSuites(at, config.Suites), e.checkPaths(at, root)); err != nil {
 				return nil, err
@@ -64,7 +65,7 @@ func LoadSettings(root string) (Settings, error) {
 	return doc.Settings, nil
 }
 
-// findFiles maps each mutants.toml to the folder of its module.
+// findFiles maps each mutants.toml to the directory of its module.
 func findFiles(root string, modules []string) (map[string]string, error) {
 	files := map[string]string{}
 	for _, dir := range slices.Compact(append([]string{root}, modules...)) {
@@ -86,8 +87,8 @@ func findFiles(root string, modules []string) (map[string]string, error) {
 	return files, nil
 }
 
-// Walk lists the files in dir and in the folders that dir/... covers, and
-// those of nested modules if asked to. All but root are slash paths from root.
+// Walk lists the files in the directories that dir/... matches, and those of nested modules if
+// nested is set. dir and the results are slash-separated paths relative to root.
 func Walk(root, dir string, nested bool) ([]string, error) {
 	entries, err := os.ReadDir(filepath.Join(root, dir))
 	if err != nil {
@@ -107,7 +108,7 @@ func Walk(root, dir string, nested bool) ([]string, error) {
 		if _, err := os.Stat(filepath.Join(root, file, "go.mod")); err == nil && !nested {
 			continue
 		}
-		// A folder that cannot be read, such as a database's, holds no package.
+		// An unreadable directory, such as a database's, cannot contain a package.
 		below, err := Walk(root, file, nested)
 		if err != nil && !errors.Is(err, fs.ErrPermission) {
 			return nil, err
@@ -132,7 +133,8 @@ func readDocument(root, file string) (*document, error) {
 		return nil, err
 	}
 	if doc.Baseline != "" && !inside(root, ".", doc.Baseline) {
-		return nil, doc.top().key("baseline").errorf("baseline %q leaves the module: give a path within it", doc.Baseline)
+		return nil, doc.top().key("baseline").errorf("baseline %q leaves the module: give a path within it",
+			doc.Baseline)
 	}
 	return doc, nil
 }
@@ -151,18 +153,18 @@ func readFile(name string) (string, error) {
 	return string(data), err
 }
 
-// plain undoes what an editor on Windows adds.
+// plain removes a byte order mark and converts CRLF to LF.
 func plain(text string) string {
 	return strings.ReplaceAll(strings.TrimPrefix(text, "\uFEFF"), "\r\n", "\n")
 }
 
-// Reaches reports whether the entry may name file, a slash path from root:
-// whether that lies, with links followed, within root or the entry's module.
+// Reaches reports whether the entry may refer to file, which is relative to root. The file must be
+// within root or the entry's module, even after following symbolic links.
 func (e Entry) Reaches(root, file string) bool {
 	return inside(root, ".", file) || inside(root, e.Module, file)
 }
 
-// inside reports whether file is within dir. Both start at root.
+// inside reports whether file is within dir. Both are relative to root.
 func inside(root, dir, file string) bool {
 	if isAbs(file) {
 		return false

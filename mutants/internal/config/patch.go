@@ -17,14 +17,15 @@ import (
 type FilePatch struct {
 	// Name is the file as the patch gives it.
 	Name string
-	// Files are the existing files that Name can mean, the likeliest first, as
-	// slash paths from the root.
+	// Files lists the existing files that Name can mean, the likeliest first. They are
+	// slash-separated paths relative to the root.
 	Files []string
 	Hunks []*diff.Hunk
 }
 
 var (
-	diffStart = regexp.MustCompile(`(?m)^(diff --git .*\n(index|old mode|new file|deleted file|similarity|---) |--- .*\n\+\+\+ )`)
+	diffStart = regexp.MustCompile(`(?m)^(diff --git .*\n(index|old mode|new file|deleted file|similarity|---) ` +
+		`|--- .*\n\+\+\+ )`)
 	// signature is the version of git, below a patch from git format-patch.
 	signature = regexp.MustCompile(`(?m)^-- ?\n\d.*\s*\z`)
 )
@@ -56,12 +57,13 @@ func (e Entry) readPatch(root string) ([]FilePatch, error) {
 	var patches []FilePatch
 	for _, d := range diffs {
 		if d.OrigName == "/dev/null" || d.NewName == "/dev/null" || slices.ContainsFunc(d.Extended, movesOrIsBinary) {
-			return nil, errors.New("it adds, removes or renames a file, or changes a binary one: keep it to the text of existing files")
+			return nil, errors.New(
+				"it adds, removes or renames a file, or changes a binary one: keep it to the text of existing files")
 		}
 		if len(d.Hunks) == 0 {
 			continue
 		}
-		files, err := e.meanings(root, d.NewName)
+		files, err := e.filesFor(root, d.NewName)
 		if err != nil {
 			return nil, err
 		}
@@ -78,9 +80,9 @@ func movesOrIsBinary(header string) bool {
 	return word == "rename" || word == "copy" || word == "Binary" || word == "GIT"
 }
 
-// meanings returns the files that a name in a diff can mean. It may start at
-// the entry's folder, the module, the root, or a repository around the root.
-func (e Entry) meanings(root, name string) ([]string, error) {
+// filesFor returns the files that a name in a diff can mean. The name may be relative to the
+// entry's directory, the module, the root, or a repository that contains the root.
+func (e Entry) filesFor(root, name string) ([]string, error) {
 	leaves := fmt.Errorf("it changes %q, which leaves the module: keep it to files within", name)
 	rest := strings.TrimPrefix(name, "b/")
 	if isAbs(rest) || !e.Reaches(root, path.Join(e.Dir, rest)) {
@@ -95,7 +97,7 @@ func (e Entry) meanings(root, name string) ([]string, error) {
 				files = append(files, file)
 			}
 		}
-		// Once the name means a file, a shorter one would mean another.
+		// Stop at the first match, because a shorter name would mean a different file.
 		if files != nil {
 			break
 		}

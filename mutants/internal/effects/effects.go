@@ -2,7 +2,6 @@
 package effects
 
 import (
-	"slices"
 	"sync"
 
 	"github.com/redhanded-go/redhanded/mutants/internal/load"
@@ -49,7 +48,6 @@ func New(program *load.Program) *Analysis {
 	for _, s := range program.Suites {
 		a.suites[s] = sync.OnceValue(func() *Suite { return a.newSuite(s) })
 	}
-	program.Spawns = func() bool { return slices.ContainsFunc(a.Suites(), func(s *Suite) bool { return s.Spawns }) }
 	return a
 }
 

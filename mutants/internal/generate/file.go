@@ -7,9 +7,10 @@ import (
 	"sort"
 
 	"github.com/redhanded-go/redhanded/mutants/internal/load"
+	"github.com/redhanded-go/redhanded/mutants/internal/recheck"
 )
 
-// A file is a file with the indexes that generating its mutants needs.
+// A file is a source file with the indexes that are needed to generate its mutants.
 type file struct {
 	*load.File
 	*load.Checked
@@ -17,13 +18,16 @@ type file struct {
 	// prefixes[i] is the hash of the first i tokens, and powers[i] is base^i.
 	prefixes, powers []uint64
 	programs         map[uint64]bool
-	// uses counts the uses of each variable, label and import that must have one.
+	// uses counts the uses of each variable, label and import that the compiler requires to be
+	// used.
 	uses    map[token.Pos]int
 	ignores *Ignores
+	checker *recheck.Checker
 }
 
 func newFile(source *load.File, req Request) *file {
-	f := &file{File: source, Checked: source.Package.Checked(), tokens: tokenize(source.Text), prefixes: []uint64{0}, powers: []uint64{1}}
+	f := &file{File: source, Checked: source.Package.Checked(), checker: req.Checker, tokens: tokenize(source.Text)}
+	f.prefixes, f.powers = []uint64{0}, []uint64{1}
 	for i, t := range f.tokens {
 		hash, power := extend(f.prefixes[i], f.powers[i], t)
 		f.prefixes, f.powers = append(f.prefixes, hash), append(f.powers, power)
@@ -34,9 +38,7 @@ func newFile(source *load.File, req Request) *file {
 	return f
 }
 
-func (f *file) line(pos token.Pos) int { return f.Token.PositionFor(pos, false).Line }
-
-// span returns the indexes of a node's first token and of the one after its last.
+// span returns the range of n's tokens in f.tokens.
 func (f *file) span(n ast.Node) (from, to int) {
 	at := func(pos token.Pos) int {
 		offset := f.Offset(pos)
@@ -50,14 +52,13 @@ func (f *file) tokensOf(n ast.Node) []lexeme {
 	return f.tokens[from:to]
 }
 
-// The hash of a list of tokens is a polynomial, so that of a mutated file
-// follows from those of its parts, without reading the file again.
+// Token lists have a polynomial hash with this base. The hash of a mutated file can therefore be
+// computed from the hashes of its parts, without scanning the file again.
 const base = 0x9e3779b97f4a7c15
 
 var seed = maphash.MakeSeed()
 
-// extend adds a token to a hash. A semicolon adds nothing, since a dropped
-// statement leaves its own behind.
+// extend adds a token to a hash. It ignores semicolons, because a dropped statement leaves one.
 func extend(hash, power uint64, t lexeme) (uint64, uint64) {
 	if t.kind == token.SEMICOLON {
 		return hash, power
@@ -65,9 +66,10 @@ func extend(hash, power uint64, t lexeme) (uint64, uint64) {
 	return hash + power*maphash.String(seed, t.text), power * base
 }
 
-// isNew reports whether no earlier proposal, nor the file itself, is the same program.
+// isNew reports whether p gives a program that differs from the original and from earlier
+// proposals.
 func (f *file) isNew(p *proposal) bool {
-	from, to := f.span(p.node())
+	from, to := f.span(p.path.Node())
 	hash, power := f.prefixes[from], f.powers[from]
 	for _, t := range p.tokens {
 		hash, power = extend(hash, power, t)
@@ -78,7 +80,7 @@ func (f *file) isNew(p *proposal) bool {
 	return !known
 }
 
-// inverse returns the y for which x*y overflows to 1. x is odd.
+// inverse returns the multiplicative inverse of the odd number x, modulo 2^64.
 func inverse(x uint64) uint64 {
 	y := x
 	for range 5 {

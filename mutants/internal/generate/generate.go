@@ -1,4 +1,4 @@
-// Package generate turns what operators propose into mutants that compile.
+// Package generate turns the proposals of operators into mutants that compile.
 package generate
 
 import (
@@ -12,61 +12,66 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/redhanded-go/redhanded/mutants/internal/load"
+	"github.com/redhanded-go/redhanded/mutants/internal/recheck"
+	"github.com/redhanded-go/redhanded/mutants/internal/syntax"
 	"github.com/redhanded-go/redhanded/mutants/mutant"
 	"github.com/redhanded-go/redhanded/mutants/operators"
 )
 
-// A Mutant is a mutant with what later stages need to know of its syntax.
+// A Mutant is a mutant together with the syntax information that the engine needs.
 type Mutant struct {
 	mutant.Mutant
-	// Ignored is the reason of the comment that excludes it.
+	// Ignored is the reason given in the //mutate:ignore comment that covers the mutant, if any.
 	Ignored string
-	// Hint says what the tests lack, should the mutant never differ.
+	// Hint describes the missing test input, for use if the mutant never changes a value.
 	Hint string
-	// Switchable says that Changes, made together, give the mutant's program.
-	// A constant's are at its uses, and it may have none.
+	// Switchable reports whether applying all of Changes gives the mutated program. The changes for
+	// a mutated constant are at its uses, so there may be none.
 	Switchable bool
 	Changes    []Change
 }
 
-// A Change is another text for one expression or statement.
+// A Change replaces the text of one expression or statement.
 type Change struct {
 	File *load.File
-	// Path leads from the file down to the node.
-	Path []ast.Node
+	Path syntax.Path
 	// Text is empty when a statement, or the body of a case, is dropped.
 	Text string
-	// Fits says that Text is an expression that has the node's type there.
+	// Fits reports whether Text is an expression that has the same type as the node in its place.
 	Fits bool
-	// Pure says that it calls nothing and has no effect.
+	// Pure reports whether Text calls nothing and has no side effects.
 	Pure bool
-	// NamesMore says that it names a variable or field that the node does not.
+	// NamesMore reports whether Text uses a variable or field that the node does not.
 	NamesMore bool
-	// Value is its value, if it is constant.
+	// Value is the value of Text if it is constant.
 	Value constant.Value
 }
 
 // Node returns the node that is changed.
-func (c Change) Node() ast.Node { return c.Path[len(c.Path)-1] }
+func (c Change) Node() ast.Node { return c.Path.Node() }
 
 // A Request says what to generate.
 type Request struct {
 	Operators []operators.Operator
-	// Known are the names that an ignore comment may give.
+	// Known lists the operator names that an ignore comment may use.
 	Known []string
-	// Takes chooses the files, and Wants the mutants in them. They spare the
-	// checks of a mutant that would not be run.
+	// Takes selects files, and Wants selects mutants in them. Other mutants are not type-checked.
 	Takes func(file string) bool
 	Wants func(file string, firstLine, lastLine int) bool
-	// IDs, if it is not nil, has the only mutants wanted.
+	// IDs, if not nil, restricts the result to these mutants.
 	IDs  map[string]bool
 	Warn func(string)
+	// Checker decides which mutants compile. If it is nil, Generate makes one.
+	Checker *recheck.Checker
 }
 
 func (req Request) mutates(f *load.File) bool { return req.Takes(f.Name) && !ast.IsGenerated(f.Syntax) }
 
-// Generate returns the mutants of the packages, in the order of their places.
+// Generate returns the mutants of the packages, sorted by file and offset.
 func Generate(ctx context.Context, pkgs []*load.Package, req Request) ([]*Mutant, error) {
+	if req.Checker == nil && len(pkgs) > 0 {
+		req.Checker = recheck.New(pkgs[0].Program)
+	}
 	var parts [][]*load.File
 	for _, pkg := range pkgs {
 		parts = append(parts, split(pkg, req)...)
@@ -83,13 +88,13 @@ func Generate(ctx context.Context, pkgs []*load.Package, req Request) ([]*Mutant
 	if err := group.Wait(); err != nil {
 		return nil, err
 	}
-	// The checks above may add to a package's scopes, and those below read other
-	// packages', so the two must not overlap.
+	// The checks above may add to a package's scopes, and the checks below read the scopes of other
+	// packages. The two phases must therefore not overlap.
 	candidates := slices.Concat(found...)
 	for i, c := range candidates {
 		if c.edited != nil {
 			group.Go(func() error {
-				candidates[i].viable = c.ripple()
+				candidates[i].compiles = c.checkUses(req.Checker)
 				return ctx.Err()
 			})
 		}
@@ -99,7 +104,7 @@ func Generate(ctx context.Context, pkgs []*load.Package, req Request) ([]*Mutant
 	}
 	var mutants []*Mutant
 	for _, c := range candidates {
-		if c.viable {
+		if c.compiles {
 			mutants = append(mutants, c.Mutant)
 		}
 	}
@@ -109,9 +114,9 @@ func Generate(ctx context.Context, pkgs []*load.Package, req Request) ([]*Mutant
 	return mutants, nil
 }
 
-// split returns the files to mutate, in parts that can be taken side by side.
-// An ID counts the sites before it under the same name, so the files with
-// names that may repeat stay together.
+// split divides the files to mutate into parts that can be processed concurrently. An ID depends on
+// earlier mutants in declarations of the same name, so all files that declare init or _ form one
+// part.
 func split(pkg *load.Package, req Request) (parts [][]*load.File) {
 	var together []*load.File
 	for _, f := range pkg.Files {
@@ -136,10 +141,10 @@ func mayRepeat(decl ast.Decl) bool {
 	})
 }
 
-// A candidate is a mutant, and what is known of whether it compiles.
+// A candidate is a mutant that may not compile.
 type candidate struct {
 	*Mutant
-	viable bool
-	// edited leads to the node of its edit, if only the rest of the program can tell.
-	edited []ast.Node
+	compiles bool
+	// edited is the path to the edited node. It is set if the check needs the rest of the program.
+	edited syntax.Path
 }

@@ -65,7 +65,7 @@ package a
 var made = len(s) < 6
 `
 
-func TestAnIDNamesOneMutantWhereverItMoves(t *testing.T) {
+func TestIDsAreUniqueAndSurviveMoves(t *testing.T) {
 	byID := func(archive string) map[string]string {
 		found := map[string]string{}
 		for _, m := range modtest.Generate(t, modtest.Load(t, modtest.New(t, archive)), only("boundary")) {
@@ -106,7 +106,7 @@ func TestARequestChoosesMutants(t *testing.T) {
 	assert.ErrorIs(t, err, context.Canceled)
 }
 
-func TestWhatAMutantIsSwitchedTo(t *testing.T) {
+func TestChangesOfAMutant(t *testing.T) {
 	program := modtest.Load(t, modtest.New(t, `
 -- a.go --
 package a
@@ -203,7 +203,7 @@ func G(n int, use func(...bool)) {
 	require.Equal(t, []string{
 		"a.go:19: //mutate:ignore gives no reason, so it covers nothing",
 		"a.go:20: //mutate:ignore gives no reason, so it covers nothing",
-		`a.go:22: "bounds" is no operator, so this //mutate:ignore covers all of them`,
-		"a.go:24: //mutate:ignore stands on or above no code",
+		`a.go:22: "bounds" is not an operator, so this //mutate:ignore covers all operators`,
+		"a.go:24: //mutate:ignore is not on or above any code",
 	}, warnings)
 }

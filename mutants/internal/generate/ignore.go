@@ -24,15 +24,15 @@ type Ignores struct {
 
 type ignore struct {
 	from, to token.Pos
-	// operators is empty for all of them.
+	// operators is empty if the comment applies to all operators.
 	operators []string
 	reason    string
 }
 
 var operatorList = regexp.MustCompile(`^([\w-]+(?:\s*[,\s]\s*[\w-]+)*)\s*:(.*)$`)
 
-// ReadIgnores finds the comments. known are the names of the operators, and
-// warn hears of a comment that does not do what it seems to.
+// ReadIgnores finds the ignore comments in f. known lists the names of the operators. ReadIgnores
+// calls warn for each comment that is probably a mistake.
 func ReadIgnores(f *load.File, known []string, warn func(string)) *Ignores {
 	ignores := &Ignores{byLine: map[int][]*ignore{}, file: f.Token}
 	var starts map[int][]ast.Node
@@ -50,9 +50,9 @@ func ReadIgnores(f *load.File, known []string, warn func(string)) *Ignores {
 			if starts == nil {
 				starts = ignores.starts(f.Syntax)
 			}
-			nodes := ignores.covered(f, group, comment, starts)
+			nodes := ignores.covered(f, f.Line(group.End())+1, comment, starts)
 			if len(nodes) == 0 {
-				warn(place + ": " + directive + " stands on or above no code")
+				warn(place + ": " + directive + " is not on or above any code")
 				continue
 			}
 			ig.from, ig.to = nodes[0].Pos(), nodes[len(nodes)-1].End()
@@ -72,7 +72,7 @@ func parseIgnore(text string, known []string, warn func(string)) *ignore {
 		if unknown < 0 {
 			ig.operators, ig.reason = names, strings.TrimSpace(parts[2])
 		} else if len(names) == 1 || strings.Contains(parts[1], ",") {
-			warn(fmt.Sprintf("%q is no operator, so this %s covers all of them", names[unknown], directive))
+			warn(fmt.Sprintf("%q is not an operator, so this %s covers all operators", names[unknown], directive))
 		}
 	}
 	if ig.reason == "" {
@@ -84,7 +84,7 @@ func parseIgnore(text string, known []string, warn func(string)) *ignore {
 
 func (ig *Ignores) line(pos token.Pos) int { return ig.file.PositionFor(pos, false).Line }
 
-// starts lists by line the outermost nodes that begin on it.
+// starts maps each line to the outermost nodes that begin on it.
 func (ig *Ignores) starts(file *ast.File) map[int][]ast.Node {
 	starts := map[int][]ast.Node{}
 	for _, decl := range file.Decls {
@@ -102,12 +102,13 @@ func (ig *Ignores) starts(file *ast.File) map[int][]ast.Node {
 	return starts
 }
 
-// covered returns what a comment stands on or, if it has its line to itself, above.
-func (ig *Ignores) covered(f *load.File, group *ast.CommentGroup, comment *ast.Comment, starts map[int][]ast.Node) []ast.Node {
+// covered returns the nodes on a comment's line. If the comment has the line to itself, it returns
+// the nodes on the line below, which is the first line after the comment's group.
+func (ig *Ignores) covered(f *load.File, below int, comment *ast.Comment, starts map[int][]ast.Node) []ast.Node {
 	line := ig.line(comment.Pos())
 	before := f.Text[f.Offset(ig.file.LineStart(line)):f.Offset(comment.Pos())]
 	if strings.TrimSpace(before) == "" {
-		return starts[ig.line(group.End())+1]
+		return starts[below]
 	}
 	if nodes := starts[line]; len(nodes) > 0 {
 		switch nodes[len(nodes)-1].(type) {
@@ -115,7 +116,7 @@ func (ig *Ignores) covered(f *load.File, group *ast.CommentGroup, comment *ast.C
 			return nodes
 		}
 	}
-	// The line goes on with a statement that began above.
+	// The line continues a statement that began on an earlier line.
 	last := comment.Pos() - token.Pos(len(before)-len(strings.TrimRight(before, " \t")))
 	path, _ := astutil.PathEnclosingInterval(f.Syntax, last-1, last)
 	for _, n := range path {

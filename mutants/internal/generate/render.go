@@ -11,79 +11,39 @@ import (
 	"github.com/redhanded-go/redhanded/mutants/internal/syntax"
 )
 
-// render writes the proposed node as source, laid out as the user laid out the
-// node that it replaces. It reports whether that could be done.
+// render sets the proposal's text and tokens, following the layout of the code that it replaces. It
+// reports whether it succeeded.
 func (p *proposal) render() bool {
 	f := p.file
-	_, wasExpr := p.node().(ast.Expr)
-	if _, isExpr := p.with.(ast.Expr); isExpr != wasExpr {
+	if syntax.Is[ast.Expr](p.with) != syntax.Is[ast.Expr](p.path.Node()) {
 		return false
 	}
-	if _, dropped := p.with.(*ast.EmptyStmt); dropped {
+	if syntax.Is[*ast.EmptyStmt](p.with) {
 		return true
 	}
 	var out strings.Builder
-	// With no positions to go by, the printer breaks only the lines that it must.
+	// Given an empty file set, the printer adds only the line breaks that it needs.
 	if err := printer.Fprint(&out, token.NewFileSet(), p.with); err != nil {
 		return false
 	}
 	printed := out.String()
 	p.tokens = tokenize(printed)
-	was := f.tokensOf(p.node())
+	was := f.tokensOf(p.path.Node())
 	p.text = layOut(p.tokens, was, f.Text, align(p.tokens, was))
-	if !slices.EqualFunc(tokenize(p.text), p.tokens, alike) {
-		p.text = flatten(printed) // as when a**p became a/*p
+	if !slices.EqualFunc(tokenize(p.text), p.tokens, sameToken) {
+		p.text = flatten(printed) // for example, a**p became a/*p, which starts a comment
 	}
-	if e, ok := p.with.(ast.Expr); ok && needsBrackets(e, p.path) {
-		p.text = "(" + p.text + ")"
+	if e, ok := p.with.(ast.Expr); ok {
+		p.text = syntax.Parenthesize(p.text, e, p.path, syntax.Explicit)
 	}
 	return true
 }
 
-// needsBrackets reports whether e would be read otherwise at the end of path.
-func needsBrackets(e ast.Expr, path []ast.Node) bool {
-	precedence := token.HighestPrec
-	switch e := e.(type) {
-	case *ast.BinaryExpr:
-		precedence = e.Op.Precedence()
-	case *ast.UnaryExpr, *ast.StarExpr:
-		precedence = token.UnaryPrec
-	}
-	node := path[len(path)-1]
-	switch parent := path[len(path)-2].(type) {
-	case *ast.BinaryExpr:
-		if precedence < parent.Op.Precedence() || precedence == parent.Op.Precedence() && parent.Y == node {
-			return true
-		}
-	case *ast.UnaryExpr, *ast.StarExpr:
-		return precedence <= token.UnaryPrec
-	case *ast.SelectorExpr, *ast.TypeAssertExpr, *ast.IndexExpr, *ast.SliceExpr, *ast.CallExpr:
-		if parent.Pos() == node.Pos() && precedence <= token.UnaryPrec {
-			return true
-		}
-	}
-	return inHeader(path) && syntax.Holds[*ast.CompositeLit](e)
-}
-
-// inHeader reports whether a brace at the end of path could be taken for the
-// start of a body.
-func inHeader(path []ast.Node) bool {
-	for _, n := range slices.Backward(path[:len(path)-1]) {
-		switch n.(type) {
-		case *ast.IfStmt, *ast.ForStmt, *ast.RangeStmt, *ast.SwitchStmt, *ast.TypeSwitchStmt:
-			return true
-		case *ast.BlockStmt, *ast.ParenExpr:
-			return false
-		}
-	}
-	return false
-}
-
-// fit makes text safe to put in the place of the node at the end of path. It
-// must not run into the token before it, and it takes up as many lines as the
-// node did, since tests can see the numbers of the lines that follow.
-func (f *file) fit(path []ast.Node, text string) string {
-	node := path[len(path)-1]
+// fit adjusts text so that it can replace the node at the end of path. The result does not merge
+// with the previous token. It also has as many lines as the node, because tests can see the line
+// numbers of the code that follows.
+func (f *file) fit(path syntax.Path, text string) string {
+	node := path.Node()
 	_, isExpr := node.(ast.Expr)
 	if before := rune(f.Text[f.Offset(node.Pos())-1]); text != "" && !unicode.IsSpace(before) {
 		if glued := tokenize(string(before) + text); len(glued) != len(tokenize(text))+1 {
@@ -95,8 +55,8 @@ func (f *file) fit(path []ast.Node, text string) string {
 		return text
 	}
 	breaks := strings.Repeat("\n", missing)
-	switch at := breakable(text); {
-	case InList(path):
+	switch at := lastBreak(text); {
+	case path.InList():
 		return text + breaks
 	case !isExpr && strings.HasPrefix(text, "{"):
 		return text[:len(text)-1] + breaks + "}"
@@ -106,9 +66,4 @@ func (f *file) fit(path []ast.Node, text string) string {
 		return "(" + breaks + text + ")"
 	}
 	return breaks + text
-}
-
-// splice returns the source of outer with text in the place of inner.
-func (f *file) splice(outer, inner ast.Node, text string) string {
-	return f.Text[f.Offset(outer.Pos()):f.Offset(inner.Pos())] + text + f.Text[f.Offset(inner.End()):f.Offset(outer.End())]
 }

@@ -69,8 +69,8 @@ func marked(t *testing.T, bodies []string) (*load.Program, map[*load.File][]ast.
 	return program, paths
 }
 
-// A switch evaluates the proposed node alone, so the edit must read the same in its place.
-func TestHowAProposalIsWritten(t *testing.T) {
+// The woven build evaluates the proposed node by itself, so the edit must mean the same in context.
+func TestTextOfAProposal(t *testing.T) {
 	cases := []struct{ body, with, want string }{
 		{"a = «b» * c", "b + 1", "a = (b + 1) * c"},
 		{"a = «b» - c", "b + 1", "a = b + 1 - c"},
@@ -143,8 +143,9 @@ func parse(t *testing.T, text string) ast.Node {
 	}
 }
 
-// Weaving evaluates what is pure twice, and wraps an operand or a simple statement.
-func TestWhatMayBeWrappedOrRepeated(t *testing.T) {
+// The woven build may evaluate a pure expression twice, and may wrap an operand or a simple
+// statement.
+func TestOperandsPureExpressionsAndSimpleStatements(t *testing.T) {
 	const both, operand, pure, simple, neither = "operand pure", "operand", "pure", "simple", ""
 	cases := map[string]string{
 		"a = «b»":                      both,

@@ -1,44 +1,40 @@
 package generate
 
 import (
-	"go/scanner"
 	"go/token"
 	"slices"
 	"strings"
+
+	"github.com/redhanded-go/redhanded/mutants/internal/syntax"
 )
 
-// A lexeme is a token and its place in a text.
+// A lexeme is a token and its byte range in a text.
 type lexeme struct {
 	kind       token.Token
 	text       string
 	start, end int
 }
 
-// tokenize leaves out what is only layout: comments, and the commas and
-// semicolons that stand before a closing bracket or the end.
+// tokenize returns the tokens of text. It omits comments, and any comma or semicolon that comes
+// before a closing delimiter or the end of the text.
 func tokenize(text string) []lexeme {
-	file := token.NewFileSet().AddFile("", -1, len(text))
-	var s scanner.Scanner
-	s.Init(file, []byte(text), nil, 0)
 	tokens := make([]lexeme, 0, len(text)/5+2)
-	for {
-		pos, kind, lit := s.Scan()
+	dropSeparator := func() {
 		if n := len(tokens); n > 0 && (tokens[n-1].kind == token.COMMA || tokens[n-1].kind == token.SEMICOLON) {
-			switch kind {
-			case token.RPAREN, token.RBRACK, token.RBRACE, token.EOF:
-				tokens = tokens[:n-1]
-			}
+			tokens = tokens[:n-1]
 		}
-		if kind == token.EOF {
-			return tokens
+	}
+	for next := range syntax.Scan(text) {
+		t := lexeme{kind: next.Kind, text: next.Lit, start: next.Start}
+		if t.kind == token.RPAREN || t.kind == token.RBRACK || t.kind == token.RBRACE {
+			dropSeparator()
 		}
-		t := lexeme{kind: kind, text: lit, start: file.Offset(pos)}
-		if !kind.IsLiteral() {
-			t.text = kind.String()
+		if !t.kind.IsLiteral() {
+			t.text = t.kind.String()
 		}
 		switch {
-		case lit == "\n":
-			// The line end stays in the gap after this semicolon.
+		case next.Lit == "\n":
+			// This semicolon is implicit. The line break belongs to the gap after it.
 			t.start = tokens[len(tokens)-1].end
 			t.end = t.start
 		case t.text[0] == '`':
@@ -49,9 +45,11 @@ func tokenize(text string) []lexeme {
 		}
 		tokens = append(tokens, t)
 	}
+	dropSeparator()
+	return tokens
 }
 
-func alike(a, b lexeme) bool { return a.text == b.text }
+func sameToken(a, b lexeme) bool { return a.text == b.text }
 
 func joined(tokens []lexeme) string {
 	var b strings.Builder
@@ -68,9 +66,8 @@ func flatten(text string) string {
 	return layOut(tokens, nil, "", slices.Repeat([]int{-1}, len(tokens)))
 }
 
-// align finds for each token of is the token of was that it stands for, or -1.
-// It knows the shapes that operators make: tokens exchanged, something put
-// around the original, and a part of it kept.
+// align returns, for each new token in is, the index of the matching old token in was, or -1. It
+// recognizes what operators do: exchange tokens, wrap the original, or keep a part of it.
 func align(is, was []lexeme) []int {
 	from := slices.Repeat([]int{-1}, len(is))
 	match := func(i, j, n int) {
@@ -97,10 +94,10 @@ func align(is, was []lexeme) []int {
 		match(0, at, len(is))
 	} else {
 		head, tail, most := 0, 0, min(len(is), len(was))
-		for head < most && alike(is[head], was[head]) {
+		for head < most && sameToken(is[head], was[head]) {
 			head++
 		}
-		for head+tail < most && alike(is[len(is)-1-tail], was[len(was)-1-tail]) {
+		for head+tail < most && sameToken(is[len(is)-1-tail], was[len(was)-1-tail]) {
 			tail++
 		}
 		match(0, 0, head)
@@ -109,9 +106,8 @@ func align(is, was []lexeme) []int {
 	return from
 }
 
-// layOut writes the tokens is. Where neighbours stand for
-// neighbours in source, the spaces and comments between those are kept. No
-// other line is broken.
+// layOut returns the text of the tokens in is, given the result of align. Between two tokens that
+// were also adjacent in source, it keeps the original spaces and comments. It adds no line breaks.
 func layOut(is, was []lexeme, source string, from []int) string {
 	var b strings.Builder
 	follows := func(i int) bool { return i > 0 && i < len(is) && from[i-1] >= 0 && from[i] == from[i-1]+1 }
@@ -122,7 +118,7 @@ func layOut(is, was []lexeme, source string, from []int) string {
 		case i > 0 && (is[i-1].end < t.start || is[i-1].kind == token.SEMICOLON):
 			b.WriteByte(' ')
 		}
-		if follows(i+1) && alike(t, was[from[i]]) {
+		if follows(i+1) && sameToken(t, was[from[i]]) {
 			b.WriteString(source[was[from[i]].start:was[from[i]].end])
 		} else {
 			b.WriteString(t.text)
@@ -131,9 +127,8 @@ func layOut(is, was []lexeme, source string, from []int) string {
 	return b.String()
 }
 
-// breakable returns the offset of the last place in text at which a line may
-// be broken, or -1.
-func breakable(text string) int {
+// lastBreak returns the last offset in text at which a line break is allowed, or -1.
+func lastBreak(text string) int {
 	for _, t := range slices.Backward(tokenize(text)) {
 		switch t.kind {
 		case token.RPAREN, token.RBRACK, token.RBRACE, token.INC, token.DEC, token.SEMICOLON:

@@ -11,8 +11,8 @@ import (
 	"github.com/redhanded-go/redhanded/mutants/internal/syntax"
 )
 
-// countUses counts, by the place of their declaration, the uses under root of
-// the names that the compiler wants used: local variables, labels and imports.
+// countUses counts the uses under root of local variables, labels and imports, which the compiler
+// requires to be used. The keys are the positions of the declarations.
 func (f *file) countUses(root ast.Node) map[token.Pos]int {
 	uses := map[token.Pos]int{}
 	f.eachUse(root, func(declared token.Pos, _ *ast.Ident) { uses[declared]++ })
@@ -30,11 +30,13 @@ func (f *file) eachUse(root ast.Node, yield func(declared token.Pos, id *ast.Ide
 		case *types.PkgName, *types.Label:
 			yield(obj.Pos(), id)
 		default:
+			imported := obj.Pkg() != nil && obj.Pkg() != f.Types && obj.Parent() == obj.Pkg().Scope()
 			if v, ok := obj.(*types.Var); ok && v.Kind() == types.LocalVar && !isAssigned(id, parents) {
 				yield(obj.Pos(), id)
-			} else if obj.Pkg() != nil && obj.Pkg() != f.Types && obj.Parent() == obj.Pkg().Scope() && !isSelected(id, parents) {
+			} else if imported && !isSelected(id, parents) {
 				for _, spec := range f.Syntax.Imports {
-					if name := f.Info.PkgNameOf(spec); name != nil && name.Name() == "." && name.Imported() == obj.Pkg() {
+					name := f.Info.PkgNameOf(spec)
+					if name != nil && name.Name() == "." && name.Imported() == obj.Pkg() {
 						yield(spec.Pos(), id)
 					}
 				}
@@ -44,7 +46,7 @@ func (f *file) eachUse(root ast.Node, yield func(declared token.Pos, id *ast.Ide
 	})
 }
 
-// isAssigned reports whether id is only given a value, which is no use.
+// isAssigned reports whether id is only assigned to, which does not count as a use.
 func isAssigned(id *ast.Ident, parents []ast.Node) bool {
 	if len(parents) == 0 {
 		return false
@@ -67,15 +69,17 @@ func isSelected(id *ast.Ident, parents []ast.Node) bool {
 	return ok && selector.Sel == id
 }
 
-// orphans reports whether the proposal takes away the last use of a name.
-func (p *proposal) orphans() bool {
-	node, lost, names := p.node(), p.file.countUses(p.node()), map[string]bool{}
+// leavesUnused reports whether the proposal removes the last use of a name.
+func (p *proposal) leavesUnused() bool {
+	node := p.path.Node()
+	lost := p.file.countUses(node)
 	maps.DeleteFunc(lost, func(declared token.Pos, uses int) bool {
 		return node.Pos() <= declared && declared < node.End() || uses < p.file.uses[declared]
 	})
 	if len(lost) == 0 {
 		return false
 	}
+	names := map[string]bool{}
 	ast.PreorderStack(p.with, nil, func(n ast.Node, parents []ast.Node) bool {
 		if id, ok := n.(*ast.Ident); ok && !isAssigned(id, parents) && !isSelected(id, parents) {
 			names[id.Name] = true
@@ -89,19 +93,20 @@ func (p *proposal) orphans() bool {
 	return found
 }
 
-// keepAlive writes the proposal with the original beside it in dead code, so
-// that every name is still used. It returns the path to the node that this
-// replaces, which may be the statement around the site, or nil if it cannot.
-func (p *proposal) keepAlive() (path []ast.Node, text string) {
-	f, node := p.file, p.node()
+// keepUsed returns text that has both the proposal and, in dead code, the original, so that every
+// name is still used. The text replaces the node at the end of path, which may be an enclosing
+// statement. path is nil if there is no such text.
+func (p *proposal) keepUsed() (path syntax.Path, text string) {
+	f, node := p.file, p.path.Node()
 	never := "false"
-	if _, obj := f.Types.Scope().Innermost(node.Pos()).LookupParent(never, node.Pos()); obj.Parent() != types.Universe {
+	_, obj := f.Types.Scope().Innermost(node.Pos()).LookupParent(never, node.Pos())
+	if obj.Parent() != types.Universe {
 		never = "0 != 0"
 	}
 	dead := func(code string) string { return "if " + never + " { " + code + " }" }
 	switch n := node.(type) {
 	case *ast.BlockStmt:
-		if !InList(p.path) && len(p.tokens) == 2 {
+		if !p.path.InList() && len(p.tokens) == 2 {
 			return p.path, "{ if " + never + " " + f.Source(n) + " }"
 		}
 	case *ast.CaseClause, *ast.CommClause:
@@ -115,20 +120,20 @@ func (p *proposal) keepAlive() (path []ast.Node, text string) {
 		}
 	}
 	for i, n := range slices.Backward(p.path) {
-		if _, ok := n.(ast.Stmt); !ok {
+		if !syntax.Is[ast.Stmt](n) {
 			continue
 		}
 		path = p.path[:i+1]
-		if define, ok := n.(*ast.AssignStmt); ok && define.Tok == token.DEFINE && InList(path) && n != node {
-			// Dead code that declared the names would have to use them.
+		if define, ok := n.(*ast.AssignStmt); ok && define.Tok == token.DEFINE && path.InList() && n != node {
+			// Assign to blanks, because variables declared in the dead code would be unused.
 			blanks := strings.Repeat("_, ", len(define.Lhs)-1) + "_ ="
 			values := f.Text[f.Offset(define.TokPos)+len(":=") : f.Offset(define.End())]
-			return path, dead(flatten(blanks+values)) + "; " + f.splice(n, node, p.text)
+			return path, dead(flatten(blanks+values)) + "; " + f.Splice(n, node, p.text)
 		}
-		if !InList(path) || !IsSimple(n) && n != node {
+		if !path.InList() || !IsSimple(n) && n != node {
 			break
 		}
-		if mutated := f.splice(n, node, p.text); mutated != "" {
+		if mutated := f.Splice(n, node, p.text); mutated != "" {
 			return path, dead(flatten(f.Source(n))) + "; " + mutated
 		}
 		return path, dead(f.Source(n))

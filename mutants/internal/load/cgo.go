@@ -8,13 +8,16 @@ import (
 	"golang.org/x/tools/go/packages"
 )
 
-// cgoNoise ends the error that every name from [Package.fakeC] causes.
-const cgoNoise = " not exported by package C"
+// IsCgoExportError reports whether err is the harmless error that the type checker reports for each
+// use of a lower-case name from package C.
+func IsCgoExportError(err error) bool {
+	return strings.HasSuffix(err.Error(), " not exported by package C")
+}
 
-// fakeC returns a package "C" that declares what cgo generated for this
-// package. With it the files that the user wrote can be checked, and so mutated.
+// fakeC returns a package "C" that declares the names that cgo generated for pkg. With it, the
+// user's own files can be type-checked and therefore mutated.
 func (pkg *Package) fakeC() *types.Package {
-	p := pkg.program
+	p := pkg.Program
 	c := types.NewPackage("C", "C")
 	defer c.MarkComplete()
 	loaded, err := packages.Load(p.config(packages.NeedCompiledGoFiles, false), pkg.PkgPath)
@@ -56,8 +59,8 @@ func (pkg *Package) fakeC() *types.Package {
 	return c
 }
 
-// UsesCgo reports whether a file of the package imports "C". Its types are
-// then a likeness, and errors in them prove nothing.
+// UsesCgo reports whether a file of the package imports "C". If so, its types are approximate, and
+// a type error does not mean that the package fails to build.
 func (pkg *Package) UsesCgo() bool {
 	for _, f := range pkg.Files {
 		for _, spec := range f.Syntax.Imports {

@@ -12,14 +12,14 @@ import (
 	"golang.org/x/sync/errgroup"
 )
 
-// Checked is what the type checker made of a package.
+// Checked is the result of type-checking a package.
 type Checked struct {
 	Types  *types.Package
 	Info   *types.Info
 	Errors []types.Error
 }
 
-// newInfo returns an Info that records all that operators may ask.
+// newInfo returns an Info that records everything that an operator may need.
 func newInfo() *types.Info {
 	return &types.Info{
 		Types:      map[ast.Expr]types.TypeAndValue{},
@@ -32,8 +32,7 @@ func newInfo() *types.Info {
 	}
 }
 
-// Check type-checks the given packages and what they import, and returns an
-// error if they do not build.
+// Check type-checks pkgs and their imports, and returns an error if pkgs do not build.
 func (p *Program) Check(pkgs []*Package) error {
 	if _, err := p.exports(); err != nil {
 		return err
@@ -66,11 +65,10 @@ func (pkg *Package) check() *Checked {
 	return pkg.checkFiles(files, newInfo(), (*Package).Checked)
 }
 
-// checkFiles checks other syntax as this package. resolve gives the packages
-// that it imports, of those read from source.
+// checkFiles type-checks files as if they were the files of pkg. For resolve, see TypesConfig.
 func (pkg *Package) checkFiles(files []*ast.File, info *types.Info, resolve func(*Package) *Checked) *Checked {
 	c := &Checked{Info: info}
-	c.Types, _ = pkg.typesConfig(&c.Errors, resolve).Check(pkg.PkgPath, pkg.program.Fset, files, info)
+	c.Types, _ = pkg.TypesConfig(&c.Errors, resolve).Check(pkg.PkgPath, pkg.Program.Fset, files, info)
 	return c
 }
 
@@ -78,10 +76,11 @@ type importerFunc func(path string) (*types.Package, error)
 
 func (f importerFunc) Import(path string) (*types.Package, error) { return f(path) }
 
-func (pkg *Package) typesConfig(errs *[]types.Error, resolve func(*Package) *Checked) *types.Config {
-	p := pkg.program
+// TypesConfig returns a configuration for checking code of pkg, which appends errors to errs.
+// resolve supplies the imported packages that are read from source.
+func (pkg *Package) TypesConfig(errs *[]types.Error, resolve func(*Package) *Checked) *types.Config {
 	conf := &types.Config{
-		Sizes: types.SizesFor("gc", p.request.Arch),
+		Sizes: types.SizesFor("gc", pkg.Program.Arch),
 		Importer: importerFunc(func(path string) (*types.Package, error) {
 			if path == "C" {
 				return pkg.cgo(), nil
@@ -89,7 +88,7 @@ func (pkg *Package) typesConfig(errs *[]types.Error, resolve func(*Package) *Che
 			return pkg.importOf(path, resolve)
 		}),
 		Error: func(err error) {
-			if e, _ := errors.AsType[types.Error](err); !strings.HasSuffix(e.Msg, cgoNoise) {
+			if e, _ := errors.AsType[types.Error](err); !IsCgoExportError(e) {
 				*errs = append(*errs, e)
 			}
 		},
@@ -101,7 +100,7 @@ func (pkg *Package) typesConfig(errs *[]types.Error, resolve func(*Package) *Che
 }
 
 func (pkg *Package) importOf(path string, resolve func(*Package) *Checked) (*types.Package, error) {
-	p := pkg.program
+	p := pkg.Program
 	dep := pkg.Imports[path]
 	if p.source[dep] != nil {
 		return resolve(p.source[dep]).Types, nil
@@ -113,7 +112,8 @@ func (pkg *Package) importOf(path string, resolve func(*Package) *Checked) (*typ
 	if dep != nil {
 		return exports[dep.PkgPath], nil
 	}
-	// Only a named mutant adds an import, and those are checked one at a time.
+	// Only a named mutant adds an import. Those are never checked concurrently, so no lock is
+	// needed.
 	if i := slices.IndexFunc(p.Packages, func(other *Package) bool { return other.ID == path }); i >= 0 {
 		return p.Packages[i].Checked().Types, nil
 	}
@@ -123,16 +123,16 @@ func (pkg *Package) importOf(path string, resolve func(*Package) *Checked) (*typ
 	return exports[path], err
 }
 
-// CheckTexts checks the package with other texts for some of its files, by
-// name, and returns all errors.
+// CheckTexts type-checks the package with the contents of some files replaced, and returns all
+// errors. texts maps file names to their new contents.
 func (pkg *Package) CheckTexts(texts map[string]string) []types.Error {
 	var files []*ast.File
 	for _, f := range pkg.Files {
 		syntax := f.Syntax
 		if text, ok := texts[f.Name]; ok {
 			var err error
-			if syntax, err = pkg.program.Parse(f.Name, text); err != nil {
-				return []types.Error{{Fset: pkg.program.Fset, Msg: err.Error()}}
+			if syntax, err = pkg.Program.Parse(f.Name, text); err != nil {
+				return []types.Error{{Fset: pkg.Program.Fset, Msg: err.Error()}}
 			}
 		}
 		files = append(files, syntax)
@@ -140,11 +140,10 @@ func (pkg *Package) CheckTexts(texts map[string]string) []types.Error {
 	return pkg.checkFiles(files, nil, (*Package).Checked).Errors
 }
 
-// checkFunc reports whether text, another form of a function of f, would pass
-// the type checker in its place. It costs as much as that function, not the
-// package. Unused imports are the caller's to find.
-func (f *File) checkFunc(text string) bool {
-	pkg, p := f.Package, f.Package.program
+// CheckFunc reports whether text, a new version of a function in f, type-checks. Its cost depends
+// only on the size of the function. It does not report unused imports.
+func (f *File) CheckFunc(text string) bool {
+	pkg, p := f.Package, f.Package.Program
 	var header strings.Builder
 	header.WriteString("package " + pkg.Name + ";")
 	for _, spec := range f.Syntax.Imports {
@@ -160,23 +159,23 @@ func (f *File) checkFunc(text string) bool {
 	if !ok {
 		return false
 	}
-	decl.Name.Name = "_" // checked, and declared nowhere
+	decl.Name.Name = "_" // the blank name avoids a redeclaration
 
 	var errs []types.Error
-	conf := pkg.typesConfig(&errs, (*Package).Checked)
+	conf := pkg.TypesConfig(&errs, (*Package).Checked)
 	conf.DisableUnusedImportCheck = true
 	own := pkg.Checked().Types
 	p.scopes.Lock()
 	defer p.scopes.Unlock()
-	_ = types.NewChecker(conf, p.Fset, own, nil).Files([]*ast.File{syntax}) // errs has them
+	_ = types.NewChecker(conf, p.Fset, own, nil).Files([]*ast.File{syntax}) // errs collects the errors
 	return len(errs) == 0
 }
 
-// CheckExpr reports whether e would be valid at pos, and records its types.
+// CheckExpr reports whether e would be valid at pos, and records its types in info.
 func (f *File) CheckExpr(e ast.Expr, pos token.Pos, info *types.Info) bool {
-	p, own := f.Package.program, f.Package.Checked().Types
+	p, own := f.Package.Program, f.Package.Checked().Types
 	p.scopes.Lock()
 	defer p.scopes.Unlock()
 	err := types.CheckExpr(p.Fset, own, pos, e, info)
-	return err == nil || strings.HasSuffix(err.Error(), cgoNoise)
+	return err == nil || IsCgoExportError(err)
 }

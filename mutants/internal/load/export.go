@@ -12,8 +12,8 @@ import (
 	"golang.org/x/tools/go/packages"
 )
 
-// readExports imports everything at once: reading one package's export data
-// adds to the scopes of others, which would race with a check under way.
+// readExports reads the export data of all dependencies at once. Reading one package adds to the
+// scopes of others, so reading on demand would race with type checks.
 func (p *Program) readExports() (map[string]*types.Package, error) {
 	imported := map[string]*types.Package{"unsafe": types.Unsafe}
 	paths := map[string]bool{}

@@ -1,8 +1,7 @@
 // Package load reads the packages under test: their files, types and tests.
 //
-// It asks go/packages for the import graph and for the export data of outside
-// dependencies only, and type-checks the project's own packages from source.
-// Nothing of the project is compiled here, so the woven build is its first.
+// It uses go/packages for the import graph and for the export data of outside dependencies. It
+// type-checks the project's own packages from source, so it never has to compile them.
 package load
 
 import (
@@ -26,99 +25,97 @@ import (
 	"golang.org/x/tools/go/packages"
 )
 
-// A Request says what to load. Its paths lead into a copy of the project.
+// A Request says what to load. Its paths point into a copy of the project.
 type Request struct {
-	// Dir is where patterns start, and Root where file names do.
+	// Patterns are relative to Dir, and file names are relative to Root.
 	Dir, Root  string
 	Env, Flags []string
 	Arch       string
-	// Patterns are mutated and tested. TestPatterns are only tested.
+	// Packages that match Patterns are mutated and tested. Those in TestPatterns are only tested.
 	Patterns, TestPatterns []string
 }
 
-// A Program is the packages of a run.
+// A Program is the set of packages that a run loads.
 type Program struct {
+	Request
 	Fset *token.FileSet
 	// Targets are the packages to mutate, sorted by path.
 	Targets []*Package
 	// Suites are the test binaries, sorted by package.
 	Suites []*Suite
-	// Packages are all that are read from source, the variants that go test
-	// builds included, each after those that it imports.
+	// Packages lists, in dependency order, the packages that are read from source. It includes the
+	// variants that go test builds.
 	Packages []*Package
-	// Files has their Go files by name.
+	// Files maps a name to each Go file of Packages.
 	Files map[string]*File
-	// Spawns reports whether a test may start a program. If it is nil, one may.
-	Spawns func() bool
 
-	request Request
-	ctx     context.Context
-	source  map[*packages.Package]*Package
-	// exports gives the types of the other packages, by import path.
+	ctx    context.Context
+	source map[*packages.Package]*Package
+	// exports returns the types of all other packages, by import path.
 	exports func() (map[string]*types.Package, error)
 	names   func() map[string][]Decl
-	unseen  func() map[string]bool
 	all     []*packages.Package
-	// viewers lists by import path the packages that can name its constants.
-	viewers func() map[string][]*Package
-	// labels has a *labels for each switch and literal that has been asked about.
-	labels sync.Map
-	// scopes is held by a check that adds to the scopes of a package.
+	// scopes guards the checks that add to the scopes of a package.
 	scopes sync.Mutex
-	// wholes turns off the checks of pieces, which gives tests a reference for them.
-	wholes bool
 }
 
 // A Package is one build of a package that is read from source.
 type Package struct {
 	*packages.Package
-	Files []*File
-	// Mutable says that it is part of a main module.
+	Program *Program
+	Files   []*File
+	// Mutable reports whether the package is part of a main module.
 	Mutable bool
 
-	program *Program
 	target  bool
 	checked func() *Checked
 	cgo     func() *types.Package
-	// words and constantUses cover the files that have this as their Package.
-	words        func() map[string]bool
-	constantUses func() map[token.Pos][]place
 }
 
 // A File is a Go file of the project.
 type File struct {
-	// Name has forward slashes and starts at the root.
+	// Name is a slash-separated path relative to the root.
 	Name   string
 	Path   string
 	Text   string
 	Syntax *ast.File
 	Token  *token.File
-	// Package is the build of its package that has no more files than it needs.
+	// Package is the build without test files if that includes the file, or else a test build.
 	Package *Package
-	// Embedded says that a go:embed directive takes the file's text.
+	// Embedded reports whether a go:embed directive includes the file.
 	Embedded bool
 }
 
 // Offset returns the byte offset of pos.
 func (f *File) Offset(pos token.Pos) int { return f.Token.Offset(pos) }
 
+// Line returns the line of pos, ignoring line directives.
+func (f *File) Line(pos token.Pos) int { return f.Token.PositionFor(pos, false).Line }
+
 // Source returns the text of a node.
 func (f *File) Source(n ast.Node) string { return f.Text[f.Offset(n.Pos()):f.Offset(n.End())] }
 
-// IsTest reports whether only go test builds the file.
+// Splice returns the text of outer, with text in place of the node inner.
+func (f *File) Splice(outer, inner ast.Node, text string) string {
+	before := f.Text[f.Offset(outer.Pos()):f.Offset(inner.Pos())]
+	return before + text + f.Text[f.Offset(inner.End()):f.Offset(outer.End())]
+}
+
+// IsTest reports whether f is a test file.
 func (f *File) IsTest() bool { return strings.HasSuffix(f.Name, "_test.go") }
 
 // ErrBuild means that the code does not build.
 var ErrBuild = errors.New("the code does not build")
 
-// Load reads the packages. Types are checked later, as they are asked for.
+// Load reads and parses the packages. Each package is type-checked on first use.
 func Load(ctx context.Context, req Request) (*Program, error) {
-	p := &Program{Fset: token.NewFileSet(), Files: map[string]*File{}, request: req, ctx: ctx, source: map[*packages.Package]*Package{}}
+	p := &Program{Request: req, Fset: token.NewFileSet(), Files: map[string]*File{}, ctx: ctx}
+	p.source = map[*packages.Package]*Package{}
 	var (
 		group   errgroup.Group
 		targets map[string]bool
 	)
-	group.Go(func() (err error) { targets, err = match(ctx, req); return err })
+	group.Go(func() (err error) { targets, err = matchPatterns(ctx, req); return err })
 	const mode = packages.NeedName | packages.NeedFiles | packages.NeedImports | packages.NeedDeps |
 		packages.NeedModule | packages.NeedEmbedFiles | packages.NeedForTest
 	roots, err := packages.Load(p.config(mode, true), slices.Concat(req.Patterns, req.TestPatterns)...)
@@ -130,8 +127,7 @@ func Load(ctx context.Context, req Request) (*Program, error) {
 		return nil, err
 	}
 	p.exports = sync.OnceValues(p.readExports)
-	p.names, p.unseen = sync.OnceValue(p.indexNames), sync.OnceValue(p.findUnseen)
-	p.viewers = sync.OnceValue(p.indexViewers)
+	p.names = sync.OnceValue(p.indexNames)
 	if err := p.parse(); err != nil {
 		return nil, err
 	}
@@ -145,8 +141,8 @@ func Load(ctx context.Context, req Request) (*Program, error) {
 
 func (p *Program) config(mode packages.LoadMode, tests bool) *packages.Config {
 	// A driver for another build system would not describe what go test runs.
-	env := append(slices.Clip(p.request.Env), "GOPACKAGESDRIVER=off")
-	return &packages.Config{Context: p.ctx, Mode: mode, Tests: tests, Dir: p.request.Dir, Env: env, BuildFlags: p.request.Flags}
+	env := append(slices.Clip(p.Env), "GOPACKAGESDRIVER=off")
+	return &packages.Config{Context: p.ctx, Mode: mode, Tests: tests, Dir: p.Dir, Env: env, BuildFlags: p.Flags}
 }
 
 func isTestMain(pkg *packages.Package) bool {
@@ -161,15 +157,17 @@ func (p *Program) addPackages(roots []*packages.Package, targets map[string]bool
 			problems = append(problems, strings.TrimPrefix(err.Error(), "-: "))
 		}
 		mutable := meta.Module != nil && meta.Module.Main
-		// Export data of a package that imports ours would describe ours a second time.
-		above := slices.ContainsFunc(slices.Collect(maps.Values(meta.Imports)), func(dep *packages.Package) bool { return p.source[dep] != nil })
-		if isTestMain(meta) || !mutable && !above {
+		// A dependency that imports the project is read from source. Its export data would define a
+		// second copy of the project's types.
+		isSource := func(dep *packages.Package) bool { return p.source[dep] != nil }
+		importsSource := slices.ContainsFunc(slices.Collect(maps.Values(meta.Imports)), isSource)
+		if isTestMain(meta) || !mutable && !importsSource {
 			continue
 		}
-		pkg := &Package{Package: meta, Mutable: mutable, program: p, target: targets[meta.ID]}
+		pkg := &Package{Package: meta, Mutable: mutable, Program: p, target: targets[meta.ID]}
 		pkg.checked, pkg.cgo = sync.OnceValue(pkg.check), sync.OnceValue(pkg.fakeC)
-		pkg.words, pkg.constantUses = sync.OnceValue(pkg.indexWords), sync.OnceValue(pkg.indexConstantUses)
-		p.source[meta], p.Packages = pkg, append(p.Packages, pkg)
+		p.source[meta] = pkg
+		p.Packages = append(p.Packages, pkg)
 		if pkg.target {
 			p.Targets = append(p.Targets, pkg)
 		}
@@ -178,7 +176,7 @@ func (p *Program) addPackages(roots []*packages.Package, targets map[string]bool
 	return buildError(problems)
 }
 
-// buildError quotes the first few problems, or returns nil if there is none.
+// buildError returns an ErrBuild that lists the first few problems, or nil if there are none.
 func buildError(problems []string) error {
 	if len(problems) == 0 {
 		return nil
@@ -214,9 +212,9 @@ func (p *Program) parse() error {
 	return group.Wait()
 }
 
-// Name turns a path into a name from the root.
+// Name converts a file path to a slash-separated path relative to the root.
 func (p *Program) Name(path string) string {
-	rel, _ := filepath.Rel(p.request.Root, path)
+	rel, _ := filepath.Rel(p.Root, path)
 	return filepath.ToSlash(rel)
 }
 
@@ -238,7 +236,7 @@ func (p *Program) Parse(name, text string) (*ast.File, error) {
 	return parser.ParseFile(p.Fset, name, text, parser.ParseComments|parser.SkipObjectResolution)
 }
 
-// Dependencies returns every package of the run, outside ones included.
+// Dependencies returns every loaded package, including those outside the project.
 func (p *Program) Dependencies() []*packages.Package { return p.all }
 
 // Source returns the package that is read from source for dep, or nil if only

@@ -60,7 +60,7 @@ package apart
 	assert.Subset(t, program.Dependencies(), program.Suites[0].Deps)
 }
 
-func TestWhatCannotBeLoadedIsRefused(t *testing.T) {
+func TestLoadErrors(t *testing.T) {
 	dir := modtest.New(t, `
 -- go.mod --
 module example.com/m
@@ -97,19 +97,19 @@ func f() { for range 3 {} }
 		want                  error
 		cause                 string
 	}{
-		"nothing wrong":       {"./sound", "./sound", "-tags=a", nil, ""},
-		"no such folder":      {"./missing", "./sound", "-tags=a", load.ErrPattern, "./missing matches no package"},
-		"no Go files below":   {"./docs/...", "./sound", "-tags=a", load.ErrPattern, "./docs/... matches no package"},
-		"another's package":   {"errors", "./sound", "-tags=a", load.ErrPattern, "errors matches no package of this module"},
-		"nothing to test":     {"./sound", "./docs/...", "-tags=a", load.ErrPattern, "./docs/... matches no package"},
-		"an unknown flag":     {"./sound", "./sound", "-nonsense", load.ErrPattern, "-nonsense"},
-		"a wrong value":       {"./sound", "./sound", "-mod=nonsense", load.ErrPattern, "-mod=nonsense"},
-		"no package clause":   {"./clause", "./sound", "-tags=a", load.ErrBuild, "p.go:1:1"},
-		"a syntax error":      {"./syntax", "./sound", "-tags=a", load.ErrBuild, "syntax/p.go:3:"},
-		"a type error":        {"./types", "./sound", "-tags=a", load.ErrBuild, "types/p.go:3:13"},
-		"an error in a test":  {"./sound", "./test", "-tags=a", load.ErrBuild, "undefined: missing"},
-		"a missing import":    {"./imports", "./sound", "-tags=a", load.ErrBuild, "example.com/m/missing"},
-		"newer than its line": {"./newer", "./sound", "-tags=a", load.ErrBuild, "requires go1.22"},
+		"nothing wrong":          {"./sound", "./sound", "-tags=a", nil, ""},
+		"no such directory":      {"./missing", "./sound", "-tags=a", load.ErrPattern, "./missing matches no package"},
+		"no Go files below":      {"./docs/...", "./sound", "-tags=a", load.ErrPattern, "./docs/... matches no package"},
+		"a standard package":     {"errors", "./sound", "-tags=a", load.ErrPattern, "errors matches no package of this module"},
+		"nothing to test":        {"./sound", "./docs/...", "-tags=a", load.ErrPattern, "./docs/... matches no package"},
+		"an unknown flag":        {"./sound", "./sound", "-nonsense", load.ErrPattern, "-nonsense"},
+		"a wrong value":          {"./sound", "./sound", "-mod=nonsense", load.ErrPattern, "-mod=nonsense"},
+		"no package clause":      {"./clause", "./sound", "-tags=a", load.ErrBuild, "p.go:1:1"},
+		"a syntax error":         {"./syntax", "./sound", "-tags=a", load.ErrBuild, "syntax/p.go:3:"},
+		"a type error":           {"./types", "./sound", "-tags=a", load.ErrBuild, "types/p.go:3:13"},
+		"an error in a test":     {"./sound", "./test", "-tags=a", load.ErrBuild, "undefined: missing"},
+		"a missing import":       {"./imports", "./sound", "-tags=a", load.ErrBuild, "example.com/m/missing"},
+		"newer than its go line": {"./newer", "./sound", "-tags=a", load.ErrBuild, "requires go1.22"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -1,7 +1,6 @@
 package load
 
 import (
-	"cmp"
 	"go/ast"
 	"go/doc"
 	"path"
@@ -18,13 +17,13 @@ import (
 
 // A Suite is the test binary of one package.
 type Suite struct {
-	// Package is its import path, and Dir its folder as a name from the root.
+	// Package is the import path. Dir is the package's directory, relative to the root.
 	Package, Dir string
-	// Tests are in the order in which they run.
+	// Tests lists the tests in the order in which they run.
 	Tests []mutant.Test
-	// Files are the project's Go files that go into the binary.
+	// Files is the set of the project's Go files that are linked into the binary.
 	Files map[*File]bool
-	// Deps are all packages that do.
+	// Deps lists all packages that are linked into the binary.
 	Deps []*packages.Package
 	// Decls holds the declaration of each test in Tests.
 	Decls []Decl
@@ -49,17 +48,17 @@ func (p *Program) newSuite(main *packages.Package) *Suite {
 			}
 		}
 	}
-	// Only the package under test brings test files, its external ones last.
-	slices.SortStableFunc(own, func(a, b *File) int { return cmp.Compare(len(a.Package.PkgPath), len(b.Package.PkgPath)) })
+	// All test files belong to the package under test. External tests run last.
+	slices.SortStableFunc(own, func(a, b *File) int { return len(a.Package.PkgPath) - len(b.Package.PkgPath) })
 	s.Dir = p.Name(main.Dir)
 	if len(own) > 0 {
 		s.Dir = path.Dir(own[0].Name)
 	}
-	s.list(own)
+	s.listTests(own)
 	return s
 }
 
-// Linked returns the import paths that go into any of the suites.
+// Linked returns the import paths of the packages that are linked into any of the suites.
 func Linked(suites []*Suite) map[string]bool {
 	linked := map[string]bool{}
 	for _, s := range suites {
@@ -70,21 +69,21 @@ func Linked(suites []*Suite) map[string]bool {
 	return linked
 }
 
-// list finds what go test would run: tests, then fuzz seeds, then examples.
-func (s *Suite) list(files []*File) {
+// listTests records what go test would run: tests, then fuzz seeds, then examples.
+func (s *Suite) listTests(files []*File) {
 	for _, kind := range []string{"Test", "Fuzz", "Example"} {
 		for _, f := range files {
-			checked := map[string]bool{}
+			hasOutput := map[string]bool{}
 			if kind == "Example" {
 				for _, example := range doc.Examples(f.Syntax) {
-					checked[kind+example.Name] = example.Output != "" || example.EmptyOutput
+					hasOutput[kind+example.Name] = example.Output != "" || example.EmptyOutput
 				}
 			}
 			for i, decl := range f.Syntax.Decls {
 				fn, ok := decl.(*ast.FuncDecl)
-				if ok && fn.Recv == nil && isOfKind(fn, kind) && (kind != "Example" || checked[fn.Name.Name]) {
-					line := f.Token.PositionFor(fn.Pos(), false).Line
-					s.Tests = append(s.Tests, mutant.Test{Package: s.Package, Name: fn.Name.Name, File: f.Name, Line: line})
+				if ok && fn.Recv == nil && isOfKind(fn, kind) && (kind != "Example" || hasOutput[fn.Name.Name]) {
+					test := mutant.Test{Package: s.Package, Name: fn.Name.Name, File: f.Name, Line: f.Line(fn.Pos())}
+					s.Tests = append(s.Tests, test)
 					s.Decls = append(s.Decls, Decl{f, i})
 				}
 			}

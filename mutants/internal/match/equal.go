@@ -7,10 +7,12 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+
+	"github.com/redhanded-go/redhanded/mutants/internal/syntax"
 )
 
-// Equal reports whether a and b are the same code, but for layout, comments
-// and redundant brackets.
+// Equal reports whether a and b are the same code, ignoring layout, comments and redundant
+// parentheses.
 func Equal(a, b ast.Node) bool {
 	return (&matcher{pattern: &Pattern{}}).node(a, b)
 }
@@ -73,7 +75,7 @@ func (m *matcher) bind(name string, got ast.Node) bool {
 	return true
 }
 
-// binary also takes a && (b && c) for a && b && c.
+// binary compares binary expressions. It treats a && (b && c) and a && b && c as equal.
 func (m *matcher) binary(want, got *ast.BinaryExpr) bool {
 	if want.Op != got.Op {
 		return false
@@ -84,7 +86,7 @@ func (m *matcher) binary(want, got *ast.BinaryExpr) bool {
 		if same := m.nodes(wants, gots); same || len(m.pattern.wildcards) == 0 {
 			return same
 		}
-		m.bindings = before // a wildcard may yet stand for several operands
+		m.bindings = before // a wildcard may still match several operands
 	}
 	return m.node(want.X, got.X) && m.node(want.Y, got.Y)
 }
@@ -110,7 +112,7 @@ func (m *matcher) fields(want, got reflect.Value) bool {
 	return true
 }
 
-// nodeOf returns nil for an absent part. gofmt drops an empty list of results.
+// nodeOf returns the node in v, or nil. An empty field list counts as nil, because gofmt drops it.
 func nodeOf(v reflect.Value) ast.Node {
 	if v.IsNil() {
 		return nil
@@ -125,7 +127,7 @@ func nodeOf(v reflect.Value) ast.Node {
 func listOf(slice reflect.Value) []ast.Node {
 	nodes := make([]ast.Node, 0, slice.Len())
 	for i := range slice.Len() {
-		if n := slice.Index(i).Interface().(ast.Node); !isEmpty(n) {
+		if n := slice.Index(i).Interface().(ast.Node); !syntax.Is[*ast.EmptyStmt](n) {
 			nodes = append(nodes, n)
 		}
 	}
@@ -134,7 +136,7 @@ func listOf(slice reflect.Value) []ast.Node {
 
 func list[N ast.Node](nodes []N) []ast.Node { return listOf(reflect.ValueOf(nodes)) }
 
-// operands returns a, b and c for a op b op c. It looks at each through open.
+// operands returns a, b and c for a op b op c. It applies open to each node before inspecting it.
 func operands(n ast.Node, op token.Token, open func(ast.Node) ast.Node) []ast.Node {
 	if b, ok := open(n).(*ast.BinaryExpr); ok && b.Op == op {
 		return append(operands(b.X, op, open), operands(b.Y, op, open)...)

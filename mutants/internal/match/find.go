@@ -6,6 +6,8 @@ import (
 	"iter"
 	"reflect"
 	"slices"
+
+	"github.com/redhanded-go/redhanded/mutants/internal/syntax"
 )
 
 // A File is a parsed Go file, with the text that it was parsed from.
@@ -17,27 +19,28 @@ type File struct {
 // Offset returns the index in Text of a position in Syntax.
 func (f File) Offset(pos token.Pos) int { return int(pos - f.Syntax.FileStart) }
 
-// A Match is a place where a pattern fits.
+// A Match is a part of a file that matches a pattern.
 type Match struct {
 	// Start and End are offsets in the file's text.
 	Start, End int
 	Bindings   Bindings
 
 	file File
-	place
+	siblings
 	group token.Token
 }
 
-// A place is a run of neighbouring nodes.
-type place struct {
+// siblings is a list of adjacent nodes.
+type siblings struct {
 	nodes []ast.Node
-	// stack holds the nodes around them, from the file inwards.
+	// stack holds the enclosing nodes, starting with the file.
 	stack []ast.Node
 }
 
-func (p place) parent() ast.Node { return p.stack[len(p.stack)-1] }
+// path returns the path to the first node.
+func (p siblings) path() syntax.Path { return syntax.PathTo(p.stack, p.nodes[0]) }
 
-func (p place) span(f File) (start, end int) {
+func (p siblings) span(f File) (start, end int) {
 	return f.Offset(p.nodes[0].Pos()), f.Offset(p.nodes[len(p.nodes)-1].End())
 }
 
@@ -46,7 +49,7 @@ func (p *Pattern) Find(f File) []Match {
 	var matches []Match
 	seen := map[[2]int]bool{}
 	for _, r := range p.readings {
-		for at, want := range p.places(r, f) {
+		for at, want := range p.candidates(r, f) {
 			m := matcher{pattern: p, reading: r}
 			if !m.nodes(want, at.nodes) {
 				continue
@@ -62,12 +65,12 @@ func (p *Pattern) Find(f File) []Match {
 	return matches
 }
 
-// Candidates yields the start and end of all code in f that is of the
-// pattern's kind, whether it matches or not.
+// Candidates yields the start and end of all code in f that has the same kind as the pattern,
+// whether or not it matches.
 func (p *Pattern) Candidates(f File) iter.Seq2[int, int] {
 	return func(yield func(int, int) bool) {
 		for _, r := range p.readings {
-			for at := range p.places(r, f) {
+			for at := range p.candidates(r, f) {
 				if !yield(at.span(f)) {
 					return
 				}
@@ -76,14 +79,14 @@ func (p *Pattern) Candidates(f File) iter.Seq2[int, int] {
 	}
 }
 
-// places yields each place that could match r, with the nodes it must equal.
-func (p *Pattern) places(r reading, f File) iter.Seq2[place, []ast.Node] {
-	return func(yield func(place, []ast.Node) bool) {
+// candidates yields each list of nodes that could match r, and the nodes to compare it with.
+func (p *Pattern) candidates(r reading, f File) iter.Seq2[siblings, []ast.Node] {
+	return func(yield func(siblings, []ast.Node) bool) {
 		more := true
 		offer := func(nodes, stack, want []ast.Node) {
 			for i := 0; more && i+len(want) <= len(nodes); i++ {
 				if sameKind(want[0], nodes[i]) {
-					more = yield(place{nodes[i : i+len(want)], stack}, want)
+					more = yield(siblings{nodes[i : i+len(want)], stack}, want)
 				}
 			}
 		}
@@ -93,10 +96,10 @@ func (p *Pattern) places(r reading, f File) iter.Seq2[place, []ast.Node] {
 				for _, nodes := range Lists(n) {
 					offer(nodes, append(stack, n), r.nodes)
 				}
-			} else if len(stack) > 0 && standsAlone(n, stack) && r.fits(stack[len(stack)-1]) {
+			} else if len(stack) > 0 && canMatch(n, stack) && r.fits(stack[len(stack)-1]) {
 				offer([]ast.Node{n}, stack, r.nodes)
 			}
-			// No node of a && b && c is b && c, yet a reader sees it there.
+			// Let b && c match in a && b && c, although the tree has no node for it.
 			if b, ok := n.(*ast.BinaryExpr); ok && b.Op == op {
 				if all := operands(b, op, func(n ast.Node) ast.Node { return n }); len(all) > len(chain) {
 					offer(all[len(all)-len(chain):], append(stack, n), chain)
@@ -116,14 +119,14 @@ func (p *Pattern) chain(r reading) (token.Token, []ast.Node) {
 	return b.Op, operands(b, b.Op, unparen)
 }
 
-// fits leaves a group of one line to the reading that takes it whole.
+// fits reports whether r can match a child of parent. A group with one line is left to the reading
+// that matches the full declaration.
 func (r reading) fits(parent ast.Node) bool {
 	d, ok := parent.(*ast.GenDecl)
 	return r.group == token.ILLEGAL || ok && d.Tok == r.group && len(d.Specs) > 1
 }
 
-// Lists returns the lists of neighbouring nodes that n holds, such as the
-// statements of a block.
+// Lists returns the lists of nodes that n contains, such as the statements of a block.
 func Lists(n ast.Node) [][]ast.Node {
 	if file, ok := n.(*ast.File); ok {
 		return [][]ast.Node{list(file.Decls)}
@@ -142,23 +145,18 @@ func sameKind(a, b ast.Node) bool {
 	return both[ast.Expr](a, b) || both[ast.Stmt](a, b) || reflect.TypeOf(a) == reflect.TypeOf(b)
 }
 
-func both[N ast.Node](a, b ast.Node) bool {
-	_, first := a.(N)
-	_, second := b.(N)
-	return first && second
-}
+func both[N ast.Node](a, b ast.Node) bool { return syntax.Is[N](a) && syntax.Is[N](b) }
 
-// standsAlone reports whether n can be a whole match. Brackets cannot, since
-// what they hold can; nor can a name that is being declared or selected.
-func standsAlone(n ast.Node, stack []ast.Node) bool {
-	if _, ok := n.(*ast.ParenExpr); ok {
+// canMatch reports whether n can be a complete match. A parenthesized expression cannot, because
+// its contents match instead. Nor can a name that is being declared or that follows a dot.
+func canMatch(n ast.Node, stack []ast.Node) bool {
+	if syntax.Is[*ast.ParenExpr](n) {
 		return false
 	}
 	parent := stack[len(stack)-1]
 	id, ok := n.(*ast.Ident)
 	if !ok {
-		_, imported := parent.(*ast.ImportSpec)
-		return !imported
+		return !syntax.Is[*ast.ImportSpec](parent)
 	}
 	switch p := parent.(type) {
 	case *ast.File, *ast.FuncDecl, *ast.ImportSpec, *ast.LabeledStmt, *ast.BranchStmt:

@@ -37,9 +37,9 @@ func TestFind(t *testing.T) {
 	for _, c := range []struct{ name, code, pattern, want string }{
 		{"layout", "_ = a < /* c */ b ||\n c", "a<b||c // why", "a < /* c */ b ||\n c"},
 		{"trailing comma", "f(\na,\nb,\n)", "f(a, b)", "f(\na,\nb,\n)"},
-		{"brackets in code", "_ = ((a) + (b * c))", "a + b*c", "(a) + (b * c)"},
-		{"brackets in pattern", "_ = a + b*c", "(a + (b * c))", "a + b*c"},
-		{"needed brackets", "_ = (a + b) * c", "a + b*c", ""},
+		{"parentheses in code", "_ = ((a) + (b * c))", "a + b*c", "(a) + (b * c)"},
+		{"parentheses in pattern", "_ = a + b*c", "(a + (b * c))", "a + b*c"},
+		{"needed parentheses", "_ = (a + b) * c", "a + b*c", ""},
 		{"comment and string", "_ = \"a > b\" // a > b\n", "a > b", ""},
 		{"operator", "_ = a >= b", "a > b", ""},
 		{"spread", "f(a...)", "f(a)", ""},
@@ -158,7 +158,7 @@ func TestParseRefuses(t *testing.T) {
 	}
 }
 
-// A replacement that is taken for the original makes its mutant stale.
+// If Equal wrongly reported that a replacement changes nothing, its mutant would be stale.
 func TestEqualFiles(t *testing.T) {
 	parse := func(text string) *ast.File {
 		f, err := parser.ParseFile(token.NewFileSet(), "", text, parser.ParseComments)

@@ -1,11 +1,12 @@
-// Package match finds Go code by its syntax, and words what replaces it.
+// Package match finds Go code by its syntax, and builds the code that replaces it.
 //
-// A [Pattern] is blind to layout, comments, trailing commas and redundant
-// brackets. In it, $x stands for any expression, the same one each time. No
-// tree is ever changed: a replacement is text for a range of bytes, or a new tree.
+// A [Pattern] ignores layout, comments, trailing commas and redundant parentheses. In a pattern, $x
+// matches any expression, and must match the same one each time. The package never modifies a
+// syntax tree: a replacement is either text for a byte range or a new tree.
 package match
 
 import (
+	"cmp"
 	"errors"
 	"go/ast"
 	"go/parser"
@@ -13,40 +14,42 @@ import (
 	"go/token"
 	"slices"
 	"strings"
+
+	"github.com/redhanded-go/redhanded/mutants/internal/syntax"
 )
 
-// A Pattern is a piece of Go: an expression, statements, declarations, case
-// clauses, fields, or elements of a literal such as "Key: value".
+// A Pattern is a fragment of Go code: an expression, statements, declarations, case clauses,
+// fields, or elements of a literal such as "Key: value".
 type Pattern struct {
 	text string
-	// readings holds every way to parse text. "n = 1" is a statement, and also
-	// a line of a const group.
+	// readings holds every way to parse text. For example, "n = 1" is both a statement and a line
+	// of a const group.
 	readings []reading
 	// wildcards maps the offset of each $ in text to the name after it.
 	wildcards map[int]string
 }
 
-// A reading is a run of neighbouring nodes.
+// A reading is one way to parse a pattern, as a list of adjacent nodes.
 type reading struct {
 	nodes []ast.Node
 	// start is the position of the pattern's first byte.
 	start token.Pos
-	// group, if set, is the keyword of the bracketed declaration that the
-	// nodes must be in: "const n = 1" also matches within "const ( ... )".
+	// group, if set, is the keyword of the grouped declaration that must contain the nodes. It lets
+	// "const n = 1" match within "const ( ... )".
 	group token.Token
 }
 
-// A frame is code that makes a file of a pattern.
-type frame struct {
+// A wrapper is the code that must surround a pattern to make it a valid Go file.
+type wrapper struct {
 	before, after string
-	// depth is how many nodes enclose the pattern's, the file included.
+	// depth is the number of nodes that enclose the pattern, including the file.
 	depth int
 }
 
 var (
-	elements   = frame{"var _ = _{", "}", 4}
-	statements = frame{"func _() {", "}", 3}
-	frames     = []frame{
+	elements   = wrapper{"var _ = _{", "}", 4}
+	statements = wrapper{"func _() {", "}", 3}
+	wrappers   = []wrapper{
 		elements,
 		statements,
 		{"", "", 1},
@@ -59,20 +62,20 @@ var (
 	}
 )
 
-// Parse reads a pattern.
+// Parse parses a pattern.
 func Parse(text string) (*Pattern, error) {
 	text, wildcards := trim(text)
 	if text == "" {
 		return nil, errors.New("there is no code in it")
 	}
-	// An underscore for each $ makes valid Go, and keeps the offsets.
+	// Replacing each $ with an underscore gives valid Go with the same offsets.
 	code := []byte(text)
 	for offset := range wildcards {
 		code[offset] = '_'
 	}
 	p := &Pattern{text: text, wildcards: wildcards}
-	problem := errors.New("its brackets do not pair up")
-	for _, f := range frames {
+	problem := errors.New("its parentheses, brackets or braces are not balanced")
+	for _, f := range wrappers {
 		r, err := f.read(string(code))
 		if list := (scanner.ErrorList{}); f == statements && errors.As(err, &list) {
 			problem = errors.New(list[0].Msg)
@@ -112,9 +115,9 @@ func Wildcards(text string) []string {
 	return slices.Compact(names)
 }
 
-// read parses code within the frame. It gives no nodes for code that closes
-// the frame's brackets and opens others.
-func (f frame) read(code string) (reading, error) {
+// read parses code within the wrapper. It returns no nodes if code reaches outside the wrapper, as
+// "a} + T{b" does.
+func (f wrapper) read(code string) (reading, error) {
 	before := "package p;" + f.before
 	file, err := parser.ParseFile(token.NewFileSet(), "", before+code+f.after, parser.SkipObjectResolution)
 	if err != nil {
@@ -124,7 +127,7 @@ func (f frame) read(code string) (reading, error) {
 	end := r.start + token.Pos(len(code))
 	escapes := false
 	ast.PreorderStack(file, nil, func(n ast.Node, stack []ast.Node) bool {
-		if n.End() <= r.start || n.Pos() >= end || isEmpty(n) {
+		if n.End() <= r.start || n.Pos() >= end || syntax.Is[*ast.EmptyStmt](n) {
 			return false
 		}
 		if len(stack) == f.depth {
@@ -149,35 +152,25 @@ func (p *Pattern) wildcard(r reading, n ast.Node) string {
 	return ""
 }
 
-// trim cuts the space, comments and separators from the ends of text, and
-// finds the wildcards in what is left.
+// trim removes spaces, comments and separators from both ends of text, and finds the wildcards in
+// the rest.
 func trim(text string) (trimmed string, wildcards map[int]string) {
 	text = strings.ReplaceAll(text, "\r\n", "\n")
-	file := token.NewFileSet().AddFile("", -1, len(text))
-	var s scanner.Scanner
-	s.Init(file, []byte(text), nil, 0)
 	wildcards = map[int]string{}
 	start, end := -1, 0
-	for {
-		pos, tok, lit := s.Scan()
-		if tok == token.EOF {
-			return text[max(start, 0):end], wildcards
-		}
-		if tok == token.SEMICOLON || tok == token.COMMA {
+	for t := range syntax.Scan(text) {
+		if t.Kind == token.SEMICOLON || t.Kind == token.COMMA {
 			continue
 		}
-		offset := file.Offset(pos)
 		if start < 0 {
-			start = offset
+			start = t.Start
 		}
-		if tok == token.IDENT && offset > start && offset == end && text[offset-1] == '$' {
-			wildcards[offset-1-start] = lit
+		if t.Kind == token.IDENT && t.Start > start && t.Start == end && text[t.Start-1] == '$' {
+			wildcards[t.Start-1-start] = t.Lit
 		}
-		if lit == "" {
-			lit = tok.String()
-		}
-		end = min(offset+len(lit), len(text))
+		end = min(t.Start+len(cmp.Or(t.Lit, t.Kind.String())), len(text))
 	}
+	return text[max(start, 0):end], wildcards
 }
 
 // isExpression reports whether n can stand outside a composite literal.
@@ -188,11 +181,5 @@ func isExpression(n ast.Node) bool {
 	case *ast.CompositeLit:
 		return n.Type != nil
 	}
-	_, ok := n.(ast.Expr)
-	return ok
-}
-
-func isEmpty(n ast.Node) bool {
-	_, ok := n.(*ast.EmptyStmt)
-	return ok
+	return syntax.Is[ast.Expr](n)
 }

@@ -7,25 +7,27 @@ import (
 
 	"github.com/go-toolsmith/astcopy"
 	"golang.org/x/tools/go/ast/astutil"
+
+	"github.com/redhanded-go/redhanded/mutants/internal/syntax"
 )
 
-// Bindings holds what each wildcard stands for, by its name without the $.
+// Bindings maps the name of each wildcard, without the $, to the expression that it matched.
 type Bindings map[string]ast.Expr
 
-// Is reports whether n, which has the given parents, is a whole match.
+// Is reports whether the pattern matches n, which has the given parents.
 func (p *Pattern) Is(n ast.Node, parents []ast.Node) (Bindings, bool) {
 	for _, r := range p.readings {
 		if len(r.nodes) > 1 || !sameKind(r.nodes[0], n) {
 			continue
 		}
-		if m := (matcher{pattern: p, reading: r}); m.node(r.nodes[0], n) && standsAlone(n, parents) {
+		if m := (matcher{pattern: p, reading: r}); m.node(r.nodes[0], n) && canMatch(n, parents) {
 			return m.bindings, true
 		}
 	}
 	return nil, false
 }
 
-// Runs yields each run of two or more neighbours in n that is a match.
+// Runs yields each list of two or more adjacent children of n that the pattern matches.
 func (p *Pattern) Runs(n ast.Node) iter.Seq2[[]ast.Node, Bindings] {
 	return func(yield func([]ast.Node, Bindings) bool) {
 		for _, r := range p.readings {
@@ -34,7 +36,8 @@ func (p *Pattern) Runs(n ast.Node) iter.Seq2[[]ast.Node, Bindings] {
 			}
 			for _, nodes := range Lists(n) {
 				for ; len(nodes) >= len(r.nodes); nodes = nodes[1:] {
-					run, m := nodes[:len(r.nodes)], matcher{pattern: p, reading: r}
+					run := nodes[:len(r.nodes)]
+					m := matcher{pattern: p, reading: r}
 					if m.nodes(r.nodes, run) && !yield(run, m.bindings) {
 						return
 					}
@@ -44,9 +47,9 @@ func (p *Pattern) Runs(n ast.Node) iter.Seq2[[]ast.Node, Bindings] {
 	}
 }
 
-// Readings returns each way to read the pattern as expressions or statements.
-// They are copies, with copies of the bound code for the wildcards. A reading
-// is left out if it needs a name where an expression is bound.
+// Readings returns a copy of each way to parse the pattern as expressions or statements, with the
+// wildcards replaced by copies of their bindings. It omits a reading that needs an identifier where
+// another expression is bound.
 func (p *Pattern) Readings(b Bindings) (all [][]ast.Node) {
 	for _, r := range p.readings {
 		if !r.isCode() {
@@ -59,14 +62,15 @@ func (p *Pattern) Readings(b Bindings) (all [][]ast.Node) {
 				return true
 			}
 			bound = astcopy.Expr(bound)
-			if (place{[]ast.Node{c.Node()}, []ast.Node{c.Parent()}}).bindsTighter(bound) {
+			if syntax.BindsTighter(syntax.Path{c.Parent(), c.Node()}, bound, syntax.Required) {
 				bound = &ast.ParenExpr{Lparen: c.Node().Pos(), X: bound}
 			}
 			slot := reflect.ValueOf(c.Parent()).Elem().FieldByName(c.Name()).Type()
 			if c.Index() >= 0 {
 				slot = slot.Elem()
 			}
-			if fits = fits && reflect.TypeOf(bound).AssignableTo(slot); fits {
+			fits = fits && reflect.TypeOf(bound).AssignableTo(slot)
+			if fits {
 				c.Replace(bound)
 			}
 			return false
@@ -91,9 +95,5 @@ func (p *Pattern) Readings(b Bindings) (all [][]ast.Node) {
 func (p *Pattern) IsCode() bool { return p.readings[0].isCode() }
 
 func (r reading) isCode() bool {
-	switch r.nodes[0].(type) {
-	case ast.Expr, ast.Stmt:
-		return true
-	}
-	return false
+	return syntax.Is[ast.Expr](r.nodes[0]) || syntax.Is[ast.Stmt](r.nodes[0])
 }

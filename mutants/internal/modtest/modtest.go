@@ -10,8 +10,8 @@ import (
 	"golang.org/x/tools/txtar"
 )
 
-// New writes the files of a txtar archive into a new folder, with a go.mod
-// unless it has one, and returns the folder.
+// New writes the files of a txtar archive into a new directory, and returns that directory. It adds
+// a go.mod file if the archive has none.
 func New(t testing.TB, archive string) string {
 	dir, err := filepath.EvalSymlinks(t.TempDir())
 	require.NoError(t, err)

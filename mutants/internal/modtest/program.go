@@ -21,7 +21,8 @@ import (
 func Load(t testing.TB, dir string) *load.Program {
 	dir, err := filepath.Abs(dir)
 	require.NoError(t, err)
-	program, err := load.Load(t.Context(), load.Request{Dir: dir, Root: dir, Env: os.Environ(), Arch: runtime.GOARCH, Patterns: []string{"./..."}})
+	req := load.Request{Dir: dir, Root: dir, Env: os.Environ(), Arch: runtime.GOARCH, Patterns: []string{"./..."}}
+	program, err := load.Load(t.Context(), req)
 	require.NoError(t, err)
 	require.NoError(t, program.Check(program.Targets))
 	return program
@@ -35,7 +36,7 @@ func Request(ops ...operators.Operator) generate.Request {
 	}
 }
 
-// Generate returns the mutants of a program, which must have some.
+// Generate returns the mutants of a program, and fails the test if there are none.
 func Generate(t testing.TB, program *load.Program, req generate.Request) []*generate.Mutant {
 	mutants, err := generate.Generate(t.Context(), program.Targets, req)
 	require.NoError(t, err)
@@ -43,13 +44,14 @@ func Generate(t testing.TB, program *load.Program, req generate.Request) []*gene
 	return mutants
 }
 
-// Reckless proposes what the built-in operators know better than to, as a user's
-// rule may. Many of its proposals do not compile.
+// Reckless is an operator that proposes replacements without regard to types, as a user's rule may.
+// Many of its proposals do not compile.
 var Reckless = operators.Operator{Name: "reckless", Run: func(s *operators.Site) {
 	switch n := s.Node.(type) {
 	case *ast.ParenExpr:
 	case ast.Expr:
-		for text := range strings.SplitSeq("0; 2; -1; 128; -129; 256; 1.5; 1e39; nil; true; limit; n; n + 1; -n; n > 0; point{}", "; ") {
+		const texts = "0; 2; -1; 128; -129; 256; 1.5; 1e39; nil; true; limit; n; n + 1; -n; n > 0; point{}"
+		for text := range strings.SplitSeq(texts, "; ") {
 			with, _ := parser.ParseExpr(text)
 			s.Replace(with)
 		}

@@ -11,16 +11,15 @@ import (
 
 	"github.com/redhanded-go/redhanded/mutants/internal/config"
 	"github.com/redhanded-go/redhanded/mutants/internal/match"
+	"github.com/redhanded-go/redhanded/mutants/internal/syntax"
 	"github.com/redhanded-go/redhanded/mutants/mutant"
 )
 
-// neighbours is how far an anchor grows along a list before it takes in what
-// holds the list.
-const neighbours = 4
+// maxSiblings is the number of adjacent statements that an anchor may add on each side.
+const maxSiblings = 4
 
-// Anchor returns an entry that resolves to the same program as m, a generated
-// mutant. It belongs in the mutants.toml beside m's file, which its Path names.
-// Its Why is empty.
+// Anchor returns an entry that resolves to the same program as the generated mutant m. The entry's
+// Path names the mutants.toml in the directory of m's file. Its Why is empty.
 func (r *Resolver) Anchor(m mutant.Mutant, name string) (config.Entry, error) {
 	if len(m.Edits) != 1 {
 		return config.Entry{}, fmt.Errorf("mutant %s has %d edits, and only one can be named", m.ID, len(m.Edits))
@@ -49,9 +48,9 @@ func (r *Resolver) Anchor(m mutant.Mutant, name string) (config.Entry, error) {
 	return config.Entry{}, fmt.Errorf("no anchor in %s gives mutant %s: write its entry by hand", f.name, m.ID)
 }
 
-// anchors yields ways to write an edit, the most readable first.
+// anchors yields the ways to describe an edit in an entry, the most readable first.
 func (f *file) anchors(edit mutant.Edit) iter.Seq[config.Edit] {
-	texts := func(s spot) (old, mutated string) {
+	texts := func(s span) (old, mutated string) {
 		return unixLines(s.text()), unixLines(f.Text[s.start:edit.Start] + edit.Text + f.Text[edit.End:s.end])
 	}
 	return func(yield func(config.Edit) bool) {
@@ -65,15 +64,16 @@ func (f *file) anchors(edit mutant.Edit) iter.Seq[config.Edit] {
 			if !yield(spec) {
 				return
 			}
-			// Several files can each have an init.
-			if spec.File = path.Base(f.name); !yield(spec) {
+			// Try again with the file's name, because several files can declare init.
+			spec.File = path.Base(f.name)
+			if !yield(spec) {
 				return
 			}
 		}
 		starts := f.lineStarts()
 		first, last := f.line(edit.Start)-1, f.line(edit.End)
 		for more := 0; more/2 < len(starts); more = max(1, 2*more) {
-			text, replace := texts(spot{f, starts[max(first-more, 0)], starts[min(last+more, len(starts)-1)]})
+			text, replace := texts(span{f, starts[max(first-more, 0)], starts[min(last+more, len(starts)-1)]})
 			if !yield(config.Edit{File: path.Base(f.name), Text: text, Replace: &replace}) {
 				return
 			}
@@ -81,16 +81,17 @@ func (f *file) anchors(edit mutant.Edit) iter.Seq[config.Edit] {
 	}
 }
 
-// around returns the syntax around an edit, the shortest first. A lone name or
-// literal is left out, since the next change to the code would repeat it.
-func (f *file) around(edit mutant.Edit) []spot {
+// around returns the spans of syntax that contain an edit, the shortest first. It omits single
+// names and literals, because a later change to the code could easily make them ambiguous.
+func (f *file) around(edit mutant.Edit) []span {
 	if f.Syntax == nil {
 		return nil
 	}
-	var spots []spot
+	var spans []span
 	add := func(first, last ast.Node) {
-		if s := (spot{f, f.Offset(first.Pos()), f.Offset(last.End())}); s.start <= edit.Start && edit.End <= s.end {
-			spots = append(spots, s)
+		s := span{f, f.Offset(first.Pos()), f.Offset(last.End())}
+		if s.start <= edit.Start && edit.End <= s.end {
+			spans = append(spans, s)
 		}
 	}
 	for _, n := range f.enclosing(edit.Start, edit.End) {
@@ -105,16 +106,16 @@ func (f *file) around(edit mutant.Edit) []spot {
 			if i < 0 || j < 0 {
 				continue
 			}
-			if _, ok := nodes[i].(ast.Stmt); !ok {
+			if !syntax.Is[ast.Stmt](nodes[i]) {
 				continue
 			}
-			for from := max(i-neighbours, 0); from <= i; from++ {
-				for to := max(j, from+1); to < min(j+1+neighbours, len(nodes)); to++ {
+			for from := max(i-maxSiblings, 0); from <= i; from++ {
+				for to := max(j, from+1); to < min(j+1+maxSiblings, len(nodes)); to++ {
 					add(nodes[from], nodes[to])
 				}
 			}
 		}
 	}
-	slices.SortStableFunc(spots, func(a, b spot) int { return (a.end - a.start) - (b.end - b.start) })
-	return slices.Compact(spots)
+	slices.SortStableFunc(spans, func(a, b span) int { return (a.end - a.start) - (b.end - b.start) })
+	return slices.Compact(spans)
 }

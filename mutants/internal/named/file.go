@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/redhanded-go/redhanded/mutants/internal/match"
+	"github.com/redhanded-go/redhanded/mutants/internal/syntax"
 )
 
 // A file is a source file. Its Syntax is nil unless it is valid Go.
@@ -21,14 +22,15 @@ type file struct {
 func newFile(name, text string) *file {
 	f := &file{File: match.File{Text: text}, name: name, fset: token.NewFileSet()}
 	if strings.HasSuffix(name, ".go") {
-		if syntax, err := parser.ParseFile(f.fset, name, text, parser.ParseComments|parser.SkipObjectResolution); err == nil {
-			f.Syntax = syntax
+		parsed, err := parser.ParseFile(f.fset, name, text, parser.ParseComments|parser.SkipObjectResolution)
+		if err == nil {
+			f.Syntax = parsed
 		}
 	}
 	return f
 }
 
-// same reports whether two files mean the same to a build.
+// same reports whether two files have the same meaning to the compiler.
 func (f *file) same(other *file) bool {
 	if f.Syntax == nil || other.Syntax == nil {
 		return f.Text == other.Text
@@ -36,7 +38,7 @@ func (f *file) same(other *file) bool {
 	return match.Equal(f.Syntax, other.Syntax) && slices.Equal(f.directives(), other.directives())
 }
 
-// directives returns the comments that a build reads. With cgo, any may be C.
+// directives returns the comments that affect a build. In a cgo file, any comment may be C code.
 func (f *file) directives() []string {
 	cgo := slices.ContainsFunc(f.Syntax.Imports, func(s *ast.ImportSpec) bool { return s.Path.Value == `"C"` })
 	var texts []string
@@ -50,7 +52,7 @@ func (f *file) directives() []string {
 	return texts
 }
 
-// lineStarts returns the offset of each line, and last the file's length.
+// lineStarts returns the offset of each line, followed by the length of the file.
 func (f *file) lineStarts() []int {
 	if f.starts == nil {
 		f.starts = []int{0}
@@ -61,13 +63,13 @@ func (f *file) lineStarts() []int {
 	return f.starts
 }
 
-// line returns the line, from 1, that holds offset.
+// line returns the 1-based number of the line that contains offset.
 func (f *file) line(offset int) int {
 	n, _ := slices.BinarySearch(f.lineStarts(), offset+1)
 	return n
 }
 
-// withEndings gives text the line endings of the file.
+// withEndings converts the line endings of text to those of the file.
 func (f *file) withEndings(text string) string {
 	if strings.Contains(f.Text, "\r\n") {
 		return strings.ReplaceAll(unixLines(text), "\n", "\r\n")
@@ -77,13 +79,13 @@ func (f *file) withEndings(text string) string {
 
 func unixLines(text string) string { return strings.ReplaceAll(text, "\r\n", "\n") }
 
-// indent returns the space at the start of the line that holds offset.
+// indent returns the indentation of the line that contains offset.
 func (f *file) indent(offset int) string {
 	line := f.Text[f.lineStarts()[f.line(offset)-1]:]
 	return line[:len(line)-len(strings.TrimLeft(line, " \t"))]
 }
 
-// excerpt returns code that stands at offset as it reads out of its place.
+// excerpt returns code without the indentation of the line that contains offset.
 func (f *file) excerpt(offset int, code string) string {
 	return strings.TrimSpace(strings.ReplaceAll(unixLines(code), "\n"+f.indent(offset), "\n"))
 }
@@ -103,19 +105,19 @@ func (f *file) decls() []decl {
 	for _, d := range f.Syntax.Decls {
 		switch d := d.(type) {
 		case *ast.FuncDecl:
-			add(receiver(d)+d.Name.Name, d)
+			add(syntax.FuncName(d), d)
 		case *ast.GenDecl:
 			for _, spec := range d.Specs {
-				var whole ast.Node = d
+				var node ast.Node = d
 				if d.Lparen.IsValid() {
-					whole = spec
+					node = spec
 				}
 				switch spec := spec.(type) {
 				case *ast.TypeSpec:
-					add(spec.Name.Name, whole)
+					add(spec.Name.Name, node)
 				case *ast.ValueSpec:
 					for _, name := range spec.Names {
-						add(name.Name, whole)
+						add(name.Name, node)
 					}
 				}
 			}
@@ -124,19 +126,7 @@ func (f *file) decls() []decl {
 	return decls
 }
 
-// receiver returns "List." for a method of *List[T], and "" for a function.
-func receiver(d *ast.FuncDecl) string {
-	if d.Recv.NumFields() > 0 {
-		for n := range ast.Preorder(d.Recv.List[0].Type) {
-			if id, ok := n.(*ast.Ident); ok {
-				return id.Name + "."
-			}
-		}
-	}
-	return ""
-}
-
-// funcAt returns the name of the declaration that holds offset, or "".
+// funcAt returns the name of the declaration that contains offset, or "".
 func (f *file) funcAt(offset int) string {
 	for _, d := range f.decls() {
 		if d.start <= offset && offset < d.end {
@@ -146,16 +136,15 @@ func (f *file) funcAt(offset int) string {
 	return ""
 }
 
-// enclosing returns the nodes that hold the bytes from start up to end, from the
-// innermost to the file.
+// enclosing returns the nodes that contain a byte range, starting with the innermost.
 func (f *file) enclosing(start, end int) []ast.Node {
 	var nodes []ast.Node
 	ast.Inspect(f.Syntax, func(n ast.Node) bool {
-		holds := n != nil && f.Offset(n.Pos()) <= start && end <= f.Offset(n.End())
-		if holds {
+		contains := n != nil && f.Offset(n.Pos()) <= start && end <= f.Offset(n.End())
+		if contains {
 			nodes = append(nodes, n)
 		}
-		return holds
+		return contains
 	})
 	slices.Reverse(nodes)
 	return nodes

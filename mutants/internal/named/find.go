@@ -16,7 +16,7 @@ import (
 	"github.com/redhanded-go/redhanded/mutants/mutant"
 )
 
-// find resolves an edit that is anchored by Go syntax.
+// find resolves an edit that has the key find.
 func (r *Resolver) find(e config.Entry, spec config.Edit) (mutant.Edit, error) {
 	pattern, err := match.Parse(spec.Find)
 	if err != nil {
@@ -26,17 +26,18 @@ func (r *Resolver) find(e config.Entry, spec config.Edit) (mutant.Edit, error) {
 	if err != nil {
 		return mutant.Edit{}, err
 	}
-	matches := map[spot]match.Match{}
-	search := func(files []*file) (scope, []spot) {
+	matches := map[span]match.Match{}
+	search := func(files []*file) (scope, []span) {
 		in := newScope(spec.Func, files)
-		var found []spot
+		var found []span
 		for _, f := range files {
 			if f.Syntax == nil || !in.touches(f) {
 				continue
 			}
 			for _, m := range pattern.Find(f.File) {
-				if s := (spot{f, m.Start, m.End}); in.holds(s) {
-					found, matches[s] = append(found, s), m
+				if s := (span{f, m.Start, m.End}); in.contains(s) {
+					found = append(found, s)
+					matches[s] = m
 				}
 			}
 		}
@@ -64,22 +65,22 @@ func (r *Resolver) find(e config.Entry, spec config.Edit) (mutant.Edit, error) {
 	return edit, nil
 }
 
-// searched returns the files in which to look for an edit, and the names of
-// those to turn to when they hold no match.
+// searched returns the files in which to look for an edit, and the names of further files to search
+// if those contain no match.
 func (r *Resolver) searched(e config.Entry, spec config.Edit) (files []*file, below []string, err error) {
 	if spec.File != "" {
 		f, err := r.named(e, spec)
 		return []*file{f}, nil, err
 	}
-	files, below, err = r.inFolder(e.Dir)
+	files, below, err = r.inDir(e.Dir)
 	if len(files) > 0 && e.Dir != "." && e.Dir != e.Module {
 		below = nil
 	}
 	return files, below, err
 }
 
-// inFolder returns the Go files in dir, and the names of those below it.
-func (r *Resolver) inFolder(dir string) (files []*file, below []string, err error) {
+// inDir returns the Go files in dir, and the names of the Go files in its subdirectories.
+func (r *Resolver) inDir(dir string) (files []*file, below []string, err error) {
 	names, err := r.goFiles(dir)
 	if err != nil {
 		return nil, nil, err
@@ -126,32 +127,32 @@ func (r *Resolver) goFiles(dir string) ([]string, error) {
 	return r.below[dir], nil
 }
 
-// preferBuilt drops the matches that the build leaves out, so that code with a
-// twin for each system matches once. If it leaves out all, one file's remain.
-func (r *Resolver) preferBuilt(found []spot) []spot {
-	if built := filter(found, func(s spot) bool { return !r.leftOut(s.file.name) }); len(built) > 0 {
+// preferBuilt drops the matches in files that the build excludes, so that code with a version for
+// each platform matches once. If all are excluded, it keeps the matches of the first file.
+func (r *Resolver) preferBuilt(found []span) []span {
+	if built := filter(found, func(s span) bool { return !r.leftOut(s.file.name) }); len(built) > 0 {
 		return built
 	}
-	return filter(found, func(s spot) bool { return s.file == found[0].file })
+	return filter(found, func(s span) bool { return s.file == found[0].file })
 }
 
-func filter(spots []spot, keep func(spot) bool) []spot {
-	return slices.DeleteFunc(slices.Clone(spots), func(s spot) bool { return !keep(s) })
+func filter(spans []span, keep func(span) bool) []span {
+	return slices.DeleteFunc(slices.Clone(spans), func(s span) bool { return !keep(s) })
 }
 
-func candidates(pattern *match.Pattern, files []*file) []spot {
-	var spots []spot
+func candidates(pattern *match.Pattern, files []*file) []span {
+	var spans []span
 	for _, f := range files {
 		if f.Syntax != nil {
 			for start, end := range pattern.Candidates(f.File) {
-				spots = append(spots, spot{f, start, end})
+				spans = append(spans, span{f, start, end})
 			}
 		}
 	}
-	return spots
+	return spans
 }
 
-// text resolves an edit that is anchored by plain text.
+// text resolves an edit that has the key text.
 func (r *Resolver) text(e config.Entry, spec config.Edit) (mutant.Edit, error) {
 	f, err := r.named(e, spec)
 	if err != nil {
@@ -162,18 +163,18 @@ func (r *Resolver) text(e config.Entry, spec config.Edit) (mutant.Edit, error) {
 		in.where = " in " + f.name
 	}
 	wanted := unixLines(spec.Text)
-	found := filter(f.occurrences(wanted), in.holds)
+	found := filter(f.occurrences(wanted), in.contains)
 	if len(found) != 1 {
 		return mutant.Edit{}, in.notOnce(wanted, found, f.windows(wanted))
 	}
 	return mutant.Edit{File: f.name, Start: found[0].start, End: found[0].end, Text: f.withEndings(*spec.Replace)}, nil
 }
 
-// occurrences finds text, whose line breaks match those of any system.
-// Occurrences that overlap each count.
-func (f *file) occurrences(text string) []spot {
+// occurrences returns every occurrence of text, including overlapping ones. A line break in text
+// matches both LF and CRLF.
+func (f *file) occurrences(text string) []span {
 	plain := unixLines(f.Text)
-	// dropped has the offset in plain of each line break that lost its \r.
+	// dropped holds the offset in plain of each line break that lost its \r.
 	var dropped []int
 	for i, at := range crlf.FindAllStringIndex(f.Text, -1) {
 		dropped = append(dropped, at[0]-i)
@@ -182,14 +183,14 @@ func (f *file) occurrences(text string) []spot {
 		n, _ := slices.BinarySearch(dropped, offset)
 		return offset + n
 	}
-	var found []spot
+	var found []span
 	for from := 0; ; from++ {
 		i := strings.Index(plain[from:], text)
 		if i < 0 {
 			return found
 		}
 		from += i
-		found = append(found, spot{f, original(from), original(from + len(text))})
+		found = append(found, span{f, original(from), original(from + len(text))})
 	}
 }
 
@@ -197,43 +198,44 @@ var crlf = regexp.MustCompile("\r\n")
 
 // A scope is the part of some files that the key func selects.
 type scope struct {
-	// name is empty if all is selected.
+	// name is empty if the scope is unrestricted.
 	name  string
-	spots []spot
-	// where ends a sentence about the scope.
+	spans []span
+	// where describes the scope at the end of a message, as in " in Refund".
 	where string
 }
 
-// decoration is what (*List[T]).Push has beyond List.Push.
+// decoration matches the characters that distinguish (*List[T]).Push from List.Push.
 var decoration = regexp.MustCompile(`\[.*\]|[()*\s]`)
 
-// newScope takes a bare name for any method of that name, if nothing else has it.
+// newScope returns the declarations with the given name. If there are none, a name without a
+// receiver selects every method of that name.
 func newScope(name string, files []*file) scope {
 	if name == "" {
 		return scope{}
 	}
 	s := scope{name: name, where: " in " + name}
 	name = decoration.ReplaceAllString(name, "")
-	var methods []spot
+	var methods []span
 	for _, f := range files {
 		for _, d := range f.decls() {
 			if d.name == name {
-				s.spots = append(s.spots, spot{f, d.start, d.end})
+				s.spans = append(s.spans, span{f, d.start, d.end})
 			} else if strings.HasSuffix(d.name, "."+name) {
-				methods = append(methods, spot{f, d.start, d.end})
+				methods = append(methods, span{f, d.start, d.end})
 			}
 		}
 	}
-	if s.spots == nil {
-		s.spots = methods
+	if s.spans == nil {
+		s.spans = methods
 	}
 	return s
 }
 
 func (s scope) touches(f *file) bool {
-	return s.name == "" || slices.ContainsFunc(s.spots, func(d spot) bool { return d.file == f })
+	return s.name == "" || slices.ContainsFunc(s.spans, func(d span) bool { return d.file == f })
 }
 
-func (s scope) holds(at spot) bool {
-	return s.name == "" || slices.ContainsFunc(s.spots, at.overlaps)
+func (s scope) contains(at span) bool {
+	return s.name == "" || slices.ContainsFunc(s.spans, at.overlaps)
 }

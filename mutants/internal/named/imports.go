@@ -13,8 +13,8 @@ import (
 	"strings"
 )
 
-// addImport imports into f whichever package of that name leaves the fewest
-// errors, if there is any, and returns the problems that remain.
+// addImport adds to f an import of the package named pkg, and returns the remaining problems. If
+// several packages have that name, it chooses the one that leaves the fewest errors.
 func (r *Resolver) addImport(d *draft, names []string, f *file, pkg string) ([]problem, error) {
 	paths, err := r.importPaths(f.name, pkg)
 	if err != nil {
@@ -28,12 +28,12 @@ func (r *Resolver) addImport(d *draft, names []string, f *file, pkg string) ([]p
 	var problems []problem
 	fewest := math.MaxInt
 	for _, importPath := range paths {
-		trial := *d
-		trial.Edits = slices.Clone(d.Edits)
-		// On the package clause's line, an import moves no other.
-		trial.amend(insert(f.name, f.Offset(f.Syntax.Name.End()), fmt.Sprintf("; import %s %q", pkg, importPath)))
-		if left, hard := r.check(&trial, names); hard < fewest {
-			best, problems, fewest = trial, left, hard
+		candidate := *d
+		candidate.Edits = slices.Clone(d.Edits)
+		// An import on the line of the package clause changes no line numbers.
+		candidate.amend(insert(f.name, f.Offset(f.Syntax.Name.End()), fmt.Sprintf("; import %s %q", pkg, importPath)))
+		if left, hard := r.check(&candidate, names); hard < fewest {
+			best, problems, fewest = candidate, left, hard
 		}
 		if fewest == 0 {
 			break
@@ -43,7 +43,7 @@ func (r *Resolver) addImport(d *draft, names []string, f *file, pkg string) ([]p
 	return problems, nil
 }
 
-// importPaths returns what a package name can mean in a file, the likeliest first.
+// importPaths returns the packages that the name pkg can mean in a file, the likeliest first.
 func (r *Resolver) importPaths(name, pkg string) ([]string, error) {
 	var paths []string
 	add := func(importPath string) {
@@ -51,7 +51,7 @@ func (r *Resolver) importPaths(name, pkg string) ([]string, error) {
 			paths = append(paths, importPath)
 		}
 	}
-	siblings, _, err := r.inFolder(path.Dir(name))
+	siblings, _, err := r.inDir(path.Dir(name))
 	if err != nil {
 		return nil, err
 	}
@@ -100,8 +100,8 @@ func usualName(importPath string) string {
 	return path.Base(majorVersion.ReplaceAllString(importPath, ""))
 }
 
-// listStandard asks the module's own toolchain, which may not be the one that
-// built this program. Short paths come first: math/rand before crypto/rand.
+// listStandard sets r.standard. It asks the module's toolchain, which may not be the one that built
+// this program. Short paths come first, so math/rand is tried before crypto/rand.
 func (r *Resolver) listStandard() error {
 	if r.standard != nil {
 		return nil

@@ -1,6 +1,6 @@
-// Package named turns the entries of mutants.toml into mutants, and back.
+// Package named converts the entries of mutants.toml to mutants, and mutants to entries.
 //
-// Make one [Resolver] for a tree, and call [Resolver.Resolve] for each entry or
+// Create one [Resolver] for a source tree. Then call [Resolver.Resolve] for each entry, or
 // [Resolver.Anchor] for a generated mutant.
 package named
 
@@ -18,23 +18,23 @@ import (
 	"github.com/redhanded-go/redhanded/mutants/mutant"
 )
 
-// A Source is the tree that entries are resolved against. Its functions take
-// files as slash paths from Root, and each may be nil.
+// A Source is the source tree that entries are resolved against. Its functions take file names as
+// slash-separated paths relative to Root. Each function may be nil.
 type Source struct {
-	// Root is the absolute folder to read files from.
+	// Root is the absolute path of the directory to read files from.
 	Root string
-	// Built reports whether the build constraints let a Go file in. It is asked
-	// about any folder that an entry searches, but never about a test file.
+	// Built reports whether the build constraints include a Go file. It may be called for any
+	// directory that an entry searches, but never for a test file.
 	Built func(file string) bool
-	// Check type-checks the package of the given Go files, which share a folder,
-	// with their text replaced. It returns all errors, soft ones too, with
-	// positions in the new text. That text may import a package that nothing
-	// else does; where a name can mean several, as rand can, the errors decide.
+	// Check type-checks one package with the contents of the given files replaced. It returns all
+	// errors, including soft ones, with positions in the new text. That text may import a package
+	// that nothing else imports. If a name such as rand can mean several packages, the resolver
+	// uses the errors to choose.
 	Check func(files map[string]string) []types.Error
-	// PackageName gives the name of an imported package.
+	// PackageName returns the name of an imported package.
 	PackageName func(importPath string) string
-	// Imports gives the import paths that a package name can mean in file. They
-	// are tried after the imports of its package and the standard library.
+	// Imports returns the import paths that a package name can mean in file. They are tried after
+	// the imports of the file's package and the standard library.
 	Imports func(file, name string) []string
 }
 
@@ -43,9 +43,9 @@ type Source struct {
 type Resolver struct {
 	src   Source
 	files map[string]*file
-	// below has the Go files in and below a folder.
+	// below caches the Go files in and below each directory.
 	below map[string][]string
-	// standard has the standard library's import paths, once one was needed.
+	// standard caches the import paths of the standard library.
 	standard []string
 }
 
@@ -54,18 +54,18 @@ func NewResolver(src Source) *Resolver {
 	return &Resolver{src: src, files: map[string]*file{}, below: map[string][]string{}}
 }
 
-// Resolved is an entry, fitted to the source.
+// Resolved is the mutant that an entry describes in the current source.
 type Resolved struct {
 	Mutant mutant.Mutant
-	// Sources has the original text of each file that Mutant edits.
+	// Sources holds the original text of each file that Mutant edits.
 	Sources map[string]string
-	// LeftOut says that the build constraints leave out the files that it edits.
+	// LeftOut reports whether the build constraints exclude every file that Mutant edits.
 	LeftOut bool
 }
 
-// Resolve finds the edits that e stands for. An entry that no longer fits is no
-// error, but a mutant whose Named.Stale says why. An error is a file that cannot
-// be read or that lies outside the module.
+// Resolve returns the mutant that e describes. If e no longer matches the source, the mutant's
+// Named.Stale says why. Resolve returns an error only if a file cannot be read or is outside the
+// module.
 func (r *Resolver) Resolve(e config.Entry) (Resolved, error) {
 	m := mutant.Mutant{ID: e.Name, Operator: mutant.NamedOperator, Named: &mutant.Named{
 		File: e.Path, Line: e.Line, Why: e.Why,
@@ -73,17 +73,19 @@ func (r *Resolver) Resolve(e config.Entry) (Resolved, error) {
 	}}
 	edits, err := r.edits(e)
 	if s, ok := errors.AsType[stale](err); ok {
-		m.Func, m.Named.Stale = e.Func, string(s)
+		m.Func = e.Func
+		m.Named.Stale = string(s)
 		return r.atEntry(m)
 	}
 	if err != nil {
 		return Resolved{}, fmt.Errorf("%s:%d: %s: %w", e.Path, e.Line, e.Name, err)
 	}
 
-	// Reports show the first edit, which should be one that counts here.
+	// Reports show the first edit, so prefer one that is part of this build.
 	built := slices.IndexFunc(edits, func(e mutant.Edit) bool { return !r.leftOut(e.File) })
 	m.Edits = toFront(edits, built)
-	first, f := m.Edits[0], r.files[m.Edits[0].File]
+	first := m.Edits[0]
+	f := r.files[first.File]
 	m.Func = f.funcAt(first.Start)
 	m.Before, m.After = f.excerpt(first.Start, f.Text[first.Start:first.End]), f.excerpt(first.Start, first.Text)
 
@@ -142,7 +144,7 @@ func (r *Resolver) edit(e config.Entry, spec config.Edit) (mutant.Edit, error) {
 	}
 	edit, err := locate(e, spec)
 	if err == nil && !r.changes(edit) {
-		err = staleAt("the replacement changes nothing", "found", r.spot(edit))
+		err = staleAt("the replacement changes nothing", "found", r.span(edit))
 	}
 	return edit, err
 }
@@ -151,13 +153,13 @@ func (r *Resolver) overlap(edits []mutant.Edit) error {
 	edits = slices.SortedFunc(slices.Values(edits), byPosition)
 	for i := 1; i < len(edits); i++ {
 		if a, b := edits[i-1], edits[i]; a.File == b.File && b.Start < a.End {
-			return staleAt("two edits overlap", "found", r.spot(a), r.spot(b))
+			return staleAt("two edits overlap", "found", r.span(a), r.span(b))
 		}
 	}
 	return nil
 }
 
-// changes reports whether the edits make another program.
+// changes reports whether the edits change the meaning of the program.
 func (r *Resolver) changes(edits ...mutant.Edit) bool {
 	m := mutant.Mutant{Edits: edits}
 	return slices.ContainsFunc(m.Files(), func(name string) bool {
@@ -166,7 +168,7 @@ func (r *Resolver) changes(edits ...mutant.Edit) bool {
 	})
 }
 
-// atEntry gives a stale mutant its one empty edit.
+// atEntry gives a stale mutant an empty edit at its entry, so that reports have a position to show.
 func (r *Resolver) atEntry(m mutant.Mutant) (Resolved, error) {
 	f, err := r.read(m.Named.File)
 	if err != nil {
@@ -194,7 +196,7 @@ func (r *Resolver) leftOut(name string) bool {
 	return isCode(name) && r.src.Built != nil && !r.src.Built(name)
 }
 
-// isCode reports whether a file is Go that is neither a test nor data for one.
+// isCode reports whether name is a Go file that is neither a test nor test data.
 func isCode(name string) bool {
 	return strings.HasSuffix(name, ".go") && !strings.HasSuffix(name, "_test.go") &&
 		!strings.Contains("/"+name, "/testdata/")
@@ -204,7 +206,7 @@ func byPosition(a, b mutant.Edit) int {
 	return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Start, b.Start), cmp.Compare(a.End, b.End))
 }
 
-// toFront moves edits[i], if there is one, before the others.
+// toFront moves edits[i] to the front. It does nothing if i is negative.
 func toFront(edits []mutant.Edit, i int) []mutant.Edit {
 	if i <= 0 {
 		return edits

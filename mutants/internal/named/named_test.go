@@ -24,7 +24,7 @@ import (
 
 type files = map[string]string
 
-// packages is shared, since each first import runs the go command.
+// packages is shared between tests, because the first import of each package runs the go command.
 var packages = importer.Default()
 
 func tree(t *testing.T, content files) string {
@@ -157,12 +157,12 @@ func TestWhereFindLooks(t *testing.T) {
 		want      string
 		leftOut   bool
 	}{
-		{"own folder first", ".", files{"a.go": yes, "b/b.go": yes}, "a.go", false},
+		{"own directory first", ".", files{"a.go": yes, "b/b.go": yes}, "a.go", false},
 		{"below the root", ".", files{"a.go": no, "broken.go": "(", ".a.go": yes, "b/b.go": yes, "testdata/c.go": yes, "_d.go": yes, "e/go.mod": "", "e/e.go": yes}, "b/b.go", false},
-		{"below a folder without code", "a", files{"a/b/b.go": yes, "c/c.go": yes}, "a/b/b.go", false},
+		{"below a directory without code", "a", files{"a/b/b.go": yes, "c/c.go": yes}, "a/b/b.go", false},
 		{"not below a package", "a", files{"a/a.go": no, "a/b/b.go": yes}, "a/mutants.toml", false},
 		{"members of a workspace", ".", files{"go.work": "", "e/go.mod": "", "e/e.go": yes}, "e/e.go", false},
-		{"the twin that is built", ".", files{"a_plan9.go": yes, "b.go": yes}, "b.go", false},
+		{"the version that is built", ".", files{"a_plan9.go": yes, "b.go": yes}, "b.go", false},
 		{"left out", ".", files{"a_plan9.go": yes, "b.go": no}, "a_plan9.go", true},
 	} {
 		c.content[c.dir+"/mutants.toml"] = head + swap("1 + 2", "3")
@@ -189,14 +189,14 @@ func TestACommentThatTheBuildReadsIsAChange(t *testing.T) {
 	}
 }
 
-func TestAReplacementIsIndentedButForARawString(t *testing.T) {
+func TestAReplacementIsIndentedUnlessItHasARawString(t *testing.T) {
 	for replace, want := range map[string]string{"f(1,\n2)": "f(1,\n\t2)", "f(`1\n2`)": "f(`1\n2`)"} {
 		r := resolve(t, files{"a.go": "package p\nfunc f(...any) {\n\tf(0)\n}\n", "mutants.toml": head + swap("f(0)", replace)})
 		assert.Contains(t, mutated(t, r, "a.go"), want)
 	}
 }
 
-// A mutant that is left out passes the gate untried.
+// A mutant that is left out is never tested, and passes the gate.
 func TestAMutantIsLeftOutOnlyIfAllOfItIs(t *testing.T) {
 	for _, other := range []string{"b.go", "b.sql", "b_plan9_test.go", "testdata/b_plan9.go"} {
 		edit := func(file string) string { return "[[mutant.edit]]\nfile = '" + file + "'\ntext = '1'\nreplace = '2'\n" }
@@ -209,7 +209,7 @@ func TestAMutantIsLeftOutOnlyIfAllOfItIs(t *testing.T) {
 	}
 }
 
-// It could hold the second match.
+// The unreadable file could contain a second match.
 func TestAFileThatCannotBeReadIsAnError(t *testing.T) {
 	for _, link := range []string{"b.go", "sub/b.go"} {
 		root := tree(t, files{"a.go": "package p", "sub/a.go": queue, "mutants.toml": head + swap("q.size == 0", "true")})

@@ -14,7 +14,7 @@ import (
 	"github.com/redhanded-go/redhanded/mutants/mutant"
 )
 
-// patch resolves an entry that is a patch.
+// patch resolves an entry that has the key patch.
 func (r *Resolver) patch(e config.Entry) ([]mutant.Edit, error) {
 	patches, err := e.ReadPatch(r.src.Root)
 	if err != nil {
@@ -27,21 +27,22 @@ func (r *Resolver) patch(e config.Entry) ([]mutant.Edit, error) {
 		if err != nil {
 			return nil, err
 		}
-		files, edits = append(files, f), append(edits, more...)
+		files = append(files, f)
+		edits = append(edits, more...)
 	}
 	in := newScope(e.Func, files)
 	first := slices.IndexFunc(edits, func(e mutant.Edit) bool {
-		at := r.spot(e)
-		return in.holds(at) && at.isBelowImports()
+		at := r.span(e)
+		return in.contains(at) && at.isBelowImports()
 	})
-	// The hunk that was meant for func has found only a twin elsewhere.
+	// The hunk that was meant for func matched only similar code elsewhere.
 	if first < 0 && e.Func != "" && len(edits) > 0 {
-		return nil, staleAt("no hunk fits in "+e.Func, "found", r.spot(edits[0]))
+		return nil, staleAt("no hunk fits in "+e.Func, "found", r.span(edits[0]))
 	}
 	return toFront(edits, first), nil
 }
 
-func (s spot) isBelowImports() bool {
+func (s span) isBelowImports() bool {
 	if s.file.Syntax == nil {
 		return true
 	}
@@ -50,7 +51,7 @@ func (s spot) isBelowImports() bool {
 	})
 }
 
-// patchFile takes the first of the files that p can mean which it fits.
+// patchFile applies p to the first of its possible files that it fits.
 func (r *Resolver) patchFile(p config.FilePatch, function string) (*file, []mutant.Edit, error) {
 	var first error
 	for _, name := range p.Files {
@@ -70,17 +71,17 @@ func (r *Resolver) patchFile(p config.FilePatch, function string) (*file, []muta
 	return nil, nil, cmp.Or[error](first, stale("there is no file "+p.Name))
 }
 
-// A misfit is a hunk that fits nowhere in a file.
+// A misfit is the error for a hunk that fits nowhere in a file.
 type misfit struct{ stale }
 
 func (m misfit) Unwrap() error { return m.stale }
 
-// A hunk is a [diff.Hunk], taken apart.
+// A hunk is a parsed [diff.Hunk].
 type hunk struct {
 	// line is the index of old[0] when the patch was written.
 	line    int
 	heading string
-	// old has the context and the removed lines.
+	// old holds the context lines and the removed lines.
 	old     []string
 	changes []change
 }
@@ -108,7 +109,8 @@ func newHunk(d *diff.Hunk) hunk {
 		if mark != '+' {
 			h.old = append(h.old, strings.TrimSuffix(text, "\n"))
 		}
-		if last := len(h.changes) - 1; mark == '+' {
+		last := len(h.changes) - 1
+		if mark == '+' {
 			h.changes[last].text += text
 		} else if changing {
 			h.changes[last].to++
@@ -120,7 +122,7 @@ func newHunk(d *diff.Hunk) hunk {
 	return h
 }
 
-// fit finds the one place for each hunk, by its lines and not by their numbers.
+// fit returns the edits for the hunks. It locates each hunk by its text, not its line numbers.
 func (f *file) fit(diffs []*diff.Hunk, in scope) ([]mutant.Edit, error) {
 	var lines []string
 	for line := range strings.Lines(unixLines(f.Text)) {
@@ -130,7 +132,8 @@ func (f *file) fit(diffs []*diff.Hunk, in scope) ([]mutant.Edit, error) {
 	var shifts []int
 	for i, d := range diffs {
 		h := newHunk(d)
-		if hunks[i] = h; len(h.old) == 0 {
+		hunks[i] = h
+		if len(h.old) == 0 {
 			continue
 		}
 		var err error
@@ -144,7 +147,8 @@ func (f *file) fit(diffs []*diff.Hunk, in scope) ([]mutant.Edit, error) {
 		if len(h.old) == 0 {
 			var ok bool
 			if at[i], ok = h.placeByNumber(lines, append(shifts, 0)); !ok {
-				return nil, misfit{stale(fmt.Sprintf("hunk %d only adds lines, and its place in %s has moved: write the patch with context", i+1, f.name))}
+				const format = "hunk %d only adds lines, and its place in %s has moved: write the patch with context"
+				return nil, misfit{stale(fmt.Sprintf(format, i+1, f.name))}
 			}
 		}
 		for _, c := range h.changes {
@@ -166,15 +170,16 @@ func (f *file) place(h hunk, n int, lines []string, in scope) (int, error) {
 		return fits
 	}
 	fits := search(lines, h.old)
-	if len(fits) == 0 && f.Syntax != nil { // gofmt may have indented or aligned it anew
+	if len(fits) == 0 && f.Syntax != nil { // gofmt may have changed the spacing
 		fits = search(respaced(lines), respaced(h.old))
 	}
 	from, to := 0, len(h.old)
 	if len(h.changes) > 0 {
 		from, to = h.changes[0].from, h.changes[0].to
 	}
-	changed := func(i int) spot { return spot{f, starts[i+from], starts[min(i+max(to, from+1), len(lines))]} }
-	if inside := slices.DeleteFunc(slices.Clone(fits), func(i int) bool { return !in.holds(changed(i)) }); len(inside) > 0 {
+	changed := func(i int) span { return span{f, starts[i+from], starts[min(i+max(to, from+1), len(lines))]} }
+	inside := slices.DeleteFunc(slices.Clone(fits), func(i int) bool { return !in.contains(changed(i)) })
+	if len(inside) > 0 {
 		fits = inside
 	}
 	switch len(fits) {
@@ -182,13 +187,13 @@ func (f *file) place(h hunk, n int, lines []string, in scope) (int, error) {
 		return fits[0], nil
 	case 0:
 		wanted := strings.Join(h.old[from:to], "\n")
-		if wanted == "" || strings.Contains(unixLines(f.Text), wanted) { // it is the context that differs
+		if wanted == "" || strings.Contains(unixLines(f.Text), wanted) { // only the context differs
 			wanted = strings.Join(h.old, "\n")
 		}
 		cause := fmt.Sprintf("hunk %d fits nowhere in %s\nwanted   %s", n, f.name, oneLine(wanted))
 		return 0, misfit{staleAt(cause, "nearest", in.nearest(wanted, f.windows(wanted))...)}
 	}
-	var found []spot
+	var found []span
 	for _, i := range fits {
 		found = append(found, changed(i))
 	}
@@ -203,9 +208,8 @@ func respaced(lines []string) []string {
 	return out
 }
 
-// placeByNumber places a hunk that has no old lines to look for. Its line has
-// moved as far as some other hunk's, or not at all, and must still be below
-// the heading that git gave it.
+// placeByNumber locates a hunk that has no old lines to search for. It tries the hunk's line number
+// plus each of the shifts, and accepts the first line that is still below the hunk's heading.
 func (h hunk) placeByNumber(lines []string, shifts []int) (int, bool) {
 	for _, shift := range shifts {
 		if at := h.line + shift; at >= 0 && at <= len(lines) && strings.HasPrefix(heading(lines[:at]), h.heading) {
@@ -225,8 +229,8 @@ func heading(lines []string) string {
 	return ""
 }
 
-// lineEdit puts text in place of the lines with indexes from up to to. It leaves
-// out the indent and the line break that both have, so reports point at code.
+// lineEdit returns the edit that replaces lines[from:to] with text. It excludes the indentation and
+// line break that both have in common, so that reports point at code.
 func (f *file) lineEdit(from, to int, text string) mutant.Edit {
 	e := mutant.Edit{File: f.name, Start: f.lineStarts()[from], End: f.lineStarts()[to], Text: f.withEndings(text)}
 	for e.Start < e.End && e.Text != "" && e.Text[0] == f.Text[e.Start] && (e.Text[0] == ' ' || e.Text[0] == '\t') {

@@ -38,7 +38,7 @@ func TestPatch(t *testing.T) {
 		{"no final line break", strings.TrimSpace(header + bare), pool},
 		{"patch from Windows", "\uFEFF" + crlf(header+context), pool},
 		{"code from Windows", header + context, crlf(pool)},
-		{"indented anew", header + strings.ReplaceAll(context, "\tleft--", "    left--"), pool},
+		{"indented differently", header + strings.ReplaceAll(context, "\tleft--", "    left--"), pool},
 		{"from the module", from("sub") + context, pool},
 		{"from the repository", from("go/mod/sub") + context, pool},
 		{"no prefix", "--- pool.go\n+++ pool.go\n" + context, pool},
@@ -52,12 +52,12 @@ func TestPatch(t *testing.T) {
 }
 
 func TestPatchPlaces(t *testing.T) {
-	twin := strings.Replace(take, "Take", "Borrow", 1)
+	similar := strings.Replace(take, "Take", "Borrow", 1)
 	const add = "@@ -4,0 +5 @@ func Take(left int) bool {\n+\tleft++\n"
 	for _, c := range []struct{ name, function, hunks, code, stale, want string }{
-		{"two places", "", context, pool + twin, "hunk 1 fits 2 places", ""},
-		{"func decides", "Borrow", context, pool + twin, "", pool + strings.Replace(twin, "< 0", "< -1", 1)},
-		{"only the twin is left", "Take", context, "package p\n" + twin, "no hunk fits in Take", ""},
+		{"two places", "", context, pool + similar, "hunk 1 fits 2 places", ""},
+		{"func decides", "Borrow", context, pool + similar, "", pool + strings.Replace(similar, "< 0", "< -1", 1)},
+		{"only the similar is left", "Take", context, "package p\n" + similar, "no hunk fits in Take", ""},
 		{"nowhere", "", context, strings.Replace(pool, "< 0", "<= 0", 1), "hunk 1 fits nowhere in pool.go\nwanted   if left < 0 {\nnearest  if left <= 0 {  pool.go:6", ""},
 		{"only a comment", "", "@@ -4 +4 @@\n-\tleft--\n+\tleft-- // less\n", pool, "the edits change nothing", ""},
 		{"added line", "", add, pool, "", "left--\n\tleft++\n\n\t/*line :6:2*/if left < 0"},
@@ -65,7 +65,7 @@ func TestPatchPlaces(t *testing.T) {
 		{"added line has lost its place", "", add, "//\n//\n//\n" + pool, "hunk 1 only adds lines", ""},
 		{"added line is past the end", "", "@@ -40,0 +41 @@\n+var a int\n", pool, "hunk 1 only adds lines", ""},
 		{"added line is the last", "", "@@ -10,0 +11 @@\n+var a int\n", pool, "", "true\n}\nvar a int\n"},
-		{"an exact fit comes first", "", bare, pool + strings.Replace(twin, "\tif", "  if", 1), "", "-1 {\n\t\treturn false\n\t}\n\treturn true\n}\n\nfunc Borrow"},
+		{"an exact fit comes first", "", bare, pool + strings.Replace(similar, "\tif", "  if", 1), "", "-1 {\n\t\treturn false\n\t}\n\treturn true\n}\n\nfunc Borrow"},
 		{"dropped lines", "", "@@ -6,3 +5,0 @@\n-\tif left < 0 {\n-\t\treturn false\n-\t}\n", pool, "", "left--\n\n\n\n\n\treturn true"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
@@ -86,7 +86,7 @@ func TestPatchGoesToAnotherFileOnlyIfItFitsNowhereInTheFirst(t *testing.T) {
 	}
 }
 
-func TestPatchOfOtherTextMindsItsSpaces(t *testing.T) {
+func TestSpacesMatterInAPatchOfANonGoFile(t *testing.T) {
 	r := resolve(t, files{"a.yaml": "a:\n  b: 1\n", "x.patch": "--- a/a.yaml\n+++ b/a.yaml\n@@ -2 +2 @@\n-b: 1\n+b: 2\n", "mutants.toml": head + "patch = 'x.patch'"})
 	assert.Contains(t, r.Mutant.Named.Stale, "fits nowhere")
 }

@@ -8,20 +8,21 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/redhanded-go/redhanded/mutants/internal/syntax"
 	"github.com/redhanded-go/redhanded/mutants/mutant"
 )
 
 // A problem is a type error in a mutated file.
 type problem struct {
 	file *file
-	// nodes hold the error's position, from the innermost to the file.
+	// nodes contain the error's position, starting with the innermost.
 	nodes []ast.Node
 	msg   string
 }
 
-// repair adds the imports that the edits need, and quiets the compiler about
-// what they leave unused. No repair changes what the program does, or a line
-// number. Any other error is left for the compiler.
+// repair adds the imports that the edits need, and fixes the errors about names that the edits
+// leave unused. Repairs change neither the program's behavior nor its line numbers. All other
+// errors are left for the compiler to report.
 func (r *Resolver) repair(d *draft) error {
 	if r.src.Check == nil {
 		return nil
@@ -29,7 +30,8 @@ func (r *Resolver) repair(d *draft) error {
 	packages := map[string][]string{}
 	var dirs []string
 	for _, name := range d.Files() {
-		if dir := path.Dir(name); isCode(name) && !r.leftOut(name) {
+		if isCode(name) && !r.leftOut(name) {
+			dir := path.Dir(name)
 			if packages[dir] == nil {
 				dirs = append(dirs, dir)
 			}
@@ -45,7 +47,7 @@ func (r *Resolver) repair(d *draft) error {
 }
 
 func (r *Resolver) repairPackage(d *draft, names []string) error {
-	// Imports come first: an undefined name hides what is unused around it.
+	// Add imports first, because an undefined name can hide errors about unused names.
 	problems, _ := r.check(d, names)
 	tried := map[[2]string]bool{}
 	for _, p := range problems {
@@ -60,7 +62,7 @@ func (r *Resolver) repairPackage(d *draft, names []string) error {
 	}
 	var fixes []mutant.Edit
 	for _, p := range problems {
-		if fix, ok := p.quiet(); ok {
+		if fix, ok := p.fixUnused(); ok {
 			fixes = append(fixes, fix)
 		}
 	}
@@ -68,8 +70,8 @@ func (r *Resolver) repairPackage(d *draft, names []string) error {
 	return nil
 }
 
-// check returns the problems in the named files, and the number of errors in
-// their package other than unused names. Files that do not parse have none.
+// check returns the problems in the named files, and the number of errors in their package that are
+// not about unused names. A file that does not parse has no problems.
 func (r *Resolver) check(d *draft, names []string) (problems []problem, hard int) {
 	texts := map[string]string{}
 	for _, name := range names {
@@ -99,7 +101,7 @@ func (r *Resolver) check(d *draft, names []string) (problems []problem, hard int
 
 func isUnused(msg string) bool { return strings.Contains(msg, " and not used") }
 
-// missingPackage returns the name, if p is that name.Member is undefined.
+// missingPackage returns name if p says that the name in name.Member is undefined, or else "".
 func (p problem) missingPackage() string {
 	id, ok := p.nodes[0].(*ast.Ident)
 	selector, _ := p.nodes[1].(*ast.SelectorExpr)
@@ -109,8 +111,8 @@ func (p problem) missingPackage() string {
 	return ""
 }
 
-// quiet returns the edit that mends p, if p is an unused import, label or variable.
-func (p problem) quiet() (mutant.Edit, bool) {
+// fixUnused returns the edit that fixes p, if p is an unused import, label or variable.
+func (p problem) fixUnused() (mutant.Edit, bool) {
 	if !isUnused(p.msg) {
 		return mutant.Edit{}, false
 	}
@@ -120,7 +122,7 @@ func (p problem) quiet() (mutant.Edit, bool) {
 	}
 	switch parent := p.nodes[1].(type) {
 	case *ast.ImportSpec:
-		// A blank import still runs its init, so the written bug is the only one.
+		// A blank import still runs the package's init functions, so behavior does not change.
 		return edit(parent.Pos(), parent.Path.Pos(), "_ ")
 	case *ast.LabeledStmt:
 		return edit(parent.Pos(), parent.Colon+1, "")
@@ -133,10 +135,10 @@ func (p problem) quiet() (mutant.Edit, bool) {
 	return mutant.Edit{}, false
 }
 
-// scopeStart returns the first place for a statement that uses a variable, and
-// what must stand around it there. The nodes enclose the variable's declaration.
+// scopeStart returns the first position at which a statement can use a variable, and the text that
+// must surround that statement. The nodes enclose the variable's declaration.
 func scopeStart(nodes []ast.Node) (pos token.Pos, before, after string) {
-	i := slices.IndexFunc(nodes, func(n ast.Node) bool { _, ok := n.(ast.Stmt); return ok })
+	i := slices.IndexFunc(nodes, syntax.Is[ast.Stmt])
 	if i < 0 {
 		return token.NoPos, "", ""
 	}

@@ -1,7 +1,7 @@
-// Package rule makes operators of the rules in mutants.toml.
+// Package rule turns the rules in mutants.toml into operators.
 //
-// A rule only proposes. As for any operator, it is the generator that
-// type-checks a rewrite, brackets it and weaves it.
+// Like any operator, a rule only proposes replacements. Package generate type-checks them and adds
+// parentheses.
 package rule
 
 import (
@@ -26,10 +26,11 @@ type Rule struct {
 	find, replace *match.Pattern
 }
 
-// Compile returns an error that names the file and line of a rule that cannot work.
+// Compile parses a rule's patterns. Its errors name the rule's file and line.
 func Compile(written config.Rule) (*Rule, error) {
 	refuse := func(format string, args ...any) (*Rule, error) {
-		return nil, fmt.Errorf("%s:%d: the rule %q %w", written.File, written.Line, written.Name, fmt.Errorf(format, args...))
+		cause := fmt.Errorf(format, args...)
+		return nil, fmt.Errorf("%s:%d: the rule %q %w", written.File, written.Line, written.Name, cause)
 	}
 	if written.Name == mutant.NamedOperator || written.Name == mutant.RevertOperator ||
 		slices.ContainsFunc(operators.All(), func(op operators.Operator) bool { return op.Name == written.Name }) {
@@ -46,7 +47,7 @@ func Compile(written config.Rule) (*Rule, error) {
 		}
 	}
 	if !r.find.IsCode() || r.replace != nil && !r.replace.IsCode() {
-		return refuse("has a declaration, and a rule rewrites expressions and statements: write it as a named mutant")
+		return refuse("has a declaration, but rules rewrite only expressions and statements: write a named mutant")
 	}
 	return r, nil
 }
@@ -56,11 +57,11 @@ func (r *Rule) Operator() operators.Operator {
 	return operators.Operator{Name: r.Name, Doc: fmt.Sprintf("%q becomes %q", r.Find, r.Replace), Run: r.run}
 }
 
-// Matches reports whether the rule's find is anywhere in a file.
+// Matches reports whether the rule's find pattern matches anywhere in f.
 func (r *Rule) Matches(f *ast.File) bool { return len(r.find.Find(match.File{Syntax: f})) > 0 }
 
-// run proposes each rewrite at the smallest node that can hold it, since that
-// is what a report shows, and what an ignore comment and --since look at.
+// run proposes each rewrite at the smallest node that can contain it. Reports show that node, and
+// ignore comments and --since use its position.
 func (r *Rule) run(s *operators.Site) {
 	if with := r.inPlace(s.Node, s.Parents); with != nil {
 		s.Replace(with)
@@ -79,19 +80,19 @@ func (r *Rule) run(s *operators.Site) {
 	var parents []ast.Node
 	for _, n := range slices.Concat(match.Lists(s.Node)...) {
 		if parents == nil {
-			parents = append(slices.Clip(s.Parents), s.Node)
+			parents = syntax.PathTo(s.Parents, s.Node)
 		}
-		if b, ok := r.is(n, parents); ok && r.one(n, s.Node, b) == nil && r.value(n, b) == nil {
+		if b, ok := r.is(n, parents); ok && r.single(n, s.Node, b) == nil && r.value(n, b) == nil {
 			splice([]ast.Node{n}, b)
 		}
 	}
 }
 
-// inPlace returns the node to put in the place of n, or nil.
+// inPlace returns the node that replaces n, or nil.
 func (r *Rule) inPlace(n ast.Node, parents []ast.Node) ast.Node {
 	parent := parents[len(parents)-1]
 	if b, ok := r.is(n, parents); ok {
-		return r.one(n, parent, b)
+		return r.single(n, parent, b)
 	}
 	if pair, ok := parent.(*ast.KeyValueExpr); ok && pair.Value == n {
 		if b, ok := r.find.Is(pair, parents[:len(parents)-1]); ok {
@@ -101,12 +102,12 @@ func (r *Rule) inPlace(n ast.Node, parents []ast.Node) ast.Node {
 	return nil
 }
 
-// is also takes a call for the statement that it makes up, unless the call can
-// be replaced by itself.
+// is reports whether the rule matches n. A match of a call counts as a match of the statement that
+// consists of that call, unless the replacement is also an expression.
 func (r *Rule) is(n ast.Node, parents []ast.Node) (match.Bindings, bool) {
 	if stmt, ok := n.(*ast.ExprStmt); ok {
-		if b, ok := r.find.Is(stmt.X, append(slices.Clip(parents), n)); ok {
-			return b, r.one(stmt.X, n, b) == nil
+		if b, ok := r.find.Is(stmt.X, syntax.PathTo(parents, n)); ok {
+			return b, r.single(stmt.X, n, b) == nil
 		}
 	}
 	return r.find.Is(n, parents)
@@ -119,18 +120,19 @@ func (r *Rule) readings(b match.Bindings) [][]ast.Node {
 	return r.replace.Readings(b)
 }
 
-// one returns the replacement as one node that can stand for n, or nil.
-func (r *Rule) one(n, parent ast.Node, b match.Bindings) ast.Node {
+// single returns the replacement as a single node that can replace n, or nil.
+func (r *Rule) single(n, parent ast.Node, b match.Bindings) ast.Node {
 	for _, with := range r.readings(b) {
 		if isValue(n) && len(with) == 1 && isValue(with[0]) {
 			return with[0]
 		}
 		stmts, ok := statements(with)
-		switch _, isStmt := n.(ast.Stmt); {
-		case !isStmt || !ok:
+		switch {
+		case !ok || !syntax.Is[ast.Stmt](n):
 		case len(stmts) == 1 && syntax.IsClause(n) == syntax.IsClause(stmts[0]):
 			return stmts[0]
-		case syntax.IsClause(n) || slices.ContainsFunc(with, syntax.IsClause) || !slices.Contains(slices.Concat(match.Lists(parent)...), n):
+		case syntax.IsClause(n) || slices.ContainsFunc(with, syntax.IsClause):
+		case !slices.Contains(slices.Concat(match.Lists(parent)...), n):
 		case len(stmts) == 0:
 			return &ast.EmptyStmt{}
 		case !slices.ContainsFunc(stmts, declares): // a block would hide the names from what follows
@@ -140,7 +142,7 @@ func (r *Rule) one(n, parent ast.Node, b match.Bindings) ast.Node {
 	return nil
 }
 
-// value returns the new value, if n is "Key: value" and keeps its key.
+// value returns the new value if n is "Key: value" and the rule keeps the key, or else nil.
 func (r *Rule) value(n ast.Node, b match.Bindings) ast.Node {
 	was, ok := n.(*ast.KeyValueExpr)
 	if !ok {
@@ -157,8 +159,8 @@ func (r *Rule) value(n ast.Node, b match.Bindings) ast.Node {
 	return nil
 }
 
-// spliced returns a copy of parent that has with in the place of run, or nil
-// if it cannot stand in that list. The copy shares its other children.
+// spliced returns a shallow copy of parent in which with replaces the children in run. It returns
+// nil if the new nodes are not allowed in that list.
 func spliced(parent ast.Node, run, with []ast.Node) ast.Node {
 	fields := reflect.New(reflect.TypeOf(parent).Elem()).Elem()
 	fields.Set(reflect.ValueOf(parent).Elem())
@@ -167,7 +169,7 @@ func spliced(parent ast.Node, run, with []ast.Node) ast.Node {
 		switch list := field.Addr().Interface().(type) {
 		case *[]ast.Expr:
 			exprs, fit := expressions(with)
-			_, assigns := parent.(*ast.AssignStmt) // with a side gone, it would take in the next line
+			_, assigns := parent.(*ast.AssignStmt) // without one side, it would absorb the next line
 			ok = fit && (len(exprs) > 0 || !assigns) && swap(list, run, exprs)
 		case *[]ast.Stmt:
 			stmts, fit := statements(with)
@@ -200,7 +202,7 @@ func expressions(nodes []ast.Node) (exprs []ast.Expr, ok bool) {
 	return exprs, true
 }
 
-// statements takes a lone expression for a statement.
+// statements converts nodes to statements. A single expression becomes an expression statement.
 func statements(nodes []ast.Node) (stmts []ast.Stmt, ok bool) {
 	for _, n := range nodes {
 		if len(nodes) == 1 && isValue(n) {
@@ -215,14 +217,9 @@ func statements(nodes []ast.Node) (stmts []ast.Stmt, ok bool) {
 	return stmts, true
 }
 
-func isValue(n ast.Node) bool {
-	_, isExpr := n.(ast.Expr)
-	_, isPair := n.(*ast.KeyValueExpr)
-	return isExpr && !isPair
-}
+func isValue(n ast.Node) bool { return syntax.Is[ast.Expr](n) && !syntax.Is[*ast.KeyValueExpr](n) }
 
 func declares(stmt ast.Stmt) bool {
 	assign, ok := stmt.(*ast.AssignStmt)
-	_, isDecl := stmt.(*ast.DeclStmt)
-	return isDecl || ok && assign.Tok == token.DEFINE
+	return syntax.Is[*ast.DeclStmt](stmt) || ok && assign.Tok == token.DEFINE
 }

@@ -1,5 +1,4 @@
-// Package syntax answers the questions about a place in a syntax tree that both
-// the operators and the later stages ask. A path leads from a file down to a node.
+// Package syntax answers questions about Go syntax that the operators and the engine share.
 package syntax
 
 import (
@@ -10,10 +9,10 @@ import (
 	"strings"
 )
 
-// InList reports whether node is one of its parent's list of statements or
-// cases, and not part of the header of another statement.
+// InList reports whether node is in its parent's list of statements or cases, as opposed to the
+// header of another statement.
 func InList(parent, node ast.Node) bool {
-	if _, ok := node.(ast.Stmt); !ok {
+	if !Is[ast.Stmt](node) {
 		return false
 	}
 	switch parent := parent.(type) {
@@ -49,7 +48,7 @@ func Results(info *types.Info, path []ast.Node) *types.Tuple {
 	return nil
 }
 
-// Has reports whether t is a basic type with one of the properties.
+// Has reports whether t is a basic type with at least one of the properties.
 func Has(t types.Type, properties types.BasicInfo) bool {
 	if t == nil {
 		return false
@@ -58,10 +57,10 @@ func Has(t types.Type, properties types.BasicInfo) bool {
 	return ok && basic.Info()&properties != 0
 }
 
-// Holds reports whether root, or a node below it, is an N.
-func Holds[N ast.Node](root ast.Node) bool {
+// Contains reports whether root, or a node below it, has the type N.
+func Contains[N ast.Node](root ast.Node) bool {
 	for n := range ast.Preorder(root) {
-		if _, ok := n.(N); ok {
+		if Is[N](n) {
 			return true
 		}
 	}
@@ -69,16 +68,28 @@ func Holds[N ast.Node](root ast.Node) bool {
 }
 
 // IsClause reports whether n is a case of a switch or a select.
-func IsClause(n ast.Node) bool {
-	switch n.(type) {
-	case *ast.CaseClause, *ast.CommClause:
-		return true
-	}
-	return false
+func IsClause(n ast.Node) bool { return Is[*ast.CaseClause](n) || Is[*ast.CommClause](n) }
+
+// Is reports whether n has the type N.
+func Is[N ast.Node](n ast.Node) bool {
+	_, ok := n.(N)
+	return ok
 }
 
-// RunsTests reports whether n declares the TestMain that go test leaves the
-// running of tests to. One that takes a *testing.T is a test like any other.
+// FuncName returns the name of a function, or a name such as List.Push for a method of *List[T].
+func FuncName(fn *ast.FuncDecl) string {
+	if fn.Recv.NumFields() > 0 {
+		for n := range ast.Preorder(fn.Recv.List[0].Type) {
+			if id, ok := n.(*ast.Ident); ok {
+				return id.Name + "." + fn.Name.Name
+			}
+		}
+	}
+	return fn.Name.Name
+}
+
+// RunsTests reports whether n declares a TestMain function that runs the tests. A TestMain that
+// takes a *testing.T is an ordinary test.
 func RunsTests(n ast.Node) bool {
 	fn, ok := n.(*ast.FuncDecl)
 	if !ok || fn.Recv != nil || fn.Name.Name != "TestMain" {

@@ -6,7 +6,6 @@ import (
 	"go/types"
 
 	"github.com/redhanded-go/redhanded/mutants/internal/generate"
-	"github.com/redhanded-go/redhanded/mutants/internal/load"
 	"github.com/redhanded-go/redhanded/mutants/internal/syntax"
 )
 
@@ -148,7 +147,7 @@ func (f *file) at(c generate.Change, path []ast.Node, form form) *variant {
 
 func (f *file) suitsExpr(h *host, c generate.Change) bool {
 	info, e := f.info(), h.node().(ast.Expr)
-	if !generate.IsOperand(info, h.path) || load.InType(h.path) {
+	if !generate.IsOperand(info, h.path) || syntax.Path(h.path).InArrayType() {
 		return false
 	}
 	t, result := info.TypeOf(e), generate.ResultType(info, h.path)
@@ -177,7 +176,7 @@ func (f *file) suitsExpr(h *host, c generate.Change) bool {
 func (f *file) suitsStmt(h *host, c generate.Change) bool {
 	node, parent := h.node(), h.path[len(h.path)-2]
 	emptied := node == c.Node() && (c.Text == "" || c.Text == "{}")
-	if !emptied && syntax.Holds[*ast.LabeledStmt](node) {
+	if !emptied && syntax.Contains[*ast.LabeledStmt](node) {
 		return false // a copy would declare it again
 	}
 	switch n := node.(type) {
@@ -204,7 +203,7 @@ func (f *file) suitsStmt(h *host, c generate.Change) bool {
 	case *ast.TypeSwitchStmt:
 		return h.form == header && !f.recovers(node) && parent.Init == node
 	}
-	return h.form == statement && generate.InList(h.path)
+	return h.form == statement && syntax.Path(h.path).InList()
 }
 
 // mark returns a variant that only shows when the statement around the end of
@@ -216,7 +215,7 @@ func (f *file) mark(path []ast.Node) *variant {
 			break // it acts where it is used
 		}
 		_, labelled := path[len(path)-2].(*ast.LabeledStmt)
-		if generate.InList(path) && !labelled && !syntax.IsClause(node) && !f.avoids(node) {
+		if syntax.Path(path).InList() && !labelled && !syntax.IsClause(node) && !f.avoids(node) {
 			if _, ok := node.(*ast.LabeledStmt); ok {
 				break // a goto would jump past the mark
 			}

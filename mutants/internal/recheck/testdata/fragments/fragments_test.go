@@ -1,3 +1,3 @@
-package pieces
+package fragments
 
 var tested = []point{{Tested, Red}}

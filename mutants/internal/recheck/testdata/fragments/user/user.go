@@ -2,15 +2,15 @@
 package user
 
 import (
-	"example.com/pieces"
-	. "example.com/pieces"
+	"example.com/fragments"
+	. "example.com/fragments"
 )
 
-const derived int8 = pieces.Shared
+const derived int8 = fragments.Shared
 
 func shade(n int) int {
 	switch n {
-	case pieces.Blue, 5:
+	case fragments.Blue, 5:
 		return Green
 	}
 	return int(derived)

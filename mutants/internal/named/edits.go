@@ -2,15 +2,15 @@ package named
 
 import (
 	"fmt"
-	"go/scanner"
 	"go/token"
 	"slices"
 	"strings"
 
+	"github.com/redhanded-go/redhanded/mutants/internal/syntax"
 	"github.com/redhanded-go/redhanded/mutants/mutant"
 )
 
-// A draft is a mutant that is still gaining edits.
+// A draft is a mutant to which repairs may still add edits.
 type draft struct {
 	mutant.Mutant
 	sources map[string]string
@@ -19,7 +19,7 @@ type draft struct {
 // text returns the mutated text of a file.
 func (d *draft) text(name string) string { return d.Apply(name, d.sources[name]) }
 
-// A placed edit knows where its text stands in the mutated file.
+// A placed edit is an edit together with the range of its text in the mutated file.
 type placed struct {
 	*mutant.Edit
 	start, end int
@@ -43,8 +43,8 @@ func (d *draft) placed(name string) []placed {
 	return edits
 }
 
-// amend adds edits whose offsets are in the mutated text. One that falls
-// within an earlier edit becomes part of it; one that straddles is dropped.
+// amend adds edits whose offsets refer to the mutated text. An edit inside an earlier edit becomes
+// part of it. An edit that only partly overlaps an earlier edit is dropped.
 func (d *draft) amend(fixes ...mutant.Edit) {
 	slices.SortStableFunc(fixes, byPosition)
 	for _, fix := range slices.Backward(fixes) {
@@ -69,8 +69,8 @@ func (d *draft) amendOne(fix mutant.Edit) {
 	d.Edits = append(d.Edits, fix)
 }
 
-// keepLines makes the code after each edit keep its line numbers, which tests
-// can see. Blank lines do it where they can, and a line directive elsewhere.
+// keepLines preserves the line numbers of the code after each edit, because tests can see them. It
+// adds blank lines where it can, and line directives elsewhere.
 func (d *draft) keepLines(f *file) {
 	edits := d.placed(f.name)
 	growth := func(e placed) int { return strings.Count(e.Text, "\n") - strings.Count(f.Text[e.Start:e.End], "\n") }
@@ -96,7 +96,8 @@ func (d *draft) keepLines(f *file) {
 			continue
 		}
 		gap := max(tokens[n-1].end, e.end-1)
-		if lineBreak := strings.Index(text[gap:next], "\n"); extra < 0 && lineBreak >= 0 {
+		lineBreak := strings.Index(text[gap:next], "\n")
+		if extra < 0 && lineBreak >= 0 {
 			fixes = append(fixes, insert(f.name, gap+lineBreak+1, f.withEndings(strings.Repeat("\n", -extra))))
 		} else {
 			was := f.fset.Position(f.Syntax.FileStart + token.Pos(next-e.end+e.End))
@@ -115,27 +116,21 @@ func insert(name string, offset int, text string) mutant.Edit {
 	return mutant.Edit{File: name, Start: offset, End: offset, Text: text}
 }
 
-// A lexeme is the range of a token.
+// A lexeme is the byte range of a token.
 type lexeme struct{ start, end int }
 
-// tokenize leaves out comments and implied semicolons. It also leaves out the
-// word import, so that keepLines sees the "C" below a comment that is C code.
+// tokenize returns the tokens of text, without comments and implicit semicolons. It also omits the
+// keyword import, so that keepLines sees the "C" that follows a cgo preamble.
 func tokenize(text string) []lexeme {
-	file := token.NewFileSet().AddFile("", -1, len(text))
-	var s scanner.Scanner
-	s.Init(file, []byte(text), nil, 0)
 	var tokens []lexeme
-	for {
-		pos, tok, lit := s.Scan()
-		start := file.Offset(pos)
+	for t := range syntax.Scan(text) {
 		switch {
-		case tok == token.EOF:
-			return tokens
-		case tok == token.IMPORT, lit == "\n":
-		case tok == token.STRING && lit[0] == '`': // lit lacks carriage returns
-			tokens = append(tokens, lexeme{start, start + strings.Index(text[start+1:], "`") + 2})
+		case t.Kind == token.IMPORT, t.Lit == "\n":
+		case t.Kind == token.STRING && t.Lit[0] == '`': // the scanner drops carriage returns from raw strings
+			tokens = append(tokens, lexeme{t.Start, t.Start + strings.Index(text[t.Start+1:], "`") + 2})
 		default:
-			tokens = append(tokens, lexeme{start, start + max(len(lit), 1)})
+			tokens = append(tokens, lexeme{t.Start, t.Start + max(len(t.Lit), 1)})
 		}
 	}
+	return tokens
 }

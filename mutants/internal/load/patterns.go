@@ -14,12 +14,12 @@ import (
 // ErrPattern means that a pattern or a build flag is wrong.
 var ErrPattern = errors.New("bad pattern or build flag")
 
-// match returns the import paths that the patterns to mutate stand for.
-// go/packages does not say which pattern found what, nor that one found nothing.
-func match(ctx context.Context, req Request) (map[string]bool, error) {
+// matchPatterns returns the import paths of the packages to mutate, and checks that every pattern
+// matches a package. It runs go list, because go/packages does not say which pattern matched what.
+func matchPatterns(ctx context.Context, req Request) (map[string]bool, error) {
 	patterns := slices.Concat(req.Patterns, req.TestPatterns)
-	args := slices.Concat([]string{"list", "-e", "-find", "-json=ImportPath,Name,Match,Module,Error,InvalidGoFiles"}, req.Flags, []string{"--"}, patterns)
-	cmd := exec.CommandContext(ctx, "go", args...)
+	list := []string{"list", "-e", "-find", "-json=ImportPath,Name,Match,Module,Error,InvalidGoFiles"}
+	cmd := exec.CommandContext(ctx, "go", slices.Concat(list, req.Flags, []string{"--"}, patterns)...)
 	cmd.Dir, cmd.Env = req.Dir, req.Env
 	out, err := cmd.Output()
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
@@ -43,7 +43,8 @@ func match(ctx context.Context, req Request) (map[string]bool, error) {
 			return nil, err
 		}
 		if pkg.Name == "" && len(pkg.InvalidGoFiles) == 0 {
-			return nil, fmt.Errorf("%w: %s matches no package: %s", ErrPattern, strings.Join(pkg.Match, " "), pkg.Error.Err)
+			pattern := strings.Join(pkg.Match, " ")
+			return nil, fmt.Errorf("%w: %s matches no package: %s", ErrPattern, pattern, pkg.Error.Err)
 		}
 		for _, pattern := range pkg.Match {
 			matched[pattern] = matched[pattern] || pkg.Module.Main

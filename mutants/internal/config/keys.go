@@ -9,27 +9,27 @@ import (
 	"github.com/pelletier/go-toml/v2/unstable"
 )
 
-// A surveyor notes the line of every key, which decoding forgets, and refuses
-// unknown keys and wrong types in a user's words rather than in Go's.
-type surveyor struct {
+// A keyIndex records the line of every key, which the decoder does not report. It also rejects
+// unknown keys and wrong types, with messages that do not mention Go types.
+type keyIndex struct {
 	data   []byte
 	isRoot bool
 	// line is the line of data[offset].
 	offset, line int
-	// tables counts the elements of each array of tables so far.
+	// tables counts the elements seen so far in each array of tables.
 	tables map[string]int
 }
 
-// A slot is a position, with the type of what belongs there.
+// A slot is a position together with the type of value that belongs there.
 type slot struct {
 	position
 	name string
 	typ  reflect.Type
 }
 
-// survey stops without an error at bad syntax, which decoding reports.
-func (d *document) survey(data []byte, isRoot bool) error {
-	s := surveyor{data: data, isRoot: isRoot, line: 1, tables: map[string]int{}}
+// indexKeys fills in d.lines. It stops without an error at bad syntax, which the decoder reports.
+func (d *document) indexKeys(data []byte, isRoot bool) error {
+	s := keyIndex{data: data, isRoot: isRoot, line: 1, tables: map[string]int{}}
 	top := slot{position: d.top(), typ: reflect.TypeFor[document]()}
 	table := top
 	var parser unstable.Parser
@@ -48,7 +48,7 @@ func (d *document) survey(data []byte, isRoot bool) error {
 	return nil
 }
 
-func (s *surveyor) header(top slot, node *unstable.Node) (slot, error) {
+func (s *keyIndex) header(top slot, node *unstable.Node) (slot, error) {
 	at, err := s.descend(top, node)
 	switch {
 	case err != nil:
@@ -61,7 +61,7 @@ func (s *surveyor) header(top slot, node *unstable.Node) (slot, error) {
 	return at, at.wrongType()
 }
 
-func (s *surveyor) nextTable(at slot) slot {
+func (s *keyIndex) nextTable(at slot) slot {
 	next := slot{at.index(s.tables[at.path]), at.name, at.typ.Elem()}
 	s.tables[at.path]++
 	at.doc.lines[next.path] = s.line
@@ -69,7 +69,7 @@ func (s *surveyor) nextTable(at slot) slot {
 }
 
 // descend follows the dotted key of node.
-func (s *surveyor) descend(at slot, node *unstable.Node) (slot, error) {
+func (s *keyIndex) descend(at slot, node *unstable.Node) (slot, error) {
 	for keys := node.Key(); keys.Next(); {
 		s.advance(keys.Node())
 		if n := s.tables[at.path]; n > 0 {
@@ -87,21 +87,22 @@ func (s *surveyor) descend(at slot, node *unstable.Node) (slot, error) {
 			return at, at.unknown(next)
 		}
 		if at.path == "" && !s.isRoot && name != "mutant" {
-			return at, next.errorf("%s counts only in the %s at the root of the module or workspace: move it there", name, FileName)
+			return at, next.errorf("%s counts only in the %s at the root of the module or workspace: move it there",
+				name, FileName)
 		}
 		at = next
 	}
 	return at, nil
 }
 
-func (s *surveyor) advance(node *unstable.Node) {
+func (s *keyIndex) advance(node *unstable.Node) {
 	if offset := int(node.Raw.Offset); offset > s.offset {
 		s.line += bytes.Count(s.data[s.offset:offset], []byte("\n"))
 		s.offset = offset
 	}
 }
 
-func (s *surveyor) keyValue(table slot, node *unstable.Node) error {
+func (s *keyIndex) keyValue(table slot, node *unstable.Node) error {
 	at, err := s.descend(table, node)
 	if err != nil {
 		return err
@@ -109,7 +110,7 @@ func (s *surveyor) keyValue(table slot, node *unstable.Node) error {
 	return s.value(at, node.Value())
 }
 
-func (s *surveyor) value(at slot, node *unstable.Node) error {
+func (s *keyIndex) value(at slot, node *unstable.Node) error {
 	if !accepts(at.typ, node.Kind) {
 		return at.wrongType()
 	}
@@ -152,7 +153,7 @@ func (at slot) member(name string) reflect.Type {
 	return nil
 }
 
-// keyFields has the fields that stand for keys, for each type of table.
+// keyFields maps each table type to its fields that correspond to keys.
 var keyFields = func() map[reflect.Type][]reflect.StructField {
 	fields := map[reflect.Type][]reflect.StructField{}
 	for _, t := range []reflect.Type{
@@ -176,7 +177,8 @@ func (at slot) unknown(key slot) error {
 	case at.name == "edit" && has(reflect.TypeFor[Entry]()):
 		return key.errorf("unknown key %q in an edit: move it above the first [[mutant.edit]]", key.name)
 	case has(reflect.TypeFor[document]()):
-		return key.errorf("unknown key %q in %s: a setting goes above the first table of the root %s", key.name, at.name, FileName)
+		return key.errorf("unknown key %q in %s: a setting goes above the first table of the root %s",
+			key.name, at.name, FileName)
 	}
 	var known []string
 	for _, field := range keyFields[at.typ] {

@@ -1,4 +1,4 @@
-package load_test
+package recheck_test
 
 import (
 	"fmt"
@@ -14,8 +14,8 @@ import (
 	"github.com/redhanded-go/redhanded/mutants/operators"
 )
 
-// shapes are the ways in which one package gets large. Each line between << and
-// >> is repeated, with its number for each #.
+// shapes lists the ways in which a package can be large. The text between << and >> is repeated,
+// with the number of the repetition in place of each #.
 var shapes = map[string]string{
 	"functions":  "<<func F#(a, b int) int { if a < b { return a / #1 }; return b }>>",
 	"constants":  "<<const c# = #\nfunc F#(a int) int { return a + c# }>>",
@@ -41,7 +41,7 @@ func shaped(t testing.TB, shape string, n int) string {
 	return modtest.New(t, "-- m.go --\npackage m\n"+source.String())
 }
 
-// Allocation stands for time here, since load on the machine does not change it.
+// This test measures allocation instead of time, because machine load does not affect it.
 func TestGeneratingAllocatesInProportion(t *testing.T) {
 	for name, shape := range shapes {
 		allocated := func(n int) float64 {

@@ -1,4 +1,4 @@
-package pieces
+package fragments
 
 import "time"
 

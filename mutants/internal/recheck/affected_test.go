@@ -1,21 +1,21 @@
-package load_test
+package recheck_test
 
 import (
 	"go/ast"
-	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/redhanded-go/redhanded/mutants/internal/effects"
 	"github.com/redhanded-go/redhanded/mutants/internal/load"
 	"github.com/redhanded-go/redhanded/mutants/internal/modtest"
+	"github.com/redhanded-go/redhanded/mutants/internal/recheck"
+	"github.com/redhanded-go/redhanded/mutants/internal/syntax"
 )
 
-// A mutant that is switched at each use of a constant would miss those in
-// assembly and in other programs, and survive a test that a build of it fails.
-func TestARippleIsPartialWhereTypesAreNotChecked(t *testing.T) {
+// Switching a mutant at each use of a constant would miss the uses in assembly and in other
+// programs. The mutant could then survive a test that fails on a real build.
+func TestUsesArePartialIfUncheckedCodeNamesTheConstant(t *testing.T) {
 	const (
 		constants = `
 -- p.go --
@@ -48,15 +48,15 @@ package p
 `
 		spawns = "import \"os/exec\"\nvar _ = exec.Command\n"
 	)
-	partial := func(program *load.Program) (names []string) {
+	partial := func(program *load.Program, checker *recheck.Checker) (names []string) {
 		f := program.Files["p.go"]
 		ast.PreorderStack(f.Syntax, nil, func(n ast.Node, parents []ast.Node) bool {
 			if lit, ok := n.(*ast.BasicLit); ok {
 				if spec, ok := parents[len(parents)-1].(*ast.ValueSpec); ok {
-					found, ok := f.Ripple(slices.Concat(parents, []ast.Node{lit}), "2")
+					found, ok := checker.AffectedUses(f, syntax.PathTo(parents, lit), "2")
 					require.True(t, ok)
 					require.Len(t, found.Uses, 1)
-					assert.Equal(t, spec.Names[0].Name, f.Source(found.Uses[0].Path[len(found.Uses[0].Path)-1]))
+					assert.Equal(t, spec.Names[0].Name, f.Source(found.Uses[0].Path.Node()))
 					assert.Equal(t, "2", found.Uses[0].Value.String())
 					if found.Partial {
 						names = append(names, spec.Names[0].Name)
@@ -72,9 +72,9 @@ package p
 		constants + spawns: {"InAssembly", "InProgram", "Base"},
 	} {
 		program := modtest.Load(t, modtest.New(t, archive))
-		effects.New(program)
-		assert.Equal(t, want, partial(program), "by pieces")
-		program.CheckWholes()
-		assert.Equal(t, want, partial(program), "by wholes")
+		checker := recheck.New(program)
+		assert.Equal(t, want, partial(program, checker), "by fragments")
+		checker.CheckInFull()
+		assert.Equal(t, want, partial(program, checker), "in full")
 	}
 }

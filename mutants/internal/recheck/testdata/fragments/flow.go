@@ -1,5 +1,5 @@
-// Package pieces has code in which a change matters outside the piece that holds it.
-package pieces
+// Package fragments has code in which a change matters outside the fragment that holds it.
+package fragments
 
 import "errors"
 

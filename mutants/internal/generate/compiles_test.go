@@ -14,8 +14,8 @@ import (
 
 var module = flag.String("module", "testdata/traps", "the module to generate mutants in")
 
-// One that compiled only beside its original would get a verdict that go test never gives.
-func TestEveryMutantCompilesAloneAndKeepsItsLines(t *testing.T) {
+// A mutant that compiled only in the woven build would get a verdict that go test never gives.
+func TestEveryMutantCompilesAndKeepsLineNumbers(t *testing.T) {
 	program := modtest.Load(t, *module)
 	programs, ids := map[string]bool{}, map[string]bool{}
 	for _, m := range modtest.Generate(t, program, modtest.Request(append(operators.All(), modtest.Reckless)...)) {

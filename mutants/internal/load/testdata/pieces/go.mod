@@ -1,3 +1,0 @@
-module example.com/pieces
-
-go 1.24

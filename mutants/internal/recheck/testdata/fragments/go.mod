@@ -1,0 +1,3 @@
+module example.com/fragments
+
+go 1.24
