@@ -95,7 +95,7 @@ func (w *witness) history() string {
 // case its history, its calls, and what it holds against a target that does nothing.
 func TestWhatEachCaseStages(t *testing.T) {
 	t.Parallel()
-	want, err := os.ReadFile("testdata/staging.txt")
+	want, err := os.ReadFile("testdata/setup.txt")
 	require.NoError(t, err)
 	var (
 		lines []*string
