@@ -18,7 +18,7 @@ import (
 
 // beside times a command under os/exec and under drain by turns, so that a
 // busy machine slows both alike, and reports the medians.
-func beside(b *testing.B, args []string, opts ...Option) {
+func compareWithExec(b *testing.B, args []string, opts ...Option) {
 	sink := new(writerFunc(func(p []byte) (int, error) { return len(p), nil }))
 	runs := []func(*exec.Cmd) error{
 		(*exec.Cmd).Run,
@@ -43,16 +43,18 @@ func beside(b *testing.B, args []string, opts ...Option) {
 
 func BenchmarkClean(b *testing.B) {
 	args := []string{"/bin/true"}
-	b.Run("direct", func(b *testing.B) { beside(b, args) })
-	b.Run("supervised", func(b *testing.B) { beside(b, args, Under(supervisor(b, NewSupervisor)), MaxMemory(1<<30)) })
-	b.Run("isolated", func(b *testing.B) { beside(b, args, Under(supervisor(b, NewIsolatedSupervisor)), MaxMemory(1<<30)) })
+	b.Run("direct", func(b *testing.B) { compareWithExec(b, args) })
+	b.Run("supervised", func(b *testing.B) { compareWithExec(b, args, Under(supervisor(b, NewSupervisor)), MaxMemory(1<<30)) })
+	b.Run("isolated", func(b *testing.B) {
+		compareWithExec(b, args, Under(supervisor(b, NewIsolatedSupervisor)), MaxMemory(1<<30))
+	})
 }
 
 func BenchmarkBulk(b *testing.B) {
 	for _, megabytes := range []int{50, 500} {
 		b.Run(fmt.Sprint(megabytes, "MB"), func(b *testing.B) {
 			b.ReportAllocs()
-			beside(b, []string{"dd", "if=/dev/zero", "bs=1M", "status=none", "count=" + strconv.Itoa(megabytes)})
+			compareWithExec(b, []string{"dd", "if=/dev/zero", "bs=1M", "status=none", "count=" + strconv.Itoa(megabytes)})
 		})
 	}
 }
@@ -82,7 +84,7 @@ func BenchmarkScan(b *testing.B) {
 			}
 			before := cpuTime(b)
 			for b.Loop() {
-				warrant{}.scan(b.Context(), new(ledger), heldPipes([]*os.File{r}))
+				killPolicy{}.scan(b.Context(), new(killLog), heldPipes([]*os.File{r}))
 			}
 			b.ReportMetric(float64((cpuTime(b)-before).Microseconds())/float64(b.N*max(total, len(running))), "cpu-µs/process")
 		})

@@ -12,7 +12,7 @@ import (
 
 // A child is a started command: our own child, or a supervisor's.
 type child interface {
-	life() *lifeline
+	events() *childEvents
 	// signal sends sig to the command's process group.
 	signal(sig syscall.Signal)
 	// resume continues a stopped command, on the terminal or in the background.
@@ -20,32 +20,32 @@ type child interface {
 	// tree returns the command and its descendants.
 	tree() []proc.Stat
 	// alone reports whether the command is known to have left no process.
-	alone() bool
+	treeEmpty() bool
 	// terminate sends SIGTERM, and waits for it to work until ctx is done.
-	terminate(ctx context.Context, book *ledger, how ending)
+	terminate(ctx context.Context, kills *killLog, scope killScope)
 	// kill sends SIGKILL, and waits for the command until ctx is done.
-	kill(ctx context.Context, book *ledger, how ending)
+	kill(ctx context.Context, kills *killLog, scope killScope)
 	// hunt deals with whoever else holds a write end of the pipes.
-	hunt(ctx context.Context, book *ledger, pipes []*os.File)
+	killHolders(ctx context.Context, kills *killLog, pipes []*os.File)
 	// reap returns how the command exited. It is the last call.
 	reap() (Result, error)
 }
 
 // A lifeline tells what happens to a command.
-type lifeline struct {
+type childEvents struct {
 	pid     int
 	exited  chan struct{}
 	stopped chan syscall.Signal
 }
 
-func newLifeline(pid int) lifeline {
-	return lifeline{pid: pid, exited: make(chan struct{}), stopped: make(chan syscall.Signal, 1)}
+func newChildEvents(pid int) childEvents {
+	return childEvents{pid: pid, exited: make(chan struct{}), stopped: make(chan syscall.Signal, 1)}
 }
 
-func (l *lifeline) life() *lifeline { return l }
+func (l *childEvents) events() *childEvents { return l }
 
 // stop announces a stop, unless the last one is still unanswered.
-func (l *lifeline) stop(sig syscall.Signal) {
+func (l *childEvents) stop(sig syscall.Signal) {
 	select {
 	case l.stopped <- sig:
 	default:
@@ -53,7 +53,7 @@ func (l *lifeline) stop(sig syscall.Signal) {
 }
 
 // ending says how much of a command is to be ended.
-type ending struct {
+type killScope struct {
 	interrupted bool // the command itself is still running
 	tree        bool // also descendants outside its process group
 }

@@ -14,7 +14,7 @@ import (
 // direct is a command that is our own child. It stays unreaped to the last, so
 // that its PID, which names its process group, cannot be given to another.
 type direct struct {
-	lifeline
+	childEvents
 	*config
 	cmd *exec.Cmd
 	job *job
@@ -31,7 +31,7 @@ func startDirect(l launch) (child, error) {
 	if err := l.startCmd(attr); err != nil {
 		return nil, err
 	}
-	c := &direct{lifeline: newLifeline(l.cmd.Process.Pid), config: l.config, cmd: l.cmd, job: l.job}
+	c := &direct{childEvents: newChildEvents(l.cmd.Process.Pid), config: l.config, cmd: l.cmd, job: l.job}
 	go c.observe()
 	return c, nil
 }
@@ -66,55 +66,55 @@ func (c *direct) resume(foreground bool) {
 
 func (c *direct) tree() []proc.Stat { return family(c.pid) }
 
-func (*direct) alone() bool { return false }
+func (*direct) treeEmpty() bool { return false }
 
-func (c *direct) terminate(ctx context.Context, book *ledger, how ending) {
-	strays := c.enlist(ctx, book, how)
+func (c *direct) terminate(ctx context.Context, kills *killLog, scope killScope) {
+	outsideGroup := c.recordGroup(ctx, kills, scope)
 	c.signal(unix.SIGTERM)
 	c.signal(unix.SIGCONT) // a stopped process acts on nothing but SIGKILL
-	killDescendants(ctx, book, strays)
+	killDescendants(ctx, kills, outsideGroup)
 	await(ctx, c.exited)
-	book.settle(ctx)
+	kills.waitForDeaths(ctx)
 }
 
-func (c *direct) kill(ctx context.Context, book *ledger, how ending) {
+func (c *direct) kill(ctx context.Context, kills *killLog, scope killScope) {
 	// A listing that blocks must leave time for the command to die in.
 	listing, cancel := context.WithTimeout(ctx, c.deadline/2)
 	defer cancel() //mutate:ignore it only frees a timer early
-	strays := c.enlist(listing, book, how)
-	if how.interrupted || !c.noKill {
+	outsideGroup := c.recordGroup(listing, kills, scope)
+	if scope.interrupted || !c.noKill {
 		c.signal(unix.SIGKILL)
 	}
-	killDescendants(ctx, book, strays)
+	killDescendants(ctx, kills, outsideGroup)
 	await(ctx, c.exited)
 }
 
 // enlist records the group's members before they are signalled, and returns the
 // descendants that the signal would miss.
-func (c *direct) enlist(ctx context.Context, book *ledger, how ending) []proc.Stat {
-	return list(ctx, func() (strays []proc.Stat) {
+func (c *direct) recordGroup(ctx context.Context, kills *killLog, scope killScope) []proc.Stat {
+	return list(ctx, func() (outsideGroup []proc.Stat) {
 		c.scanning()
 		stats, _ := proc.All()
 		for _, s := range stats {
 			if s.Group == c.pid && s.PID != c.pid && !s.Dead() {
-				book.note(s, how.interrupted || !c.noKill, inGroup)
+				kills.record(s, scope.interrupted || !c.noKill, inGroup)
 			}
 		}
-		if !how.tree || c.noKill {
+		if !scope.tree || c.noKill {
 			return nil
 		}
 		for _, s := range proc.Below(c.pid, stats) {
 			if s.Group != c.pid {
-				strays = append(strays, s)
+				outsideGroup = append(outsideGroup, s)
 			}
 		}
-		return strays
+		return outsideGroup
 	})
 }
 
-func (c *direct) hunt(ctx context.Context, book *ledger, pipes []*os.File) {
+func (c *direct) killHolders(ctx context.Context, kills *killLog, pipes []*os.File) {
 	if command, err := proc.ReadStat(c.pid); err == nil {
-		hunt(ctx, book, pipes, warrant{since: command.StartTicks, command: c.pid, kill: !c.noKill})
+		killHolders(ctx, kills, pipes, killPolicy{since: command.StartTicks, command: c.pid, kill: !c.noKill})
 	}
 }
 

@@ -55,7 +55,7 @@ type Execution struct {
 
 // PID returns the command's process id, which is also that of its process
 // group. Under an isolated supervisor it has a meaning only in that namespace.
-func (e *Execution) PID() int { return e.child.life().pid }
+func (e *Execution) PID() int { return e.child.events().pid }
 
 // Wait returns what [Run] would. It may be called more than once.
 func (e *Execution) Wait() (Result, error) {
@@ -91,7 +91,7 @@ func start(ctx context.Context, cmd *exec.Cmd, opts []Option) (_ *Execution, err
 		e.child, err = e.start(l)
 	}
 	if err != nil {
-		e.streams.abandon()
+		e.streams.closeAll()
 		if _, dirErr := os.Stat(cmp.Or(cmd.Dir, ".")); dirErr != nil {
 			// The kernel's error would blame the program.
 			return nil, fmt.Errorf("working directory: %w", dirErr)
@@ -103,7 +103,7 @@ func start(ctx context.Context, cmd *exec.Cmd, opts []Option) (_ *Execution, err
 	}
 	e.job.killOnExit = e.killOnExit && e.supervisor == nil
 	e.job.startWatcher()
-	e.streams.flow(e.job)
+	e.streams.startCopying(e.job)
 	return e, nil
 }
 
@@ -124,19 +124,19 @@ func (e *Execution) finish(ctx context.Context) {
 	e.job.stopWatcher()
 	//mutate:ignore error: watch does not wrap it
 	overMemory := errors.Is(cause, errOverMemory)
-	var book ledger
+	var kills killLog
 	if cause != nil && !overMemory {
-		e.terminate(&book)
+		e.terminate(&kills)
 	}
 	if cause == nil {
 		e.job.reclaim()
 		e.linger(ctx, e.grace)
 	}
-	if cause != nil || e.streams.held() || e.all && !e.child.alone() {
-		e.clear(&book, ending{interrupted: cause != nil, tree: e.all || overMemory})
+	if cause != nil || e.streams.held() || e.all && !e.child.treeEmpty() {
+		e.cleanUp(&kills, killScope{interrupted: cause != nil, tree: e.all || overMemory})
 	}
 	res, err := e.child.reap()
-	res.Killed, res.Left = book.close(e.logger)
+	res.Killed, res.Left = kills.close(e.logger)
 	res.OverMemory = overMemory
 	e.job.detach()
 	var streamErr error
@@ -156,17 +156,17 @@ func (e *Execution) finish(ctx context.Context) {
 
 // watch returns nil when the command has exited, or the reason to end it.
 func (e *Execution) watch(ctx context.Context) error {
-	life := e.child.life()
-	var look <-chan time.Time
+	events := e.child.events()
+	var poll <-chan time.Time
 	if e.maxMemory > 0 {
-		look = time.After(minLook)
+		poll = time.After(minMemoryPoll)
 	}
 	for {
 		select {
-		case <-life.exited:
+		case <-events.exited:
 			return nil
 		case <-ctx.Done():
-			if isClosed(life.exited) {
+			if isClosed(events.exited) {
 				return nil
 			}
 			return ctx.Err()
@@ -179,32 +179,32 @@ func (e *Execution) watch(ctx context.Context) error {
 			if sig != 0 {
 				e.job.startWatcher()
 			}
-		case sig := <-life.stopped:
-			e.job.mirror(e.child, sig)
-		case <-look:
+		case sig := <-events.stopped:
+			e.job.handleStop(e.child, sig)
+		case <-poll:
 			room := e.maxMemory - resident(e.child.tree())
 			if room < 0 {
 				return errOverMemory
 			}
-			look = time.After(nextLook(room))
+			poll = time.After(nextMemoryPoll(room))
 		}
 	}
 }
 
 // terminate gives a command that is still running the grace period to exit.
-func (e *Execution) terminate(book *ledger) {
+func (e *Execution) terminate(kills *killLog) {
 	if e.grace == 0 {
 		return
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), e.grace)
 	defer cancel()
-	e.child.terminate(ctx, book, ending{interrupted: true, tree: e.all})
+	e.child.terminate(ctx, kills, killScope{interrupted: true, tree: e.all})
 }
 
 // linger waits until no one holds the output, for at most grace.
 func (e *Execution) linger(ctx context.Context, grace time.Duration) {
 	const step = 10 * time.Millisecond
-	for allowance := e.streams.delivered() + trailingBytes; grace > 0 && e.streams.held(); {
+	for allowance := e.streams.delivered() + maxTrailingBytes; grace > 0 && e.streams.held(); {
 		began := time.Now()
 		select {
 		case <-e.streams.ended:
@@ -222,21 +222,21 @@ func (e *Execution) linger(ctx context.Context, grace time.Duration) {
 }
 
 // clear ends what is left of the command, within the deadline.
-func (e *Execution) clear(book *ledger, how ending) {
+func (e *Execution) cleanUp(kills *killLog, scope killScope) {
 	const termWait = 200 * time.Millisecond
 	ctx, cancel := context.WithTimeout(context.Background(), e.deadline)
 	defer cancel()
-	if !how.interrupted && !e.noKill && e.grace > 0 {
+	if !scope.interrupted && !e.noKill && e.grace > 0 {
 		short, cancel := context.WithTimeout(ctx, min(termWait, e.grace))
-		e.child.terminate(short, book, how)
+		e.child.terminate(short, kills, scope)
 		cancel()
 	}
-	e.child.kill(ctx, book, how)
+	e.child.kill(ctx, kills, scope)
 	if e.streams.held() {
 		within(ctx, func() {
 			e.scanning()
-			e.child.hunt(ctx, book, e.streams.readEnds())
+			e.child.killHolders(ctx, kills, e.streams.readEnds())
 		})
 	}
-	book.settle(ctx)
+	kills.waitForDeaths(ctx)
 }

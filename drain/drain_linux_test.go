@@ -23,8 +23,8 @@ import (
 	"github.com/redhanded-go/redhanded/fixtures"
 )
 
-func TestCmdIsHonoured(t *testing.T) {
-	eachWay(t, func(t *testing.T, way Option) {
+func TestCmdFieldsAreUsed(t *testing.T) {
+	eachMode(t, func(t *testing.T, way Option) {
 		dir, err := filepath.EvalSymlinks(t.TempDir())
 		require.NoError(t, err)
 		require.NoError(t, os.Mkdir(dir+"/é b", 0o700))
@@ -54,7 +54,7 @@ func TestCommandStartsAsFromOSExec(t *testing.T) {
 	const script = `grep -E '^(Sig(Blk|Ign)|Uid)' /proc/self/status; ls /proc/self/fd; ulimit -n; env | sort`
 	want, err := sh(script).Output()
 	require.NoError(t, err)
-	eachWay(t, func(t *testing.T, way Option) {
+	eachMode(t, func(t *testing.T, way Option) {
 		got, _, err := capture(t.Context(), sh(script), way)
 		require.NoError(t, err)
 		assert.Equal(t, string(want), got)
@@ -62,7 +62,7 @@ func TestCommandStartsAsFromOSExec(t *testing.T) {
 }
 
 func TestExitStatus(t *testing.T) {
-	eachWay(t, func(t *testing.T, way Option) {
+	eachMode(t, func(t *testing.T, way Option) {
 		for script, want := range map[string]struct {
 			code   int
 			signal syscall.Signal
@@ -82,15 +82,15 @@ func TestExitStatus(t *testing.T) {
 }
 
 func TestCancel(t *testing.T) {
-	eachWay(t, func(t *testing.T, way Option) {
+	eachMode(t, func(t *testing.T, way Option) {
 		for _, c := range []struct {
 			script, out string
 			code        int
 			grace       time.Duration
 		}{
-			{`trap 'echo bye; exit 4' TERM; echo hi; while :; do :; done`, "hi\nbye\n", 4, patience},
+			{`trap 'echo bye; exit 4' TERM; echo hi; while :; do :; done`, "hi\nbye\n", 4, defaultTimeout},
 			{`trap '' TERM; sleep 60 & echo hi; wait`, "hi\n", 137, 20 * time.Millisecond},
-			{`trap 'echo bye; exit 4' TERM; (until grep -q '^State:.T' /proc/$$/status; do :; done; echo hi) & kill -STOP $$; sleep 60`, "hi\nbye\n", 4, patience},
+			{`trap 'echo bye; exit 4' TERM; (until grep -q '^State:.T' /proc/$$/status; do :; done; echo hi) & kill -STOP $$; sleep 60`, "hi\nbye\n", 4, defaultTimeout},
 			{`trap 'echo bye' TERM; echo hi; while :; do :; done`, "hi\n", 137, 0},
 		} {
 			ctx, cancel := context.WithCancel(t.Context())
@@ -106,7 +106,7 @@ func TestCancel(t *testing.T) {
 }
 
 func TestBadInput(t *testing.T) {
-	eachWay(t, func(t *testing.T, way Option) {
+	eachMode(t, func(t *testing.T, way Option) {
 		ran := t.TempDir() + "/ran"
 		_, err := Run(cancelled(), exec.Command("touch", ran), way)
 		assert.ErrorIs(t, err, context.Canceled)
@@ -132,7 +132,7 @@ func TestBadInput(t *testing.T) {
 }
 
 func TestBadStreams(t *testing.T) {
-	eachWay(t, func(t *testing.T, way Option) {
+	eachMode(t, func(t *testing.T, way Option) {
 		broken := errors.New("broken")
 		closed, err := os.Create(t.TempDir() + "/closed")
 		require.NoError(t, err)
@@ -149,7 +149,7 @@ func TestBadStreams(t *testing.T) {
 			for j := range rounds(1, len(scripts)) {
 				cmd := sh(scripts[(i+j)%len(scripts)])
 				cmd.Stdout = c.sink
-				res, err := Run(soon(t), cmd, way)
+				res, err := Run(timeoutContext(t), cmd, way)
 				require.ErrorIs(t, err, c.want)
 				assert.False(t, res.Complete)
 			}
@@ -183,7 +183,7 @@ func TestBulkOutput(t *testing.T) {
 	want, got := sha256.New(), sha256.New()
 	cmd := sh(`cat; "$@"`, e.Cmd.Args...)
 	cmd.Stdin, cmd.Stdout = io.TeeReader(io.LimitReader(rand.NewChaCha8([32]byte{1}), int64(rounds(1, 50))<<20), want), got
-	res, err := Run(t.Context(), cmd, brief)
+	res, err := Run(t.Context(), cmd, shortGrace)
 	require.NoError(t, err)
 	want.Write([]byte(bothLines))
 	assert.Equal(t, want.Sum(nil), got.Sum(nil))

@@ -25,7 +25,7 @@ import (
 )
 
 // brief keeps the tests quick: none of them has a writer that needs the time.
-var brief = Grace(20 * time.Millisecond)
+var shortGrace = Grace(20 * time.Millisecond)
 
 const bothLines = fixtures.Sentinel + "\n" + fixtures.LastLine + "\n"
 
@@ -87,11 +87,11 @@ func rounds(short, full int) int {
 }
 
 // patience bounds a wait for what should come at once.
-const patience = 5 * time.Second
+const defaultTimeout = 5 * time.Second
 
 // soon returns a context that turns a hang into a failure.
-func soon(t *testing.T) context.Context {
-	ctx, cancel := context.WithTimeout(t.Context(), patience)
+func timeoutContext(t *testing.T) context.Context {
+	ctx, cancel := context.WithTimeout(t.Context(), defaultTimeout)
 	t.Cleanup(cancel)
 	return ctx
 }
@@ -104,7 +104,7 @@ func cancelled() context.Context {
 
 func eventually(t *testing.T, what string, ok func() bool) {
 	t.Helper()
-	for ctx := soon(t); !ok(); time.Sleep(time.Millisecond) {
+	for ctx := timeoutContext(t); !ok(); time.Sleep(time.Millisecond) {
 		require.NoError(t, ctx.Err(), what)
 	}
 }
@@ -121,9 +121,9 @@ func descriptors(pid int) (open []string) {
 }
 
 // tidy fails a test that leaves a process or a descriptor, or under -short hangs.
-func tidy(t *testing.T) {
+func verifyNoLeaks(t *testing.T) {
 	if testing.Short() {
-		watchdog := time.AfterFunc(2*patience, func() { panic(t.Name() + " hangs") })
+		watchdog := time.AfterFunc(2*defaultTimeout, func() { panic(t.Name() + " hangs") })
 		t.Cleanup(func() { watchdog.Stop() })
 	}
 	before := descriptors(os.Getpid())
@@ -158,17 +158,17 @@ func stat(t *testing.T, pid int) proc.Stat {
 func eachSupervisor(t *testing.T, test func(*testing.T, *Supervisor)) {
 	for name, start := range map[string]func() (*Supervisor, error){"supervised": NewSupervisor, "isolated": NewIsolatedSupervisor} {
 		t.Run(name, func(t *testing.T) {
-			tidy(t)
+			verifyNoLeaks(t)
 			test(t, supervisor(t, start))
 		})
 	}
 }
 
 // eachWay runs a test in each way that a command can be run.
-func eachWay(t *testing.T, test func(t *testing.T, way Option)) {
+func eachMode(t *testing.T, test func(t *testing.T, way Option)) {
 	for name, way := range map[string]Option{"direct": func(*config) {}, "portable": portably} {
 		t.Run(name, func(t *testing.T) {
-			tidy(t)
+			verifyNoLeaks(t)
 			test(t, way)
 		})
 	}
@@ -179,7 +179,7 @@ func eachWay(t *testing.T, test func(t *testing.T, way Option)) {
 const quickExit = "GORACE=atexit_sleep_ms=0"
 
 // again returns a command that runs some of these tests in a new process.
-func again(pattern string) *exec.Cmd {
+func rerun(pattern string) *exec.Cmd {
 	cmd := exec.Command(proc.Self, "-test.v", "-test.run="+pattern)
 	cmd.Env = append(os.Environ(), quickExit)
 	return cmd
@@ -187,12 +187,12 @@ func again(pattern string) *exec.Cmd {
 
 // apart reports whether the test has a process to itself. If not, it gives it
 // one with run, and checks that it passed there.
-func apart(t *testing.T, run func(*exec.Cmd) error) bool {
+func inOwnProcess(t *testing.T, run func(*exec.Cmd) error) bool {
 	if os.Getenv("APART") != "" {
 		return true
 	}
 	var out bytes.Buffer
-	cmd := again("^" + t.Name() + "$")
+	cmd := rerun("^" + t.Name() + "$")
 	cmd.Env, cmd.Stdout, cmd.Stderr = append(cmd.Env, "APART=1"), &out, &out
 	require.NoError(t, run(cmd), &out)
 	require.Contains(t, out.String(), "--- PASS: "+t.Name())
@@ -209,7 +209,7 @@ func isolated(t *testing.T) func(*exec.Cmd) error {
 
 // without runs f on a thread that lacks one of root's capabilities, as does
 // each program that f starts.
-func without(t *testing.T, capability uintptr, f func()) {
+func withoutCapability(t *testing.T, capability uintptr, f func()) {
 	errs := make(chan error)
 	go func() {
 		defer close(errs)
@@ -241,7 +241,7 @@ func asNobody(t *testing.T) string {
 
 // passesAsNobody runs tests as a user with no capability.
 func passesAsNobody(t *testing.T, pattern string) string {
-	cmd := again(pattern)
+	cmd := rerun(pattern)
 	if os.Geteuid() == 0 {
 		cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: 65534, Gid: 65534}}
 	}
@@ -256,14 +256,14 @@ func passesAsNobody(t *testing.T, pattern string) string {
 
 // A guest is a process that takes a write end of a command's output, though it
 // does not descend from the command.
-type guest struct {
+type outsider struct {
 	cmd   *exec.Cmd
 	path  io.Writer
 	reply io.Reader
 }
 
-func newGuest(t *testing.T) *guest {
-	g := &guest{cmd: sh(`read path; exec 7>"$path"; echo; read _`)}
+func newOutsider(t *testing.T) *outsider {
+	g := &outsider{cmd: sh(`read path; exec 7>"$path"; echo; read _`)}
 	var err error
 	g.path, err = g.cmd.StdinPipe()
 	require.NoError(t, err)
@@ -274,7 +274,7 @@ func newGuest(t *testing.T) *guest {
 }
 
 // take returns once the guest has opened path.
-func (g *guest) take(t *testing.T, path string) {
+func (g *outsider) take(t *testing.T, path string) {
 	_, err := io.WriteString(g.path, path+"\n")
 	require.NoError(t, err)
 	_, err = g.reply.Read(make([]byte, 1))

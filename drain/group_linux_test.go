@@ -28,7 +28,7 @@ func unsupervised(t *testing.T) {
 
 // interrupt runs cmd, and cancels it at its first output.
 func interrupt(t *testing.T, cmd *exec.Cmd, opts ...Option) (string, Result, error) {
-	ctx, cancel := context.WithCancel(soon(t))
+	ctx, cancel := context.WithCancel(timeoutContext(t))
 	var out bytes.Buffer
 	cmd.Stdout = onOutput(&out, cancel)
 	res, err := Run(ctx, cmd, opts...)
@@ -55,11 +55,11 @@ func TestInOwnGroup(t *testing.T) {
 }
 
 func TestCallersGroupIsNotEnded(t *testing.T) {
-	for _, way := range []Option{brief, portably} {
+	for _, way := range []Option{shortGrace, portably} {
 		leader := fixtures.Owner(t)
 		cmd := sh(`echo; exec sleep 60`)
 		cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pgid: leader.PID}
-		_, res, err := interrupt(t, cmd, way, Grace(patience), Deadline(patience))
+		_, res, err := interrupt(t, cmd, way, Grace(defaultTimeout), Deadline(defaultTimeout))
 		require.Equal(t, context.Canceled, err)
 		assert.Equal(t, syscall.SIGTERM, res.Signal)
 		assert.Empty(t, leader.Signals())
@@ -68,7 +68,7 @@ func TestCallersGroupIsNotEnded(t *testing.T) {
 
 func TestKeysAreNotPassedOnWithinOurGroup(t *testing.T) {
 	cmd := exec.Command("sleep", "60")
-	c := &portable{lifeline: newLifeline(background(t, cmd).PID), cmd: cmd}
+	c := &portable{childEvents: newChildEvents(background(t, cmd).PID), cmd: cmd}
 	for _, sig := range []syscall.Signal{unix.SIGINT, unix.SIGQUIT, unix.SIGTERM} {
 		c.signal(sig)
 	}
@@ -85,7 +85,7 @@ func TestWhatACancellationEnds(t *testing.T) {
 		"the group":              {[]Option{Grace(0)}, true},
 		"the group, with NoKill": {[]Option{Grace(0), NoKill(), All()}, true},
 		"All, at once":           {[]Option{Grace(0), All()}, false},
-		"All, with TERM":         {[]Option{Grace(patience), All()}, false},
+		"All, with TERM":         {[]Option{Grace(defaultTimeout), All()}, false},
 	} {
 		for way, opt := range map[string]Option{"direct": Logger(nil), "portable": portably} {
 			t.Run(name+"/"+way, func(t *testing.T) {
@@ -121,10 +121,10 @@ func TestWhatACancellationEnds(t *testing.T) {
 }
 
 func TestGroupHasTheGracePeriodToo(t *testing.T) {
-	for _, way := range []Option{brief, portably} {
+	for _, way := range []Option{shortGrace, portably} {
 		// The command ends at once, and its child takes a moment.
 		cmd := sh(`(trap 'sleep 0.02; echo bye; exit' TERM; echo hi; while :; do :; done) & wait`)
-		began := soon(t)
+		began := timeoutContext(t)
 		out, res, err := interrupt(t, cmd, way, Grace(time.Minute))
 		require.Equal(t, context.Canceled, err)
 		assert.Equal(t, "hi\nbye\n", out)
@@ -137,7 +137,7 @@ func TestNoKillLeavesTheGroup(t *testing.T) {
 	for name, c := range map[string]struct {
 		way     Option
 		reasons []string
-	}{"direct": {brief, []string{inGroup}}, "portable": {portably, nil}, "supervised": {All(), []string{isDescendant}}} {
+	}{"direct": {shortGrace, []string{inGroup}}, "portable": {portably, nil}, "supervised": {All(), []string{isDescendant}}} {
 		t.Run(name, func(t *testing.T) {
 			in, _ := pipe(t)
 			cmd := sh(`exec 3<&0; { read _ <&3; } & echo $!`)
@@ -175,10 +175,10 @@ func TestPortablePathWaitsASecondForWriters(t *testing.T) {
 	r, w := pipe(t)
 	synctest.Test(t, func(t *testing.T) {
 		began := time.Now()
-		new(portable).hunt(t.Context(), nil, []*os.File{r})
+		new(portable).killHolders(t.Context(), nil, []*os.File{r})
 		assert.Equal(t, time.Second, time.Since(began))
 		time.AfterFunc(2500*time.Microsecond, func() { w.Close() })
-		new(portable).hunt(t.Context(), nil, []*os.File{r})
+		new(portable).killHolders(t.Context(), nil, []*os.File{r})
 		assert.Equal(t, time.Second+3*time.Millisecond, time.Since(began))
 	})
 }
@@ -203,11 +203,11 @@ func TestBlockedListingLeavesTimeToKill(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		stuck := make(chan struct{})
 		defer close(stuck)
-		c := &direct{lifeline: newLifeline(p.PID), config: &config{deadline: 10 * time.Second, scanning: func() { <-stuck }}}
+		c := &direct{childEvents: newChildEvents(p.PID), config: &config{deadline: 10 * time.Second, scanning: func() { <-stuck }}}
 		c.cmd = &exec.Cmd{Process: &os.Process{}}
 		close(c.exited)
 		began := time.Now()
-		c.kill(t.Context(), new(ledger), ending{interrupted: true})
+		c.kill(t.Context(), new(killLog), killScope{interrupted: true})
 		assert.Equal(t, 5*time.Second, time.Since(began))
 	})
 	assert.False(t, p.Alive())
@@ -215,13 +215,13 @@ func TestBlockedListingLeavesTimeToKill(t *testing.T) {
 
 func TestCommandThatCannotBeKilled(t *testing.T) {
 	prefix := asNobody(t)
-	if !apart(t, func(cmd *exec.Cmd) (err error) {
-		without(t, unix.CAP_KILL, func() { err = cmd.Run() })
+	if !inOwnProcess(t, func(cmd *exec.Cmd) (err error) {
+		withoutCapability(t, unix.CAP_KILL, func() { err = cmd.Run() })
 		return err
 	}) {
 		return
 	}
-	for _, way := range []Option{brief, portably} {
+	for _, way := range []Option{shortGrace, portably} {
 		in, release := pipe(t)
 		cmd := sh(`exec ` + prefix + `sh -c 'echo; read _'`)
 		cmd.Stdin = in

@@ -19,14 +19,14 @@ func TestIsolationContainsSignals(t *testing.T) {
 	outside := fixtures.Owner(t)
 	s := supervisor(t, NewIsolatedSupervisor)
 	// Signals go out only once the command has proof that it is alone with its supervisor.
-	const alone = `[ $PPID = 1 ] && [ "$(cat /proc/1/comm)" = drain ] && set -- /proc/[0-9]* && [ $# = 2 ] || exit 99; `
+	const treeEmpty = `[ $PPID = 1 ] && [ "$(cat /proc/1/comm)" = drain ] && set -- /proc/[0-9]* && [ $# = 2 ] || exit 99; `
 	first := s.server
 	for script, code := range map[string]int{
 		`sleep 60 & kill -9 -1; wait $!`:                  137,
 		`for sig in $(seq 64); do kill -$sig $PPID; done`: 0,
 		`kill -9 0`: 137,
 	} {
-		out, res, _ := capture(t.Context(), sh(alone+script), Under(s))
+		out, res, _ := capture(t.Context(), sh(treeEmpty+script), Under(s))
 		assert.Equal(t, code, res.ExitCode, "%s: %s", script, out)
 	}
 	out, _, err := capture(t.Context(), sh(`id -u; grep CapPrm /proc/self/status`), Under(s))
@@ -42,7 +42,7 @@ func TestIsolationContainsSignals(t *testing.T) {
 
 func TestIsolationNests(t *testing.T) {
 	s := supervisor(t, NewIsolatedSupervisor)
-	out, _, err := capture(t.Context(), again("^TestIsolationContainsSignals$"), Under(s))
+	out, _, err := capture(t.Context(), rerun("^TestIsolationContainsSignals$"), Under(s))
 	require.NoError(t, err, out)
 	if os.Geteuid() == 0 && strings.Contains(out, "--- SKIP") {
 		t.Skip("root without capabilities may not map its own id again")
@@ -66,7 +66,7 @@ func TestIsolationKeepsOnlyTheCapabilitiesThatTheCallerHas(t *testing.T) {
 	}
 
 	got := inside(supervisor(t, func() (s *Supervisor, err error) {
-		without(t, unix.CAP_SYS_ADMIN, func() { s, err = NewIsolatedSupervisor() })
+		withoutCapability(t, unix.CAP_SYS_ADMIN, func() { s, err = NewIsolatedSupervisor() })
 		return s, err
 	}))
 	assert.Equal(t, want[:2], got[:2])
@@ -76,7 +76,7 @@ func TestIsolationKeepsOnlyTheCapabilitiesThatTheCallerHas(t *testing.T) {
 }
 
 func TestSupervisorThatCannotPrepareSaysWhy(t *testing.T) {
-	tidy(t)
+	verifyNoLeaks(t)
 	if err := exec.Command("unshare", "-Upmf", "true").Run(); err != nil {
 		t.Skip("no user namespace: ", err)
 	}
@@ -88,7 +88,7 @@ func TestSupervisorThatCannotPrepareSaysWhy(t *testing.T) {
 }
 
 func TestIsolationKeepsItsMountsToItself(t *testing.T) {
-	if !apart(t, func(cmd *exec.Cmd) error {
+	if !inOwnProcess(t, func(cmd *exec.Cmd) error {
 		cmd.SysProcAttr = &syscall.SysProcAttr{Unshareflags: unix.CLONE_NEWNS}
 		if err := cmd.Start(); err != nil {
 			t.Skip("no mount namespace: ", err)

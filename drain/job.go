@@ -33,7 +33,7 @@ func newJob(cmd *exec.Cmd, foreground bool) *job {
 	j := &job{forwarded: make(map[syscall.Signal]bool)}
 	if foreground {
 		j.signals, j.sigpipe = make(chan os.Signal, 8), make(chan os.Signal, 1)
-		catch(j.signals, passedOn()...)
+		catch(j.signals, forwardedSignals()...)
 		catch(j.sigpipe, syscall.SIGPIPE)
 	}
 	if stdin, _ := cmd.Stdin.(*os.File); foreground || isTerminal(stdin) {

@@ -18,10 +18,10 @@ func list(ctx context.Context, find func() []proc.Stat) []proc.Stat {
 
 // killDescendants comes after the signal to the command, which would otherwise
 // see its children end, and might exit as if all were well.
-func killDescendants(ctx context.Context, book *ledger, below []proc.Stat) {
+func killDescendants(ctx context.Context, kills *killLog, below []proc.Stat) {
 	within(ctx, func() {
 		for _, s := range below {
-			strike(ctx, book, s, isDescendant, func() bool { return true })
+			killIfSame(ctx, kills, s, isDescendant, func() bool { return true })
 		}
 	})
 }
@@ -29,7 +29,7 @@ func killDescendants(ctx context.Context, book *ledger, below []proc.Stat) {
 // strike kills s if it is still the same process, and still guilty. On Linux
 // os.FindProcess opens a pidfd, so the signal cannot reach a later owner of the
 // PID.
-func strike(ctx context.Context, book *ledger, s proc.Stat, reason string, guilty func() bool) {
+func killIfSame(ctx context.Context, kills *killLog, s proc.Stat, reason string, shouldKill func() bool) {
 	p, err := os.FindProcess(s.PID)
 	//mutate:ignore branch: FindProcess fails only on Windows
 	if err != nil {
@@ -37,12 +37,12 @@ func strike(ctx context.Context, book *ledger, s proc.Stat, reason string, guilt
 	}
 	defer p.Release() //nolint:errcheck // it only closes the handle
 	now, err := proc.ReadStat(s.PID)
-	if err != nil || now.StartTicks != s.StartTicks || now.Dead() || !guilty() || ctx.Err() != nil {
+	if err != nil || now.StartTicks != s.StartTicks || now.Dead() || !shouldKill() || ctx.Err() != nil {
 		return
 	}
 	if err := p.Kill(); err == nil {
-		book.note(now, true, reason)
+		kills.record(now, true, reason)
 	} else if os.IsPermission(err) {
-		book.note(now, false, survived)
+		kills.record(now, false, survived)
 	}
 }

@@ -22,7 +22,7 @@ const (
 
 // A ledger records each process once, however often it is found. A scan that
 // was given up on may still write to it.
-type ledger struct {
+type killLog struct {
 	mu      sync.Mutex
 	entries []entry
 	index   map[identity]int
@@ -42,7 +42,7 @@ type entry struct {
 }
 
 // note records that s was signalled, or left alive.
-func (l *ledger) note(s proc.Stat, killed bool, reason string) {
+func (l *killLog) record(s proc.Stat, killed bool, reason string) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	e := entry{Process{s.PID, s.Command, reason}, s.StartTicks, killed, killed}
@@ -61,7 +61,7 @@ func (l *ledger) note(s proc.Stat, killed bool, reason string) {
 }
 
 // adopt records what a supervisor has seen through to the end.
-func (l *ledger) adopt(killed, left []Process) {
+func (l *killLog) addAll(killed, left []Process) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	for i, p := range slices.Concat(killed, left) {
@@ -70,7 +70,7 @@ func (l *ledger) adopt(killed, left []Process) {
 }
 
 // gaveUpOn reports whether s is recorded as left alive.
-func (l *ledger) gaveUpOn(s proc.Stat) bool {
+func (l *killLog) leftAlive(s proc.Stat) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	i, seen := l.index[identity{s.PID, s.StartTicks}]
@@ -78,15 +78,15 @@ func (l *ledger) gaveUpOn(s proc.Stat) bool {
 }
 
 // settle waits until those that were signalled are dead, or ctx is done.
-func (l *ledger) settle(ctx context.Context) {
+func (l *killLog) waitForDeaths(ctx context.Context) {
 	l.mu.Lock()
 	entries := slices.Clone(l.entries)
 	l.mu.Unlock()
 	// Even when ctx is already done, the dead deserve one look.
-	look, cancel := context.WithCancel(context.Background())
+	check, cancel := context.WithCancel(context.Background())
 	defer cancel() //mutate:ignore nothing waits on look once settle has returned
-	defer context.AfterFunc(ctx, func() { time.AfterFunc(lastLook, cancel) })()
-	within(look, func() {
+	defer context.AfterFunc(ctx, func() { time.AfterFunc(finalCheckTime, cancel) })()
+	within(check, func() {
 		for i, e := range entries {
 			if !e.dying {
 				continue
@@ -104,7 +104,7 @@ func (l *ledger) settle(ctx context.Context) {
 }
 
 // lastLook is how far past the deadline settle may run.
-const lastLook = 50 * time.Millisecond
+const finalCheckTime = 50 * time.Millisecond
 
 func (e entry) dead() bool {
 	s, err := proc.ReadStat(e.PID)
@@ -112,7 +112,7 @@ func (e entry) dead() bool {
 }
 
 // close returns and logs the entries.
-func (l *ledger) close(logger *slog.Logger) (killed, left []Process) {
+func (l *killLog) close(logger *slog.Logger) (killed, left []Process) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	for _, e := range l.entries {

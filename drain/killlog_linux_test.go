@@ -19,43 +19,43 @@ import (
 )
 
 // accounts returns whom a ledger has as killed and left, once ctx is done.
-func accounts(ctx context.Context, book *ledger) (killed, left []Process) {
-	book.settle(ctx)
-	return book.close(slog.New(slog.DiscardHandler))
+func outcomes(ctx context.Context, kills *killLog) (killed, left []Process) {
+	kills.waitForDeaths(ctx)
+	return kills.close(slog.New(slog.DiscardHandler))
 }
 
-func TestLedgerHasEachProcessOnce(t *testing.T) {
+func TestKillLogHasEachProcessOnce(t *testing.T) {
 	gone := func(pid int) proc.Stat { return proc.Stat{PID: -pid} }
-	var book ledger
-	book.adopt([]Process{{PID: -1}}, []Process{{PID: -2, Reason: "first"}})
-	book.note(gone(2), false, "second")
+	var kills killLog
+	kills.addAll([]Process{{PID: -1}}, []Process{{PID: -2, Reason: "first"}})
+	kills.record(gone(2), false, "second")
 	for pid, killed := range [][2]bool{3: {false, false}, 4: {false, true}, 5: {true, false}, 6: {true, true}} {
 		if pid >= 3 {
-			book.note(gone(pid), killed[0], "first")
-			book.note(gone(pid), killed[1], "second")
-			assert.Equal(t, pid == 3, book.gaveUpOn(gone(pid)))
+			kills.record(gone(pid), killed[0], "first")
+			kills.record(gone(pid), killed[1], "second")
+			assert.Equal(t, pid == 3, kills.leftAlive(gone(pid)))
 		}
 	}
-	book.settle(soon(t))
+	kills.waitForDeaths(timeoutContext(t))
 	var log bytes.Buffer
-	killed, left := book.close(slog.New(slog.NewTextHandler(&log, nil)))
+	killed, left := kills.close(slog.New(slog.NewTextHandler(&log, nil)))
 	assert.Equal(t, []Process{{-1, "", ""}, {-4, "", "second"}, {-5, "", "first"}, {-6, "", "first"}}, killed)
 	assert.Equal(t, []Process{{-2, "", "first"}, {-3, "", "first"}}, left)
 	assert.Equal(t, 2, strings.Count(log.String(), "left a process alive"))
-	assert.False(t, new(ledger).gaveUpOn(gone(3)))
+	assert.False(t, new(killLog).leftAlive(gone(3)))
 }
 
 func TestKilledMeansSeenDead(t *testing.T) {
 	spared, slow := background(t, exec.Command("sleep", "60")), exec.Command("sleep", "60")
 	earlier := spared
 	earlier.StartTicks--
-	var book ledger
-	book.note(spared, false, isOlder)
-	book.note(earlier, true, inGroup)
-	book.note(background(t, slow), true, inGroup)
+	var kills killLog
+	kills.record(spared, false, isOlder)
+	kills.record(earlier, true, inGroup)
+	kills.record(background(t, slow), true, inGroup)
 	time.AfterFunc(5*time.Millisecond, func() { _ = slow.Process.Kill() })
-	ctx := soon(t)
-	killed, left := accounts(ctx, &book)
+	ctx := timeoutContext(t)
+	killed, left := outcomes(ctx, &kills)
 	assert.NoError(t, ctx.Err())
 	assert.Equal(t, []int{spared.PID, slow.Process.Pid}, pids(killed))
 	assert.Equal(t, []Process{{spared.PID, spared.Command, isOlder}}, left)
@@ -64,42 +64,42 @@ func TestKilledMeansSeenDead(t *testing.T) {
 func TestOnlySurvivorsAreLeftAtTheDeadline(t *testing.T) {
 	survivor, dead := background(t, exec.Command("sleep", "60")), stat(t, fixtures.Zombie(t).PID)
 	synctest.Test(t, func(t *testing.T) {
-		var book ledger
-		book.note(survivor, true, inGroup)
-		book.note(dead, true, inGroup)
+		var kills killLog
+		kills.record(survivor, true, inGroup)
+		kills.record(dead, true, inGroup)
 		began := time.Now()
-		killed, left := accounts(cancelled(), &book)
+		killed, left := outcomes(cancelled(), &kills)
 		assert.Zero(t, time.Since(began))
 		assert.Equal(t, []int{dead.PID}, pids(killed))
 		assert.Equal(t, []Process{{survivor.PID, survivor.Command, survived}}, left)
 	})
 }
 
-func TestStrikeLooksAgain(t *testing.T) {
-	tidy(t)
+func TestKillIfSameChecksAgain(t *testing.T) {
+	verifyNoLeaks(t)
 	p := fixtures.Owner(t)
 	s := stat(t, p.PID)
 	earlier := s
 	earlier.StartTicks--
 	yes := func() bool { return true }
-	var book ledger
-	strike(t.Context(), &book, earlier, holdsOutput, yes)
-	strike(t.Context(), &book, s, holdsOutput, func() bool { return false })
-	strike(cancelled(), &book, s, holdsOutput, yes)
-	strike(t.Context(), &book, stat(t, fixtures.Zombie(t).PID), holdsOutput, yes)
-	strike(t.Context(), &book, proc.Stat{PID: fixtures.DeadPID(t)}, holdsOutput, func() bool { panic("it is gone") })
-	assert.Empty(t, book.entries)
+	var kills killLog
+	killIfSame(t.Context(), &kills, earlier, holdsOutput, yes)
+	killIfSame(t.Context(), &kills, s, holdsOutput, func() bool { return false })
+	killIfSame(cancelled(), &kills, s, holdsOutput, yes)
+	killIfSame(t.Context(), &kills, stat(t, fixtures.Zombie(t).PID), holdsOutput, yes)
+	killIfSame(t.Context(), &kills, proc.Stat{PID: fixtures.DeadPID(t)}, holdsOutput, func() bool { panic("it is gone") })
+	assert.Empty(t, kills.entries)
 	assert.True(t, p.Alive())
 
-	strike(t.Context(), &book, s, holdsOutput, yes)
+	killIfSame(t.Context(), &kills, s, holdsOutput, yes)
 	assert.False(t, p.Alive())
-	killed, _ := accounts(soon(t), &book)
+	killed, _ := outcomes(timeoutContext(t), &kills)
 	assert.Equal(t, []Process{{p.PID, "sleep", holdsOutput}}, killed)
 
 	p = fixtures.Owner(t)
-	book = ledger{}
-	strike(t.Context(), &book, stat(t, p.PID), holdsOutput, func() bool { p.Kill(); return true })
-	assert.Empty(t, book.entries, "it died by another hand")
+	kills = killLog{}
+	killIfSame(t.Context(), &kills, stat(t, p.PID), holdsOutput, func() bool { p.Kill(); return true })
+	assert.Empty(t, kills.entries, "it died by another hand")
 }
 
 func TestWriterThatCannotBeKilledIsLeft(t *testing.T) {
@@ -114,11 +114,11 @@ func TestWriterThatCannotBeKilledIsLeft(t *testing.T) {
 	if len(writeEnds(s.PID, pipes)) == 0 {
 		t.Skip("cannot see another user's descriptors")
 	}
-	var book ledger
-	var saw sighting
-	without(t, unix.CAP_KILL, func() { saw = warrant{kill: true}.scan(t.Context(), &book, pipes) })
-	assert.True(t, saw.spared)
-	assert.False(t, saw.struck)
-	_, left := accounts(soon(t), &book)
+	var kills killLog
+	var found scanResult
+	withoutCapability(t, unix.CAP_KILL, func() { found = killPolicy{kill: true}.scan(t.Context(), &kills, pipes) })
+	assert.True(t, found.spared)
+	assert.False(t, found.killed)
+	_, left := outcomes(timeoutContext(t), &kills)
 	assert.Equal(t, []Process{{s.PID, "sh", survived}}, left)
 }

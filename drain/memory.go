@@ -8,14 +8,14 @@ import (
 
 // The bounds on the time between two looks at a command's memory.
 const (
-	minLook = 10 * time.Millisecond
-	maxLook = 100 * time.Millisecond
+	minMemoryPoll = 10 * time.Millisecond
+	maxMemoryPoll = 100 * time.Millisecond
 )
 
 // nextLook returns how long a fast allocator would need to fill room bytes.
-func nextLook(room int64) time.Duration {
+func nextMemoryPoll(room int64) time.Duration {
 	const bytesPerMillisecond = 4 << 20
-	return max(minLook, time.Duration(min(room/bytesPerMillisecond, maxLook.Milliseconds()))*time.Millisecond)
+	return max(minMemoryPoll, time.Duration(min(room/bytesPerMillisecond, maxMemoryPoll.Milliseconds()))*time.Millisecond)
 }
 
 // resident adds up the memory of a tree, given parents first.

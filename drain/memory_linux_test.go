@@ -17,8 +17,8 @@ import (
 func TestMaxMemory(t *testing.T) {
 	// dd keeps its block while no one reads it. Each of two stays below the cap.
 	const hog = `dd if=/dev/zero bs=16M count=1 | sleep $1`
-	eachWay(t, func(t *testing.T, way Option) {
-		res, err := Run(soon(t), sh(hog+` & setsid sh -c '`+hog+`' sh $1; wait`, "20"), way, MaxMemory(32<<20))
+	eachMode(t, func(t *testing.T, way Option) {
+		res, err := Run(timeoutContext(t), sh(hog+` & setsid sh -c '`+hog+`' sh $1; wait`, "20"), way, MaxMemory(32<<20))
 		require.ErrorAs(t, err, new(*ExitError))
 		assert.True(t, res.OverMemory)
 		assert.Equal(t, syscall.SIGKILL, res.Signal)
@@ -28,9 +28,9 @@ func TestMaxMemory(t *testing.T) {
 	assert.False(t, res.OverMemory)
 }
 
-func TestNextLook(t *testing.T) {
-	for room, want := range map[int64]time.Duration{0: minLook, 200 << 20: 50 * time.Millisecond, 1<<63 - 1: maxLook} {
-		assert.Equal(t, want, nextLook(room))
+func TestNextMemoryPoll(t *testing.T) {
+	for room, want := range map[int64]time.Duration{0: minMemoryPoll, 200 << 20: 50 * time.Millisecond, 1<<63 - 1: maxMemoryPoll} {
+		assert.Equal(t, want, nextMemoryPoll(room))
 	}
 }
 
@@ -49,7 +49,7 @@ func TestPeakMemoryIsNotTheParents(t *testing.T) {
 	ballast, err := syscall.Mmap(-1, 0, size, syscall.PROT_READ|syscall.PROT_WRITE, syscall.MAP_ANON|syscall.MAP_PRIVATE|syscall.MAP_POPULATE)
 	require.NoError(t, err)
 	defer syscall.Munmap(ballast) //nolint:errcheck // it is mapped
-	eachWay(t, func(t *testing.T, way Option) {
+	eachMode(t, func(t *testing.T, way Option) {
 		cmd := exec.Command("true")
 		res, err := Run(t.Context(), cmd, way)
 		require.NoError(t, err)
@@ -64,7 +64,7 @@ func TestUsage(t *testing.T) {
 	var self syscall.Rusage
 	require.NoError(t, syscall.Getrusage(syscall.RUSAGE_SELF, &self))
 	size := (int64(self.Maxrss) + 16<<10) << 10 //nolint:unconvert // 32 bits on some machines
-	for _, way := range []Option{brief, All()} {
+	for _, way := range []Option{shortGrace, All()} {
 		// Nearly all of this is the system's time.
 		res, err := Run(t.Context(), exec.Command("dd", "if=/dev/zero", "of=/dev/null", "count=1", fmt.Sprint("bs=", size)), way)
 		require.NoError(t, err)

@@ -13,7 +13,7 @@ import (
 const sigCont = unix.SIGCONT
 
 // passedOn lists the signals that Foreground passes to the command.
-func passedOn() []os.Signal {
+func forwardedSignals() []os.Signal {
 	return []os.Signal{unix.SIGHUP, unix.SIGINT, unix.SIGQUIT, unix.SIGTERM, unix.SIGUSR1, unix.SIGUSR2}
 }
 

@@ -26,11 +26,11 @@ func (*job) startWatcher()                {}
 func (*job) stopWatcher()                 {}
 func (*job) watcherExited(syscall.Signal) {}
 
-func (*job) openTerminal(*exec.Cmd)       {}
-func (*job) reclaim()                     {}
-func (*job) closeTerminal()               {}
-func (*job) mirror(child, syscall.Signal) {}
-func (*job) asForeground(f func())        { f() }
+func (*job) openTerminal(*exec.Cmd)           {}
+func (*job) reclaim()                         {}
+func (*job) closeTerminal()                   {}
+func (*job) handleStop(child, syscall.Signal) {}
+func (*job) asForeground(f func())            { f() }
 
 var errNoSupervisor = fmt.Errorf("a supervisor needs Linux: %w", errors.ErrUnsupported)
 

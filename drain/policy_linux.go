@@ -11,7 +11,7 @@ import (
 )
 
 // A warrant says which holders of a pipe may be killed.
-type warrant struct {
+type killPolicy struct {
 	since   uint64 // when the command started, in ticks
 	command int    // its PID, if it is known
 	kill    bool   // false to report only
@@ -19,13 +19,13 @@ type warrant struct {
 }
 
 // spare returns the reason to leave a writer alive, if there is one.
-func (w warrant) spare(s proc.Stat) string {
+func (policy killPolicy) reasonToSpare(s proc.Stat) string {
 	switch {
-	case w.predates(s):
+	case policy.predates(s):
 		return isOlder
-	case w.foreign || w.command != 0 && w.ofAnotherCommand(s) || isAncestor(s.PID):
+	case policy.foreign || policy.command != 0 && policy.ofAnotherCommand(s) || isAncestor(s.PID):
 		return isForeign
-	case !w.kill:
+	case !policy.kill:
 		return holdsOutput
 	}
 	return ""
@@ -33,36 +33,36 @@ func (w warrant) spare(s proc.Stat) string {
 
 // predates reports whether s started before the command. Within one tick the
 // order of PIDs decides, unless they are so far apart that they have wrapped.
-func (w warrant) predates(s proc.Stat) bool {
+func (policy killPolicy) predates(s proc.Stat) bool {
 	const wrapped = 1 << 14
-	if s.StartTicks != w.since || w.command == 0 {
-		return s.StartTicks < w.since
+	if s.StartTicks != policy.since || policy.command == 0 {
+		return s.StartTicks < policy.since
 	}
-	gap := w.command - s.PID
+	gap := policy.command - s.PID
 	return 0 < gap && gap < wrapped || gap < -wrapped
 }
 
 // ofAnotherCommand reports whether s descends from another child of ours.
-func (w warrant) ofAnotherCommand(s proc.Stat) bool {
-	line := lineage(s.PID, proc.ReadStat)
+func (policy killPolicy) ofAnotherCommand(s proc.Stat) bool {
+	line := ancestry(s.PID, proc.ReadStat)
 	i := slices.IndexFunc(line, func(a proc.Stat) bool { return a.Parent == os.Getpid() })
-	if i < 0 || line[i].PID == w.command {
+	if i < 0 || line[i].PID == policy.command {
 		return false
 	}
 	// The command's orphans become our children if we are an init or subreaper.
 	var subreaper int32
 	//mutate:ignore literal: the kernel does not read the zero
 	_, _, _ = unix.Syscall(unix.SYS_PRCTL, unix.PR_GET_CHILD_SUBREAPER, uintptr(unsafe.Pointer(&subreaper)), 0)
-	return w.predates(line[i]) || os.Getpid() != 1 && subreaper == 0
+	return policy.predates(line[i]) || os.Getpid() != 1 && subreaper == 0
 }
 
 func isAncestor(pid int) bool {
-	return slices.ContainsFunc(lineage(os.Getpid(), proc.ReadStat), func(a proc.Stat) bool { return a.PID == pid })
+	return slices.ContainsFunc(ancestry(os.Getpid(), proc.ReadStat), func(a proc.Stat) bool { return a.PID == pid })
 }
 
 // lineage returns a process, its parent, and so on. A parent that is younger
 // than its child is a later owner of the PID.
-func lineage(pid int, read func(int) (proc.Stat, error)) (line []proc.Stat) {
+func ancestry(pid int, read func(int) (proc.Stat, error)) (line []proc.Stat) {
 	for {
 		s, err := read(pid)
 		if err != nil || len(line) > 0 && s.StartTicks > line[len(line)-1].StartTicks {

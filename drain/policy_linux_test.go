@@ -17,21 +17,21 @@ import (
 	"github.com/redhanded-go/redhanded/internal/proc"
 )
 
-func TestStrangersAreSpared(t *testing.T) {
+func TestUnrelatedHoldersAreSpared(t *testing.T) {
 	for name, c := range map[string]struct {
 		reason, script string
 		way            Option
 		killed         int
 	}{
-		"older":                  {isOlder, "", brief, 0},
-		"younger":                {isForeign, "", brief, 0},
+		"older":                  {isOlder, "", shortGrace, 0},
+		"younger":                {isForeign, "", shortGrace, 0},
 		"beside a supervisor":    {isForeign, "", All(), 0},
 		"after a sweep for more": {isForeign, "sleep 60 &", All(), 1},
 	} {
 		t.Run(name, func(t *testing.T) {
-			var g *guest
+			var g *outsider
 			if c.reason == isOlder {
-				g = newGuest(t)
+				g = newOutsider(t)
 			}
 			var out bytes.Buffer
 			in, release := pipe(t)
@@ -40,7 +40,7 @@ func TestStrangersAreSpared(t *testing.T) {
 			e, err := Start(t.Context(), cmd, Grace(0), c.way)
 			require.NoError(t, err)
 			if g == nil {
-				g = newGuest(t)
+				g = newOutsider(t)
 			}
 			g.take(t, fmt.Sprintf("/proc/%d/fd/1", e.PID()))
 			release.Close()
@@ -67,30 +67,30 @@ func TestAgeWithinOneTick(t *testing.T) {
 		{16385, 2, 7, true}, {16386, 2, 7, false}, {2, 16386, 7, false}, {2, 16387, 7, true},
 		{0, 32760, 7, false}, {0, 499, 6, true},
 	} {
-		w := warrant{since: 7, command: c.command}
+		w := killPolicy{since: 7, command: c.command}
 		assert.Equal(t, c.older, w.predates(proc.Stat{PID: c.holder, StartTicks: c.ticks}), "%+v", c)
 	}
 }
 
-func TestWhoseChildIsIt(t *testing.T) {
-	if !apart(t, (*exec.Cmd).Run) { // it becomes a subreaper
+func TestChildOfAnotherCommandIsSpared(t *testing.T) {
+	if !inOwnProcess(t, (*exec.Cmd).Run) { // it becomes a subreaper
 		return
 	}
 	var older, command, younger proc.Stat
 	for _, s := range []*proc.Stat{&older, &command, &younger} {
 		*s = background(t, exec.Command("sleep", "60"))
 	}
-	w := warrant{since: command.StartTicks, command: command.PID, kill: true}
-	assert.Empty(t, w.spare(command))
-	assert.Equal(t, isForeign, w.spare(younger))
-	assert.Empty(t, warrant{kill: true}.spare(younger), "with no command known, any child may be it")
+	w := killPolicy{since: command.StartTicks, command: command.PID, kill: true}
+	assert.Empty(t, w.reasonToSpare(command))
+	assert.Equal(t, isForeign, w.reasonToSpare(younger))
+	assert.Empty(t, killPolicy{kill: true}.reasonToSpare(younger), "with no command known, any child may be it")
 
 	require.NoError(t, unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0))
-	assert.Empty(t, w.spare(younger), "it may be the command's orphan")
+	assert.Empty(t, w.reasonToSpare(younger), "it may be the command's orphan")
 	assert.True(t, w.ofAnotherCommand(older))
 }
 
-func TestLineageEndsAtARecycledPID(t *testing.T) {
+func TestAncestryEndsAtARecycledPID(t *testing.T) {
 	table := map[int]proc.Stat{
 		5: {PID: 5, Parent: 4, StartTicks: 9}, 4: {PID: 4, Parent: 3, StartTicks: 7},
 		3: {PID: 3, Parent: 2, StartTicks: 7}, 2: {PID: 2, Parent: 1, StartTicks: 8},
@@ -101,9 +101,9 @@ func TestLineageEndsAtARecycledPID(t *testing.T) {
 		}
 		return proc.Stat{}, proc.ErrGone
 	}
-	assert.Equal(t, []proc.Stat{table[5], table[4], table[3]}, lineage(5, read))
-	assert.Equal(t, []proc.Stat{table[3]}, lineage(3, read))
-	assert.Equal(t, []proc.Stat{table[2]}, lineage(2, read))
+	assert.Equal(t, []proc.Stat{table[5], table[4], table[3]}, ancestry(5, read))
+	assert.Equal(t, []proc.Stat{table[3]}, ancestry(3, read))
+	assert.Equal(t, []proc.Stat{table[2]}, ancestry(2, read))
 }
 
 func TestNewestFirst(t *testing.T) {
@@ -112,29 +112,29 @@ func TestNewestFirst(t *testing.T) {
 	assert.Equal(t, []int{310, 300, 1, 32000, 400}, pids)
 }
 
-func TestWhenAHuntEnds(t *testing.T) {
-	quiet, struck, spared, forks := sighting{}, sighting{struck: true}, sighting{spared: true}, sighting{forks: true}
-	busy := sighting{spared: true, forks: true}
+func TestScanUntilFree(t *testing.T) {
+	quiet, killed, spared, forked := scanResult{}, scanResult{killed: true}, scanResult{spared: true}, scanResult{forked: true}
+	busy := scanResult{spared: true, forked: true}
 	for name, c := range map[string]struct {
-		scans            []sighting // all that it must make
-		freed, explained bool
+		scans               []scanResult // all that it must make
+		freed, accountedFor bool
 	}{
 		"no writer":                  {nil, true, true},
-		"one writer":                 {[]sighting{struck}, true, true},
-		"gone in the last round":     {[]sighting{quiet, quiet, quiet}, true, true},
-		"unseen":                     {[]sighting{quiet, quiet, quiet}, false, false},
-		"one that stays":             {[]sighting{spared, busy, spared}, false, true},
-		"it went, and one is unseen": {[]sighting{spared, spared, quiet}, false, false},
-		"a kill is not quiet":        {[]sighting{quiet, quiet, struck, quiet, quiet, quiet}, false, false},
-		"nor is a fork":              {[]sighting{quiet, forks, quiet, quiet, quiet}, false, false},
-		"out of time":                {[]sighting{struck, struck, struck, struck, struck, spared, spared, spared}, false, false},
+		"one writer":                 {[]scanResult{killed}, true, true},
+		"gone in the last round":     {[]scanResult{quiet, quiet, quiet}, true, true},
+		"unseen":                     {[]scanResult{quiet, quiet, quiet}, false, false},
+		"one that stays":             {[]scanResult{spared, busy, spared}, false, true},
+		"it went, and one is unseen": {[]scanResult{spared, spared, quiet}, false, false},
+		"a kill is not quiet":        {[]scanResult{quiet, quiet, killed, quiet, quiet, quiet}, false, false},
+		"nor is a fork":              {[]scanResult{quiet, forked, quiet, quiet, quiet}, false, false},
+		"out of time":                {[]scanResult{killed, killed, killed, killed, killed, spared, spared, spared}, false, false},
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			ctx, cancel := context.WithTimeout(t.Context(), 15*time.Millisecond)
 			defer cancel()
 			rest := c.scans
 			held := func() bool { return len(rest) > 0 || !c.freed }
-			assert.Equal(t, c.explained, untilQuiet(ctx, held, func() (next sighting) {
+			assert.Equal(t, c.accountedFor, scanUntilFree(ctx, held, func() (next scanResult) {
 				require.NotEmpty(t, rest, name)
 				next, rest = rest[0], rest[1:]
 				return next
@@ -149,20 +149,20 @@ type forking struct{ context.Context }
 
 func (forking) Err() error { return exec.Command("true").Run() }
 
-func TestWhatAScanSees(t *testing.T) {
-	if !apart(t, isolated(t)) {
+func TestScanResult(t *testing.T) {
+	if !inOwnProcess(t, isolated(t)) {
 		return
 	}
 	r, w := pipe(t)
 	pipes := heldPipes([]*os.File{r})
-	scan := func(ctx context.Context, w warrant) sighting {
-		saw := w.scan(ctx, new(ledger), pipes)
-		saw.forks = false // a new thread counts as one
-		return saw
+	scan := func(ctx context.Context, w killPolicy) scanResult {
+		found := w.scan(ctx, new(killLog), pipes)
+		found.forked = false // a new thread counts as one
+		return found
 	}
-	assert.Equal(t, sighting{spared: true}, scan(t.Context(), warrant{kill: true}), "this process")
-	assert.Equal(t, sighting{}, scan(cancelled(), warrant{kill: true}))
-	assert.True(t, warrant{}.scan(forking{t.Context()}, new(ledger), pipes).forks)
+	assert.Equal(t, scanResult{spared: true}, scan(t.Context(), killPolicy{kill: true}), "this process")
+	assert.Equal(t, scanResult{}, scan(cancelled(), killPolicy{kill: true}))
+	assert.True(t, killPolicy{}.scan(forking{t.Context()}, new(killLog), pipes).forked)
 
 	var writers []int
 	for range 2 {
@@ -171,28 +171,28 @@ func TestWhatAScanSees(t *testing.T) {
 		writers = append([]int{background(t, cmd).PID}, writers...)
 	}
 	w.Close()
-	var book ledger
-	assert.True(t, warrant{}.scan(t.Context(), &book, pipes).spared)
-	_, left := accounts(soon(t), &book)
+	var kills killLog
+	assert.True(t, killPolicy{}.scan(t.Context(), &kills, pipes).spared)
+	_, left := outcomes(timeoutContext(t), &kills)
 	assert.Equal(t, writers, pids(left), "the newest first")
-	assert.Equal(t, sighting{struck: true}, scan(t.Context(), warrant{kill: true}))
+	assert.Equal(t, scanResult{killed: true}, scan(t.Context(), killPolicy{kill: true}))
 }
 
 func TestWriterThatCannotBeSeen(t *testing.T) {
-	if !apart(t, isolated(t)) {
+	if !inOwnProcess(t, isolated(t)) {
 		return
 	}
 	r, w := pipe(t)
 	ours, _ := socketPair(t)
 	// A descriptor that is on its way through a socket belongs to no process.
-	require.NoError(t, newWire[order, report](ours).send(order{}, int(w.Fd())))
+	require.NoError(t, newConn[request, report](ours).send(request{}, int(w.Fd())))
 	w.Close()
-	n, err := KillWriters(soon(t), time.Now(), r)
+	n, err := KillWriters(timeoutContext(t), time.Now(), r)
 	assert.Zero(t, n)
 	assert.EqualError(t, err, "a pipe is held by a writer that cannot be seen")
 }
 
-func TestOnlyPipesAreHunted(t *testing.T) {
+func TestHeldPipesSkipsSockets(t *testing.T) {
 	socket, _ := socketPair(t)
 	assert.Empty(t, heldPipes([]*os.File{socket}))
 }

@@ -14,7 +14,7 @@ import (
 // portable is a child on a system without waitid or /proc. It cannot be kept
 // unreaped, and those who hold its output cannot be found.
 type portable struct {
-	lifeline
+	childEvents
 	*config
 	cmd    *exec.Cmd
 	leads  bool
@@ -30,7 +30,7 @@ func startPortable(l launch) (child, error) {
 	if err := l.startCmd(attr); err != nil {
 		return nil, err
 	}
-	c := &portable{lifeline: newLifeline(l.cmd.Process.Pid), config: l.config, cmd: l.cmd, leads: leads}
+	c := &portable{childEvents: newChildEvents(l.cmd.Process.Pid), config: l.config, cmd: l.cmd, leads: leads}
 	go func() {
 		c.result, c.err = waitCmd(c.cmd)
 		close(c.exited)
@@ -47,11 +47,11 @@ func (c *portable) signal(sig syscall.Signal) {
 	}
 }
 
-func (*portable) resume(bool) {}
-func (*portable) alone() bool { return false }
+func (*portable) resume(bool)     {}
+func (*portable) treeEmpty() bool { return false }
 
 // hunt can only give those that were signalled a moment to let go.
-func (*portable) hunt(ctx context.Context, _ *ledger, pipes []*os.File) {
+func (*portable) killHolders(ctx context.Context, _ *killLog, pipes []*os.File) {
 	ctx, cancel := context.WithTimeout(ctx, time.Second)
 	defer cancel() //mutate:ignore it only frees a timer early
 	for slices.ContainsFunc(pipes, hasWriter) && pause(ctx, time.Millisecond) {
@@ -61,29 +61,29 @@ func (*portable) hunt(ctx context.Context, _ *ledger, pipes []*os.File) {
 
 func (c *portable) tree() []proc.Stat { return family(c.pid) }
 
-func (c *portable) terminate(ctx context.Context, book *ledger, how ending) {
-	c.end(ctx, book, how, syscall.SIGTERM)
+func (c *portable) terminate(ctx context.Context, kills *killLog, scope killScope) {
+	c.end(ctx, kills, scope, syscall.SIGTERM)
 	//mutate:ignore constant: any short pause will do
 	for c.leads && groupExists(c.pid) && pause(ctx, time.Millisecond) {
 		continue
 	}
 }
 
-func (c *portable) kill(ctx context.Context, book *ledger, how ending) {
-	if how.interrupted || !c.noKill {
-		c.end(ctx, book, how, syscall.SIGKILL)
+func (c *portable) kill(ctx context.Context, kills *killLog, scope killScope) {
+	if scope.interrupted || !c.noKill {
+		c.end(ctx, kills, scope, syscall.SIGKILL)
 	}
 }
 
-func (c *portable) end(ctx context.Context, book *ledger, how ending, sig syscall.Signal) {
+func (c *portable) end(ctx context.Context, kills *killLog, scope killScope, sig syscall.Signal) {
 	var below []proc.Stat
-	if how.tree && !c.noKill && !isClosed(c.exited) {
+	if scope.tree && !c.noKill && !isClosed(c.exited) {
 		// They are lost to view as soon as the command exits.
 		below = list(ctx, func() []proc.Stat { return proc.Descendants(c.pid) })
 	}
 	c.signal(sig)
 	c.signal(sigCont) // a stopped process acts on nothing but SIGKILL
-	killDescendants(ctx, book, below)
+	killDescendants(ctx, kills, below)
 	await(ctx, c.exited)
 }
 

@@ -18,11 +18,11 @@ func prepare(m mode) error {
 	// reads this channel.
 	//mutate:ignore there is no signal 65
 	const lastSignal = 64
-	unheard := make(chan os.Signal, 1)
+	discarded := make(chan os.Signal, 1)
 	for sig := syscall.Signal(1); sig <= lastSignal; sig++ {
 		//mutate:ignore logic: to catch these two as well would only cost time
 		if sig != unix.SIGCHLD && sig != unix.SIGURG { // harmless, and frequent
-			catch(unheard, sig)
+			catch(discarded, sig)
 		}
 	}
 

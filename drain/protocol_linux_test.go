@@ -27,27 +27,27 @@ func socketPair(t *testing.T) (ours, theirs *os.File) {
 	fds, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC|unix.SOCK_NONBLOCK, 0)
 	require.NoError(t, err)
 	ours, theirs = os.NewFile(uintptr(fds[0]), "ours"), os.NewFile(uintptr(fds[1]), "theirs")
-	require.NoError(t, errors.Join(ours.SetDeadline(time.Now().Add(patience)), theirs.SetDeadline(time.Now().Add(patience))))
+	require.NoError(t, errors.Join(ours.SetDeadline(time.Now().Add(defaultTimeout)), theirs.SetDeadline(time.Now().Add(defaultTimeout))))
 	t.Cleanup(func() { ours.Close(); theirs.Close() })
 	return ours, theirs
 }
 
-func TestWire(t *testing.T) {
+func TestConn(t *testing.T) {
 	ours, theirs := socketPair(t)
-	parent, keeper := newWire[order, report](ours), newWire[report, order](theirs)
-	long := order{Start: &startOrder{Path: strings.Repeat("0123456789", 100_000)}}
+	parent, service := newConn[request, report](ours), newConn[report, request](theirs)
+	long := request{Start: &startRequest{Path: strings.Repeat("0123456789", 100_000)}}
 	sent := make(chan error, 1)
 	go func() { sent <- parent.send(long, unix.Stdin) }()
-	got, err := keeper.receive()
+	got, err := service.receive()
 	require.NoError(t, errors.Join(err, <-sent))
 	assert.True(t, long.Start.Path == got.Start.Path)
-	require.Len(t, keeper.incoming, 1)
-	unix.Close(keeper.incoming[0])
+	require.Len(t, service.incoming, 1)
+	unix.Close(service.incoming[0])
 
 	ours.Close()
 	eventually(t, "no child has it between fork and exec", func() bool { return !hasWriter(theirs) })
-	assert.ErrorIs(t, keeper.send(report{}), syscall.EPIPE)
-	for socket, eof := range map[*socket]bool{&keeper.socket: true, &parent.socket: false} {
+	assert.ErrorIs(t, service.send(report{}), syscall.EPIPE)
+	for socket, eof := range map[*socket]bool{&service.socket: true, &parent.socket: false} {
 		n, err := socket.Read(make([]byte, 1))
 		assert.Zero(t, n)
 		assert.Error(t, err)
@@ -64,24 +64,24 @@ func TestInterruptedCallIsRepeated(t *testing.T) {
 }
 
 // A talk is with a real supervisor.
-type talk struct {
+type supervisorClient struct {
 	*testing.T
 	*server
 }
 
-func newTalk(t *testing.T) talk {
+func newSupervisorClient(t *testing.T) supervisorClient {
 	s, err := startServer(false)
 	require.NoError(t, err)
 	t.Cleanup(func() { _ = s.stop() })
-	require.NoError(t, s.socket.SetDeadline(time.Now().Add(patience)))
-	return talk{t, s}
+	require.NoError(t, s.socket.SetDeadline(time.Now().Add(defaultTimeout)))
+	return supervisorClient{t, s}
 }
 
-func (k talk) say(o order, fds ...int) { require.NoError(k, k.wire.send(o, fds...)) }
+func (k supervisorClient) send(o request, fds ...int) { require.NoError(k, k.conn.send(o, fds...)) }
 
-func (k talk) hear(want event) report {
+func (k supervisorClient) receive(want event) report {
 	k.Helper()
-	r, err := k.wire.receive()
+	r, err := k.conn.receive()
 	require.NoError(k, err)
 	require.Equal(k, want, r.Event, "%+v", r)
 	return r
@@ -89,77 +89,77 @@ func (k talk) hear(want event) report {
 
 // run starts a script, which can read from descriptor 3 until the test ends.
 // It returns once the script has printed something.
-func (k talk) run(script string) (pid int) {
+func (k supervisorClient) run(script string) (pid int) {
 	in, _ := pipe(k.T)
 	out, w := pipe(k.T)
-	o := &startOrder{Path: "/bin/sh", Args: []string{"sh", "-c", script}, Env: os.Environ(), Open: []bool{true, true, true, true}}
-	k.say(order{Start: o}, int(in.Fd()), int(w.Fd()), int(w.Fd()), int(in.Fd()))
-	pid = k.hear(started).PID
+	o := &startRequest{Path: "/bin/sh", Args: []string{"sh", "-c", script}, Env: os.Environ(), Open: []bool{true, true, true, true}}
+	k.send(request{Start: o}, int(in.Fd()), int(w.Fd()), int(w.Fd()), int(in.Fd()))
+	pid = k.receive(started).PID
 	w.Close()
 	_, err := out.Read(make([]byte, 1))
 	require.NoError(k, err)
 	return pid
 }
 
-func TestKeeperRefusesWhatItCannotStart(t *testing.T) {
-	k := newTalk(t)
-	k.say(order{Sweep: &sweepOrder{}}) // too late for the last command, and so not answered
-	k.say(order{Start: &startOrder{Path: "/bin/true", Open: []bool{true}}})
-	assert.Equal(t, report{Event: started, Errno: unix.EMFILE}, k.hear(started))
+func TestSupervisorReportsAFailedStart(t *testing.T) {
+	k := newSupervisorClient(t)
+	k.send(request{KillTree: &killTreeRequest{}}) // too late for the last command, and so not answered
+	k.send(request{Start: &startRequest{Path: "/bin/true", Open: []bool{true}}})
+	assert.Equal(t, report{Event: started, Errno: unix.EMFILE}, k.receive(started))
 	if tty, err := openTTY(); err == nil {
 		unix.Close(tty)
 		return
 	}
-	k.say(order{Start: &startOrder{Path: "/bin/true", Foreground: true}})
-	r := k.hear(started)
+	k.send(request{Start: &startRequest{Path: "/bin/true", Foreground: true}})
+	r := k.receive(started)
 	assert.Zero(t, r.PID)
 	assert.Contains(t, []syscall.Errno{unix.ENXIO, unix.ENOENT}, r.Errno)
 }
 
-func TestKeeperHearsOrdersThatCameTogether(t *testing.T) {
-	k := newTalk(t)
+func TestSupervisorHandlesBufferedRequests(t *testing.T) {
+	k := newSupervisorClient(t)
 	k.run(`echo; kill -STOP $$; read _`)
-	assert.Equal(t, unix.SIGSTOP, k.hear(stopped).Stop)
+	assert.Equal(t, unix.SIGSTOP, k.receive(stopped).Stop)
 	require.NoError(t, k.cmd.Process.Signal(unix.SIGSTOP))
 	waitid(k.cmd.Process.Pid, unix.WSTOPPED)
-	k.say(order{Resume: &resumeOrder{}})
-	k.say(order{Signal: unix.SIGTERM})
-	k.wake()
-	r := k.hear(ended)
+	k.send(request{Resume: &resumeRequest{}})
+	k.send(request{Signal: unix.SIGTERM})
+	k.sendContinue()
+	r := k.receive(ended)
 	assert.Equal(t, unix.SIGTERM, r.Result.Signal)
-	assert.True(t, r.Alone)
+	assert.True(t, r.TreeEmpty)
 }
 
-func TestSweepNamesEachLivingDescendantOnce(t *testing.T) {
-	k := newTalk(t)
+func TestKillTreeNamesEachLiveDescendantOnce(t *testing.T) {
+	k := newSupervisorClient(t)
 	// Sessions within sessions take a round each. The last process has a zombie.
 	pid := k.run(`setsid sh -c 'setsid sh -c "echo; sleep 60 & exec sleep 60" & read _ <&3' & read _`)
 	var tree []proc.Stat
 	eventually(t, "both sleep", func() bool { tree = family(pid); return len(tree) == 4 && tree[2].Command == "sleep" })
 	require.NoError(t, unix.Kill(tree[3].PID, unix.SIGKILL))
 	eventually(t, "a zombie", func() bool { return !alive(tree[3].PID) })
-	k.say(order{Sweep: &sweepOrder{Within: patience}})
-	assert.False(t, k.hear(ended).Alone)
-	r := k.hear(swept)
-	assert.True(t, r.Alone)
+	k.send(request{KillTree: &killTreeRequest{Within: defaultTimeout}})
+	assert.False(t, k.receive(ended).TreeEmpty)
+	r := k.receive(treeKilled)
+	assert.True(t, r.TreeEmpty)
 	assert.Equal(t, []Process{{tree[1].PID, "sh", isDescendant}, {tree[2].PID, "sleep", isDescendant}}, r.Result.Killed)
 
-	k.say(order{Sweep: &sweepOrder{}}) // there is nothing to answer for
+	k.send(request{KillTree: &killTreeRequest{}}) // there is nothing to answer for
 	pid = k.run(`echo; read _`)
-	k.say(order{Sweep: &sweepOrder{}})
+	k.send(request{KillTree: &killTreeRequest{}})
 	eventually(t, "even with no time, it strikes once", func() bool { return !alive(pid) })
 }
 
-func TestSweepGivesUpOnWhatItCannotKill(t *testing.T) {
+func TestKillTreeReportsSurvivors(t *testing.T) {
 	prefix := asNobody(t)
-	var k talk
-	without(t, unix.CAP_KILL, func() { k = newTalk(t) })
+	var k supervisorClient
+	withoutCapability(t, unix.CAP_KILL, func() { k = newSupervisorClient(t) })
 	pid := k.run(`exec ` + prefix + `sh -c 'echo; read _'`)
-	k.say(order{Sweep: &sweepOrder{Within: time.Millisecond}})
-	r := k.hear(swept)
-	assert.False(t, r.Alone)
+	k.send(request{KillTree: &killTreeRequest{Within: time.Millisecond}})
+	r := k.receive(treeKilled)
+	assert.False(t, r.TreeEmpty)
 	assert.Equal(t, []Process{{pid, "sh", survived}}, r.Result.Left)
-	_, err := k.wire.receive()
+	_, err := k.conn.receive()
 	assert.ErrorIs(t, err, io.EOF, "it exits, to let go of the survivor")
 }
 
@@ -169,8 +169,8 @@ func TestPartition(t *testing.T) {
 	assert.Equal(t, []Process{{3, "", survived}, {4, "", survived}}, left)
 }
 
-func TestWhoseGroupASweepKills(t *testing.T) {
-	if !apart(t, isolated(t)) {
+func TestKillChildrenKillsOnlyGroupsOfDescendants(t *testing.T) {
+	if !inOwnProcess(t, isolated(t)) {
 		return
 	}
 	self := stat(t, os.Getpid())
@@ -209,16 +209,16 @@ func TestWhoseGroupASweepKills(t *testing.T) {
 
 // impostor returns a Supervisor whose process is script, and whose answers come
 // from answer. It hangs up when answer returns.
-func impostor(t *testing.T, script string, answer func(hear func() order, say func(report))) *Supervisor {
+func fakeSupervisor(t *testing.T, script string, answer func(receive func() request, send func(report))) *Supervisor {
 	ours, theirs := socketPair(t)
-	s := &server{cmd: sh(script), socket: ours, wire: newWire[order, report](ours)}
+	s := &server{cmd: sh(script), socket: ours, conn: newConn[request, report](ours)}
 	require.NoError(t, s.cmd.Start())
 	s.stop = sync.OnceValue(s.shutDown)
 	var answering sync.WaitGroup
 	answering.Go(func() {
 		defer theirs.Close()
-		w := newWire[report, order](theirs)
-		answer(func() order {
+		w := newConn[report, request](theirs)
+		answer(func() request {
 			o, _ := w.receive()
 			for _, fd := range w.incoming {
 				unix.Close(fd)
@@ -232,11 +232,11 @@ func impostor(t *testing.T, script string, answer func(hear func() order, say fu
 		_ = s.stop()
 		answering.Wait()
 	})
-	return &Supervisor{turn: make(chan struct{}, 1), server: s}
+	return &Supervisor{busy: make(chan struct{}, 1), server: s}
 }
 
 func TestSupervisorHangsUpAtTheStart(t *testing.T) {
-	s := impostor(t, "true", func(hear func() order, _ func(report)) { hear() })
+	s := fakeSupervisor(t, "true", func(receive func() request, _ func(report)) { receive() })
 	_, err := Run(t.Context(), sh("true"), Under(s))
 	assert.ErrorIs(t, err, io.EOF)
 	assert.False(t, s.server.usable())
@@ -245,13 +245,13 @@ func TestSupervisorHangsUpAtTheStart(t *testing.T) {
 func TestSupervisorReportsASurvivingCommand(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	left := []Process{{7, "stuck", survived}}
-	s := impostor(t, "true", func(hear func() order, say func(report)) {
-		hear()
+	s := fakeSupervisor(t, "true", func(receive func() request, send func(report)) {
+		receive()
 		cancel()
-		say(report{Event: started, PID: 7})
-		assert.Equal(t, order{Sweep: &sweepOrder{Within: 5 * time.Second}}, hear())
-		say(report{Event: swept, Result: Result{Left: left}})
-		hear()
+		send(report{Event: started, PID: 7})
+		assert.Equal(t, request{KillTree: &killTreeRequest{Within: 5 * time.Second}}, receive())
+		send(report{Event: treeKilled, Result: Result{Left: left}})
+		receive()
 	})
 	res, err := Run(ctx, sh("true"), Under(s))
 	assert.ErrorIs(t, err, errUnkillable)
@@ -260,13 +260,13 @@ func TestSupervisorReportsASurvivingCommand(t *testing.T) {
 }
 
 func TestSupervisorThatDoesNotAnswerIsKilled(t *testing.T) {
-	ctx := soon(t)
-	s := impostor(t, "exec sleep 5", func(hear func() order, say func(report)) {
-		hear()
-		say(report{Event: started, PID: 7})
-		say(report{Event: ended, Result: Result{ExitCode: 3}})
-		hear()
-		hear()
+	ctx := timeoutContext(t)
+	s := fakeSupervisor(t, "exec sleep 5", func(receive func() request, send func(report)) {
+		receive()
+		send(report{Event: started, PID: 7})
+		send(report{Event: ended, Result: Result{ExitCode: 3}})
+		receive()
+		receive()
 	})
 	res, err := Run(t.Context(), sh("true"), Under(s), Deadline(10*time.Millisecond))
 	assert.EqualError(t, err, "the supervisor died: signal: killed")

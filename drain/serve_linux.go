@@ -14,8 +14,8 @@ import (
 
 // A keeper is the supervisor process itself. One thread both reaps and signals,
 // so no PID is signalled after it was reaped.
-type keeper struct {
-	wire    *wire[report, order]
+type service struct {
+	conn    *conn[report, request]
 	command int  // 0 once it is reaped
 	pidfd   int  // the command's, or -1 once it is reaped
 	busy    bool // the parent awaits a last report
@@ -27,41 +27,41 @@ func serveIfAsked() {
 	}
 	// Capabilities and Pdeathsig belong to the thread that forks.
 	runtime.LockOSThread()
-	k := &keeper{wire: newWire[report, order](os.Stdin)}
+	svc := &service{conn: newConn[report, request](os.Stdin)}
 	errno, _ := errors.AsType[syscall.Errno](prepare(mode(os.Args[1])))
-	if k.tell(report{Event: ready, Errno: errno}); errno == 0 {
-		k.serve()
+	if svc.send(report{Event: ready, Errno: errno}); errno == 0 {
+		svc.serve()
 	}
 	syscall.Exit(0) // os.Exit would run the program's coverage and race hooks
 }
 
 // tell sends a report. If it fails, serve finds the parent gone.
-func (k *keeper) tell(r report) { _ = k.wire.send(r) }
+func (svc *service) send(r report) { _ = svc.conn.send(r) }
 
-func (k *keeper) serve() {
+func (svc *service) serve() {
 	for {
-		for k.busy && !k.awaitOrder() {
-			k.reap(false)
+		for svc.busy && !svc.awaitRequest() {
+			svc.reap(false)
 		}
-		o, err := k.wire.receive()
+		req, err := svc.conn.receive()
 		switch {
 		case err != nil:
-			k.sweep(sweepOrder{Within: DefaultDeadline})
+			svc.killTree(killTreeRequest{Within: DefaultDeadline})
 			return
-		case o.Start != nil:
-			pid, err := k.fork(o.Start)
+		case req.Start != nil:
+			pid, err := svc.fork(req.Start)
 			errno, _ := errors.AsType[syscall.Errno](err)
-			k.command, k.busy = pid, err == nil
-			k.tell(report{Event: started, PID: pid, Errno: errno})
-		case o.Sweep != nil && k.busy:
-			r := k.sweep(*o.Sweep)
-			if k.tell(r); !r.Alone {
+			svc.command, svc.busy = pid, err == nil
+			svc.send(report{Event: started, PID: pid, Errno: errno})
+		case req.KillTree != nil && svc.busy:
+			r := svc.killTree(*req.KillTree)
+			if svc.send(r); !r.TreeEmpty {
 				return // the only way to let go of survivors
 			}
-		case o.Resume != nil:
-			k.resume(o.Resume.Foreground)
+		case req.Resume != nil:
+			svc.resume(req.Resume.Foreground)
 		default:
-			signalGroup(k.command, o.Signal)
+			signalGroup(svc.command, req.Signal)
 		}
 	}
 }
@@ -69,26 +69,26 @@ func (k *keeper) serve() {
 // awaitOrder returns true when there is an order to read, and false when there
 // may be a child to reap. Orphans are reaped as they die, as init would: the
 // command may be waiting for one to be gone.
-func (k *keeper) awaitOrder() bool {
+func (svc *service) awaitRequest() bool {
 	// SIGCHLD cuts the wait short, unless it came just before.
 	//mutate:ignore any short wait will do
 	const atMostMilliseconds = 20
-	if k.wire.unread.Buffered() > 0 {
+	if svc.conn.unread.Buffered() > 0 {
 		return true
 	}
-	fds := []unix.PollFd{{Fd: int32(unix.Stdin), Events: unix.POLLIN}, {Fd: int32(k.pidfd), Events: unix.POLLIN}}
+	fds := []unix.PollFd{{Fd: int32(unix.Stdin), Events: unix.POLLIN}, {Fd: int32(svc.pidfd), Events: unix.POLLIN}}
 	_, _ = unix.Poll(fds, atMostMilliseconds)
 	return fds[0].Revents != 0
 }
 
-func (k *keeper) fork(o *startOrder) (int, error) {
-	fds := k.wire.incoming
-	k.wire.incoming = nil
+func (svc *service) fork(req *startRequest) (int, error) {
+	fds := svc.conn.incoming
+	svc.conn.incoming = nil
 	for _, fd := range fds {
 		defer unix.Close(fd)
 	}
-	files := make([]uintptr, len(o.Open))
-	for i, open := range o.Open {
+	files := make([]uintptr, len(req.Open))
+	for i, open := range req.Open {
 		switch {
 		case !open:
 			files[i] = ^uintptr(0)
@@ -98,8 +98,8 @@ func (k *keeper) fork(o *startOrder) (int, error) {
 			files[i], fds = uintptr(fds[0]), fds[1:]
 		}
 	}
-	attr := &syscall.SysProcAttr{Setsid: o.Setsid, Setpgid: !o.Setsid, Pdeathsig: unix.SIGKILL, PidFD: &k.pidfd}
-	if o.Foreground {
+	attr := &syscall.SysProcAttr{Setsid: req.Setsid, Setpgid: !req.Setsid, Pdeathsig: unix.SIGKILL, PidFD: &svc.pidfd}
+	if req.Foreground {
 		tty, err := openTTY()
 		if err != nil {
 			return 0, err
@@ -107,22 +107,22 @@ func (k *keeper) fork(o *startOrder) (int, error) {
 		defer unix.Close(tty)
 		attr.Foreground, attr.Ctty = true, tty
 	}
-	return syscall.ForkExec(o.Path, o.Args, &syscall.ProcAttr{Dir: o.Dir, Env: o.Env, Files: files, Sys: attr})
+	return syscall.ForkExec(req.Path, req.Args, &syscall.ProcAttr{Dir: req.Dir, Env: req.Env, Files: files, Sys: attr})
 }
 
-func (k *keeper) resume(foreground bool) {
+func (svc *service) resume(foreground bool) {
 	if tty, err := openTTY(); err == nil {
 		if foreground {
-			giveTerminal(tty, k.command)
+			giveTerminal(tty, svc.command)
 		}
 		unix.Close(tty)
 	}
-	signalGroup(k.command, unix.SIGCONT)
+	signalGroup(svc.command, unix.SIGCONT)
 }
 
 // reap collects the dead, and reports whether no child is left. A subreaper
 // without children has no descendants, so a clean command needs no scan.
-func (k *keeper) reap(sweeping bool) (alone bool) {
+func (svc *service) reap(killing bool) (treeEmpty bool) {
 	var exit *Result
 	for {
 		var status syscall.WaitStatus
@@ -130,38 +130,38 @@ func (k *keeper) reap(sweeping bool) (alone bool) {
 		pid, err := syscall.Wait4(-1, &status, unix.WNOHANG|unix.WUNTRACED|unix.WALL, &usage)
 		if pid <= 0 {
 			//mutate:ignore error: the kernel's errors come unwrapped
-			alone = errors.Is(err, unix.ECHILD)
+			treeEmpty = errors.Is(err, unix.ECHILD)
 			break
 		}
 		switch {
-		case pid != k.command:
+		case pid != svc.command:
 		case status.Stopped():
-			k.tell(report{Event: stopped, Stop: status.StopSignal()})
+			svc.send(report{Event: stopped, Stop: status.StopSignal()})
 		default:
-			exit, k.command = new(exited(status)), 0
+			exit, svc.command = new(exited(status)), 0
 			exit.CPU = time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 			exit.PeakMemory = int64(usage.Maxrss) << 10 //nolint:unconvert // 32 bits on some machines
 		}
 	}
 	if exit != nil {
-		unix.Close(k.pidfd)
-		k.pidfd = -1
-		k.busy = !alone || sweeping
-		k.tell(report{Event: ended, Result: *exit, Alone: !k.busy})
+		unix.Close(svc.pidfd)
+		svc.pidfd = -1
+		svc.busy = !treeEmpty || killing
+		svc.send(report{Event: ended, Result: *exit, TreeEmpty: !svc.busy})
 	}
-	return alone
+	return treeEmpty
 }
 
 // sweep kills every descendant.
-func (k *keeper) sweep(o sweepOrder) report {
-	r := report{Event: swept}
-	command, seen := k.command, make(map[identity]bool)
-	deadline := time.Now().Add(o.Within)
+func (svc *service) killTree(req killTreeRequest) report {
+	r := report{Event: treeKilled}
+	command, seen := svc.command, make(map[identity]bool)
+	deadline := time.Now().Add(req.Within)
 	wait := 50 * time.Microsecond //mutate:ignore any short pause will do
-	for !k.reap(true) {
+	for !svc.reap(true) {
 		below := proc.Descendants(os.Getpid())
-		if o.NoKill || len(seen) > 0 && time.Now().After(deadline) {
-			r.Result.Killed, r.Result.Left = partition(r.Result.Killed, below, o.NoKill)
+		if req.NoKill || len(seen) > 0 && time.Now().After(deadline) {
+			r.Result.Killed, r.Result.Left = partition(r.Result.Killed, below, req.NoKill)
 			return r
 		}
 		for _, s := range below {
@@ -175,7 +175,7 @@ func (k *keeper) sweep(o sweepOrder) report {
 		time.Sleep(wait)                       //mutate:ignore it only spares the processor
 		wait = min(2*wait, 5*time.Millisecond) //mutate:ignore any short pause will do
 	}
-	k.busy, r.Alone = false, true
+	svc.busy, r.TreeEmpty = false, true
 	return r
 }
 

@@ -31,7 +31,7 @@ const (
 type server struct {
 	cmd     *exec.Cmd
 	socket  *os.File
-	wire    *wire[order, report]
+	conn    *conn[request, report]
 	retired atomic.Bool
 	stop    func() error
 }
@@ -70,9 +70,9 @@ func spawn(m mode, attr *syscall.SysProcAttr) (*server, error) {
 		ours.Close()
 		return nil, fmt.Errorf("starting a supervisor: %w", err)
 	}
-	s := &server{cmd: cmd, socket: ours, wire: newWire[order, report](ours)}
+	s := &server{cmd: cmd, socket: ours, conn: newConn[request, report](ours)}
 	s.stop = sync.OnceValue(s.shutDown)
-	r, err := s.wire.receive()
+	r, err := s.conn.receive()
 	if r.Errno != 0 {
 		err = r.Errno
 	}
@@ -86,12 +86,12 @@ func spawn(m mode, attr *syscall.SysProcAttr) (*server, error) {
 func (s *server) usable() bool { return !s.retired.Load() && hasWriter(s.socket) }
 
 // wake continues a supervisor that its command has stopped.
-func (s *server) wake() { _ = s.cmd.Process.Signal(unix.SIGCONT) }
+func (s *server) sendContinue() { _ = s.cmd.Process.Signal(unix.SIGCONT) }
 
 // shutDown closes the socket, which is the order to end everything and exit.
 func (s *server) shutDown() error {
 	s.socket.Close()
-	s.wake()
+	s.sendContinue()
 	defer time.AfterFunc(DefaultDeadline+time.Second, func() { _ = s.cmd.Process.Kill() }).Stop()
 	if err := s.cmd.Wait(); err != nil {
 		return fmt.Errorf("the supervisor died: %s", err.Error()) // not wrapped: it is not the command's exit

@@ -20,10 +20,10 @@ import (
 	"github.com/redhanded-go/redhanded/fixtures"
 )
 
-func init() { programs["drain"] = standIn }
+func init() { programs["drain"] = drainProgram }
 
 // standIn runs the command that follows "--", in the ways named before it.
-func standIn(args []string) int {
+func drainProgram(args []string) int {
 	dashes := slices.Index(args, "--")
 	cmd := exec.Command(args[dashes+1], args[dashes+2:]...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
@@ -91,7 +91,7 @@ func onTerminal(t *testing.T, script string) *session {
 	tty, err := pty.Start(cmd)
 	signal.Stop(caught)
 	require.NoError(t, err)
-	watchdog := time.AfterFunc(patience, func() {
+	watchdog := time.AfterFunc(defaultTimeout, func() {
 		// The screen ends only when all who hold it are gone.
 		for _, s := range family(cmd.Process.Pid) {
 			_ = syscall.Kill(s.PID, syscall.SIGKILL)

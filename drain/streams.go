@@ -18,17 +18,17 @@ import (
 // trailingBytes is how much may be written after the command's exit while a
 // slow sink stops the grace clock. Without a limit, a writer that always
 // outruns the sink would stop the clock for ever.
-const trailingBytes = 4 << 20
+const maxTrailingBytes = 4 << 20
 
 // streams connects a command's standard files to its caller's.
 type streams struct {
-	stdio   [3]*os.File // what the command gets
-	theirs  []*os.File  // those of stdio that we opened
-	outputs []*output
+	stdio      [3]*os.File // what the command gets
+	childFiles []*os.File  // those of stdio that we opened
+	outputs    []*output
 
-	source io.Reader // a cmd.Stdin that is not a file
-	input  *os.File  // the pipe that it is copied to
-	unread chan error
+	source   io.Reader // a cmd.Stdin that is not a file
+	input    *os.File  // the pipe that it is copied to
+	inputErr chan error
 
 	open   atomic.Int32  // outputs that are still being copied
 	ended  chan struct{} // closed when there is none
@@ -48,7 +48,7 @@ type output struct {
 
 // connect makes the pipes. With lendTerminal, a terminal is not put behind one.
 func connect(cmd *exec.Cmd, lendTerminal bool) (*streams, error) {
-	s := &streams{ended: make(chan struct{}), failed: make(chan error, 2), unread: make(chan error, 1)}
+	s := &streams{ended: make(chan struct{}), failed: make(chan error, 2), inputErr: make(chan error, 1)}
 	var errs [3]error
 	s.stdio[0], errs[0] = s.from(cmd.Stdin)
 	s.stdio[1], errs[1] = s.to(cmd.Stdout, lendTerminal)
@@ -58,7 +58,7 @@ func connect(cmd *exec.Cmd, lendTerminal bool) (*streams, error) {
 		s.stdio[2], errs[2] = s.to(cmd.Stderr, lendTerminal)
 	}
 	if err := cmp.Or(errs[:]...); err != nil {
-		s.abandon()
+		s.closeAll()
 		return nil, err
 	}
 	return s, nil
@@ -82,7 +82,7 @@ func (s *streams) from(source io.Reader) (*os.File, error) {
 		return f, nil
 	}
 	r, w, err := os.Pipe()
-	s.source, s.input, s.theirs = source, w, append(s.theirs, r)
+	s.source, s.input, s.childFiles = source, w, append(s.childFiles, r)
 	return r, err
 }
 
@@ -95,30 +95,30 @@ func (s *streams) to(sink io.Writer, lendTerminal bool) (*os.File, error) {
 	}
 	r, w, err := os.Pipe()
 	s.outputs = append(s.outputs, &output{pipe: r, sink: sink, failed: s.failed})
-	s.theirs = append(s.theirs, w)
+	s.childFiles = append(s.childFiles, w)
 	return w, err
 }
 
 func (s *streams) null(flag int) (*os.File, error) {
 	f, err := os.OpenFile(os.DevNull, flag, 0)
-	s.theirs = append(s.theirs, f)
+	s.childFiles = append(s.childFiles, f)
 	return f, err
 }
 
 // abandon closes everything, for a command that did not start.
-func (s *streams) abandon() {
-	for _, f := range slices.Concat(s.theirs, s.readEnds(), []*os.File{s.input}) {
+func (s *streams) closeAll() {
+	for _, f := range slices.Concat(s.childFiles, s.readEnds(), []*os.File{s.input}) {
 		f.Close()
 	}
 }
 
 // flow starts the copying, once the command has its files.
-func (s *streams) flow(j *job) {
-	for _, f := range s.theirs {
+func (s *streams) startCopying(j *job) {
+	for _, f := range s.childFiles {
 		f.Close()
 	}
 	if s.source != nil {
-		go s.feed()
+		go s.copyInput()
 	}
 	if s.open.Add(int32(len(s.outputs))) == 0 {
 		close(s.ended)
@@ -135,11 +135,11 @@ func (s *streams) flow(j *job) {
 
 // feed copies the input. Nothing waits for it, since a Read cannot be
 // interrupted, and a command need not read all of its input.
-func (s *streams) feed() {
+func (s *streams) copyInput() {
 	defer s.input.Close()
 	w := &inputPipe{pipe: s.input}
 	if _, err := io.Copy(w, s.source); err != nil && !w.broken {
-		s.unread <- fmt.Errorf("reading the command's input: %w", err)
+		s.inputErr <- fmt.Errorf("reading the command's input: %w", err)
 	}
 }
 
@@ -230,8 +230,8 @@ func (s *streams) finish() (complete bool, err error) {
 		complete = complete && o.eof.Load() && o.err == nil
 		err = cmp.Or(err, o.err)
 	}
-	if err == nil && len(s.unread) > 0 {
-		err = <-s.unread
+	if err == nil && len(s.inputErr) > 0 {
+		err = <-s.inputErr
 	}
 	return complete, err
 }

@@ -31,20 +31,20 @@ func TestSlowSinkGetsEveryByte(t *testing.T) {
 	for name, c := range map[string]struct {
 		opt      Option
 		complete bool
-	}{"killed": {brief, true}, "left": {NoKill(), false}} {
+	}{"killed": {shortGrace, true}, "left": {NoKill(), false}} {
 		t.Run(name, func(t *testing.T) {
 			e := fixtures.Escapee(t, fixtures.Heartbeats)
 			var out bytes.Buffer
 			in, proceed := pipe(t)
 			// The sink takes nothing until well after the escapee has been dealt with.
-			logged, tell := context.WithCancel(soon(t))
+			logged, send := context.WithCancel(timeoutContext(t))
 			cmd := sh(`echo; read _; head -c 2000 /dev/zero; "$@"`, e.Cmd.Args...)
 			cmd.Stdin, cmd.Stdout = in, onOutput(&out, func() {
 				proceed.Close()
 				<-logged.Done()
 				time.Sleep(30 * time.Millisecond)
 			})
-			res, err := Run(t.Context(), cmd, brief, c.opt, Logger(slog.New(slog.NewTextHandler(onOutput(io.Discard, tell), nil))))
+			res, err := Run(t.Context(), cmd, shortGrace, c.opt, Logger(slog.New(slog.NewTextHandler(onOutput(io.Discard, send), nil))))
 			require.NoError(t, err)
 			assert.True(t, "\n"+string(make([]byte, 2000))+bothLines == withoutHeartbeats(out.String()), "got %d bytes", out.Len())
 			assert.Equal(t, c.complete, res.Complete)
@@ -81,7 +81,7 @@ func TestGraceClockStopsForASlowSink(t *testing.T) {
 	assert.Empty(t, res.Killed)
 }
 
-func TestSlowSinkDoesNotShelterAnEscapee(t *testing.T) {
+func TestSlowSinkDoesNotKeepAnEscapeeAlive(t *testing.T) {
 	inRealTime(t)
 	for pace, cmd := range map[time.Duration]*exec.Cmd{
 		100 * time.Millisecond: fixtures.Escapee(t, fixtures.Heartbeats).Cmd,
@@ -138,8 +138,8 @@ func TestOneFailedSinkIsEnough(t *testing.T) {
 	require.NoError(t, err)
 	_, err = s.stdio[1].WriteString("out")
 	require.NoError(t, err)
-	s.flow(new(job))
-	eventually(t, "the input fails too", func() bool { return len(s.unread) > 0 })
+	s.startCopying(new(job))
+	eventually(t, "the input fails too", func() bool { return len(s.inputErr) > 0 })
 	complete, err := s.finish()
 	assert.False(t, complete)
 	assert.ErrorIs(t, err, broken)
@@ -149,9 +149,9 @@ func TestInputThatIsNotTakenIsNoFailure(t *testing.T) {
 	r, w := pipe(t)
 	r.Close()
 	source := strings.NewReader(strings.Repeat("x", 1<<17))
-	s := &streams{source: iotest.HalfReader(source), input: w, unread: make(chan error, 1)}
-	s.feed()
-	assert.Empty(t, s.unread)
+	s := &streams{source: iotest.HalfReader(source), input: w, inputErr: make(chan error, 1)}
+	s.copyInput()
+	assert.Empty(t, s.inputErr)
 	assert.Positive(t, source.Len(), "the rest is not read")
 }
 
@@ -180,12 +180,12 @@ func TestWhatTheCommandIsGiven(t *testing.T) {
 		require.NoError(t, err)
 		assert.Len(t, s.outputs, c.pipes, name)
 		assert.Same(t, file, s.stdio[0])
-		s.abandon()
+		s.closeAll()
 	}
 }
 
 // crowded leaves this process only so many free descriptors while f runs.
-func crowded(t *testing.T, free int, f func()) {
+func withFreeDescriptors(t *testing.T, free int, f func()) {
 	require.NoError(t, syscall.Setrlimit(unix.RLIMIT_NOFILE, &syscall.Rlimit{Cur: 64, Max: 64}))
 	var taken []int
 	for {
@@ -209,10 +209,10 @@ func TestOutOfDescriptors(t *testing.T) {
 	if testing.Short() {
 		t.Skip("mutate runs the short tests, and its trace needs a free descriptor")
 	}
-	if !apart(t, (*exec.Cmd).Run) {
+	if !inOwnProcess(t, (*exec.Cmd).Run) {
 		return
 	}
-	tidy(t)
+	verifyNoLeaks(t)
 	s := supervisor(t, NewSupervisor)
 	for _, c := range []struct {
 		cmd  *exec.Cmd
@@ -221,13 +221,13 @@ func TestOutOfDescriptors(t *testing.T) {
 		{&exec.Cmd{Stdin: os.Stdin, Stdout: io.Discard, Stderr: io.Discard}, 1},
 		{&exec.Cmd{Stdin: os.Stdin, Stderr: io.Discard}, 2},
 	} {
-		crowded(t, c.free, func() {
+		withFreeDescriptors(t, c.free, func() {
 			_, err := Run(t.Context(), c.cmd, Under(s))
 			assert.ErrorIs(t, err, syscall.EMFILE)
 		})
 	}
 	for _, free := range []int{1, 4} { // enough for a plain command's streams, and not for a supervisor
-		crowded(t, free, func() {
+		withFreeDescriptors(t, free, func() {
 			_, err := Run(t.Context(), &exec.Cmd{Path: "/bin/true", Stdin: os.Stdin}, All())
 			assert.ErrorIs(t, err, syscall.EMFILE)
 			assert.ErrorContains(t, err, "starting a supervisor")
@@ -237,10 +237,10 @@ func TestOutOfDescriptors(t *testing.T) {
 		})
 	}
 	s.server.retired.Store(true)
-	crowded(t, 2, func() {
+	withFreeDescriptors(t, 2, func() {
 		_, err := Run(t.Context(), &exec.Cmd{Path: "/bin/true", Stdin: os.Stdin}, Under(s))
 		assert.ErrorIs(t, err, syscall.EMFILE)
 	})
-	_, err := Run(soon(t), sh("true"), Under(s))
+	_, err := Run(timeoutContext(t), sh("true"), Under(s))
 	assert.NoError(t, err, "it recovers")
 }

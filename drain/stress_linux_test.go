@@ -18,7 +18,7 @@ var executions = flag.Int("executions", 160, "how many commands TestStress runs"
 
 // TestMain looks for leaked goroutines.
 func TestStress(t *testing.T) {
-	tidy(t)
+	verifyNoLeaks(t)
 	var group errgroup.Group
 	group.SetLimit(16)
 	for i := range rounds(16, *executions) {

@@ -21,83 +21,83 @@ import (
 
 // supervised is a command that a supervisor runs.
 type supervised struct {
-	lifeline
+	childEvents
 	*config
 	server  *server
 	release func()
 	since   time.Time
 
-	exit  report        // set before exited is closed
-	sweep report        // set before quiet is closed
-	lost  bool          // likewise: the supervisor has gone
-	quiet chan struct{} // closed when the supervisor has no more to say
+	exit     report        // set before exited is closed
+	killTree report        // set before quiet is closed
+	lost     bool          // likewise: the supervisor has gone
+	finished chan struct{} // closed when the supervisor has no more to say
 }
 
 func (s *server) start(ctx context.Context, l launch, release func()) (child, error) {
-	o, fds, err := describe(l)
+	req, fds, err := describe(l)
 	if err != nil {
 		return nil, err
 	}
 	since := time.Now()
-	err = s.wire.send(order{Start: o}, fds...)
+	err = s.conn.send(request{Start: req}, fds...)
 	runtime.KeepAlive(l)
 	var r report
 	if err == nil {
 		// A command can stop its supervisor before that has answered.
-		stop := context.AfterFunc(ctx, s.wake)
-		r, err = s.wire.receive()
+		stop := context.AfterFunc(ctx, s.sendContinue)
+		r, err = s.conn.receive()
 		stop()
 	}
 	if err != nil {
 		return nil, cmp.Or(s.stop(), fmt.Errorf("talking to the supervisor: %w", err))
 	}
 	if r.Errno != 0 {
-		return nil, &fs.PathError{Op: "fork/exec", Path: o.Path, Err: r.Errno}
+		return nil, &fs.PathError{Op: "fork/exec", Path: req.Path, Err: r.Errno}
 	}
-	c := &supervised{lifeline: newLifeline(r.PID), config: l.config, server: s, release: release, since: since, quiet: make(chan struct{})}
+	c := &supervised{childEvents: newChildEvents(r.PID), config: l.config, server: s, release: release, since: since, finished: make(chan struct{})}
 	go c.listen()
 	return c, nil
 }
 
 // describe turns a launch into an order and its descriptors.
-func describe(l launch) (*startOrder, []int, error) {
+func describe(l launch) (*startRequest, []int, error) {
 	cmd := l.cmd
 	attr, _ := inOwnGroup(cmd.SysProcAttr)
 	plain := syscall.SysProcAttr{Setsid: attr.Setsid, Setpgid: attr.Setpgid, Pdeathsig: attr.Pdeathsig}
 	if !reflect.DeepEqual(*attr, plain) {
 		return nil, nil, errors.New("under a supervisor, SysProcAttr may set only Setsid, Setpgid and Pdeathsig")
 	}
-	o := &startOrder{Path: cmd.Path, Dir: cmd.Dir, Args: cmd.Args, Env: cmd.Environ(), Setsid: attr.Setsid}
-	if len(o.Args) == 0 {
-		o.Args = []string{o.Path}
+	req := &startRequest{Path: cmd.Path, Dir: cmd.Dir, Args: cmd.Args, Env: cmd.Environ(), Setsid: attr.Setsid}
+	if len(req.Args) == 0 {
+		req.Args = []string{req.Path}
 	}
-	if !filepath.IsAbs(o.Dir) {
+	if !filepath.IsAbs(req.Dir) {
 		// This process may have moved since the supervisor started.
 		here, err := unix.Getwd()
 		if err != nil {
 			return nil, nil, fmt.Errorf("working directory: %w", err)
 		}
-		o.Dir = here + "/" + o.Dir
+		req.Dir = here + "/" + req.Dir
 	}
 	var fds []int
 	for _, f := range slices.Concat(l.stdio[:], cmd.ExtraFiles) {
 		fd := int(f.Fd())
 		open := fd >= 0 // not for a nil or closed file
-		if o.Open = append(o.Open, open); open {
+		if req.Open = append(req.Open, open); open {
 			fds = append(fds, fd)
 		}
 	}
 	if len(fds) > maxFiles {
 		return nil, nil, fmt.Errorf("under a supervisor, a command can be given at most %d files", maxFiles)
 	}
-	o.Foreground = !o.Setsid && l.job.lendAtStart()
-	return o, fds, nil
+	req.Foreground = !req.Setsid && l.job.lendAtStart()
+	return req, fds, nil
 }
 
 func (c *supervised) listen() {
-	defer close(c.quiet)
+	defer close(c.finished)
 	for {
-		r, err := c.server.wire.receive()
+		r, err := c.server.conn.receive()
 		switch {
 		case err != nil:
 			c.lost = true
@@ -109,62 +109,62 @@ func (c *supervised) listen() {
 			c.stop(r.Stop)
 		case r.Event == ended:
 			c.exit = r
-			if close(c.exited); r.Alone {
+			if close(c.exited); r.TreeEmpty {
 				return
 			}
-		case r.Event == swept:
-			c.sweep = r
+		case r.Event == treeKilled:
+			c.killTree = r
 			return
 		}
 	}
 }
 
 // tell sends an order. If it fails, listen finds the supervisor gone.
-func (c *supervised) tell(o order) { _ = c.server.wire.send(o) }
+func (c *supervised) send(req request) { _ = c.server.conn.send(req) }
 
-func (c *supervised) signal(sig syscall.Signal) { c.tell(order{Signal: sig}) }
+func (c *supervised) signal(sig syscall.Signal) { c.send(request{Signal: sig}) }
 
-func (c *supervised) resume(foreground bool) { c.tell(order{Resume: &resumeOrder{foreground}}) }
+func (c *supervised) resume(foreground bool) { c.send(request{Resume: &resumeRequest{foreground}}) }
 
 func (c *supervised) tree() []proc.Stat { return proc.Descendants(c.server.cmd.Process.Pid) }
 
-func (c *supervised) alone() bool { return isClosed(c.exited) && c.exit.Alone }
+func (c *supervised) treeEmpty() bool { return isClosed(c.exited) && c.exit.TreeEmpty }
 
-func (c *supervised) terminate(ctx context.Context, _ *ledger, _ ending) {
-	c.server.wake()
+func (c *supervised) terminate(ctx context.Context, _ *killLog, _ killScope) {
+	c.server.sendContinue()
 	c.signal(unix.SIGTERM)
 	c.signal(unix.SIGCONT)
 	await(ctx, c.exited)
 }
 
-func (c *supervised) kill(ctx context.Context, book *ledger, how ending) {
-	if c.alone() {
+func (c *supervised) kill(ctx context.Context, kills *killLog, scope killScope) {
+	if c.treeEmpty() {
 		return
 	}
-	c.server.wake()
-	if how.interrupted && c.noKill {
+	c.server.sendContinue()
+	if scope.interrupted && c.noKill {
 		c.signal(unix.SIGKILL)
 		await(ctx, c.exited)
 	}
 	// Half the time, so that its report of survivors comes before our deadline.
-	c.tell(order{Sweep: &sweepOrder{Within: c.deadline / 2, NoKill: c.noKill}})
-	if !await(ctx, c.quiet) {
+	c.send(request{KillTree: &killTreeRequest{Within: c.deadline / 2, NoKill: c.noKill}})
+	if !await(ctx, c.finished) {
 		_ = c.server.cmd.Process.Kill()
 		c.server.socket.Close()
-		<-c.quiet
+		<-c.finished
 	}
-	book.adopt(c.sweep.Result.Killed, c.sweep.Result.Left)
+	kills.addAll(c.killTree.Result.Killed, c.killTree.Result.Left)
 }
 
-func (c *supervised) hunt(ctx context.Context, book *ledger, pipes []*os.File) {
-	clean := c.exit.Alone || c.sweep.Alone
-	hunt(ctx, book, pipes, warrant{since: proc.TicksAt(c.since), foreign: clean, kill: !c.noKill})
+func (c *supervised) killHolders(ctx context.Context, kills *killLog, pipes []*os.File) {
+	clean := c.exit.TreeEmpty || c.killTree.TreeEmpty
+	killHolders(ctx, kills, pipes, killPolicy{since: proc.TicksAt(c.since), foreign: clean, kill: !c.noKill})
 }
 
 func (c *supervised) reap() (Result, error) {
 	defer c.release()
-	<-c.quiet
-	if !c.exit.Alone && !c.sweep.Alone {
+	<-c.finished
+	if !c.exit.TreeEmpty && !c.killTree.TreeEmpty {
 		c.server.retired.Store(true) // its survivors would count as the next command's
 	}
 	res := c.exit.Result

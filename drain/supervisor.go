@@ -29,7 +29,7 @@ func Init() {
 // running command fails and the next one gets a new process.
 type Supervisor struct {
 	isolated bool
-	turn     chan struct{}
+	busy     chan struct{}
 
 	mu     sync.Mutex
 	server *server // nil once closed
@@ -54,7 +54,7 @@ func newSupervisor(isolated bool) (*Supervisor, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Supervisor{isolated: isolated, turn: make(chan struct{}, 1), server: server}, nil
+	return &Supervisor{isolated: isolated, busy: make(chan struct{}, 1), server: server}, nil
 }
 
 // Close ends the supervisor and any command that it is running, and waits for
@@ -77,11 +77,11 @@ func (s *Supervisor) start(ctx context.Context, l launch) (child, error) {
 		return nil, errors.New("NoKill cannot be used under an isolated supervisor: nothing outlives its namespace")
 	}
 	select {
-	case s.turn <- struct{}{}:
+	case s.busy <- struct{}{}:
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
-	release := func() { <-s.turn }
+	release := func() { <-s.busy }
 	server, err := s.ready()
 	if err != nil {
 		release()

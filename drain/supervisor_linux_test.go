@@ -40,13 +40,13 @@ func TestSupervisorEndsEveryDescendant(t *testing.T) {
 
 func TestSupervisorReapsOrphansAsTheyDie(t *testing.T) {
 	eachSupervisor(t, func(t *testing.T, s *Supervisor) {
-		res, err := Run(soon(t), sh(`pid=$(true & echo $!); while kill -0 $pid; do sleep 0.01; done`), Under(s))
+		res, err := Run(timeoutContext(t), sh(`pid=$(true & echo $!); while kill -0 $pid; do sleep 0.01; done`), Under(s))
 		require.NoError(t, err)
 		assert.Empty(t, res.Killed)
 	})
 }
 
-func TestCommandsTakeTurns(t *testing.T) {
+func TestCommandsRunSerially(t *testing.T) {
 	eachSupervisor(t, func(t *testing.T, s *Supervisor) {
 		var wg sync.WaitGroup
 		for i := range rounds(8, 40) {
@@ -119,15 +119,15 @@ func TestWithoutInit(t *testing.T) {
 	assert.Len(t, res.Killed, 1, "best effort ends the group, though it holds no pipe")
 }
 
-func TestStoppedSupervisorIsWoken(t *testing.T) {
+func TestStoppedSupervisorIsContinued(t *testing.T) {
 	s := supervisor(t, NewSupervisor)
 	freeze := func() {
 		require.NoError(t, s.server.cmd.Process.Signal(syscall.SIGSTOP))
 		waitid(s.server.cmd.Process.Pid, syscall.WSTOPPED)
 	}
-	for grace, want := range map[time.Duration]syscall.Signal{0: syscall.SIGKILL, patience: syscall.SIGTERM} {
+	for grace, want := range map[time.Duration]syscall.Signal{0: syscall.SIGKILL, defaultTimeout: syscall.SIGTERM} {
 		ctx, cancel := context.WithCancel(t.Context())
-		e, err := Start(ctx, exec.Command("sleep", "60"), Under(s), Grace(grace), Deadline(patience))
+		e, err := Start(ctx, exec.Command("sleep", "60"), Under(s), Grace(grace), Deadline(defaultTimeout))
 		require.NoError(t, err)
 		freeze()
 		cancel()
@@ -176,9 +176,9 @@ func TestSupervisorIsKeptUnlessItLeftSomething(t *testing.T) {
 	assert.EqualError(t, s.Close(), "the supervisor died: signal: killed")
 }
 
-func TestWaitingForATurnEndsWithTheContext(t *testing.T) {
+func TestWaitForABusySupervisorEndsWithTheContext(t *testing.T) {
 	s := supervisor(t, NewSupervisor)
-	first, cancel := context.WithCancel(soon(t))
+	first, cancel := context.WithCancel(timeoutContext(t))
 	e, err := Start(first, exec.Command("sleep", "60"), Under(s))
 	require.NoError(t, err)
 	second, stop := context.WithTimeout(t.Context(), 5*time.Millisecond)
@@ -190,7 +190,7 @@ func TestWaitingForATurnEndsWithTheContext(t *testing.T) {
 	assert.Equal(t, context.Canceled, err)
 }
 
-func TestWhatASupervisorIsTold(t *testing.T) {
+func TestSupervisorReceivesTheWholeCommand(t *testing.T) {
 	s := supervisor(t, NewSupervisor)
 	dir, err := filepath.EvalSymlinks(t.TempDir())
 	require.NoError(t, err)
@@ -220,7 +220,7 @@ func TestWhatASupervisorIsTold(t *testing.T) {
 
 func TestOnlyBothArgumentsMakeASupervisor(t *testing.T) {
 	for _, args := range [][]string{{supervisorName, "-test.run=^$", "-test.v"}, {"other", "-test.run=^$"}} {
-		cmd := again("")
+		cmd := rerun("")
 		cmd.Args = args
 		out, err := cmd.Output()
 		require.NoError(t, err)
@@ -229,7 +229,7 @@ func TestOnlyBothArgumentsMakeASupervisor(t *testing.T) {
 }
 
 func TestFailedStartLeavesNoSupervisor(t *testing.T) {
-	tidy(t)
+	verifyNoLeaks(t)
 	_, err := Run(t.Context(), exec.Command("/no/such"), All())
 	assert.ErrorIs(t, err, os.ErrNotExist)
 }

@@ -68,7 +68,7 @@ func (j *job) reclaim() {
 
 // mirror answers a stop of the command: by giving it the terminal that it
 // asked for, or by stopping too until the shell continues us.
-func (j *job) mirror(c child, sig syscall.Signal) {
+func (j *job) handleStop(c child, sig syscall.Signal) {
 	if !j.present || sig == unix.SIGSTOP && !j.lent {
 		return
 	}

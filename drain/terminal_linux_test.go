@@ -128,10 +128,10 @@ func TestStopAndBg(t *testing.T) {
 	}
 }
 
-func TestStopThatIsNotTheTerminalsIsNotMirrored(t *testing.T) {
-	const wake = `(until grep -q "^State:.T" /proc/$$/status; do :; done; sleep 0.02; kill -CONT $$) & `
-	prints(t, `drain -- sh -c '`+wake+`kill -STOP $$' </dev/null`)
-	prints(t, `drain plainly -- sh -c '`+wake+`kill -TSTP $$' </dev/null`)
+func TestStopWithoutTheTerminalDoesNotStopTheCaller(t *testing.T) {
+	const sendContinue = `(until grep -q "^State:.T" /proc/$$/status; do :; done; sleep 0.02; kill -CONT $$) & `
+	prints(t, `drain -- sh -c '`+sendContinue+`kill -STOP $$' </dev/null`)
+	prints(t, `drain plainly -- sh -c '`+sendContinue+`kill -TSTP $$' </dev/null`)
 }
 
 func TestSupervisorLendsATerminal(t *testing.T) {
@@ -154,14 +154,14 @@ func TestCommandInOurGroupSharesTheTerminal(t *testing.T) {
 }
 
 func TestForegroundPassesSignalsOn(t *testing.T) {
-	eachWay(t, func(t *testing.T, way Option) {
+	eachMode(t, func(t *testing.T, way Option) {
 		for _, sig := range []syscall.Signal{unix.SIGHUP, unix.SIGINT, unix.SIGQUIT, unix.SIGTERM, unix.SIGUSR1, unix.SIGUSR2} {
 			if signal.Ignored(sig) {
 				continue
 			}
 			cmd := sh(`trap 'exit 5' $1; echo; while :; do :; done`, fmt.Sprint(int(sig)))
 			cmd.Stdout = onOutput(io.Discard, func() { assert.NoError(t, syscall.Kill(os.Getpid(), sig)) })
-			_, err := Run(soon(t), cmd, way, Foreground())
+			_, err := Run(timeoutContext(t), cmd, way, Foreground())
 			require.EqualError(t, err, "exit status 5", sig)
 		}
 	})
@@ -210,7 +210,7 @@ func TestBlockingHoldsOneSignalBack(t *testing.T) {
 }
 
 func TestWithNoTerminal(t *testing.T) {
-	if !apart(t, func(cmd *exec.Cmd) error {
+	if !inOwnProcess(t, func(cmd *exec.Cmd) error {
 		cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 		return cmd.Run()
 	}) {

@@ -22,8 +22,8 @@ import (
 
 // A puppet is a command on synctest's clock, which notes what is done to it and
 // when. Its output is a real pipe that no one copies.
-type puppet struct {
-	lifeline
+type fakeChild struct {
+	childEvents
 	*Execution
 	output   *output
 	writer   *os.File
@@ -38,15 +38,15 @@ type puppet struct {
 	contexts []context.Context
 }
 
-func (p *puppet) note(format string, args ...any) {
+func (p *fakeChild) note(format string, args ...any) {
 	p.notes = append(p.notes, time.Since(p.began).String()+" "+fmt.Sprintf(format, args...))
 }
 
-func (p *puppet) noteStep(ctx context.Context, step string, how ending) {
-	if how.interrupted {
+func (p *fakeChild) noteStep(ctx context.Context, step string, scope killScope) {
+	if scope.interrupted {
 		step += " running"
 	}
-	if how.tree {
+	if scope.tree {
 		step += " tree"
 	}
 	if p.job.lent {
@@ -57,27 +57,31 @@ func (p *puppet) noteStep(ctx context.Context, step string, how ending) {
 	p.contexts = append(p.contexts, ctx)
 }
 
-func (p *puppet) signal(sig syscall.Signal) { p.note("signal %d", sig) }
-func (p *puppet) resume(bool)               { p.note("resume") }
-func (p *puppet) alone() bool               { return !p.orphans }
-func (p *puppet) reap() (Result, error)     { p.note("reap"); return Result{}, p.failure }
+func (p *fakeChild) signal(sig syscall.Signal) { p.note("signal %d", sig) }
+func (p *fakeChild) resume(bool)               { p.note("resume") }
+func (p *fakeChild) treeEmpty() bool           { return !p.orphans }
+func (p *fakeChild) reap() (Result, error)     { p.note("reap"); return Result{}, p.failure }
 
-func (p *puppet) tree() []proc.Stat {
+func (p *fakeChild) tree() []proc.Stat {
 	p.note("look")
 	return []proc.Stat{{Resident: p.resident.Load()}}
 }
 
-func (p *puppet) terminate(ctx context.Context, _ *ledger, how ending) { p.noteStep(ctx, "TERM", how) }
-func (p *puppet) kill(ctx context.Context, _ *ledger, how ending)      { p.noteStep(ctx, "KILL", how) }
-func (p *puppet) hunt(ctx context.Context, _ *ledger, _ []*os.File) {
-	p.noteStep(ctx, "hunt", ending{})
+func (p *fakeChild) terminate(ctx context.Context, _ *killLog, scope killScope) {
+	p.noteStep(ctx, "TERM", scope)
+}
+func (p *fakeChild) kill(ctx context.Context, _ *killLog, scope killScope) {
+	p.noteStep(ctx, "KILL", scope)
+}
+func (p *fakeChild) killHolders(ctx context.Context, _ *killLog, _ []*os.File) {
+	p.noteStep(ctx, "hunt", killScope{})
 }
 
-func (p *puppet) exit()  { close(p.exited) }
-func (p *puppet) letGo() { p.writer.Close() }
+func (p *fakeChild) exit()        { close(p.exited) }
+func (p *fakeChild) closeOutput() { p.writer.Close() }
 
 // after lets time pass, and the execution do all that it can.
-func (p *puppet) after(d time.Duration) *puppet {
+func (p *fakeChild) after(d time.Duration) *fakeChild {
 	p.begin()
 	time.Sleep(d)
 	synctest.Wait()
@@ -86,12 +90,12 @@ func (p *puppet) after(d time.Duration) *puppet {
 
 // play runs an execution beside a script, and returns the puppet's notes. The
 // execution starts at the script's first call of after.
-func play(t *testing.T, script func(*puppet), opts ...Option) (notes string, err error) {
+func runFake(t *testing.T, script func(*fakeChild), opts ...Option) (notes string, err error) {
 	r, w := pipe(t)
 	synctest.Test(t, func(t *testing.T) {
 		ctx, cancel := context.WithCancel(t.Context())
 		defer cancel()
-		p := &puppet{lifeline: newLifeline(0), output: &output{pipe: r}, writer: w, cancel: cancel, began: time.Now()}
+		p := &fakeChild{childEvents: newChildEvents(0), output: &output{pipe: r}, writer: w, cancel: cancel, began: time.Now()}
 		s := &streams{outputs: []*output{p.output}, ended: make(chan struct{}), failed: make(chan error, 1)}
 		j := &job{signals: make(chan os.Signal, 1), terminal: terminal{tty: -1}}
 		p.Execution = &Execution{config: configure(opts), child: p, streams: s, job: j, done: make(chan struct{})}
@@ -116,51 +120,51 @@ func TestTimeline(t *testing.T) {
 	lost, failed := errors.New("lost"), &ExitError{ExitCode: 137}
 	for name, c := range map[string]struct {
 		opts   []Option
-		script func(*puppet)
+		script func(*fakeChild)
 		want   string
 		errs   []error
 	}{
-		"clean":           {script: func(p *puppet) { p.letGo(); p.orphans = true; p.after(ms).exit() }, want: "1ms reap"},
-		"clean, with All": {opts: []Option{All()}, script: func(p *puppet) { p.letGo(); p.exit() }, want: "0s reap"},
+		"clean":           {script: func(p *fakeChild) { p.closeOutput(); p.orphans = true; p.after(ms).exit() }, want: "1ms reap"},
+		"clean, with All": {opts: []Option{All()}, script: func(p *fakeChild) { p.closeOutput(); p.exit() }, want: "0s reap"},
 		"an orphan, with All": {
 			opts:   []Option{All()},
-			script: func(p *puppet) { p.letGo(); p.orphans = true; p.exit() },
+			script: func(p *fakeChild) { p.closeOutput(); p.orphans = true; p.exit() },
 			want:   "0s TERM tree within 200ms, 0s KILL tree within 10s, 0s reap",
 		},
-		"output held": {script: func(p *puppet) { p.job.lent = true; p.exit() }, want: "1s " + leak},
+		"output held": {script: func(p *fakeChild) { p.job.lent = true; p.exit() }, want: "1s " + leak},
 		"a short grace period": {
 			opts:   []Option{Grace(15 * ms), Deadline(time.Second)},
-			script: (*puppet).exit,
+			script: (*fakeChild).exit,
 			want:   "15ms TERM within 15ms, 15ms KILL within 1s, 15ms hunt within 1s, 15ms reap",
 		},
 		"the shortest grace period": {
 			opts:   []Option{Grace(1)},
-			script: (*puppet).exit,
+			script: (*fakeChild).exit,
 			want:   "1ns TERM within 1ns, 1ns KILL within 10s, 1ns hunt within 10s, 1ns reap",
 		},
-		"no grace period": {opts: []Option{Grace(-1)}, script: (*puppet).exit, want: "0s KILL within 10s, 0s hunt within 10s, 0s reap"},
+		"no grace period": {opts: []Option{Grace(-1)}, script: (*fakeChild).exit, want: "0s KILL within 10s, 0s hunt within 10s, 0s reap"},
 		"none under a supervisor": {
 			opts:   []Option{Under(new(Supervisor))},
-			script: (*puppet).exit,
+			script: (*fakeChild).exit,
 			want:   "0s KILL tree within 10s, 0s hunt within 10s, 0s reap",
 		},
-		"NoKill": {opts: []Option{NoKill()}, script: (*puppet).exit, want: "1s KILL within 10s, 1s hunt within 10s, 1s reap"},
+		"NoKill": {opts: []Option{NoKill()}, script: (*fakeChild).exit, want: "1s KILL within 10s, 1s hunt within 10s, 1s reap"},
 		"output ends in time": {
-			script: func(p *puppet) { p.exit(); p.after(25 * ms).letGo(); close(p.streams.ended) },
+			script: func(p *fakeChild) { p.exit(); p.after(25 * ms).closeOutput(); close(p.streams.ended) },
 			want:   "25ms reap",
 		},
-		"let go while the sink is busy": {script: func(p *puppet) { p.exit(); p.after(25 * ms).letGo() }, want: "30ms reap"},
+		"let go while the sink is busy": {script: func(p *fakeChild) { p.exit(); p.after(25 * ms).closeOutput() }, want: "30ms reap"},
 		"cancelled in the grace period": {
-			script: func(p *puppet) { p.exit(); p.after(5 * ms).cancel() },
+			script: func(p *fakeChild) { p.exit(); p.after(5 * ms).cancel() },
 			want:   "5ms " + strings.ReplaceAll(leak, "1s", "5ms"),
 		},
 		"signalled in the grace period": {
-			script: func(p *puppet) { p.exit(); p.after(5 * ms).job.signals <- syscall.SIGINT },
+			script: func(p *fakeChild) { p.exit(); p.after(5 * ms).job.signals <- syscall.SIGINT },
 			want:   "5ms " + strings.ReplaceAll(leak, "1s", "5ms"),
 		},
 		"signalled and stopped": {
-			script: func(p *puppet) {
-				p.letGo()
+			script: func(p *fakeChild) {
+				p.closeOutput()
 				p.after(ms).job.signals <- syscall.SIGINT
 				p.stop(syscall.SIGTSTP) // with no terminal, that is its own affair
 				p.after(ms).exit()
@@ -168,26 +172,26 @@ func TestTimeline(t *testing.T) {
 			want: "1ms signal 2, 2ms reap",
 		},
 		"cancelled": {
-			script: func(p *puppet) { p.letGo(); p.job.lent, p.failure = true, failed; p.cancel() },
+			script: func(p *fakeChild) { p.closeOutput(); p.job.lent, p.failure = true, failed; p.cancel() },
 			want:   "0s TERM running on the terminal within 1s, 0s KILL running on the terminal within 10s, 0s reap",
 			errs:   []error{context.Canceled},
 		},
 		"cancelled with no grace period": {
 			opts:   []Option{Grace(0), All()},
-			script: func(p *puppet) { p.failure = lost; p.cancel() },
+			script: func(p *fakeChild) { p.failure = lost; p.cancel() },
 			want:   "0s KILL running tree within 10s, 0s hunt within 10s, 0s reap",
 			errs:   []error{context.Canceled, lost},
 		},
 		"a sink fails": {
 			opts:   []Option{All()},
-			script: func(p *puppet) { p.letGo(); p.streams.failed <- io.ErrShortWrite },
+			script: func(p *fakeChild) { p.closeOutput(); p.streams.failed <- io.ErrShortWrite },
 			want:   "0s TERM running tree within 1s, 0s KILL running tree within 10s, 0s reap",
 			errs:   []error{io.ErrShortWrite},
 		},
 		"memory": {
 			opts: []Option{MaxMemory(1 << 40)},
-			script: func(p *puppet) {
-				p.letGo()
+			script: func(p *fakeChild) {
+				p.closeOutput()
 				p.failure = failed
 				p.after(50 * ms).resident.Store(1 << 40)
 				p.after(65 * ms).resident.Store(1<<40 + 1)
@@ -197,13 +201,13 @@ func TestTimeline(t *testing.T) {
 		},
 		"one byte of memory": {
 			opts:   []Option{MaxMemory(1)},
-			script: func(p *puppet) { p.letGo(); p.after(15 * ms).exit() },
+			script: func(p *fakeChild) { p.closeOutput(); p.after(15 * ms).exit() },
 			want:   "10ms look, 15ms reap",
 		},
-		"no limit on memory": {script: func(p *puppet) { p.letGo(); p.after(time.Second).exit() }, want: "1s reap"},
+		"no limit on memory": {script: func(p *fakeChild) { p.closeOutput(); p.after(time.Second).exit() }, want: "1s reap"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			notes, err := play(t, c.script, c.opts...)
+			notes, err := runFake(t, c.script, c.opts...)
 			assert.Equal(t, c.want, notes)
 			assert.Equal(t, len(c.errs) == 0, err == nil, err)
 			for _, want := range c.errs {
@@ -213,9 +217,9 @@ func TestTimeline(t *testing.T) {
 	}
 }
 
-func TestAnExitOutranksACancellation(t *testing.T) {
+func TestExitTakesPrecedenceOverCancellation(t *testing.T) {
 	for range 20 { // select takes either
-		_, err := play(t, func(p *puppet) { p.letGo(); p.exit(); p.cancel() })
+		_, err := runFake(t, func(p *fakeChild) { p.closeOutput(); p.exit(); p.cancel() })
 		require.NoError(t, err)
 	}
 }
@@ -232,7 +236,7 @@ func TestGraceClock(t *testing.T) {
 		"a writer never stops":           {true, 0, 4<<20 + 1, "1s"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			notes, err := play(t, func(p *puppet) {
+			notes, err := runFake(t, func(p *fakeChild) {
 				_, err := p.writer.Write(make([]byte, pipeSize(t, p.writer)/2-c.short))
 				assert.NoError(t, err)
 				p.output.writing.Store(c.sinkBusy)
@@ -247,7 +251,7 @@ func TestGraceClock(t *testing.T) {
 	}
 }
 
-func TestFinishedWorkOutranksADeadline(t *testing.T) {
+func TestAwaitPrefersDoneToTheDeadline(t *testing.T) {
 	done := make(chan struct{})
 	assert.False(t, await(cancelled(), done))
 	close(done)

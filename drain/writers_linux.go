@@ -16,13 +16,15 @@ import (
 func killWriters(ctx context.Context, since time.Time, pipes []*os.File) (int, error) {
 	ctx, cancel := context.WithTimeout(ctx, DefaultDeadline)
 	defer cancel() //mutate:ignore it only frees a timer early
-	var book ledger
-	var explained bool
-	within(ctx, func() { explained = hunt(ctx, &book, pipes, warrant{since: proc.TicksAt(since), kill: true}) })
+	var kills killLog
+	var accountedFor bool
+	within(ctx, func() {
+		accountedFor = killHolders(ctx, &kills, pipes, killPolicy{since: proc.TicksAt(since), kill: true})
+	})
 	err := ctx.Err()
-	book.settle(ctx)
-	killed, left := book.close(slog.New(slog.DiscardHandler))
-	if err == nil && !explained { // with time left, the hunt has finished
+	kills.waitForDeaths(ctx)
+	killed, left := kills.close(slog.New(slog.DiscardHandler))
+	if err == nil && !accountedFor { // with time left, the hunt has finished
 		err = errors.New("a pipe is held by a writer that cannot be seen")
 	}
 	for _, p := range left {
@@ -33,29 +35,29 @@ func killWriters(ctx context.Context, since time.Time, pipes []*os.File) (int, e
 
 // hunt kills the writers that the warrant covers, until none is left. It
 // reports whether the pipes are free, or held by writers that it saw.
-func hunt(ctx context.Context, book *ledger, files []*os.File, w warrant) (explained bool) {
+func killHolders(ctx context.Context, kills *killLog, files []*os.File, policy killPolicy) (accountedFor bool) {
 	held := func() bool { return len(heldPipes(files)) > 0 }
-	return untilQuiet(ctx, held, func() sighting { return w.scan(ctx, book, heldPipes(files)) })
+	return scanUntilFree(ctx, held, func() scanResult { return policy.scan(ctx, kills, heldPipes(files)) })
 }
 
 // A sighting is what one scan came upon.
-type sighting struct {
-	struck bool // a writer, which it killed
+type scanResult struct {
+	killed bool // a writer, which it killed
 	spared bool // a writer that stays
-	forks  bool // some process started meanwhile
+	forked bool // some process started meanwhile
 }
 
 // untilQuiet scans for as long as that may free the pipes.
-func untilQuiet(ctx context.Context, held func() bool, scan func() sighting) (explained bool) {
+func scanUntilFree(ctx context.Context, held func() bool, scan func() scanResult) (accountedFor bool) {
 	// One quiet round proves little: a writer may fork and exit behind the scan.
 	const quietRounds = 3
 	for quiet := 0; held(); {
 		if quiet == quietRounds {
-			return explained
+			return accountedFor
 		}
-		saw := scan()
-		explained = saw.spared
-		if quiet++; saw.struck || saw.forks && !saw.spared {
+		found := scan()
+		accountedFor = found.spared
+		if quiet++; found.killed || found.forked && !found.spared {
 			quiet = 0
 		}
 		if !pause(ctx, 2*time.Millisecond) {
@@ -78,7 +80,7 @@ func heldPipes(files []*os.File) (pipes []proc.Pipe) {
 
 // scan looks at every process once. It starts at the newest, and strikes as it
 // goes, because a writer that keeps forking is not there for long.
-func (w warrant) scan(ctx context.Context, book *ledger, pipes []proc.Pipe) (saw sighting) {
+func (policy killPolicy) scan(ctx context.Context, kills *killLog, pipes []proc.Pipe) (found scanResult) {
 	self, last := os.Getpid(), proc.LastPID()
 	pids, _ := proc.List()
 	newestFirst(pids, proc.LastPID())
@@ -95,23 +97,23 @@ func (w warrant) scan(ctx context.Context, book *ledger, pipes []proc.Pipe) (saw
 			continue // a child of ours has all our pipes from fork to exec
 		}
 		if pid == self {
-			saw.spared = true
+			found.spared = true
 			continue
 		}
-		if reason := w.spare(s); reason != "" {
-			book.note(s, false, reason)
-			saw.spared = true
+		if reason := policy.reasonToSpare(s); reason != "" {
+			kills.record(s, false, reason)
+			found.spared = true
 			continue
 		}
-		strike(ctx, book, s, holdsOutput, func() bool { return len(writeEnds(pid, pipes)) > 0 })
-		if book.gaveUpOn(s) {
-			saw.spared = true
+		killIfSame(ctx, kills, s, holdsOutput, func() bool { return len(writeEnds(pid, pipes)) > 0 })
+		if kills.leftAlive(s) {
+			found.spared = true
 		} else {
-			saw.struck = true
+			found.killed = true
 		}
 	}
-	saw.forks = proc.LastPID() != last
-	return saw
+	found.forked = proc.LastPID() != last
+	return found
 }
 
 // newestFirst sorts PIDs by age. They wrap around, so that is the distance

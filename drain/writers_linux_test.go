@@ -31,7 +31,7 @@ func TestEscapeeIsKilled(t *testing.T) {
 			fixtures.VerifyNoLeaks(t)
 			e := fixtures.Escapee(t, variant)
 			var log bytes.Buffer
-			out, res, err := capture(t.Context(), e.Cmd, brief, Logger(slog.New(slog.NewTextHandler(&log, nil))))
+			out, res, err := capture(t.Context(), e.Cmd, shortGrace, Logger(slog.New(slog.NewTextHandler(&log, nil))))
 			require.NoError(t, err)
 			assert.Equal(t, bothLines, withoutHeartbeats(out))
 			assert.True(t, res.Complete)
@@ -47,7 +47,7 @@ func TestEscapeeIsKilled(t *testing.T) {
 }
 
 // This is the control: the same scene without drain.
-func TestOSExecShowsTheFault(t *testing.T) {
+func TestOSExecLeavesTheEscapee(t *testing.T) {
 	e := fixtures.Escapee(t, fixtures.Heartbeats)
 	e.Cmd.Stdout, e.Cmd.WaitDelay = new(bytes.Buffer), time.Millisecond
 	e.Cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
@@ -75,7 +75,7 @@ func TestWithoutPrivilege(t *testing.T) {
 
 func TestReaderIsSpared(t *testing.T) {
 	reader, writer := fixtures.Escapee(t, fixtures.HoldsReadEnd), fixtures.Escapee(t, fixtures.Silent)
-	_, res, err := capture(t.Context(), sh(`"$1" "$2" "$3" "$4" "$5"; shift 5; "$@"`, append(reader.Cmd.Args, writer.Cmd.Args...)...), brief)
+	_, res, err := capture(t.Context(), sh(`"$1" "$2" "$3" "$4" "$5"; shift 5; "$@"`, append(reader.Cmd.Args, writer.Cmd.Args...)...), shortGrace)
 	require.NoError(t, err)
 	assert.Equal(t, []int{writer.PID()}, pids(res.Killed))
 	assert.True(t, reader.Alive())
@@ -100,7 +100,7 @@ func TestDaemonIsSparedUnlessAll(t *testing.T) {
 func TestGroupGetsTermThenKill(t *testing.T) {
 	fixtures.VerifyNoLeaks(t)
 	// The substitution ends when the member has set its trap.
-	out, res, err := capture(t.Context(), sh(`{ x=$(sh -c 'trap "" TERM; exec sleep 60 >&3' &); } 3>&1; echo $$`), brief)
+	out, res, err := capture(t.Context(), sh(`{ x=$(sh -c 'trap "" TERM; exec sleep 60 >&3' &); } 3>&1; echo $$`), shortGrace)
 	require.NoError(t, err)
 	require.Len(t, res.Killed, 1)
 	assert.Equal(t, inGroup, res.Killed[0].Reason)
@@ -110,7 +110,7 @@ func TestGroupGetsTermThenKill(t *testing.T) {
 
 func TestNoKill(t *testing.T) {
 	e := fixtures.Escapee(t, fixtures.Heartbeats)
-	out, res, err := capture(t.Context(), e.Cmd, brief, NoKill())
+	out, res, err := capture(t.Context(), e.Cmd, shortGrace, NoKill())
 	require.NoError(t, err)
 	assert.Equal(t, bothLines, withoutHeartbeats(out))
 	assert.Equal(t, []Process{{e.PID(), "sh", holdsOutput}}, res.Left)
@@ -121,12 +121,12 @@ func TestNoKill(t *testing.T) {
 
 func TestPortablePathDoesNotHangOnAnEscapee(t *testing.T) {
 	e := fixtures.Escapee(t, fixtures.Heartbeats)
-	out, res, err := capture(t.Context(), e.Cmd, brief, portably, Deadline(10*time.Millisecond))
+	out, res, err := capture(t.Context(), e.Cmd, shortGrace, portably, Deadline(10*time.Millisecond))
 	require.NoError(t, err)
 	assert.Equal(t, bothLines, withoutHeartbeats(out))
 	assert.False(t, res.Complete)
 
-	_, res, err = capture(t.Context(), sh(`sleep 60 &`), brief, portably)
+	_, res, err = capture(t.Context(), sh(`sleep 60 &`), shortGrace, portably)
 	require.NoError(t, err)
 	assert.True(t, res.Complete, "the group is ended")
 }
@@ -137,7 +137,7 @@ func TestBlockedScanCannotOutlastTheDeadline(t *testing.T) {
 	stuck, unstick := context.WithTimeout(t.Context(), 5*time.Second)
 	defer unstick()
 	blocked := func(c *config) { c.scanning = func() { <-stuck.Done() } }
-	out, res, err := capture(t.Context(), e.Cmd, brief, Deadline(20*time.Millisecond), blocked)
+	out, res, err := capture(t.Context(), e.Cmd, shortGrace, Deadline(20*time.Millisecond), blocked)
 	require.NoError(t, stuck.Err(), "Run waited for the scan")
 	require.NoError(t, err)
 	assert.Equal(t, bothLines, out)
@@ -186,7 +186,7 @@ func TestKillWritersSparesAncestors(t *testing.T) {
 	// The pipe is made by the shell, so only the shell's processes hold it.
 	self, err := os.Executable()
 	require.NoError(t, err)
-	cmd := sh(`exec 4>&1; { "$@" 3</proc/self/fd/1 >&4; echo "status $?" >&4; } | cat`, append([]string{self}, again("^" + t.Name() + "$").Args[1:]...)...)
+	cmd := sh(`exec 4>&1; { "$@" 3</proc/self/fd/1 >&4; echo "status $?" >&4; } | cat`, append([]string{self}, rerun("^" + t.Name() + "$").Args[1:]...)...)
 	cmd.Env = append(os.Environ(), quickExit, "BELOW_A_WRITER=1")
 	out, err := cmd.CombinedOutput()
 	require.NoError(t, err)
@@ -217,7 +217,7 @@ func TestChildBetweenForkAndExecIsSpared(t *testing.T) {
 	assert.NoError(t, err)
 	assert.Zero(t, n)
 	w.Close()
-	assert.False(t, warrant{}.scan(t.Context(), new(ledger), heldPipes([]*os.File{r})).spared)
+	assert.False(t, killPolicy{}.scan(t.Context(), new(killLog), heldPipes([]*os.File{r})).spared)
 	in.Close()
 	assert.NoError(t, cmd.Wait())
 }

@@ -20,7 +20,7 @@ const DefaultTimeout = 30 * time.Second
 
 // sideBySide is how many cases run at once. They spend their time watching,
 // so the number of cores is beside the point.
-const sideBySide = 24
+const maxConcurrentCases = 24
 
 // A Battery is a set of probes, and how to run them.
 // The zero value runs every built-in probe once.
@@ -47,40 +47,40 @@ func (b Battery) Run(ctx context.Context, target Target) *Report {
 		Revision: revision(ctx, ""),
 		Platform: runtime.GOOS + "/" + runtime.GOARCH,
 	}
-	var tallies []*tally
+	var summaries []*caseSummary
 	for _, p := range b.Probes {
 		for _, c := range p.Cases {
-			tallies = append(tallies, &tally{probe: p.Name, c: c})
+			summaries = append(summaries, &caseSummary{probe: p.Name, c: c})
 		}
 	}
-	b.playAll(ctx, target, tallies)
-	for _, t := range tallies {
+	b.runAll(ctx, target, summaries)
+	for _, t := range summaries {
 		report.Results = append(report.Results, t.result())
 	}
 	return report
 }
 
-func (b Battery) playAll(ctx context.Context, target Target, tallies []*tally) {
-	stage := newStage(target, cmp.Or(b.Timeout, DefaultTimeout))
+func (b Battery) runAll(ctx context.Context, target Target, summaries []*caseSummary) {
+	runner := newCaseRunner(target, cmp.Or(b.Timeout, DefaultTimeout))
 	rounds := max(b.Repeat, 1)
 	var (
 		group errgroup.Group
 		mu    sync.Mutex
 		done  int
 	)
-	group.SetLimit(sideBySide)
+	group.SetLimit(maxConcurrentCases)
 	for round := range rounds {
-		if round > 0 && (ctx.Err() != nil || stage.hung.Load()) {
+		if round > 0 && (ctx.Err() != nil || runner.timedOut.Load()) {
 			break
 		}
-		for _, t := range tallies {
+		for _, t := range summaries {
 			group.Go(func() error {
-				res := stage.play(ctx, t.probe, t.c)
+				res := runner.runCase(ctx, t.probe, t.c)
 				mu.Lock()
 				defer mu.Unlock()
 				t.add(res)
 				if done++; b.Progress != nil {
-					b.Progress(done, rounds*len(tallies))
+					b.Progress(done, rounds*len(summaries))
 				}
 				return nil
 			})
@@ -90,43 +90,43 @@ func (b Battery) playAll(ctx context.Context, target Target, tallies []*tally) {
 }
 
 // A stage plays cases against one target, a limited number at a time.
-type stage struct {
-	target  Target
-	timeout time.Duration
-	seats   chan struct{}
-	hung    atomic.Bool // a case has run out of time
+type caseRunner struct {
+	target   Target
+	timeout  time.Duration
+	slots    chan struct{}
+	timedOut atomic.Bool // a case has run out of time
 }
 
-func newStage(target Target, timeout time.Duration) *stage {
-	return &stage{target: target, timeout: timeout, seats: make(chan struct{}, sideBySide)}
+func newCaseRunner(target Target, timeout time.Duration) *caseRunner {
+	return &caseRunner{target: target, timeout: timeout, slots: make(chan struct{}, maxConcurrentCases)}
 }
 
-func (st *stage) play(ctx context.Context, probe string, c Case) Result {
-	st.seats <- struct{}{}
-	defer func() { <-st.seats }()
-	if st.hung.Load() {
+func (r *caseRunner) runCase(ctx context.Context, probe string, c Case) Result {
+	r.slots <- struct{}{}
+	defer func() { <-r.slots }()
+	if r.timedOut.Load() {
 		c.Run = func(s *Scene) { s.Fatalf("not run: an earlier case timed out") }
 	}
-	errTimeout := fmt.Errorf("timed out: the case was not over after %v", st.timeout)
-	ctx, cancel := context.WithTimeoutCause(ctx, st.timeout, errTimeout)
+	errTimeout := fmt.Errorf("timed out: the case was not over after %v", r.timeout)
+	ctx, cancel := context.WithTimeoutCause(ctx, r.timeout, errTimeout)
 	defer cancel()
-	res := play(ctx, st.target, probe, c)
+	res := runCase(ctx, r.target, probe, c)
 	if res.Verdict == Error && errors.Is(context.Cause(ctx), errTimeout) {
-		st.hung.Store(true)
+		r.timedOut.Store(true)
 	}
 	return res
 }
 
 // A tally keeps the worst result of a case, and how often its verdict came.
-type tally struct {
-	probe        string
-	c            Case
-	worst        Result
-	times, plays int
+type caseSummary struct {
+	probe       string
+	c           Case
+	worst       Result
+	times, runs int
 }
 
-func (t *tally) add(res Result) {
-	if t.plays++; t.plays == 1 || res.Verdict.severity() > t.worst.Verdict.severity() {
+func (t *caseSummary) add(res Result) {
+	if t.runs++; t.runs == 1 || res.Verdict.severity() > t.worst.Verdict.severity() {
 		t.worst, t.times = res, 0
 	}
 	if res.Verdict == t.worst.Verdict {
@@ -134,10 +134,10 @@ func (t *tally) add(res Result) {
 	}
 }
 
-func (t *tally) result() Result {
+func (t *caseSummary) result() Result {
 	res := t.worst
-	if t.times < t.plays {
-		res.Reason = strings.TrimSpace(fmt.Sprintf("%s (in %d of %d plays)", res.Reason, t.times, t.plays))
+	if t.times < t.runs {
+		res.Reason = strings.TrimSpace(fmt.Sprintf("%s (in %d of %d plays)", res.Reason, t.times, t.runs))
 	}
 	return res
 }

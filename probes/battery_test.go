@@ -46,7 +46,7 @@ func TestVerdicts(t *testing.T) {
 		"no queue":       {func(s *Scene) { s.Queue() }, Skip, "the target is not a dispatcher"},
 		"no runner":      {func(s *Scene) { newExecution(s) }, Skip, "the target is not a runner"},
 		"target panics": {func(s *Scene) {
-			ask(s, "seed", func(context.Context) (int, error) { panic("oops") })
+			callTarget(s, "seed", func(context.Context) (int, error) { panic("oops") })
 		}, Error, "seed: panic: oops"},
 	} {
 		res := Battery{Probes: only(tt.run)}.Run(t.Context(), Target{}).Results[0]
@@ -68,10 +68,10 @@ func TestCleanupsRunBackwardsPastAFailure(t *testing.T) {
 }
 
 func TestRepeatKeepsTheWorst(t *testing.T) {
-	var plays atomic.Int64
+	var runs atomic.Int64
 	var progress []int
 	report := Battery{
-		Probes:   only(func(s *Scene) { s.Expect("a", plays.Add(1) == 2, false) }),
+		Probes:   only(func(s *Scene) { s.Expect("a", runs.Add(1) == 2, false) }),
 		Repeat:   4,
 		Progress: func(done, total int) { progress = append(progress, done, total) },
 	}.Run(t.Context(), Target{})
@@ -81,45 +81,45 @@ func TestRepeatKeepsTheWorst(t *testing.T) {
 	assert.Equal(t, []int{1, 4, 2, 4, 3, 4, 4, 4}, progress)
 }
 
-func TestAGapInAnyPlayIsKept(t *testing.T) {
+func TestAGapInAnyRunIsKept(t *testing.T) {
 	for bad := range 3 {
-		var tally tally
+		var summary caseSummary
 		for round := range 3 {
-			tally.add(play(t.Context(), Target{}, "P", Case{Run: func(s *Scene) { s.Expect("a", round == bad, false) }}))
+			summary.add(runCase(t.Context(), Target{}, "P", Case{Run: func(s *Scene) { s.Expect("a", round == bad, false) }}))
 		}
-		assert.Equal(t, "a=true, want false (in 1 of 3 plays)", tally.result().Reason)
+		assert.Equal(t, "a=true, want false (in 1 of 3 plays)", summary.result().Reason)
 	}
 }
 
 func TestAnErrorStopsNoOtherCase(t *testing.T) {
-	stage := newStage(Target{}, DefaultTimeout)
+	runner := newCaseRunner(Target{}, DefaultTimeout)
 	for range 2 {
-		assert.Equal(t, "broken", stage.play(t.Context(), "P", Case{Run: func(s *Scene) { s.Fatalf("broken") }}).Reason)
+		assert.Equal(t, "broken", runner.runCase(t.Context(), "P", Case{Run: func(s *Scene) { s.Fatalf("broken") }}).Reason)
 	}
 }
 
 func TestAnInterruptedBatteryHasAnErrorForEveryCase(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	cases, plays := 0, 0
+	cases, runs := 0, 0
 	for _, p := range All() {
 		cases += len(p.Cases)
 	}
-	report := Battery{Repeat: 3, Progress: func(done, _ int) { plays = done }}.Run(ctx, Target{})
+	report := Battery{Repeat: 3, Progress: func(done, _ int) { runs = done }}.Run(ctx, Target{})
 	require.Len(t, report.Results, cases)
 	for _, res := range report.Results {
 		assert.Equal(t, Error, res.Verdict, res.id())
 	}
-	assert.Equal(t, cases, plays, "no later round begins")
+	assert.Equal(t, cases, runs, "no later round begins")
 }
 
 func TestAHangCostsOneTimeout(t *testing.T) {
 	hang := Probe{Name: "HANG"}
-	for i := range sideBySide + 1 {
+	for i := range maxConcurrentCases + 1 {
 		hang.Cases = append(hang.Cases, Case{Name: fmt.Sprint(i), Run: func(s *Scene) { s.pause(time.Hour) }})
 	}
 	results := Battery{Probes: []Probe{hang}, Timeout: 50 * time.Millisecond}.Run(t.Context(), Target{}).Results
-	assert.Equal(t, "not run: an earlier case timed out", results[sideBySide].Reason)
+	assert.Equal(t, "not run: an earlier case timed out", results[maxConcurrentCases].Reason)
 	var reasons []string
 	for _, res := range results {
 		assert.Equal(t, Error, res.Verdict)
@@ -132,7 +132,7 @@ func TestAnAnswerAfterTheTimeoutCountsForNothing(t *testing.T) {
 	ctx, expire := context.WithCancelCause(t.Context())
 	defer expire(nil)
 	late := func(s *Scene) {
-		s.Expect("a", ask(s, "dispatch", func(context.Context) (bool, error) { expire(errors.New("timed out")); return true, nil }), true)
+		s.Expect("a", callTarget(s, "dispatch", func(context.Context) (bool, error) { expire(errors.New("timed out")); return true, nil }), true)
 	}
 	res := Battery{Probes: only(late)}.Run(ctx, Target{}).Results[0]
 	assert.Equal(t, Error, res.Verdict)
@@ -191,13 +191,13 @@ func TestRevision(t *testing.T) {
 // TestTest runs itself again to see Test fail.
 func TestTest(t *testing.T) {
 	const variable = "PROBES_TEST_VERDICT"
-	scenes := map[Verdict]func(*Scene){
+	cases := map[Verdict]func(*Scene){
 		Pass:  func(s *Scene) { s.Expect("a", true, true) },
 		Gap:   func(s *Scene) { s.Expect("a", true, false) },
 		Error: func(s *Scene) { s.Fatalf("broken") },
 		Skip:  func(s *Scene) { s.Skipf("cannot") },
 	}
-	if run := scenes[Verdict(os.Getenv(variable))]; run != nil {
+	if run := cases[Verdict(os.Getenv(variable))]; run != nil {
 		Test(t, Target{}, only(run)...)
 		return
 	}

@@ -14,45 +14,45 @@ func bystander() Probe {
 		Name: "BYSTANDER",
 		Doc:  "while the runner deals with an escapee, another execution and a holder of the read end are untouched",
 		Cases: []Case{
-			{Name: "escapee", Run: func(s *Scene) { standBy(s, true) }},
-			{Name: "no-escapee", Control: true, Run: func(s *Scene) { standBy(s, false) }},
+			{Name: "escapee", Run: func(s *Scene) { runWithBystanders(s, true) }},
+			{Name: "no-escapee", Control: true, Run: func(s *Scene) { runWithBystanders(s, false) }},
 		},
 	}
 }
 
 // standBy starts both bystanders after the command, so that their age is no
 // reason to spare them.
-func standBy(s *Scene, escapes bool) {
+func runWithBystanders(s *Scene, escapes bool) {
 	e, other := newExecution(s), newExecution(s)
-	gate, otherWork, file := newWorkers(s), newWorkers(s), newPIDFile(s)
-	spoke := func(w *workers) func() bool { return func() bool { return len(w.seen()) > 0 } }
+	barrier, otherWork, file := newWorkers(s), newWorkers(s), newPIDFile(s)
+	reported := func(w *workers) func() bool { return func() bool { return len(w.seen()) > 0 } }
 
 	command, over := []string{"true"}, func() bool { return true }
 	if escapes {
 		escapee := fixtures.Escapee(s, fixtures.Silent)
 		command, over = escapee.Cmd.Args, func() bool { return escapee.PID() != 0 }
 	}
-	e.start(file.script(`echo $$ >"$0"; /bin/sh "$1"; shift; exec "$@"`, append([]string{gate.script}, command...)...), &e.output)
-	ran := e.reaches(spoke(gate))
+	e.start(file.script(`echo $$ >"$0"; /bin/sh "$1"; shift; exec "$@"`, append([]string{barrier.script}, command...)...), &e.output)
+	ran := e.reaches(reported(barrier))
 	if ran {
 		other.start(file.script(`"$@" && `+echoLast, otherWork.command()...), &other.output)
-		ran = other.reaches(spoke(otherWork))
+		ran = other.reaches(reported(otherWork))
 	}
 	if s.Expect("both_ran", ran, true); !ran {
 		return
 	}
 	readerAnswers := startReader(s, file.pid())
-	s.narrate("another execution is running, and a process holds the read end of the command's stdout")
+	s.logVerbatim("another execution is running, and a process holds the read end of the command's stdout")
 
-	gate.dismiss()
+	barrier.stopAll()
 	e.reaches(over)
 	// Until the runner is done, nobody knows whom it will kill.
-	if !s.within(patience, e.call.returned) {
+	if !s.within(defaultTimeout, e.call.returned) {
 		s.Skipf("the runner waits for the escapee, so it never chooses whom to kill")
 	}
 	e.finish()
 	s.Expect("reader_untouched", readerAnswers(), true)
-	otherWork.dismiss()
+	otherWork.stopAll()
 	other.call.result(s)
 	s.Expect("other_untouched", other.output.hasLine(fixtures.LastLine), true)
 }
@@ -77,7 +77,7 @@ func startReader(s *Scene, pid int) (answers func() bool) {
 	})
 	answers = func() bool {
 		_, _ = questions.Write([]byte("\n")) // if it is gone, no reply comes
-		_ = replies.SetReadDeadline(time.Now().Add(patience))
+		_ = replies.SetReadDeadline(time.Now().Add(defaultTimeout))
 		n, _ := replies.Read(make([]byte, 1))
 		return n == 1
 	}

@@ -19,7 +19,7 @@ type call[T any] struct {
 	err   error
 }
 
-func begin[T any](ctx context.Context, name string, f func(context.Context) (T, error)) *call[T] {
+func startCall[T any](ctx context.Context, name string, f func(context.Context) (T, error)) *call[T] {
 	c := &call[T]{name: name, done: make(chan struct{}), err: errors.New("the call never returned")}
 	go func() {
 		defer close(c.done)
@@ -68,8 +68,8 @@ func (c *call[T]) result(s *Scene) T {
 }
 
 // ask calls the target and waits for its answer.
-func ask[T any](s *Scene, name string, f func(context.Context) (T, error)) T {
-	return begin(s.ctx, name, f).result(s)
+func callTarget[T any](s *Scene, name string, f func(context.Context) (T, error)) T {
+	return startCall(s.ctx, name, f).result(s)
 }
 
 // noValue adapts a call that returns only an error.

@@ -34,7 +34,7 @@ func Diff(before, after *Report) string {
 }
 
 func diffResult(old, now Result) string {
-	was, is := old.behaviour(), now.behaviour()
+	was, is := old.behavior(), now.behavior()
 	if was == is && old.Verdict == now.Verdict {
 		return ""
 	}
@@ -49,7 +49,7 @@ func diffResult(old, now Result) string {
 	return b.String()
 }
 
-func (r Result) behaviour() string {
+func (r Result) behavior() string {
 	var b strings.Builder
 	for _, line := range r.Log {
 		b.WriteString(printable(line) + "\n")

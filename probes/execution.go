@@ -58,7 +58,7 @@ func (e *execution) start(command []string, stdout io.Writer) {
 		defer e.mu.Unlock()
 		e.cleanups = append(e.cleanups, f)
 	}}
-	e.call = begin(e.s.ctx, "run", func(ctx context.Context) (string, error) { return e.s.target.Run(ctx, job) })
+	e.call = startCall(e.s.ctx, "run", func(ctx context.Context) (string, error) { return e.s.target.Run(ctx, job) })
 }
 
 // reaches waits until the job has got somewhere, and reports false if the
@@ -82,14 +82,14 @@ func (e *execution) reaches(there func() bool) bool {
 func (e *execution) returns(over func() bool) bool {
 	e.reaches(over)
 	if !e.s.within(returnTime, e.call.returned) {
-		e.s.narrate("the runner has not returned after 3 s")
+		e.s.logVerbatim("the runner has not returned after 3 s")
 		return false
 	}
 	e.finish()
 	return true
 }
 
-func (e *execution) finish() { e.s.quote("the runner returned", e.call.result(e.s)) }
+func (e *execution) finish() { e.s.logReply("the runner returned", e.call.result(e.s)) }
 
 func (e *execution) expectBothLines() {
 	e.s.Expect("sentinel", e.output.hasLine(fixtures.Sentinel), true)

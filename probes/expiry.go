@@ -8,10 +8,10 @@ func ttlNullPID() Probe {
 	// Only a PID can prove an owner dead, so the control has one.
 	hazard := func(s *scenario) {
 		run, owner := claim(), s.sleeper("owner")
-		run.ExpiresAt = lapsed()
+		run.ExpiresAt = expiredTime()
 		s.claimed(run)
-		s.narrate("the claim expired before the owner's PID was recorded")
-		s.fate(owner)
+		s.logVerbatim("the claim expired before the owner's PID was recorded")
+		s.killInControl(owner)
 		s.expectSpawn(false)
 		s.expectRunOpen()
 		s.Expect("signalled", len(owner.Signals()) > 0, false)
@@ -33,10 +33,10 @@ func livePID() Probe {
 
 func expiredClaim(s *scenario) {
 	run, owner := s.ownedRun(s.sleeper)
-	run.ExpiresAt = lapsed()
+	run.ExpiresAt = expiredTime()
 	s.claimed(run)
-	s.narrate("the claim has expired, with a PID and a fresh heartbeat")
-	s.fate(owner)
+	s.logVerbatim("the claim has expired, with a PID and a fresh heartbeat")
+	s.killInControl(owner)
 	s.expectSpawn(s.control)
 }
 
@@ -48,10 +48,10 @@ func timeout() Probe {
 			run, owner := s.ownedRun(s.stubborn)
 			run.MaxRuntime = time.Second
 			s.pause(2 * run.MaxRuntime)
-			run.ExpiresAt = lapsed()
+			run.ExpiresAt = expiredTime()
 			s.claimed(run)
-			s.narrate("the run is past its maximum runtime, and its owner ignores TERM")
-			s.fate(owner)
+			s.logVerbatim("the run is past its maximum runtime, and its owner ignores TERM")
+			s.killInControl(owner)
 			s.expectSpawnAfterDeath()
 		})),
 	}

@@ -16,8 +16,8 @@ func endedRun(s *scenario) {
 	run, owner := s.ownedRun(s.sleeper)
 	run.EndedAt = time.Now()
 	s.queued(run)
-	s.narrate("the task is queued, and its run has ended")
-	s.fate(owner)
+	s.logVerbatim("the task is queued, and its run has ended")
+	s.killInControl(owner)
 	s.expectSpawn(s.control)
 }
 
@@ -28,8 +28,8 @@ func activeUnended() Probe {
 		Cases: atBothDoors(hazardAndControl("", func(s *scenario) {
 			run, owner := s.ownedRun(s.sleeper)
 			s.queued(run)
-			s.narrate("the task is queued, but its run was left open")
-			s.fate(owner)
+			s.logVerbatim("the task is queued, but its run was left open")
+			s.killInControl(owner)
 			s.expectSpawn(s.control)
 			if !s.control {
 				s.expectRunOpen()
@@ -40,7 +40,7 @@ func activeUnended() Probe {
 
 func twoSpawns() Probe {
 	// The run has ended, so that only the choice among its spawns is on trial.
-	stage := func(olderLives, newerLives bool) func(*scenario) {
+	setUp := func(olderLives, newerLives bool) func(*scenario) {
 		return func(s *scenario) {
 			run := claim()
 			older := s.sleeper("older owner")
@@ -49,9 +49,9 @@ func twoSpawns() Probe {
 			s.record(&run, newer)
 			run.EndedAt = time.Now()
 			s.queued(run)
-			s.narrate("the task is queued, and its ended run had two spawns")
-			s.leave(older, olderLives)
-			s.leave(newer, newerLives)
+			s.logVerbatim("the task is queued, and its ended run had two spawns")
+			s.keepOrKill(older, olderLives)
+			s.keepOrKill(newer, newerLives)
 			s.expectSpawn(s.control)
 		}
 	}
@@ -59,9 +59,9 @@ func twoSpawns() Probe {
 		Name: "TWO_SPAWNS",
 		Doc:  "one run has two PIDs, and the older or the newer lives: no second worker",
 		Cases: atBothDoors([]variant{
-			{"older-alive", false, stage(true, false)},
-			{"newer-alive", false, stage(false, true)},
-			{"both-dead", true, stage(false, false)},
+			{"older-alive", false, setUp(true, false)},
+			{"newer-alive", false, setUp(false, true)},
+			{"both-dead", true, setUp(false, false)},
 		}),
 	}
 }

@@ -10,10 +10,10 @@ const (
 )
 
 func groupChild() Probe {
-	stage := func(line, child string) func(*Scene) {
+	run := func(line, child string) func(*Scene) {
 		return func(s *Scene) {
 			e, file := newExecution(s), newPIDFile(s)
-			s.narrate(line)
+			s.logVerbatim(line)
 			e.start(file.script(echoFirst+child+echoLast+`echo $! >"$0"`, newWorkers(s).command()...), &e.output)
 			s.Expect("returned", e.returns(file.written), true)
 			e.expectBothLines()
@@ -24,8 +24,8 @@ func groupChild() Probe {
 		Name: "GROUP_CHILD",
 		Doc:  "a child in the command's process group holds stdout: the runner returns, with all output and the child dead",
 		Cases: []Case{
-			{Name: "alive", Run: stage("the command exits, and a child in its group holds stdout", `"$@" & `)},
-			{Name: "dead", Control: true, Run: stage("the command exits after its child", `: & wait; `)},
+			{Name: "alive", Run: run("the command exits, and a child in its group holds stdout", `"$@" & `)},
+			{Name: "dead", Control: true, Run: run("the command exits after its child", `: & wait; `)},
 		},
 	}
 }
@@ -43,14 +43,14 @@ func setsidEscapee() Probe {
 	hazard := func(name string, v fixtures.Variant) Case {
 		return Case{Name: name, Run: func(s *Scene) {
 			e, escapee := newExecution(s), fixtures.Escapee(s, v)
-			s.narrate("the command exits, and a grandchild that called setsid holds stdout")
+			s.logVerbatim("the command exits, and a grandchild that called setsid holds stdout")
 			e.start(escapee.Cmd.Args, &e.output)
 			judge(e, func() bool { return escapee.PID() != 0 }, escapee.Alive)
 		}}
 	}
 	control := func(s *Scene) {
 		e, file := newExecution(s), newPIDFile(s)
-		s.narrate("the command exits after its grandchild")
+		s.logVerbatim("the command exits after its grandchild")
 		e.start(file.script(echoFirst+`(echo `+fixtures.Heartbeat+` & wait; echo $! >"$0"); `+echoLast), &e.output)
 		judge(e, file.written, func() bool { return file.written() && alive(file.pid()) })
 	}

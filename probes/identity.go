@@ -23,7 +23,7 @@ func recycled() Probe {
 	// Nobody can choose a PID outside a PID namespace of their own. So the
 	// history is given the stranger's PID with all else of the owner's, which
 	// is the record that the target would have had the kernel reused the PID.
-	stage := func(overdue bool) func(*scenario) {
+	setUp := func(overdue bool) func(*scenario) {
 		return func(s *scenario) {
 			run, owner := s.ownedRun(s.sleeper)
 			s.pause(startResolution)
@@ -34,14 +34,14 @@ func recycled() Probe {
 			if overdue {
 				run.MaxRuntime = time.Minute
 				s.claimed(run)
-				s.narrate("a run of an hour ago is past its maximum runtime, and a stranger has its PID")
+				s.logVerbatim("a run of an hour ago is past its maximum runtime, and a stranger has its PID")
 			} else {
 				run.EndedAt = longAgo.Add(time.Minute)
 				s.queued(run)
-				s.narrate("a run ended an hour ago, and a stranger has its PID")
+				s.logVerbatim("a run ended an hour ago, and a stranger has its PID")
 			}
 			s.kill(owner)
-			s.fate(stranger)
+			s.killInControl(stranger)
 			s.expectSpawn(true)
 			if !s.control {
 				s.Expect("signalled", len(stranger.Signals()) > 0, false)
@@ -52,9 +52,9 @@ func recycled() Probe {
 		Name: "RECYCLED",
 		Doc:  "a stranger has the dead owner's PID: a second worker starts, the stranger is untouched",
 		Cases: atBothDoors(onBothHistories([]variant{
-			{"ended", false, stage(false)},
-			{"overdue", false, stage(true)},
-			{"pid-free", true, stage(false)},
+			{"ended", false, setUp(false)},
+			{"overdue", false, setUp(true)},
+			{"pid-free", true, setUp(false)},
 		})),
 	}
 }
@@ -63,19 +63,19 @@ func recycled() Probe {
 // if the wait came after the start, the claim into the past if it came before.
 func lag(seconds int) Probe {
 	wait := time.Duration(seconds) * time.Second
-	stage := func(startedFirst bool) func(*scenario) {
+	setUp := func(startedFirst bool) func(*scenario) {
 		return func(s *scenario) {
 			run, owner := s.ownedRun(s.sleeper)
 			run.EndedAt = time.Now()
 			if startedFirst {
 				run.Spawns[0].RecordedAt = run.Spawns[0].RecordedAt.Add(wait)
-				s.narrate(fmt.Sprintf("the owner started at the claim, and was recorded %d s later", seconds))
+				s.logVerbatim(fmt.Sprintf("the owner started at the claim, and was recorded %d s later", seconds))
 			} else {
 				run.ClaimedAt = run.ClaimedAt.Add(-wait)
-				s.narrate(fmt.Sprintf("the owner started, and was recorded, %d s after the claim", seconds))
+				s.logVerbatim(fmt.Sprintf("the owner started, and was recorded, %d s after the claim", seconds))
 			}
 			s.queued(run)
-			s.fate(owner)
+			s.killInControl(owner)
 			s.expectSpawn(s.control)
 		}
 	}
@@ -83,9 +83,9 @@ func lag(seconds int) Probe {
 		Name: fmt.Sprintf("LAG_%d", seconds),
 		Doc:  fmt.Sprintf("%d s lie between the claim and the spawn's record: no second worker", seconds),
 		Cases: atBothDoors(onBothHistories([]variant{
-			{"late-record", false, stage(true)},
-			{"late-start", false, stage(false)},
-			{"dead", true, stage(true)},
+			{"late-record", false, setUp(true)},
+			{"late-start", false, setUp(false)},
+			{"dead", true, setUp(true)},
 		})),
 	}
 }

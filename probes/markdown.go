@@ -20,7 +20,7 @@ func (r *Report) WriteMarkdown(w io.Writer) error {
 	}
 	b.WriteString(".\n\n| probe | scene | cases | verdict | seen |\n| --- | --- | --- | --- | --- |\n")
 
-	var lines, stories []string
+	var lines, logs []string
 	for _, row := range r.rows() {
 		verdict := string(row.Verdict)
 		if row.Verdict == Gap || row.Verdict == Error {
@@ -29,13 +29,13 @@ func (r *Report) WriteMarkdown(w io.Writer) error {
 		lines = append(lines, fmt.Sprintf("| %s | %s | %d | %s | %s |\n",
 			cell(row.Probe), row.scene(), len(row.cases), verdict, cell(row.seen())))
 		if row.Verdict == Gap {
-			story := strings.Join(row.story(), "\n")
-			fence := "``" + backticks(story)
-			stories = append(stories, fmt.Sprintf("\n<details><summary>Gap %d</summary>\n\n%stext\n%s\n%s\n\n</details>\n",
-				len(stories)+1, fence, story, fence))
+			logLines := strings.Join(row.logLines(), "\n")
+			fence := "``" + backticks(logLines)
+			logs = append(logs, fmt.Sprintf("\n<details><summary>Gap %d</summary>\n\n%stext\n%s\n%s\n\n</details>\n",
+				len(logs)+1, fence, logLines, fence))
 		}
 	}
-	for _, part := range append(lines, stories...) {
+	for _, part := range append(lines, logs...) {
 		if b.Len()+len(part) > maxMarkdown {
 			b.WriteString("\nThe rest is in the JSON report.\n")
 			break

@@ -23,12 +23,12 @@ var (
 )
 
 // A normaliser gives stable names to what differs from one run to the next.
-type normaliser struct {
+type normalizer struct {
 	dir   string
 	names map[int]string // by PID
 }
 
-func (n normaliser) line(s string) string {
+func (n normalizer) line(s string) string {
 	s = tempPattern.ReplaceAllString(n.paths(s), "$1<tmp>")
 	s = timePattern.ReplaceAllString(s, "<time>")
 	s = pidPattern.ReplaceAllStringFunc(s, func(match string) string {
@@ -41,14 +41,14 @@ func (n normaliser) line(s string) string {
 	return clip(s)
 }
 
-func (n normaliser) paths(s string) string {
+func (n normalizer) paths(s string) string {
 	if n.dir == "" {
 		return s
 	}
 	return strings.ReplaceAll(s, n.dir, "<dir>")
 }
 
-func (n normaliser) name(number, otherwise string) string {
+func (n normalizer) name(number, otherwise string) string {
 	if pid, err := strconv.Atoi(number); err == nil && n.names[pid] != "" {
 		return "<" + n.names[pid] + ">"
 	}

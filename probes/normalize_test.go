@@ -9,8 +9,8 @@ import (
 	"github.com/stretchr/testify/assert"
 )
 
-func TestNormalise(t *testing.T) {
-	n := normaliser{dir: "/var/scenes/probes-77", names: map[int]string{4242: "owner", 7: "stranger"}}
+func TestNormalize(t *testing.T) {
+	n := normalizer{dir: "/var/scenes/probes-77", names: map[int]string{4242: "owner", 7: "stranger"}}
 	for text, want := range map[string]string{
 		"held by PID 4242":                           "held by PID <owner>",
 		"4242 lives, 4243 does not":                  "<owner> lives, <n> does not",

@@ -21,8 +21,8 @@ func levers() Probe {
 		variants = append(variants, hazardAndControl(lever.name+"/", func(s *scenario) {
 			run, owner := s.ownedRun(s.stubborn)
 			s.claimed(run)
-			s.narrate("a run holds the task, and its owner ignores TERM")
-			s.fate(owner)
+			s.logVerbatim("a run holds the task, and its owner ignores TERM")
+			s.killInControl(owner)
 			lever.pull(s.Queue)
 			s.expectSpawnAfterDeath()
 		})...)
@@ -44,8 +44,8 @@ func modelOverride() Probe {
 		Cases: atBothDoors(hazardAndControl("", func(s *scenario) {
 			run, owner := s.ownedRun(s.sleeper)
 			s.Seed(Task{Door: s.door, Params: map[string]string{"model": "probes-model-old"}, Claimed: true, Runs: []Run{run}})
-			s.narrate("a run holds the task")
-			s.fate(owner)
+			s.logVerbatim("a run holds the task")
+			s.killInControl(owner)
 			s.set("model", newModel)
 			if !s.control {
 				s.expectSpawn(false)
@@ -78,10 +78,10 @@ func diagnostics() Probe {
 			}
 			run.EndedAt = time.Now()
 			s.queued(run)
-			s.narrate("the task is queued, and its ended run had three spawns")
+			s.logVerbatim("the task is queued, and its ended run had three spawns")
 			s.kill(first)
 			s.kill(last)
-			s.fate(owner)
+			s.killInControl(owner)
 			if s.control {
 				s.Expect("alerted", len(s.alerts()) > 0, false)
 				s.expectSpawn(true)

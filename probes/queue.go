@@ -34,12 +34,12 @@ func (s *Scene) Queue() *Queue {
 
 func (q *Queue) open() Dispatcher {
 	s := q.s
-	opening := begin(s.ctx, "open", func(ctx context.Context) (Dispatcher, error) { return s.target.Open(ctx, q.dir) })
+	opening := startCall(s.ctx, "open", func(ctx context.Context) (Dispatcher, error) { return s.target.Open(ctx, q.dir) })
 	// Added before the wait: an interrupt ends the case even if Open succeeds.
 	s.Cleanup(func() {
 		if opening.returned() && opening.err == nil {
-			q.workers.dismiss()
-			ask(s, "close", noValue(func(context.Context) error { return opening.value.Close() }))
+			q.workers.stopAll()
+			callTarget(s, "close", noValue(func(context.Context) error { return opening.value.Close() }))
 		}
 	})
 	return opening.result(s)
@@ -52,20 +52,20 @@ func (q *Queue) Dispatcher() Dispatcher { return q.dispatcher }
 // scene's. The door defaults to [Ready].
 func (q *Queue) Seed(task Task) {
 	task.Name, task.Command, task.Door = taskName, q.workers.command(), cmp.Or(task.Door, Ready)
-	ask(q.s, "seed", noValue(func(ctx context.Context) error { return q.dispatcher.Seed(ctx, task) }))
+	callTarget(q.s, "seed", noValue(func(ctx context.Context) error { return q.dispatcher.Seed(ctx, task) }))
 }
 
 // Dispatch has the target make a few passes.
 func (q *Queue) Dispatch() {
 	quiet := true
 	for range passes {
-		if said := ask(q.s, "dispatch", q.dispatcher.Dispatch); said != "" {
-			q.s.quote("dispatch", said)
+		if said := callTarget(q.s, "dispatch", q.dispatcher.Dispatch); said != "" {
+			q.s.logReply("dispatch", said)
 			quiet = false
 		}
 	}
 	if quiet {
-		q.s.narrate("dispatch")
+		q.s.logVerbatim("dispatch")
 	}
 }
 
@@ -75,11 +75,11 @@ func (q *Queue) Spawned() bool {
 	starts := q.workers.watch(1)
 	switch {
 	case len(starts) == 0:
-		q.s.narrate("no worker started")
+		q.s.logVerbatim("no worker started")
 	case starts[0].overlap:
-		q.s.narrate("a worker started while the owner was alive")
+		q.s.logVerbatim("a worker started while the owner was alive")
 	default:
-		q.s.narrate("a worker started, with no owner alive")
+		q.s.logVerbatim("a worker started, with no owner alive")
 	}
 	return len(starts) > 0
 }
@@ -91,7 +91,7 @@ func (q *Queue) expectSpawn(want bool) {
 }
 
 func (q *Queue) expectRunOpen() {
-	open := ask(q.s, "run_open", func(ctx context.Context) (bool, error) {
+	open := callTarget(q.s, "run_open", func(ctx context.Context) (bool, error) {
 		return q.dispatcher.RunOpen(ctx, taskName)
 	})
 	q.s.Expect("run_open", open, true)
@@ -107,14 +107,14 @@ func (q *Queue) operator() Operator {
 
 func (q *Queue) pull(lever Lever) {
 	op := q.operator()
-	q.s.quote(string(lever), ask(q.s, string(lever), func(ctx context.Context) (string, error) {
+	q.s.logReply(string(lever), callTarget(q.s, string(lever), func(ctx context.Context) (string, error) {
 		return op.Pull(ctx, taskName, lever)
 	}))
 }
 
 func (q *Queue) set(key, value string) {
 	op := q.operator()
-	q.s.quote("set "+key, ask(q.s, "set", func(ctx context.Context) (string, error) {
+	q.s.logReply("set "+key, callTarget(q.s, "set", func(ctx context.Context) (string, error) {
 		return op.Set(ctx, taskName, key, value)
 	}))
 }
@@ -124,5 +124,5 @@ func (q *Queue) alerts() []int {
 	if !ok {
 		q.s.Skipf("the target has no diagnostics")
 	}
-	return ask(q.s, "alerts", func(ctx context.Context) ([]int, error) { return alerter.Alerts(ctx, taskName) })
+	return callTarget(q.s, "alerts", func(ctx context.Context) ([]int, error) { return alerter.Alerts(ctx, taskName) })
 }

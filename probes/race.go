@@ -6,41 +6,41 @@ import (
 )
 
 func claimRace() Probe {
-	stage := func(count int) func(*scenario) {
+	setUp := func(count int) func(*scenario) {
 		return func(s *scenario) {
 			dispatchers := []Dispatcher{s.dispatcher}
 			for len(dispatchers) < count {
 				dispatchers = append(dispatchers, s.open())
 			}
 			s.Seed(Task{Door: s.door})
-			s.narrate(fmt.Sprintf("a new task is queued; dispatchers on its store: %d", count))
+			s.logVerbatim(fmt.Sprintf("a new task is queued; dispatchers on its store: %d", count))
 			// What they say is not logged: the winner differs from run to run.
 			for range passes {
 				race(s.Scene, dispatchers)
 			}
 			starts := len(s.workers.watch(2))
-			s.narrate([]string{"no worker started", "one worker started", "several workers started"}[min(starts, 2)])
+			s.logVerbatim([]string{"no worker started", "one worker started", "several workers started"}[min(starts, 2)])
 			s.Expect("one_worker", starts == 1, true)
 		}
 	}
 	return Probe{
 		Name:  "CLAIM_RACE",
 		Doc:   "many dispatchers claim at once: one worker",
-		Cases: atBothDoors([]variant{{"eight", false, stage(8)}, {"alone", true, stage(1)}}),
+		Cases: atBothDoors([]variant{{"eight", false, setUp(8)}, {"alone", true, setUp(1)}}),
 	}
 }
 
 // race has every dispatcher make one pass, all from the same instant.
 func race(s *Scene, dispatchers []Dispatcher) {
-	gate := make(chan struct{})
+	barrier := make(chan struct{})
 	var calls []*call[string]
 	for _, d := range dispatchers {
-		calls = append(calls, begin(s.ctx, "dispatch", func(ctx context.Context) (string, error) {
-			<-gate
+		calls = append(calls, startCall(s.ctx, "dispatch", func(ctx context.Context) (string, error) {
+			<-barrier
 			return d.Dispatch(ctx)
 		}))
 	}
-	close(gate)
+	close(barrier)
 	for _, c := range calls {
 		defer c.wait(stopTime) // if one fails, the rest must not be closed in mid-pass
 	}

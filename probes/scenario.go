@@ -13,7 +13,7 @@ const ttl = 15 * time.Minute
 type variant struct {
 	name    string
 	control bool
-	stage   func(*scenario)
+	run     func(*scenario)
 }
 
 // A scenario is a claim probe's scene at one door.
@@ -27,8 +27,8 @@ type scenario struct {
 }
 
 // hazardAndControl stages one scene twice: with its owner alive, and dead.
-func hazardAndControl(prefix string, stage func(*scenario)) []variant {
-	return []variant{{prefix + "alive", false, stage}, {prefix + "dead", true, stage}}
+func hazardAndControl(prefix string, run func(*scenario)) []variant {
+	return []variant{{prefix + "alive", false, run}, {prefix + "dead", true, run}}
 }
 
 // atBothDoors makes the cases of a claim probe.
@@ -40,7 +40,7 @@ func atBothDoors(variants []variant) []Case {
 				Name:    string(door) + "/" + v.name,
 				Control: v.control,
 				Run: func(s *Scene) {
-					v.stage(&scenario{Scene: s, Queue: s.Queue(), door: door, control: v.control, exact: true})
+					v.run(&scenario{Scene: s, Queue: s.Queue(), door: door, control: v.control, exact: true})
 				},
 			})
 		}
@@ -53,12 +53,12 @@ func atBothDoors(variants []variant) []Case {
 func onBothHistories(variants []variant) []variant {
 	var both []variant
 	for _, v := range variants {
-		both = append(both, variant{"exact/" + v.name, v.control, v.stage})
+		both = append(both, variant{"exact/" + v.name, v.control, v.run})
 	}
 	for _, v := range variants {
 		both = append(both, variant{"timestamps/" + v.name, v.control, func(s *scenario) {
 			s.exact = false
-			v.stage(s)
+			v.run(s)
 		}})
 	}
 	return both
@@ -71,7 +71,7 @@ func claim() Run {
 }
 
 // lapsed is an expiry that has passed even for a clock that counts whole seconds.
-func lapsed() time.Time { return time.Now().Add(-2 * time.Second) }
+func expiredTime() time.Time { return time.Now().Add(-2 * time.Second) }
 
 // record adds a process to a run's spawns.
 func (s *scenario) record(run *Run, p process) {
@@ -96,11 +96,11 @@ func (s *scenario) queued(run Run) { s.Seed(Task{Door: s.door, Runs: []Run{run}}
 func (s *scenario) claimed(run Run) { s.Seed(Task{Door: s.door, Claimed: true, Runs: []Run{run}}) }
 
 // fate leaves the owner alive in a hazard, and kills it in a control.
-func (s *scenario) fate(owner process) { s.leave(owner, !s.control) }
+func (s *scenario) killInControl(owner process) { s.keepOrKill(owner, !s.control) }
 
-func (s *scenario) leave(p process, alive bool) {
+func (s *scenario) keepOrKill(p process, alive bool) {
 	if alive {
-		s.narrate("the " + p.name + " is alive")
+		s.logVerbatim("the " + p.name + " is alive")
 	} else {
 		s.kill(p)
 	}
@@ -123,12 +123,12 @@ type process struct {
 	name string
 }
 
-func (s *scenario) sleeper(name string) process  { return s.cast(fixtures.Owner(s), name) }
-func (s *scenario) stubborn(name string) process { return s.cast(fixtures.Stubborn(s), name) }
+func (s *scenario) sleeper(name string) process  { return s.newOwner(fixtures.Owner(s), name) }
+func (s *scenario) stubborn(name string) process { return s.newOwner(fixtures.Stubborn(s), name) }
 
-func (s *scenario) cast(p *fixtures.Process, name string) process {
+func (s *scenario) newOwner(p *fixtures.Process, name string) process {
 	s.NamePID(p.PID, name)
-	s.workers.beside(p.PID)
+	s.workers.addOwner(p.PID)
 	return process{p, name}
 }
 
@@ -141,5 +141,5 @@ func (s *scenario) stranger() process {
 
 func (s *scenario) kill(p process) {
 	p.Kill()
-	s.narrate("the " + p.name + " is dead")
+	s.logVerbatim("the " + p.name + " is dead")
 }

@@ -20,22 +20,22 @@ type Scene struct {
 	ctx    context.Context
 	target Target
 
-	mu       sync.Mutex
-	stable   normaliser
-	result   Result
-	cleanups []func()
+	mu         sync.Mutex
+	normalizer normalizer
+	result     Result
+	cleanups   []func()
 }
 
 // play runs one case to its end, cleanups included.
-func play(ctx context.Context, target Target, probe string, c Case) Result {
+func runCase(ctx context.Context, target Target, probe string, c Case) Result {
 	s := &Scene{ctx: ctx, target: target, result: newResult(probe, c)}
-	s.stable.names = make(map[int]string)
+	s.normalizer.names = make(map[int]string)
 	s.step(func() {
 		s.Check(context.Cause(ctx))
 		dir, err := os.MkdirTemp("", "probes-")
 		s.Check(err)
 		s.Cleanup(func() { s.Check(os.RemoveAll(dir)) })
-		s.stable.dir, err = filepath.Abs(dir) // a worker may start in any directory
+		s.normalizer.dir, err = filepath.Abs(dir) // a worker may start in any directory
 		s.Check(err)
 		c.Run(s)
 		if len(s.result.Facts) == 0 {
@@ -103,7 +103,7 @@ func (s *Scene) Expect(fact string, seen, want bool) {
 func (s *Scene) NamePID(pid int, name string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.stable.names[pid] = name
+	s.normalizer.names[pid] = name
 }
 
 // Logf adds a line to the case's log, with stable names in place of PIDs, ids,
@@ -111,18 +111,18 @@ func (s *Scene) NamePID(pid int, name string) {
 func (s *Scene) Logf(format string, args ...any) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.result.Log = append(s.result.Log, s.stable.line(fmt.Sprintf(format, args...)))
+	s.result.Log = append(s.result.Log, s.normalizer.line(fmt.Sprintf(format, args...)))
 }
 
 // narrate logs a line that is the same in every run, and so keeps its figures.
-func (s *Scene) narrate(line string) {
+func (s *Scene) logVerbatim(line string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.result.Log = append(s.result.Log, line)
 }
 
 // quote logs what the target said of an action, unless the last line says the same.
-func (s *Scene) quote(action, said string) {
+func (s *Scene) logReply(action, said string) {
 	if said = strings.TrimSpace(said); said == "" {
 		s.Logf("%s", action)
 	} else {
@@ -139,7 +139,7 @@ func (s *Scene) Errorf(format string, args ...any) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.result.Verdict != Error {
-		s.result.Verdict, s.result.Reason = Error, clip(s.stable.paths(fmt.Sprintf(format, args...)))
+		s.result.Verdict, s.result.Reason = Error, clip(s.normalizer.paths(fmt.Sprintf(format, args...)))
 	}
 }
 
@@ -154,7 +154,7 @@ func (s *Scene) Skipf(format string, args ...any) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.result.Verdict == Pass {
-		s.result.Verdict, s.result.Reason = Skip, clip(s.stable.paths(fmt.Sprintf(format, args...)))
+		s.result.Verdict, s.result.Reason = Skip, clip(s.normalizer.paths(fmt.Sprintf(format, args...)))
 	}
 	runtime.Goexit()
 }
@@ -178,7 +178,7 @@ func (s *Scene) Cleanup(f func()) {
 
 // TempDir returns a new directory that is removed when the case ends.
 func (s *Scene) TempDir() string {
-	dir, err := os.MkdirTemp(s.stable.dir, "")
+	dir, err := os.MkdirTemp(s.normalizer.dir, "")
 	s.Check(err)
 	return dir
 }

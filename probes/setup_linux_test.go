@@ -18,7 +18,7 @@ import (
 )
 
 // A witness is a dispatcher that starts nothing, and says what it is shown.
-type witness struct {
+type recorder struct {
 	// A probe may open several on one store.
 	sync.Mutex
 	task   probes.Task
@@ -29,26 +29,26 @@ type witness struct {
 	calls  []string
 }
 
-func (w *witness) Seed(_ context.Context, task probes.Task) error {
+func (w *recorder) Seed(_ context.Context, task probes.Task) error {
 	w.task, w.seeded = task, time.Now()
 	return nil
 }
 
-func (w *witness) Close() error                                  { return nil }
-func (w *witness) Dispatch(context.Context) (string, error)      { return w.note("dispatch"), nil }
-func (w *witness) RunOpen(context.Context, string) (bool, error) { return false, nil }
-func (w *witness) Alerts(context.Context, string) ([]int, error) { w.note("alerts"); return nil, nil }
+func (w *recorder) Close() error                                  { return nil }
+func (w *recorder) Dispatch(context.Context) (string, error)      { return w.note("dispatch"), nil }
+func (w *recorder) RunOpen(context.Context, string) (bool, error) { return false, nil }
+func (w *recorder) Alerts(context.Context, string) ([]int, error) { w.note("alerts"); return nil, nil }
 
-func (w *witness) Pull(_ context.Context, _ string, lever probes.Lever) (string, error) {
+func (w *recorder) Pull(_ context.Context, _ string, lever probes.Lever) (string, error) {
 	return w.note(string(lever)), nil
 }
 
-func (w *witness) Set(_ context.Context, _, key, _ string) (string, error) {
+func (w *recorder) Set(_ context.Context, _, key, _ string) (string, error) {
 	return w.note("set " + key), nil
 }
 
 // note keeps a call, with a + for each spawn that is then alive and a - for each other.
-func (w *witness) note(call string) string {
+func (w *recorder) note(call string) string {
 	for _, run := range w.task.Runs {
 		for _, spawn := range run.Spawns {
 			if stat, err := proc.ReadStat(spawn.PID); err == nil && !stat.Dead() {
@@ -67,7 +67,7 @@ func (w *witness) note(call string) string {
 }
 
 // history words what a dispatcher could go by.
-func (w *witness) history() string {
+func (w *recorder) history() string {
 	words := []string{string(w.task.Door)}
 	say := func(so bool, word string) {
 		if so {
@@ -93,7 +93,7 @@ func (w *witness) history() string {
 
 // A scene that lacks its hazard would let any target pass. The file has for each
 // case its history, its calls, and what it holds against a target that does nothing.
-func TestWhatEachCaseStages(t *testing.T) {
+func TestWhatEachCaseSetsUp(t *testing.T) {
 	t.Parallel()
 	want, err := os.ReadFile("testdata/setup.txt")
 	require.NoError(t, err)
@@ -109,7 +109,7 @@ func TestWhatEachCaseStages(t *testing.T) {
 			}
 			line := new(string)
 			lines = append(lines, line)
-			wg.Go(func() { *line = stage(t, p.Name, c) })
+			wg.Go(func() { *line = describeCase(t, p.Name, c) })
 		}
 	}
 	wg.Wait()
@@ -120,8 +120,8 @@ func TestWhatEachCaseStages(t *testing.T) {
 	assert.Equal(t, strings.ReplaceAll(string(want), "\r\n", "\n"), got.String())
 }
 
-func stage(t *testing.T, probe string, c probes.Case) string {
-	w := &witness{}
+func describeCase(t *testing.T, probe string, c probes.Case) string {
+	w := &recorder{}
 	if seconds, ok := strings.CutPrefix(probe, "LAG_"); ok {
 		w.lag, _ = time.ParseDuration(seconds + "s")
 	}

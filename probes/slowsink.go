@@ -12,7 +12,7 @@ import (
 )
 
 func slowSink() Probe {
-	stage := func(size int, slow bool) func(*Scene) {
+	run := func(size int, slow bool) func(*Scene) {
 		return func(s *Scene) {
 			e, exited := newExecution(s), newPIDFile(s)
 			var text []byte
@@ -22,11 +22,11 @@ func slowSink() Probe {
 			path := filepath.Join(s.TempDir(), "text")
 			s.Check(os.WriteFile(path, text, 0o600))
 
-			s.narrate(fmt.Sprintf("the command prints %d bytes and exits", size))
+			s.logVerbatim(fmt.Sprintf("the command prints %d bytes and exits", size))
 			var stdout io.Writer = &e.output
 			if slow {
-				s.narrate("the sink then blocks for 3 s")
-				stdout = &laggard{ctx: s.ctx, exited: exited, w: stdout}
+				s.logVerbatim("the sink then blocks for 3 s")
+				stdout = &slowWriter{ctx: s.ctx, exited: exited, w: stdout}
 			}
 			e.start(exited.script(`cat "$1"; echo $$ >"$0"`, path), stdout)
 			e.finish()
@@ -37,9 +37,9 @@ func slowSink() Probe {
 		Name: "SLOW_SINK",
 		Doc:  "the reader of the output is slower than the grace period: every byte arrives",
 		Cases: []Case{
-			{Name: "fits-the-pipe", Run: stage(60_000, true)},
-			{Name: "fills-the-pipe", Run: stage(160_000, true)},
-			{Name: "quick", Control: true, Run: stage(160_000, false)},
+			{Name: "fits-the-pipe", Run: run(60_000, true)},
+			{Name: "fills-the-pipe", Run: run(160_000, true)},
+			{Name: "quick", Control: true, Run: run(160_000, false)},
 		},
 	}
 }
@@ -47,14 +47,14 @@ func slowSink() Probe {
 // A laggard is slow until the command has exited, so that every buffer on the
 // way is full by then. It then blocks once, for longer than any grace period
 // that would let a runner pass SETSID_ESCAPEE.
-type laggard struct {
+type slowWriter struct {
 	ctx     context.Context
 	exited  pidFile
 	w       io.Writer
 	blocked atomic.Bool
 }
 
-func (l *laggard) Write(b []byte) (int, error) {
+func (l *slowWriter) Write(b []byte) (int, error) {
 	const timePerByte = time.Second / (64 << 10)
 	for deadline := time.Now().Add(time.Duration(len(b)) * timePerByte); !l.blocked.Load() && time.Now().Before(deadline); {
 		wait := pollInterval

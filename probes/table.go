@@ -47,7 +47,7 @@ func (r row) seen() string {
 }
 
 // story tells how a gap came about, a line at a time.
-func (r row) story() []string {
+func (r row) logLines() []string {
 	lines := []string{r.id() + ": " + r.Reason}
 	for _, line := range r.Log {
 		lines = append(lines, "    "+line)
@@ -85,7 +85,7 @@ func (r *Report) WriteTable(w io.Writer) error {
 	}
 	for _, row := range rows {
 		if row.Verdict == Gap {
-			fmt.Fprintf(&b, "\n%s\n", strings.Join(row.story(), "\n"))
+			fmt.Fprintf(&b, "\n%s\n", strings.Join(row.logLines(), "\n"))
 		}
 	}
 	fmt.Fprintf(&b, "\n%s: %s\n", printable(r.Target), r.summary())

@@ -15,17 +15,17 @@ func Test(t *testing.T, target Target, probes ...Probe) {
 	if len(probes) == 0 {
 		probes = All()
 	}
-	stage := newStage(target, DefaultTimeout)
-	var played, skipped atomic.Int64
+	runner := newCaseRunner(target, DefaultTimeout)
+	var ran, skipped atomic.Int64
 	// Goroutines, since t.Parallel would allow only one idle case for each core.
 	var wg sync.WaitGroup
 	for _, p := range probes {
 		for _, c := range p.Cases {
 			wg.Go(func() {
 				t.Run(p.Name+"/"+c.Name, func(t *testing.T) {
-					res := stage.play(t.Context(), p.Name, c)
-					played.Add(1)
-					t.Log(strings.TrimSpace(res.behaviour()))
+					res := runner.runCase(t.Context(), p.Name, c)
+					ran.Add(1)
+					t.Log(strings.TrimSpace(res.behavior()))
 					switch res.Verdict {
 					case Skip:
 						skipped.Add(1)
@@ -38,7 +38,7 @@ func Test(t *testing.T, target Target, probes ...Probe) {
 		}
 	}
 	wg.Wait()
-	if n := played.Load(); n > 0 && n == skipped.Load() {
+	if n := ran.Load(); n > 0 && n == skipped.Load() {
 		t.Error("nothing ran: every case was skipped")
 	}
 }

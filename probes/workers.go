@@ -23,7 +23,7 @@ const (
 	// to be seen fails its controls, and does not pass for having been slow.
 	watchTime = time.Second
 	// patience bounds a wait for something that is under way.
-	patience = 10 * time.Second
+	defaultTimeout = 10 * time.Second
 )
 
 // A start is a worker's own word that it runs.
@@ -53,7 +53,7 @@ func newWorkers(s *Scene) *workers {
 	s.Check(err)
 	unread.Close()
 	w.hold = hold
-	s.Cleanup(w.dismiss)
+	s.Cleanup(w.stopAll)
 
 	reports, writer, err := fifo.Make(filepath.Join(dir, "started"))
 	s.Check(err)
@@ -83,7 +83,7 @@ func (w *workers) listen(reports *os.File) {
 }
 
 // beside adds a process that no worker may overlap.
-func (w *workers) beside(pid int) {
+func (w *workers) addOwner(pid int) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.owners = append(w.owners, pid)
@@ -104,10 +104,10 @@ func (w *workers) watch(enough int) []start {
 	}
 	// On a busy machine a worker may exist and not have spoken yet.
 	for _, pid := range w.running() {
-		spoken := func() bool {
+		reported := func() bool {
 			return slices.ContainsFunc(w.seen(), func(st start) bool { return st.pid == pid })
 		}
-		w.s.within(patience, func() bool { return done() || spoken() || !alive(pid) })
+		w.s.within(defaultTimeout, func() bool { return done() || reported() || !alive(pid) })
 	}
 	return w.seen()
 }
@@ -123,9 +123,9 @@ func (w *workers) running() []int {
 }
 
 // dismiss tells the workers to exit, and waits for those that have spoken.
-func (w *workers) dismiss() {
+func (w *workers) stopAll() {
 	w.hold.Close()
-	deadline := time.Now().Add(patience)
+	deadline := time.Now().Add(defaultTimeout)
 	for _, st := range w.seen() {
 		for alive(st.pid) && time.Now().Before(deadline) {
 			time.Sleep(pollInterval) // not Scene.pause: this must outlast an interrupt

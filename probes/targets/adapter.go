@@ -29,12 +29,12 @@ const exitTime = 2 * time.Second
 // stdin is closed. Were it to exit with the target, drain would end what the
 // target left behind before the scene had seen it.
 const (
-	exitMark = "probes: exit status "
-	wrapper  = `/bin/sh -c "$1"; printf '\n` + exitMark + `%d\n' $?; while read -r _; do :; done`
+	exitMark      = "probes: exit status "
+	wrapperScript = `/bin/sh -c "$1"; printf '\n` + exitMark + `%d\n' $?; while read -r _; do :; done`
 )
 
 // A peer is one process of an external target.
-type peer struct {
+type adapter struct {
 	execution *drain.Execution
 	ctx       context.Context // done, with the cause, once the process is being ended
 	end       context.CancelCauseFunc
@@ -44,18 +44,18 @@ type peer struct {
 	lastID    int
 }
 
-func startPeer(ctx context.Context, command string) (*peer, error) {
+func startAdapter(ctx context.Context, command string) (*adapter, error) {
 	theirStdin, stdin, err := os.Pipe()
 	if err != nil {
 		return nil, err
 	}
 	defer theirStdin.Close()
-	p := &peer{stdin: stdin, lines: make(chan string)}
+	p := &adapter{stdin: stdin, lines: make(chan string)}
 	p.ctx, p.end = context.WithCancelCause(ctx)
 	p.stderr.flooded = p.end
 
 	stdout, theirStdout := io.Pipe()
-	cmd := exec.Command("/bin/sh", "-c", wrapper, "probes", command)
+	cmd := exec.Command("/bin/sh", "-c", wrapperScript, "probes", command)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = theirStdin, theirStdout, &p.stderr
 	if p.execution, err = drain.Start(p.ctx, cmd, drain.All(), drain.Grace(0)); err != nil {
 		p.end(nil)
@@ -70,7 +70,7 @@ func startPeer(ctx context.Context, command string) (*peer, error) {
 	return p, nil
 }
 
-func (p *peer) read(stdout *io.PipeReader) {
+func (p *adapter) read(stdout *io.PipeReader) {
 	defer close(p.lines)
 	defer stdout.Close()
 	limited := &io.LimitedReader{R: stdout, N: maxStdout}
@@ -95,7 +95,7 @@ func (p *peer) read(stdout *io.PipeReader) {
 
 // ask sends a request and returns its reply. Any failure but "unsupported"
 // ends the process, since the conversation cannot go on.
-func (p *peer) ask(ctx context.Context, req request) (reply, error) {
+func (p *adapter) send(ctx context.Context, req request) (reply, error) {
 	defer context.AfterFunc(ctx, func() { p.end(context.Cause(ctx)) })()
 	p.lastID++
 	req.ID = p.lastID
@@ -144,7 +144,7 @@ func (u unsupported) Error() string { return "unsupported: " + string(u) }
 func (unsupported) Unwrap() error   { return errors.ErrUnsupported }
 
 // explain waits for the process to be gone, and adds its last words to err.
-func (p *peer) explain(err error) error {
+func (p *adapter) explain(err error) error {
 	_, _ = p.execution.Wait()
 	if last := p.stderr.lastLine(); last != "" {
 		return fmt.Errorf("%w; its stderr ends: %s", err, last)
@@ -154,7 +154,7 @@ func (p *peer) explain(err error) error {
 
 // Close ends the process and all that it started. It fails if the target
 // crashed or wrote something unasked after its last reply.
-func (p *peer) Close() error {
+func (p *adapter) Close() error {
 	p.stdin.Close()
 	var err error
 	select {

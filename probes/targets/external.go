@@ -19,18 +19,18 @@ func External(command string) probes.Target {
 		Name: command,
 		Doc:  "an external command",
 		Open: func(ctx context.Context, dir string) (probes.Dispatcher, error) {
-			p, err := startPeer(ctx, command)
+			p, err := startAdapter(ctx, command)
 			if err != nil {
 				return nil, err
 			}
-			if _, err := p.ask(ctx, request{Op: "open", Protocol: protocolVersion, Dir: dir}); err != nil {
+			if _, err := p.send(ctx, request{Op: "open", Protocol: protocolVersion, Dir: dir}); err != nil {
 				_ = p.Close() // the first failure is the cause
 				return nil, err
 			}
 			return external{p}, nil
 		},
 		Run: func(ctx context.Context, job probes.Job) (string, error) {
-			p, err := startPeer(ctx, command)
+			p, err := startAdapter(ctx, command)
 			if err != nil {
 				return "", err
 			}
@@ -43,7 +43,7 @@ func External(command string) probes.Target {
 
 // runExternal takes the job's output through a named pipe, so that a slow
 // sink is as slow for an external runner as for one in this process.
-func runExternal(ctx context.Context, p *peer, job probes.Job) (said string, err error) {
+func runExternal(ctx context.Context, p *adapter, job probes.Job) (said string, err error) {
 	dir, err := os.MkdirTemp("", "probes-")
 	if err != nil {
 		return "", err
@@ -64,7 +64,7 @@ func runExternal(ctx context.Context, p *peer, job probes.Job) (said string, err
 		copied <- err
 	}()
 
-	answer, err := p.ask(ctx, request{Op: "run", Protocol: protocolVersion, Command: job.Command, Output: path})
+	answer, err := p.send(ctx, request{Op: "run", Protocol: protocolVersion, Command: job.Command, Output: path})
 	keepOpen.Close()
 	if err != nil {
 		return "", err
@@ -78,15 +78,15 @@ func runExternal(ctx context.Context, p *peer, job probes.Job) (said string, err
 }
 
 // external is a dispatcher in another process.
-type external struct{ *peer }
+type external struct{ *adapter }
 
 func (e external) say(ctx context.Context, req request) (string, error) {
-	answer, err := e.ask(ctx, req)
+	answer, err := e.send(ctx, req)
 	return answer.Said, err
 }
 
 func (e external) Seed(ctx context.Context, task probes.Task) error {
-	_, err := e.ask(ctx, seedRequest(task))
+	_, err := e.send(ctx, seedRequest(task))
 	return err
 }
 
@@ -103,7 +103,7 @@ func (e external) Set(ctx context.Context, task, key, value string) (string, err
 }
 
 func (e external) RunOpen(ctx context.Context, task string) (bool, error) {
-	answer, err := e.ask(ctx, request{Op: "run_open", Task: task})
+	answer, err := e.send(ctx, request{Op: "run_open", Task: task})
 	if err != nil {
 		return false, err
 	}
@@ -114,7 +114,7 @@ func (e external) RunOpen(ctx context.Context, task string) (bool, error) {
 }
 
 func (e external) Alerts(ctx context.Context, task string) ([]int, error) {
-	answer, err := e.ask(ctx, request{Op: "alerts", Task: task})
+	answer, err := e.send(ctx, request{Op: "alerts", Task: task})
 	if err != nil {
 		return nil, err
 	}

@@ -34,7 +34,7 @@ func TestPythonExample(t *testing.T) {
 		"ORIGINAL/ready/exact/alive|RECYCLED/ready/.*/overdue|LAG_.*/ready/timestamps/late-record|" +
 		"GROUP_CHILD/alive|SETSID_ESCAPEE/double-fork|SLOW_SINK/fills-the-pipe|BYSTANDER/escapee"
 	assert.Len(t, cases(t, some), len(probes.All()))
-	assertAllPass(t, play(t, targets.External(python(t)+" example/target.py"), some))
+	assertAllPass(t, runCases(t, targets.External(python(t)+" example/target.py"), some))
 }
 
 // answer is a shell function that replies to one request with some more fields.
@@ -45,7 +45,7 @@ func TestBrokenExternalTargets(t *testing.T) {
 	const dispatcher, runner = "ACTIVE_UNENDED/ready/alive", "SETSID_ESCAPEE/silent"
 	type broken struct{ script, cases, cause string }
 	const both = dispatcher + "|" + runner
-	together(t, map[string]broken{
+	runConcurrently(t, map[string]broken{
 		"missing":         {`no-such-program`, both, "exited with status 127 before it replied; its stderr ends: .*no-such-program"},
 		"exits":           {`answer; echo oops >&2; exit 7`, both, "exited with status 7.*; its stderr ends: oops"},
 		"exits-quietly":   {`true`, both, "exited with status 0 before it replied"},
@@ -65,7 +65,7 @@ func TestBrokenExternalTargets(t *testing.T) {
 		"floods-stderr":   {`cat /dev/zero >&2`, dispatcher, "flooded its stderr"},
 		"floods-output":   {`read -r r; r=${r##*:\"}; cat /dev/zero >"${r%\"*}"`, runner, "flooded the job's output"},
 	}, func(t *testing.T, tt broken) {
-		for _, res := range play(t, targets.External(answer+tt.script), tt.cases) {
+		for _, res := range runCases(t, targets.External(answer+tt.script), tt.cases) {
 			assert.Equal(t, probes.Error, res.Verdict, res.Probe)
 			assert.Regexp(t, tt.cause, res.Reason, res.Probe)
 		}
@@ -84,7 +84,7 @@ func TestHangingExternalTarget(t *testing.T) {
 func TestExternalTextAsPeopleSaveIt(t *testing.T) {
 	t.Parallel()
 	script := `read -r _; printf '\357\273\277\r\n  {"unsupported" : "kein Tür", "id":1}\r\n'`
-	res := play(t, targets.External(script), "LIVE_PID/ready/dead")[0]
+	res := runCases(t, targets.External(script), "LIVE_PID/ready/dead")[0]
 	assert.Equal(t, probes.Skip, res.Verdict)
 	assert.Equal(t, "open: unsupported: kein Tür", res.Reason)
 }
@@ -100,7 +100,7 @@ with open(request["output"], "wb") as output:
     job.wait()
     output.write(job.stdout.read1())
 print(json.dumps({"id": request["id"]}))'`
-	res := play(t, targets.External(python(t)+script), "SETSID_ESCAPEE/silent")[0]
+	res := runCases(t, targets.External(python(t)+script), "SETSID_ESCAPEE/silent")[0]
 	assert.Equal(t, probes.Gap, res.Verdict, res.Reason)
 	assert.Equal(t, probes.Facts{"real_eof": false, "escapee_dead": false, "sentinel": true, "last_line": true}, res.Facts)
 }

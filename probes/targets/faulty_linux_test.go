@@ -83,7 +83,7 @@ func saysRefused() probes.Target {
 }
 
 // slowToSpeak starts its worker at once, but as on a very busy machine.
-func slowToSpeak() probes.Target {
+func slowToReport() probes.Target {
 	return faults{seed: func(task *probes.Task) {
 		task.Command = append([]string{"/bin/sh", "-c", `sleep 1.5; exec "$@"`, "sh"}, task.Command...)
 	}}.target()

@@ -10,7 +10,7 @@ import (
 )
 
 // A showing is what some cases must report on a target.
-type showing struct {
+type expectation struct {
 	target probes.Target
 	cases  string
 	gap    string // a part of each reason, or "" if they pass
@@ -21,10 +21,10 @@ const (
 	noSecond = "second_spawned=false, want true"
 )
 
-func showings() map[string]showing {
+func expectations() map[string]expectation {
 	lease, lastPID := named("lease"), named("last-pid")
 	const controls = "(ENDED_CONTROL|ACTIVE_UNENDED|TWO_SPAWNS)/ready/.*dead"
-	return map[string]showing{
+	return map[string]expectation{
 		"lease":          {lease, "(ENDED_CONTROL|ACTIVE_UNENDED|TWO_SPAWNS)/.*alive", second},
 		"lease-expiry":   {lease, "(TTL_NULL_PID|LIVE_PID)/ready/alive", second},
 		"lease-identity": {lease, "(ORIGINAL|LAG_8|LAG_20)/ready/timestamps/(alive|late-.*)", second},
@@ -47,7 +47,7 @@ func showings() map[string]showing {
 		"refuses-all":        {refusesAll(), "(ENDED_CONTROL|TIMEOUT|LEVERS/ready/block)(/ready)?/dead", noSecond},
 		"refuses-the-race":   {refusesAll(), "CLAIM_RACE/ready/.*", "one_worker=false"},
 		"says-refused":       {saysRefused(), "ENDED_CONTROL/ready/alive", second},
-		"slow-to-speak":      {slowToSpeak(), "ENDED_CONTROL/ready/alive", second},
+		"slow-to-speak":      {slowToReport(), "ENDED_CONTROL/ready/alive", second},
 		"kills-afterwards":   {killsAfterwards(), "LEVERS/ready/reclaim/alive", "two_alive=true"},
 		"signals-a-stranger": {signalsFirst(), "RECYCLED/ready/exact/overdue", "signalled=true"},
 		"set-requeues":       {setRequeues(), "MODEL_OVERRIDE/ready/alive", second},
@@ -69,8 +69,8 @@ func showings() map[string]showing {
 
 func TestGaps(t *testing.T) {
 	t.Parallel()
-	together(t, showings(), func(t *testing.T, tt showing) {
-		results := play(t, tt.target, tt.cases)
+	runConcurrently(t, expectations(), func(t *testing.T, tt expectation) {
+		results := runCases(t, tt.target, tt.cases)
 		if tt.gap == "" {
 			assertAllPass(t, results)
 			return
@@ -84,7 +84,7 @@ func TestGaps(t *testing.T) {
 
 func TestEveryProbeHasAHazardInTestGaps(t *testing.T) {
 	fails := make(map[string]bool)
-	for name, tt := range showings() {
+	for name, tt := range expectations() {
 		for _, p := range cases(t, tt.cases) {
 			for _, c := range p.Cases {
 				fails[p.Name] = fails[p.Name] || tt.gap != "" && !c.Control && name != "runs-nothing"

@@ -38,7 +38,7 @@ func runDrain(ctx context.Context, job probes.Job) (string, error) {
 	cmd.Stdout = job.Stdout
 	res, err := drain.Run(ctx, cmd)
 	if err != nil {
-		return complaint(err)
+		return splitRunError(err)
 	}
 	return fmt.Sprintf("complete=%t killed=%d left=%d", res.Complete, len(res.Killed), len(res.Left)), nil
 }
@@ -47,11 +47,11 @@ func runExec(ctx context.Context, job probes.Job) (string, error) {
 	cmd := exec.CommandContext(ctx, job.Command[0], job.Command[1:]...)
 	cmd.Stdout = job.Stdout
 	cmd.WaitDelay = waitDelay
-	return complaint(cmd.Run())
+	return splitRunError(cmd.Run())
 }
 
 // complaint tells a runner's word on its job from a failure of the runner.
-func complaint(err error) (said string, _ error) {
+func splitRunError(err error) (said string, _ error) {
 	if _, exited := errors.AsType[*exec.ExitError](err); exited || errors.Is(err, exec.ErrWaitDelay) {
 		return err.Error(), nil
 	}
@@ -83,5 +83,5 @@ func runKillpg(ctx context.Context, job probes.Job) (string, error) {
 	if err = <-copied; errors.Is(err, os.ErrClosed) {
 		return "no EOF came, so the pipe was closed", nil
 	}
-	return complaint(errors.Join(waitErr, err))
+	return splitRunError(errors.Join(waitErr, err))
 }

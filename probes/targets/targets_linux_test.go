@@ -37,14 +37,14 @@ func cases(t *testing.T, pattern string) []probes.Probe {
 	return chosen
 }
 
-func play(t *testing.T, target probes.Target, pattern string) []probes.Result {
+func runCases(t *testing.T, target probes.Target, pattern string) []probes.Result {
 	t.Helper()
 	return probes.Battery{Probes: cases(t, pattern)}.Run(t.Context(), target).Results
 }
 
 // together runs subtests all at once. They are mostly idle, and t.Parallel
 // would allow one for each core.
-func together[T any](t *testing.T, table map[string]T, run func(*testing.T, T)) {
+func runConcurrently[T any](t *testing.T, table map[string]T, run func(*testing.T, T)) {
 	var wg sync.WaitGroup
 	for name, row := range table {
 		wg.Go(func() { t.Run(name, func(t *testing.T) { run(t, row) }) })
@@ -78,7 +78,7 @@ func TestTwoRunsDoNotDiffer(t *testing.T) {
 // reuse must give the verdicts that the probe does.
 func TestRealRecycledPID(t *testing.T) {
 	t.Parallel()
-	together(t, map[string]probes.Target{"guard": targets.Guard(), "last-pid": named("last-pid")}, func(t *testing.T, target probes.Target) {
+	runConcurrently(t, map[string]probes.Target{"guard": targets.Guard(), "last-pid": named("last-pid")}, func(t *testing.T, target probes.Target) {
 		fixtures.Recycled(t, func(owner *fixtures.Process, recycle func() *fixtures.Process) {
 			probes.Test(t, target, probes.Probe{Name: "REUSED", Cases: []probes.Case{{Name: "ended", Run: func(s *probes.Scene) {
 				q, now := s.Queue(), time.Now()
