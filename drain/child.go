@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"syscall"
 
+	"github.com/redhanded-go/redhanded/internal/jobcontrol"
 	"github.com/redhanded-go/redhanded/internal/proc"
 )
 
@@ -63,7 +64,7 @@ type launch struct {
 	*config
 	cmd   *exec.Cmd
 	stdio [3]*os.File
-	job   *job
+	job   *jobcontrol.Job
 }
 
 // startCmd starts the exec.Cmd on the launch's files, and leaves its fields as

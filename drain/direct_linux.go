@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/redhanded-go/redhanded/internal/jobcontrol"
 	"github.com/redhanded-go/redhanded/internal/proc"
 )
 
@@ -17,13 +18,15 @@ type direct struct {
 	childEvents
 	*config
 	cmd *exec.Cmd
-	job *job
 }
 
 func startDirect(l launch) (child, error) {
 	attr, leads := inOwnGroup(l.cmd.SysProcAttr)
-	if leads && !attr.Setsid && l.job.lendAtStart() {
-		attr.Foreground, attr.Ctty = true, l.job.tty
+	if leads && !attr.Setsid {
+		if tty, ok := l.job.LendAtStart(); ok {
+			attr.Foreground = true
+			attr.Ctty = tty
+		}
 	}
 	if l.killOnExit && attr.Pdeathsig == 0 {
 		attr.Pdeathsig = unix.SIGKILL // This covers the time before the watcher starts.
@@ -31,7 +34,7 @@ func startDirect(l launch) (child, error) {
 	if err := l.startCmd(attr); err != nil {
 		return nil, err
 	}
-	c := &direct{childEvents: newChildEvents(l.cmd.Process.Pid), config: l.config, cmd: l.cmd, job: l.job}
+	c := &direct{childEvents: newChildEvents(l.cmd.Process.Pid), config: l.config, cmd: l.cmd}
 	go c.observe()
 	return c, nil
 }
@@ -59,7 +62,7 @@ func (c *direct) signal(sig syscall.Signal) {
 
 func (c *direct) resume(foreground bool) {
 	if foreground {
-		giveTerminal(c.job.tty, c.pid)
+		jobcontrol.SetForeground(c.pid)
 	}
 	c.signal(unix.SIGCONT)
 }

@@ -7,8 +7,9 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"syscall"
 	"time"
+
+	"github.com/redhanded-go/redhanded/internal/jobcontrol"
 )
 
 // Run starts cmd in a process group of its own, and waits for it and for all
@@ -45,7 +46,7 @@ type Execution struct {
 	config
 	child   child
 	streams *streams
-	job     *job
+	job     *jobcontrol.Job
 	private *Supervisor // started by All for this command alone
 
 	done   chan struct{}
@@ -75,7 +76,7 @@ func start(ctx context.Context, cmd *exec.Cmd, opts []Option) (_ *Execution, err
 		}
 		e.supervisor = e.private
 	}
-	e.job = newJob(cmd, e.foreground)
+	e.job = jobcontrol.New(cmd, e.foreground)
 	defer func() {
 		if err != nil {
 			e.release()
@@ -98,17 +99,25 @@ func start(ctx context.Context, cmd *exec.Cmd, opts []Option) (_ *Execution, err
 		}
 		return nil, err
 	}
-	if e.supervisor == nil || !e.supervisor.isolated {
-		e.job.group = e.PID()
-	}
-	e.job.killOnExit = e.killOnExit && e.supervisor == nil
-	e.job.startWatcher()
+	e.attachJob()
 	e.streams.startCopying(e.job)
 	return e, nil
 }
 
+func (e *Execution) attachJob() {
+	command := jobcontrol.Command{
+		KillOnExit: e.killOnExit && e.supervisor == nil,
+		Signal:     e.child.signal,
+		Resume:     e.child.resume,
+	}
+	if e.supervisor == nil || !e.supervisor.isolated {
+		command.Group = e.PID()
+	}
+	e.job.Attach(command)
+}
+
 func (e *Execution) release() {
-	e.job.close()
+	e.job.Close()
 	_ = e.private.Close() // its failure has shown in the command's result
 }
 
@@ -121,7 +130,7 @@ func (e *Execution) finish(ctx context.Context) {
 	defer e.release()
 
 	cause := e.watch(ctx)
-	e.job.stopWatcher()
+	e.job.StopWatching()
 	//mutate:ignore error: watch does not wrap it
 	overMemory := errors.Is(cause, errOverMemory)
 	var kills killLog
@@ -129,7 +138,7 @@ func (e *Execution) finish(ctx context.Context) {
 		e.terminate(&kills)
 	}
 	if cause == nil {
-		e.job.reclaim()
+		e.job.Reclaim()
 		e.linger(ctx, e.grace)
 	}
 	if cause != nil || e.streams.held() || e.all && !e.child.treeEmpty() {
@@ -138,7 +147,7 @@ func (e *Execution) finish(ctx context.Context) {
 	res, err := e.child.reap()
 	res.Killed, res.Left = kills.close(e.logger)
 	res.OverMemory = overMemory
-	e.job.detach()
+	e.job.Detach()
 	var streamErr error
 	res.Complete, streamErr = e.streams.finish()
 
@@ -172,15 +181,10 @@ func (e *Execution) watch(ctx context.Context) error {
 			return ctx.Err()
 		case err := <-e.streams.failed:
 			return err
-		case sig := <-e.job.signals:
-			e.job.forward(e.child, sig.(syscall.Signal))
-		case sig := <-e.job.watcherExit:
-			e.job.watcherExited(sig)
-			if sig != 0 {
-				e.job.startWatcher()
-			}
+		case sig := <-e.job.Signals:
+			e.job.Forward(sig)
 		case sig := <-events.stopped:
-			e.job.handleStop(e.child, sig)
+			e.job.HandleStop(sig)
 		case <-poll:
 			room := e.maxMemory - resident(e.child.tree())
 			if room < 0 {
@@ -211,7 +215,7 @@ func (e *Execution) linger(ctx context.Context, grace time.Duration) {
 			return
 		case <-ctx.Done():
 			return
-		case <-e.job.signals:
+		case <-e.job.Signals:
 			return
 		case <-time.After(min(step, grace)):
 		}

@@ -6,8 +6,6 @@ import (
 	"unsafe"
 
 	"golang.org/x/sys/unix"
-
-	"github.com/redhanded-go/redhanded/internal/proc"
 )
 
 const fionread = unix.TIOCINQ
@@ -48,21 +46,4 @@ func waitid(pid, options int) syscall.Signal {
 		status int32
 	})(unsafe.Pointer(&info))
 	return syscall.Signal(child.status)
-}
-
-// blocking calls f on a thread that has sig blocked.
-func blocking(sig syscall.Signal, f func()) { proc.WithSignalMask(unix.SIG_BLOCK, sig, f) }
-
-// suspend stops this process's group as the terminal would, and returns when
-// the group is continued. Unlike SIGSTOP, sig has no effect on a group that has
-// no shell to continue it.
-func suspend(sig syscall.Signal) {
-	proc.WithAction(sig, proc.Default, func() {
-		// The signal to the group may reach another thread late. The signal to this
-		// thread stops it as soon as it is unblocked, unless SIGCONT has discarded it.
-		blocking(sig, func() {
-			_ = unix.Tgkill(os.Getpid(), unix.Gettid(), sig)
-			_ = unix.Kill(0, sig)
-		})
-	})
 }

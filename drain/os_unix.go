@@ -12,11 +12,6 @@ import (
 
 const sigCont = unix.SIGCONT
 
-// passedOn lists the signals that Foreground passes to the command.
-func forwardedSignals() []os.Signal {
-	return []os.Signal{unix.SIGHUP, unix.SIGINT, unix.SIGQUIT, unix.SIGTERM, unix.SIGUSR1, unix.SIGUSR2}
-}
-
 // hasWriter asks the kernel, which knows even while bytes are left to read.
 func hasWriter(pipe *os.File) (has bool) {
 	control(pipe, func(fd uintptr) {

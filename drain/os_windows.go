@@ -8,8 +8,6 @@ import (
 // sigCont is no signal: nothing stops a process here.
 const sigCont = syscall.Signal(0)
 
-func forwardedSignals() []os.Signal { return []os.Signal{os.Interrupt} }
-
 // Windows cannot be asked about a pipe while a read waits on it. These answers
 // make the grace clock run only while the pipe is empty.
 

@@ -7,30 +7,12 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
-	"syscall"
 	"time"
 )
 
 func startDirect(l launch) (child, error) { return startPortable(l) }
 
 func killWriters(context.Context, time.Time, []*os.File) (int, error) { return 0, nil }
-
-// Here a command that needs the terminal shares our process group, and with it
-// the keyboard's signals.
-type terminal struct{}
-
-type watcher struct{}
-
-func (*job) startWatcher()                {}
-func (*job) stopWatcher()                 {}
-func (*job) watcherExited(syscall.Signal) {}
-
-func (*job) openTerminal(*exec.Cmd)           {}
-func (*job) reclaim()                         {}
-func (*job) closeTerminal()                   {}
-func (*job) handleStop(child, syscall.Signal) {}
-func (*job) asForeground(f func())            { f() }
 
 var errNoSupervisor = fmt.Errorf("a supervisor needs Linux: %w", errors.ErrUnsupported)
 

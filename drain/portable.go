@@ -8,6 +8,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/redhanded-go/redhanded/internal/jobcontrol"
 	"github.com/redhanded-go/redhanded/internal/proc"
 )
 
@@ -24,7 +25,7 @@ type portable struct {
 
 func startPortable(l launch) (child, error) {
 	attr, leads := inOwnGroup(l.cmd.SysProcAttr)
-	if isTerminal(l.stdio[0]) {
+	if jobcontrol.IsTerminal(l.stdio[0]) {
 		attr, leads = l.cmd.SysProcAttr, false
 	}
 	if err := l.startCmd(attr); err != nil {

@@ -7,6 +7,8 @@ import (
 	"unsafe"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/redhanded-go/redhanded/internal/jobcontrol"
 )
 
 // prepare makes this process a supervisor of the given kind.
@@ -22,7 +24,7 @@ func prepare(m mode) error {
 	for sig := syscall.Signal(1); sig <= lastSignal; sig++ {
 		//mutate:ignore logic: to catch these two as well would only cost time
 		if sig != unix.SIGCHLD && sig != unix.SIGURG { // harmless, and frequent
-			catch(discarded, sig)
+			jobcontrol.Catch(discarded, sig)
 		}
 	}
 

@@ -17,6 +17,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/redhanded-go/redhanded/fixtures"
+	"github.com/redhanded-go/redhanded/internal/jobcontrol"
 	"github.com/redhanded-go/redhanded/internal/proc"
 )
 
@@ -106,7 +107,7 @@ func TestSupervisorReportsAFailedStart(t *testing.T) {
 	k.send(request{KillTree: &killTreeRequest{}}) // too late for the last command, and so not answered
 	k.send(request{Start: &startRequest{Path: "/bin/true", Open: []bool{true}}})
 	assert.Equal(t, report{Event: started, Errno: unix.EMFILE}, k.receive(started))
-	if tty, err := openTTY(); err == nil {
+	if tty, err := jobcontrol.OpenTerminal(); err == nil {
 		unix.Close(tty)
 		return
 	}

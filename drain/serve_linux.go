@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/redhanded-go/redhanded/internal/jobcontrol"
 	"github.com/redhanded-go/redhanded/internal/proc"
 )
 
@@ -100,7 +101,7 @@ func (svc *service) fork(req *startRequest) (int, error) {
 	}
 	attr := &syscall.SysProcAttr{Setsid: req.Setsid, Setpgid: !req.Setsid, Pdeathsig: unix.SIGKILL, PidFD: &svc.pidfd}
 	if req.Foreground {
-		tty, err := openTTY()
+		tty, err := jobcontrol.OpenTerminal()
 		if err != nil {
 			return 0, err
 		}
@@ -111,11 +112,8 @@ func (svc *service) fork(req *startRequest) (int, error) {
 }
 
 func (svc *service) resume(foreground bool) {
-	if tty, err := openTTY(); err == nil {
-		if foreground {
-			giveTerminal(tty, svc.command)
-		}
-		unix.Close(tty)
+	if foreground {
+		jobcontrol.SetForeground(svc.command)
 	}
 	signalGroup(svc.command, unix.SIGCONT)
 }

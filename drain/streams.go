@@ -12,7 +12,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"golang.org/x/term"
+	"github.com/redhanded-go/redhanded/internal/jobcontrol"
 )
 
 // trailingBytes is how much may be written after the command's exit while a
@@ -90,7 +90,7 @@ func (s *streams) to(sink io.Writer, lendTerminal bool) (*os.File, error) {
 	if sink == nil {
 		return s.null(os.O_WRONLY)
 	}
-	if f, _ := sink.(*os.File); lendTerminal && isTerminal(f) {
+	if f, _ := sink.(*os.File); lendTerminal && jobcontrol.IsTerminal(f) {
 		return f, nil
 	}
 	r, w, err := os.Pipe()
@@ -113,7 +113,7 @@ func (s *streams) closeAll() {
 }
 
 // flow starts the copying, once the command has its files.
-func (s *streams) startCopying(j *job) {
+func (s *streams) startCopying(job *jobcontrol.Job) {
 	for _, f := range s.childFiles {
 		f.Close()
 	}
@@ -125,7 +125,7 @@ func (s *streams) startCopying(j *job) {
 	}
 	for _, o := range s.outputs {
 		go func() {
-			j.asForeground(o.copy)
+			job.AllowWrites(o.copy)
 			if s.open.Add(-1) == 0 {
 				close(s.ended)
 			}
@@ -242,9 +242,4 @@ func control(file *os.File, f func(fd uintptr)) {
 	if conn, err := file.SyscallConn(); err == nil {
 		_ = conn.Control(f)
 	}
-}
-
-func isTerminal(f *os.File) (is bool) {
-	control(f, func(fd uintptr) { is = term.IsTerminal(int(fd)) })
-	return is
 }

@@ -19,6 +19,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/redhanded-go/redhanded/fixtures"
+	"github.com/redhanded-go/redhanded/internal/jobcontrol"
 )
 
 func pipeSize(t *testing.T, pipe *os.File) int64 {
@@ -138,7 +139,7 @@ func TestOneFailedSinkIsEnough(t *testing.T) {
 	require.NoError(t, err)
 	_, err = s.stdio[1].WriteString("out")
 	require.NoError(t, err)
-	s.startCopying(new(job))
+	s.startCopying(new(jobcontrol.Job))
 	eventually(t, "the input fails too", func() bool { return len(s.inputErr) > 0 })
 	complete, err := s.finish()
 	assert.False(t, complete)

@@ -90,7 +90,9 @@ func describe(l launch) (*startRequest, []int, error) {
 	if len(fds) > maxFiles {
 		return nil, nil, fmt.Errorf("under a supervisor, a command can be given at most %d files", maxFiles)
 	}
-	req.Foreground = !req.Setsid && l.job.lendAtStart()
+	if !req.Setsid {
+		_, req.Foreground = l.job.LendAtStart()
+	}
 	return req, fds, nil
 }
 

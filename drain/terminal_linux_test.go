@@ -4,9 +4,7 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/exec"
 	"os/signal"
-	"runtime"
 	"syscall"
 	"testing"
 
@@ -177,53 +175,4 @@ func TestIgnoredSignalStaysIgnored(t *testing.T) {
 	out, err := shell(t, `trap '' HUP; drain -- sh -c 'kill -HUP $$; echo as under nohup'`).CombinedOutput()
 	require.NoError(t, err)
 	assert.Equal(t, "as under nohup\n", string(out))
-}
-
-func TestSignalsAreGivenBack(t *testing.T) {
-	j := newJob(new(exec.Cmd), true)
-	j.close()
-	for _, sig := range []syscall.Signal{syscall.SIGUSR1, syscall.SIGPIPE} {
-		ours := make(chan os.Signal, 1)
-		signal.Notify(ours, sig)
-		require.NoError(t, syscall.Kill(os.Getpid(), sig))
-		<-ours
-		signal.Stop(ours)
-	}
-	assert.Empty(t, j.signals)
-	assert.Empty(t, j.sigpipe)
-}
-
-func TestBlockingHoldsOneSignalBack(t *testing.T) {
-	mask := func() (set unix.Sigset_t) {
-		require.NoError(t, unix.PthreadSigmask(unix.SIG_BLOCK, nil, &set))
-		return set
-	}
-	runtime.LockOSThread()
-	defer runtime.UnlockOSThread()
-	before := mask()
-	want := before
-	want.Val[0] |= 0x200
-	var during unix.Sigset_t
-	blocking(unix.Signal(10), func() { during = mask() })
-	assert.Equal(t, want, during)
-	assert.Equal(t, before, mask())
-}
-
-func TestWithNoTerminal(t *testing.T) {
-	if !inOwnProcess(t, func(cmd *exec.Cmd) error {
-		cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-		return cmd.Run()
-	}) {
-		return
-	}
-	j := newJob(new(exec.Cmd), true)
-	defer j.close()
-	assert.False(t, j.present)
-
-	// No shell could continue this group, so the kernel does not stop it.
-	caught := make(chan os.Signal, 1)
-	signal.Notify(caught, unix.SIGTSTP)
-	suspend(unix.SIGTSTP)
-	require.NoError(t, syscall.Kill(os.Getpid(), unix.SIGTSTP))
-	eventually(t, "the handler is back", func() bool { return len(caught) > 0 })
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/redhanded-go/redhanded/internal/jobcontrol"
 	"github.com/redhanded-go/redhanded/internal/proc"
 )
 
@@ -48,9 +49,6 @@ func (p *fakeChild) noteStep(ctx context.Context, step string, scope killScope) 
 	}
 	if scope.tree {
 		step += " tree"
-	}
-	if p.job.lent {
-		step += " on the terminal"
 	}
 	deadline, _ := ctx.Deadline()
 	p.note("%s within %v", step, time.Until(deadline))
@@ -97,11 +95,12 @@ func runFake(t *testing.T, script func(*fakeChild), opts ...Option) (notes strin
 		defer cancel()
 		p := &fakeChild{childEvents: newChildEvents(0), output: &output{pipe: r}, writer: w, cancel: cancel, began: time.Now()}
 		s := &streams{outputs: []*output{p.output}, ended: make(chan struct{}), failed: make(chan error, 1)}
-		j := &job{signals: make(chan os.Signal, 1), terminal: terminal{tty: -1}}
+		j := &jobcontrol.Job{Signals: make(chan os.Signal, 1)}
+		j.Attach(jobcontrol.Command{Signal: p.signal})
 		p.Execution = &Execution{config: configure(opts), child: p, streams: s, job: j, done: make(chan struct{})}
 		p.begin = sync.OnceFunc(func() { go p.finish(ctx) })
 		script(p)
-		require.False(t, p.after(time.Minute).job.lent, "the terminal is ours while the sink takes its time")
+		p.after(time.Minute)
 		if !isClosed(s.ended) {
 			close(s.ended)
 		}
@@ -131,7 +130,7 @@ func TestTimeline(t *testing.T) {
 			script: func(p *fakeChild) { p.closeOutput(); p.orphans = true; p.exit() },
 			want:   "0s TERM tree within 200ms, 0s KILL tree within 10s, 0s reap",
 		},
-		"output held": {script: func(p *fakeChild) { p.job.lent = true; p.exit() }, want: "1s " + leak},
+		"output held": {script: (*fakeChild).exit, want: "1s " + leak},
 		"a short grace period": {
 			opts:   []Option{Grace(15 * ms), Deadline(time.Second)},
 			script: (*fakeChild).exit,
@@ -159,21 +158,21 @@ func TestTimeline(t *testing.T) {
 			want:   "5ms " + strings.ReplaceAll(leak, "1s", "5ms"),
 		},
 		"signalled in the grace period": {
-			script: func(p *fakeChild) { p.exit(); p.after(5 * ms).job.signals <- syscall.SIGINT },
+			script: func(p *fakeChild) { p.exit(); p.after(5 * ms).job.Signals <- syscall.SIGINT },
 			want:   "5ms " + strings.ReplaceAll(leak, "1s", "5ms"),
 		},
 		"signalled and stopped": {
 			script: func(p *fakeChild) {
 				p.closeOutput()
-				p.after(ms).job.signals <- syscall.SIGINT
+				p.after(ms).job.Signals <- syscall.SIGINT
 				p.stop(syscall.SIGTSTP) // with no terminal, that is its own affair
 				p.after(ms).exit()
 			},
 			want: "1ms signal 2, 2ms reap",
 		},
 		"cancelled": {
-			script: func(p *fakeChild) { p.closeOutput(); p.job.lent, p.failure = true, failed; p.cancel() },
-			want:   "0s TERM running on the terminal within 1s, 0s KILL running on the terminal within 10s, 0s reap",
+			script: func(p *fakeChild) { p.closeOutput(); p.failure = failed; p.cancel() },
+			want:   "0s TERM running within 1s, 0s KILL running within 10s, 0s reap",
 			errs:   []error{context.Canceled},
 		},
 		"cancelled with no grace period": {

@@ -1,0 +1,5 @@
+package jobcontrol
+
+import "os"
+
+func forwardedSignals() []os.Signal { return []os.Signal{os.Interrupt} }
