@@ -23,6 +23,11 @@ func Append(path string, e Entry) error {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return fmt.Errorf("%s: %w", path, err)
 	}
+	// Any other error in the old text is reported below, when the new text is parsed.
+	if doc, err := parse(path, text, true); err == nil && doc.inline {
+		return doc.top().key("mutant").errorf("cannot append to the inline form mutant = [...]: " +
+			"rewrite each entry as a [[mutant]] table")
+	}
 	added := e.format()
 	if old := plain(text); old != "" && !strings.HasSuffix(old, "\n\n") {
 		added = "\n" + added

@@ -107,6 +107,8 @@ func TestRefusals(t *testing.T) {
 		{"only =\u00a0'named'", ":1: not valid TOML: U+00A0 is not allowed here"},
 		{"# é\nonly = “named”", ":2: not valid TOML: U+201C '“' is not allowed here"},
 		{"\xff\xfeo\x00", ": not UTF-8"},
+		{"jobs = 1\rrace = true\r", ":1: not valid TOML: a line ends in a carriage return alone"},
+		{"o\x00n\x00", ": not UTF-8"},
 		{strings.Repeat("#\n", 1<<20+1), ": larger than the limit of 2 MiB"},
 		{"\ntimeout = 30", ":2: timeout must be a duration"},
 		{"timeout = 'soon'", `:1: timeout: "soon" is not a duration`},
@@ -257,6 +259,16 @@ func TestAppend(t *testing.T) {
 		require.NoError(t, err)
 		assert.Len(t, left, 1)
 	}
+}
+
+func TestAppendRefusesTheInlineForm(t *testing.T) {
+	const inline = "# Ours.\nmutant = [{name = 'm', find = 'a', replace = 'b'}]\n"
+	name := filepath.Join(tree(t, files{"mutants.toml": inline}), "mutants.toml")
+	err := config.Append(name, config.Entry{Name: "new", Edit: config.Edit{Find: "c", Replace: new("d")}})
+	assert.ErrorContains(t, err, "mutants.toml:2: cannot append to the inline form mutant = [...]")
+	got, err := os.ReadFile(name)
+	require.NoError(t, err)
+	assert.Equal(t, inline, string(got))
 }
 
 func TestAppendKeepsEveryKeyAndTheFileItself(t *testing.T) {

@@ -24,6 +24,8 @@ type document struct {
 	file string
 	// lines maps the path of each [position] to its line.
 	lines map[string]int
+	// inline is set if the entries are written as mutant = [...].
+	inline bool
 }
 
 type suiteTable struct {
@@ -43,7 +45,7 @@ type ruleTable struct {
 
 // parse parses a file, and makes every check that needs no other file.
 func parse(file, text string, isRoot bool) (*document, error) {
-	if !utf8.ValidString(text) {
+	if !utf8.ValidString(text) || strings.Contains(text, "\x00") {
 		return nil, fmt.Errorf("%s: not UTF-8, as TOML must be: save it as UTF-8", file)
 	}
 	data := []byte(plain(text))
@@ -56,7 +58,9 @@ func parse(file, text string, isRoot bool) (*document, error) {
 		if decodeErr, ok := errors.AsType[*toml.DecodeError](err); ok {
 			line, column := decodeErr.Position()
 			// The decoder's message would show only the first byte of the character.
-			if r := runeAt(data, line, column); r > unicode.MaxASCII {
+			if r := runeAt(data, line, column); r == '\r' {
+				cause = "a line ends in a carriage return alone: save the file with LF or CRLF line endings"
+			} else if r > unicode.MaxASCII {
 				cause = fmt.Sprintf("%#U is not allowed here; if it stands for a space or a quote, type a plain one", r)
 			}
 			return nil, fmt.Errorf("%s:%d: not valid TOML: %s", file, line, cause)

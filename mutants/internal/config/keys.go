@@ -107,6 +107,7 @@ func (s *keyIndex) keyValue(table slot, node *unstable.Node) error {
 	if err != nil {
 		return err
 	}
+	at.doc.inline = at.doc.inline || at.name == "mutant" && table.path == ""
 	return s.value(at, node.Value())
 }
 

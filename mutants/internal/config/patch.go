@@ -6,7 +6,6 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -23,13 +22,6 @@ type FilePatch struct {
 	Hunks []*diff.Hunk
 }
 
-var (
-	diffStart = regexp.MustCompile(`(?m)^(diff --git .*\n(index|old mode|new file|deleted file|similarity|---) ` +
-		`|--- .*\n\+\+\+ )`)
-	// signature is the version of git, below a patch from git format-patch.
-	signature = regexp.MustCompile(`(?m)^-- ?\n\d.*\s*\z`)
-)
-
 // ReadPatch reads the entry's patch.
 func (e Entry) ReadPatch(root string) ([]FilePatch, error) {
 	patches, err := e.readPatch(root)
@@ -45,12 +37,11 @@ func (e Entry) readPatch(root string) ([]FilePatch, error) {
 	if err != nil {
 		return nil, err
 	}
-	text = signature.ReplaceAllString(plain(text), "")
-	start := diffStart.FindStringIndex(text)
-	if start == nil {
-		return nil, errors.New("it holds no diff: " + advice)
+	extracted := extractDiff(plain(text))
+	if extracted == "" {
+		return nil, whyNoDiff(text)
 	}
-	diffs, err := diff.ParseMultiFileDiff([]byte(text[start[0]:]))
+	diffs, err := diff.ParseMultiFileDiff([]byte(extracted))
 	if err != nil {
 		return nil, fmt.Errorf("its diff is broken (%w): %s", err, advice)
 	}

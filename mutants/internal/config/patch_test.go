@@ -1,6 +1,7 @@
 package config_test
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -56,4 +57,44 @@ func TestNoPartOfAPatchIsLost(t *testing.T) {
 		_, err := readPatch(t, text)
 		assert.ErrorContains(t, err, want, text)
 	}
+}
+
+func TestAHunkEndsWhereItsCountsEnd(t *testing.T) {
+	const header = "--- a/a.go\n+++ b/a.go\n"
+	bodies := func(text string) (all []string) {
+		patches, err := readPatch(t, text)
+		require.NoError(t, err, text)
+		for _, p := range patches {
+			for _, hunk := range p.Hunks {
+				all = append(all, string(hunk.Body))
+			}
+		}
+		return all
+	}
+	for _, prose := range []string{
+		"-- \nAnn\nPayments team\n\n", "\nSeen in March.\n", "- seen in March\n- fixed\n", "+1\n", " indented\n", "```\n", "---\nNotes\n",
+		"\nFrom 1a2b\nSubject: next\n---\n a.go | 2 +-\n\n", "diff --git is how\n",
+	} {
+		text := header + "@@ -1,3 +1,3 @@\n x\n-a\n+b\n y\n" + prose + "@@ -9,0 +10 @@\n+c\n" + prose + diffOf("b.go") + prose
+		assert.Equal(t, []string{" x\n-a\n+b\n y\n", "+c\n", "-a\n+b\n"}, bodies(text), prose)
+	}
+	// A hunk that was edited by hand keeps all its lines.
+	for _, body := range []string{" x\n-a\n+b\n+more\n y\n", " x\n-a\n y\n"} {
+		assert.Equal(t, []string{body}, bodies(header+"@@ -1,3 +1,3 @@\n"+body+"-- \n2.43.0\n"))
+	}
+}
+
+func TestAnUnreadablePatchIsRefusedWithItsCause(t *testing.T) {
+	wide := strings.Join(strings.Split(diffOf("a.go"), ""), "\x00")
+	for text, want := range map[string]string{
+		"\xff\xfe" + wide + "\x00":                     "UTF-16",
+		strings.ReplaceAll(diffOf("a.go"), "\n", "\r"): "carriage return",
+		"\x00" + wide: "UTF-16",
+		"\x1b[1m" + strings.ReplaceAll(diffOf("a.go"), "\n", "\x1b[m\n\x1b[1m"): "--no-color",
+	} {
+		_, err := readPatch(t, text)
+		assert.ErrorContains(t, err, want)
+	}
+	_, err := readPatch(t, "\x1b[31mFAIL\x1b[m was in the log.\n"+diffOf("a.go"))
+	assert.NoError(t, err)
 }

@@ -203,7 +203,31 @@ func G(n int, use func(...bool)) {
 	require.Equal(t, []string{
 		"a.go:19: //mutate:ignore gives no reason, so it covers nothing",
 		"a.go:20: //mutate:ignore gives no reason, so it covers nothing",
+		"a.go:21: this comment ignores nothing: it must start with exactly //mutate:ignore and a space",
 		`a.go:22: "bounds" is not an operator, so this //mutate:ignore covers all operators`,
 		"a.go:24: //mutate:ignore is not on or above any code",
 	}, warnings)
+}
+
+func TestANearMissOfAnIgnoreCommentGetsAWarning(t *testing.T) {
+	misses := []string{
+		"// mutate:ignore why", "//Mutate:Ignore why", "//mutate: ignore why", "//\tmutate : ignore", "//mutate-ignore why",
+		"//mutate:ignore: why", "//mutate:ignore\u00a0why", "/* mutate:ignore why */", "///mutate:ignore why",
+		"//mutants:ignore why", "//mutate:ingore why", "//mutate:skip", "//nolint:all //mutate:ignore why",
+	}
+	prose := []string{"// It has no mutate:ignore comment.", "// Mutate ignores this.", "// mutate: see above", "//\t//mutate:ignore why"}
+	source := "-- a.go --\npackage a\n"
+	var want, got []string
+	for i, comment := range slices.Concat(misses, prose) {
+		source += fmt.Sprintf("func _(n int) bool { return n < %d } %s\n", i, comment)
+		if i < len(misses) {
+			want = append(want, fmt.Sprint("a.go:", i+2))
+		}
+	}
+	req := only("boundary")
+	req.Warn = func(warning string) { got = append(got, strings.Split(warning, ": this comment ignores nothing")[0]) }
+	for _, m := range modtest.Generate(t, modtest.Load(t, modtest.New(t, source)), req) {
+		assert.Empty(t, m.Ignored)
+	}
+	assert.Equal(t, want, got)
 }

@@ -31,6 +31,11 @@ type ignore struct {
 
 var operatorList = regexp.MustCompile(`^([\w-]+(?:\s*[,\s]\s*[\w-]+)*)\s*:(.*)$`)
 
+// nearMiss matches a comment that was probably meant as an ignore comment. It allows other spacing,
+// case or punctuation, a misspelling after the colon, and a position after another directive.
+var nearMiss = regexp.MustCompile(
+	`(?i)^(//\w+:.*)?/[/*]+[\s\pZ]*muta(te|nts?|tions?)([\s\pZ\pP]*ignore\b|:[a-z]+([\s:]|$))`)
+
 // ReadIgnores finds the ignore comments in f. known lists the names of the operators. ReadIgnores
 // calls warn for each comment that is probably a mistake.
 func ReadIgnores(f *load.File, known []string, warn func(string)) *Ignores {
@@ -39,10 +44,15 @@ func ReadIgnores(f *load.File, known []string, warn func(string)) *Ignores {
 	for _, group := range f.Syntax.Comments {
 		for _, comment := range group.List {
 			text, ok := strings.CutPrefix(comment.Text+" ", directive)
-			if !ok || text[0] != ' ' && text[0] != '\t' {
+			exact := ok && (text[0] == ' ' || text[0] == '\t')
+			if !exact && !nearMiss.MatchString(comment.Text) {
 				continue
 			}
-			place := fmt.Sprintf("%s:%d", f.Name, ignores.line(comment.Pos()))
+			place := fmt.Sprintf("%s:%d", f.Name, f.Line(comment.Pos()))
+			if !exact {
+				warn(place + ": this comment ignores nothing: it must start with exactly " + directive + " and a space")
+				continue
+			}
 			ig := parseIgnore(strings.TrimSpace(text), known, func(problem string) { warn(place + ": " + problem) })
 			if ig == nil {
 				continue

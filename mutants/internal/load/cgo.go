@@ -27,7 +27,7 @@ func (pkg *Package) fakeC() *types.Package {
 	var files []*ast.File
 	for _, path := range loaded[0].CompiledGoFiles {
 		f := &File{Name: path, Path: path}
-		if p.read(f) == nil {
+		if pkg.read(f) == nil {
 			files = append(files, f.Syntax)
 		}
 	}

@@ -48,7 +48,7 @@ func (p *Program) Check(pkgs []*Package) error {
 			if pkg.UsesCgo() {
 				return nil
 			}
-			return buildError(problems)
+			return pkg.sourceError(problems)
 		})
 	}
 	return group.Wait()
@@ -79,8 +79,9 @@ func (f importerFunc) Import(path string) (*types.Package, error) { return f(pat
 // TypesConfig returns a configuration for checking code of pkg, which appends errors to errs.
 // resolve supplies the imported packages that are read from source.
 func (pkg *Package) TypesConfig(errs *[]types.Error, resolve func(*Package) *Checked) *types.Config {
-	conf := &types.Config{
-		Sizes: types.SizesFor("gc", pkg.Program.Arch),
+	return &types.Config{
+		GoVersion: checkedVersion(pkg.goVersion()),
+		Sizes:     types.SizesFor("gc", pkg.Program.Arch),
 		Importer: importerFunc(func(path string) (*types.Package, error) {
 			if path == "C" {
 				return pkg.cgo(), nil
@@ -93,10 +94,6 @@ func (pkg *Package) TypesConfig(errs *[]types.Error, resolve func(*Package) *Che
 			}
 		},
 	}
-	if pkg.Module != nil && pkg.Module.GoVersion != "" {
-		conf.GoVersion = "go" + pkg.Module.GoVersion
-	}
-	return conf
 }
 
 func (pkg *Package) importOf(path string, resolve func(*Package) *Checked) (*types.Package, error) {

@@ -1,7 +1,6 @@
 package load
 
 import (
-	"fmt"
 	"go/token"
 	"go/types"
 	"maps"
@@ -40,7 +39,7 @@ func (p *Program) addExports(imported map[string]*types.Package, paths ...string
 			return buildError([]string{dep.Errors[0].Msg})
 		}
 		if err := readExport(p.Fset, imported, dep); err != nil {
-			return fmt.Errorf("reading the types of %s (was mutate built with an older Go?): %w", dep.PkgPath, err)
+			return p.exportError(dep.PkgPath, err)
 		}
 	}
 	return nil

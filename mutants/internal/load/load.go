@@ -181,9 +181,12 @@ func buildError(problems []string) error {
 	if len(problems) == 0 {
 		return nil
 	}
-	slices.Sort(problems)
-	problems = slices.Compact(problems)
-	return fmt.Errorf("%w:\n%s", ErrBuild, strings.Join(problems[:min(len(problems), 10)], "\n"))
+	return fmt.Errorf("%w:\n%s", ErrBuild, firstProblems(problems))
+}
+
+func firstProblems(problems []string) string {
+	problems = slices.Compact(slices.Sorted(slices.Values(problems)))
+	return strings.Join(problems[:min(len(problems), 10)], "\n")
 }
 
 func (p *Program) parse() error {
@@ -202,7 +205,7 @@ func (p *Program) parse() error {
 			if f == nil {
 				f = &File{Name: name, Path: path, Package: pkg, Embedded: embedded[path]}
 				p.Files[name] = f
-				group.Go(func() error { return p.read(f) })
+				group.Go(func() error { return pkg.read(f) })
 			} else if pkg.ForTest == "" {
 				f.Package = pkg
 			}
@@ -218,14 +221,15 @@ func (p *Program) Name(path string) string {
 	return filepath.ToSlash(rel)
 }
 
-func (p *Program) read(f *File) error {
+func (pkg *Package) read(f *File) error {
+	p := pkg.Program
 	data, err := os.ReadFile(f.Path)
 	if err != nil {
 		return err
 	}
 	f.Text = string(data)
 	if f.Syntax, err = p.Parse(f.Name, f.Text); err != nil {
-		return buildError([]string{err.Error()})
+		return pkg.sourceError([]string{err.Error()})
 	}
 	f.Token = p.Fset.File(f.Syntax.FileStart)
 	return nil
@@ -233,7 +237,9 @@ func (p *Program) read(f *File) error {
 
 // Parse parses the text of a file.
 func (p *Program) Parse(name, text string) (*ast.File, error) {
-	return parser.ParseFile(p.Fset, name, text, parser.ParseComments|parser.SkipObjectResolution)
+	f, err := parser.ParseFile(p.Fset, name, text, parser.ParseComments|parser.SkipObjectResolution)
+	f.GoVersion = checkedVersion(f.GoVersion)
+	return f, err
 }
 
 // Dependencies returns every loaded package, including those outside the project.
