@@ -1,23 +1,23 @@
 package mutants
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"path/filepath"
 	"time"
 
 	"github.com/redhanded-go/redhanded/mutants/internal/config"
 	"github.com/redhanded-go/redhanded/mutants/internal/gotool"
+	"github.com/redhanded-go/redhanded/mutants/internal/workspace"
 )
 
+// located is the project that was found for a directory.
 type located struct {
 	dir     string
 	project *gotool.Project
 }
 
-// Configure returns the options that the root mutants.toml gives, of the module
-// or workspace around dir.
+// Configure finds the module or workspace that contains dir, and returns the
+// options that the mutants.toml in its root directory sets.
 func Configure(ctx context.Context, dir string) (Options, error) {
 	project, err := Options{Dir: dir}.locate(ctx)
 	if err != nil {
@@ -25,7 +25,7 @@ func Configure(ctx context.Context, dir string) (Options, error) {
 	}
 	s, err := config.LoadSettings(project.Root)
 	if err != nil {
-		return Options{}, usageError{err}
+		return Options{}, workspace.Usage(err)
 	}
 	fromRoot := func(path string) string {
 		if path == "" || filepath.IsAbs(path) {
@@ -49,13 +49,10 @@ func Configure(ctx context.Context, dir string) (Options, error) {
 	}, nil
 }
 
+// locate returns the project that contains o.Dir.
 func (o Options) locate(ctx context.Context) (*gotool.Project, error) {
 	if o.located != nil && o.located.dir == o.Dir {
 		return o.located.project, nil
 	}
-	project, err := gotool.Locate(ctx, o.Dir)
-	if errors.Is(err, gotool.ErrNoModule) {
-		err = usageError{err}
-	}
-	return project, cmp.Or(ctx.Err(), err)
+	return workspace.Locate(ctx, o.Dir)
 }

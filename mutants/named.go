@@ -14,18 +14,19 @@ import (
 	"github.com/redhanded-go/redhanded/mutants/internal/config"
 	"github.com/redhanded-go/redhanded/mutants/internal/generate"
 	"github.com/redhanded-go/redhanded/mutants/internal/named"
+	"github.com/redhanded-go/redhanded/mutants/internal/workspace"
 )
 
 // named resolves the entries of mutants.toml that belong to the packages asked for.
 func (s *session) named(ids map[string]bool) (list []*generate.Mutant, err error) {
 	resolver, asked := s.resolver(), s.askedFor()
-	for _, entry := range s.config.Entries {
+	for _, entry := range s.Config.Entries {
 		if ids != nil && !ids[entry.Name] {
 			continue
 		}
 		r, err := resolver.Resolve(entry)
 		if err != nil {
-			return nil, usageError{err}
+			return nil, workspace.Usage(err)
 		}
 		dir := entry.Dir
 		if file := r.Mutant.Edits[0].File; strings.HasSuffix(file, ".go") {
@@ -48,36 +49,36 @@ func (s *session) named(ids map[string]bool) (list []*generate.Mutant, err error
 // when a package below it does.
 func (s *session) askedFor() func(dir string) bool {
 	targets, above := map[string]bool{}, map[string]bool{}
-	for _, pkg := range s.program.Targets {
-		dir := s.program.Name(pkg.Dir)
+	for _, pkg := range s.Program.Targets {
+		dir := s.Program.Name(pkg.Dir)
 		for targets[dir] = true; !above[dir]; dir = path.Dir(dir) {
 			above[dir] = true
 		}
 	}
 	return func(dir string) bool {
-		if targets[dir] || s.matches(s.Packages, s.project.Dir, "", dir) {
+		if targets[dir] || s.Selects(dir) {
 			return true
 		}
-		files, _ := filepath.Glob(filepath.Join(s.project.Root, filepath.FromSlash(dir), "*.go"))
+		files, _ := filepath.Glob(filepath.Join(s.Project.Root, filepath.FromSlash(dir), "*.go"))
 		return above[dir] && len(files) == 0
 	}
 }
 
 func (s *session) resolver() *named.Resolver {
 	names, loaded := map[string]string{}, map[string]bool{}
-	for _, pkg := range s.program.Dependencies() {
-		names[pkg.PkgPath], loaded[s.program.Name(pkg.Dir)] = pkg.Name, true
+	for _, pkg := range s.Program.Dependencies() {
+		names[pkg.PkgPath], loaded[s.Program.Name(pkg.Dir)] = pkg.Name, true
 	}
 	return named.NewResolver(named.Source{
-		Root: s.pool.Workers[0].Path(s.project.Root),
+		Root: s.Pool.Workers[0].Path(s.Project.Root),
 		Built: func(file string) bool {
 			// A folder that the patterns cover and that was not loaded has no file in the build.
 			dir := path.Dir(file)
-			return s.program.Files[file] != nil || !loaded[dir] && !s.matches(s.Packages, s.project.Dir, "", dir)
+			return s.Program.Files[file] != nil || !loaded[dir] && !s.Selects(dir)
 		},
 		Check: func(files map[string]string) []types.Error {
 			for name := range files {
-				if f := s.program.Files[name]; f != nil {
+				if f := s.Program.Files[name]; f != nil {
 					return f.Package.CheckTexts(files)
 				}
 			}
@@ -85,7 +86,7 @@ func (s *session) resolver() *named.Resolver {
 		},
 		PackageName: func(importPath string) string { return names[importPath] },
 		Imports: func(_, name string) (paths []string) {
-			deps := slices.DeleteFunc(slices.Clone(s.program.Dependencies()), func(pkg *packages.Package) bool {
+			deps := slices.DeleteFunc(slices.Clone(s.Program.Dependencies()), func(pkg *packages.Package) bool {
 				return pkg.Name != name || pkg.Module == nil || pkg.ForTest != ""
 			})
 			for _, pkg := range deps {
@@ -101,8 +102,8 @@ func (s *session) resolver() *named.Resolver {
 // the tests must keep true.
 func Name(ctx context.Context, opts Options, id, name, why string) (file string, err error) {
 	err = withMutant(ctx, opts, id, func(s *session, m *generate.Mutant) error {
-		if i := slices.IndexFunc(s.config.Entries, func(e config.Entry) bool { return e.Name == name }); i >= 0 {
-			return usagef("%s:%d: the name %q is taken: choose another", s.config.Entries[i].Path, s.config.Entries[i].Line, name)
+		if i := slices.IndexFunc(s.Config.Entries, func(e config.Entry) bool { return e.Name == name }); i >= 0 {
+			return usagef("%s:%d: the name %q is taken: choose another", s.Config.Entries[i].Path, s.Config.Entries[i].Line, name)
 		}
 		if m.Named != nil {
 			return usagef("%s is a named mutant already, at %s:%d", id, m.Named.File, m.Named.Line)
@@ -111,9 +112,9 @@ func Name(ctx context.Context, opts Options, id, name, why string) (file string,
 		if err != nil {
 			return err
 		}
-		entry.Why, file = why, filepath.Join(s.project.Root, filepath.FromSlash(entry.Path))
+		entry.Why, file = why, filepath.Join(s.Project.Root, filepath.FromSlash(entry.Path))
 		if err := config.Append(file, entry); err != nil {
-			return usageError{err}
+			return workspace.Usage(err)
 		}
 		return nil
 	})

@@ -2,9 +2,7 @@ package mutants
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
-	"runtime"
 	"slices"
 	"strings"
 	"time"
@@ -12,6 +10,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/redhanded-go/redhanded/mutants/internal/worker"
+	"github.com/redhanded-go/redhanded/mutants/internal/workspace"
 	"github.com/redhanded-go/redhanded/mutants/mutant"
 	"github.com/redhanded-go/redhanded/mutants/operators"
 )
@@ -119,14 +118,9 @@ const (
 
 // ErrUsage is in every error for which the options or a mutants.toml are to
 // blame. Any other error means that no verdict could be had.
-var ErrUsage = errors.New("bad usage")
+var ErrUsage = workspace.ErrUsage
 
-// usageError is an ErrUsage that keeps its own words.
-type usageError struct{ error }
-
-func (e usageError) Unwrap() []error { return []error{e.error, ErrUsage} }
-
-func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
+func usagef(format string, args ...any) error { return workspace.Usage(fmt.Errorf(format, args...)) }
 
 func oneOf[T ~string](flag string, value T, allowed ...T) error {
 	if value == "" || slices.Contains(allowed, value) {
@@ -170,5 +164,3 @@ func (o Options) GoFlags() []string {
 	}
 	return slices.Concat(flags, o.BuildFlags, o.TestFlags)
 }
-
-func (o Options) workers() int { return cmp.Or(o.Jobs, min(runtime.GOMAXPROCS(0), worker.MaxWorkers)) }

@@ -7,16 +7,17 @@ import (
 	"github.com/redhanded-go/redhanded/mutants/internal/generate"
 	"github.com/redhanded-go/redhanded/mutants/internal/load"
 	"github.com/redhanded-go/redhanded/mutants/internal/rule"
+	"github.com/redhanded-go/redhanded/mutants/internal/workspace"
 	"github.com/redhanded-go/redhanded/mutants/operators"
 )
 
 // ownOperators returns the user's: the rules of mutants.toml, and then Custom.
 func (s *session) ownOperators() ([]operators.Operator, error) {
 	var own []operators.Operator
-	for _, written := range s.config.Rules {
+	for _, written := range s.Config.Rules {
 		r, err := rule.Compile(written)
 		if err != nil {
-			return nil, usageError{err}
+			return nil, workspace.Usage(err)
 		}
 		s.rules, own = append(s.rules, r), append(own, r.Operator())
 	}
@@ -31,7 +32,7 @@ func (s *session) warnOfIdleRules(generated []*generate.Mutant) {
 			slices.ContainsFunc(generated, func(m *generate.Mutant) bool { return m.Operator == r.Name }) {
 			continue
 		}
-		matches := slices.ContainsFunc(s.program.Targets, func(pkg *load.Package) bool {
+		matches := slices.ContainsFunc(s.Program.Targets, func(pkg *load.Package) bool {
 			return slices.ContainsFunc(pkg.Files, func(f *load.File) bool { return r.Matches(f.Syntax) })
 		})
 		if which := fmt.Sprintf("%s:%d: the rule %q", r.File, r.Line, r.Name); !matches {

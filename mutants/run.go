@@ -61,7 +61,7 @@ func Run(ctx context.Context, opts Options) (result *mutant.Result, err error) {
 
 // result gives each mutant the verdict that needs no test, or Pending.
 func (s *session) result(list []*generate.Mutant) *mutant.Result {
-	result := &mutant.Result{Root: s.project.Root, Sources: map[string]string{}}
+	result := &mutant.Result{Root: s.Project.Root, Sources: map[string]string{}}
 	for _, m := range list {
 		v := mutant.Verdict{Status: mutant.Pending}
 		if m.Named != nil && m.Named.Stale != "" {
@@ -103,14 +103,12 @@ func (s *session) judge(ctx context.Context, list []*generate.Mutant, outcomes [
 		}
 	}
 	job := judge.Job{
-		Program: s.program, Pool: s.pool, Mutants: pending, Sources: s.sources,
-		Suites: s.suites(list, pending), Packages: s.packages(pending), Skip: s.Skip, Tiers: s.config.Suites,
+		Program: s.Program, Pool: s.Pool, Mutants: pending, Sources: s.sources,
+		Suites: s.suites(list, pending), Packages: s.packages(pending), Skip: s.Skip, Tiers: s.Config.Suites,
 		MustSwitch: s.Engine == SwitchEngine, MustCompile: s.Engine == CompileEngine,
-		Limits: worker.Limits{Time: s.Timeout, Memory: s.Memory}, Reset: s.config.Settings.Reset,
-		Serial: func(suite *load.Suite) bool {
-			return s.matches(s.config.Settings.Serial, s.project.Root, suite.Package, suite.Dir)
-		},
-		Log: s.verdicts != nil, LastKiller: s.verdicts.LastKiller,
+		Limits: worker.Limits{Time: s.Timeout, Memory: s.Memory}, Reset: s.Config.Settings.Reset,
+		Serial: s.Serial,
+		Log:    s.verdicts != nil, LastKiller: s.verdicts.LastKiller,
 		Passed: func(basis judge.Basis) { s.verdicts.StorePass(cache.Deps(basis)) },
 		Warn:   s.warn, Tried: func() { progress(1) },
 		Done: func(m *generate.Mutant, v mutant.Verdict, basis judge.Basis) {
@@ -138,9 +136,9 @@ func (s *session) suites(all, pending []*generate.Mutant) []*effects.Suite {
 	if len(all) > 0 && !slices.ContainsFunc(all, byTests) {
 		return nil // their judges are there because plain go test will not do
 	}
-	return slices.DeleteFunc(s.effects.Suites(), func(suite *effects.Suite) bool {
+	return slices.DeleteFunc(s.Effects.Suites(), func(suite *effects.Suite) bool {
 		needed := slices.ContainsFunc(pending, func(m *generate.Mutant) bool {
-			return byTests(m) && judge.Concerns(s.program, suite, m)
+			return byTests(m) && judge.Concerns(s.Program, suite, m)
 		})
 		return !needed && (!s.answersFor(suite.Dir) || s.verdicts.Passes(suite.Suite))
 	})
@@ -161,8 +159,8 @@ func (s *session) packages(pending []*generate.Mutant) (paths []string) {
 	for _, m := range pending {
 		mutated[path.Dir(m.Edits[0].File)] = true
 	}
-	for _, pkg := range s.program.Targets {
-		if dir := s.program.Name(pkg.Dir); len(pkg.Files) > 0 && (mutated[dir] || s.answersFor(dir)) {
+	for _, pkg := range s.Program.Targets {
+		if dir := s.Program.Name(pkg.Dir); len(pkg.Files) > 0 && (mutated[dir] || s.answersFor(dir)) {
 			paths = append(paths, pkg.PkgPath)
 		}
 	}
@@ -172,15 +170,15 @@ func (s *session) packages(pending []*generate.Mutant) (paths []string) {
 // checkUntested is for a run that has nothing to build. The cache knows which
 // suites pass, and that says nothing of a package that none of them imports.
 func (s *session) checkUntested() error {
-	passing := slices.DeleteFunc(slices.Clone(s.program.Suites), func(suite *load.Suite) bool { return !s.verdicts.Passes(suite) })
+	passing := slices.DeleteFunc(slices.Clone(s.Program.Suites), func(suite *load.Suite) bool { return !s.verdicts.Passes(suite) })
 	linked := load.Linked(passing)
-	untested := slices.DeleteFunc(slices.Clone(s.program.Targets), func(pkg *load.Package) bool {
-		return linked[pkg.PkgPath] || !s.answersFor(s.program.Name(pkg.Dir))
+	untested := slices.DeleteFunc(slices.Clone(s.Program.Targets), func(pkg *load.Package) bool {
+		return linked[pkg.PkgPath] || !s.answersFor(s.Program.Name(pkg.Dir))
 	})
 	if len(untested) == 0 {
 		return nil
 	}
-	return s.program.Check(untested)
+	return s.Program.Check(untested)
 }
 
 // openCache returns nil, which is a cache that knows nothing, if there is to be none.
@@ -195,13 +193,13 @@ func (s *session) openCache() *cache.Cache {
 		}
 	}
 	return cache.Open(cache.Config{
-		Dir: s.Cache, Outputs: outputs, Program: s.program, Effects: s.effects, Pool: s.pool, Sources: s.sources, Warn: s.warn,
+		Dir: s.Cache, Outputs: outputs, Program: s.Program, Effects: s.Effects, Pool: s.Pool, Sources: s.sources, Warn: s.warn,
 		Concerns: func(suite *load.Suite, m *generate.Mutant) bool {
-			return judge.Concerns(s.program, s.effects.Suite(suite), m)
+			return judge.Concerns(s.Program, s.Effects.Suite(suite), m)
 		},
 		Settings: cache.Settings{
 			Flags: s.GoFlags(), Skip: s.Skip, Engine: string(s.Engine), Isolate: string(s.Isolate), Timeout: s.Timeout, Memory: s.Memory,
-			Serial: s.config.Settings.Serial, Reset: s.config.Settings.Reset, Tiers: s.config.Suites,
+			Serial: s.Config.Settings.Serial, Reset: s.Config.Settings.Reset, Tiers: s.Config.Suites,
 		},
 	})
 }

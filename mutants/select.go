@@ -15,6 +15,7 @@ import (
 	"github.com/redhanded-go/redhanded/mutants/internal/config"
 	"github.com/redhanded-go/redhanded/mutants/internal/generate"
 	"github.com/redhanded-go/redhanded/mutants/internal/load"
+	"github.com/redhanded-go/redhanded/mutants/internal/workspace"
 	"github.com/redhanded-go/redhanded/mutants/mutant"
 )
 
@@ -35,7 +36,7 @@ func (s *session) mutants(ctx context.Context) (list []*generate.Mutant, err err
 	}
 	for _, id := range s.IDs {
 		if s.SurvivorsOf == nil && !slices.ContainsFunc(list, func(m *generate.Mutant) bool { return m.ID == id }) {
-			return nil, usagef("there is no mutant %q in %s: mutate list shows those that there are", id, strings.Join(s.project.InCopy(s.Packages), " "))
+			return nil, usagef("there is no mutant %q in %s: mutate list shows those that there are", id, strings.Join(s.Patterns(), " "))
 		}
 	}
 	for _, m := range s.Extra {
@@ -43,7 +44,7 @@ func (s *session) mutants(ctx context.Context) (list []*generate.Mutant, err err
 			return nil, err
 		}
 		extra := &generate.Mutant{Mutant: m}
-		if f := s.program.Files[m.Edits[0].File]; f != nil {
+		if f := s.Program.Files[m.Edits[0].File]; f != nil {
 			extra.Ignored = generate.ReadIgnores(f, s.known, func(string) {}).Reason(m.Operator, f.Token.Pos(m.Edits[0].Start))
 		}
 		list = append(list, extra)
@@ -81,25 +82,25 @@ func (s *session) generated(ctx context.Context, ids map[string]bool) ([]*genera
 		Takes: func(file string) bool {
 			parts := strings.Split(file, "/")
 			return !slices.Contains(parts, "testdata") && !slices.Contains(parts[:max(len(parts)-2, 0)], "vendor") && !config.Covers(s.Exclude, file) &&
-				(s.changes == nil || s.changes.Touches(file, 0, s.program.Files[file].Token.LineCount()+1))
+				(s.changes == nil || s.changes.Touches(file, 0, s.Program.Files[file].Token.LineCount()+1))
 		},
 	}
-	targets := slices.DeleteFunc(slices.Clone(s.program.Targets), func(pkg *load.Package) bool {
+	targets := slices.DeleteFunc(slices.Clone(s.Program.Targets), func(pkg *load.Package) bool {
 		return !slices.ContainsFunc(pkg.Files, func(f *load.File) bool { return req.Takes(f.Name) })
 	})
 	var choice string
 	if len(s.Custom) == 0 && s.changes == nil {
-		choice = fmt.Sprintf("%q %q %v %v %#v", s.Operators, s.Exclude, ids == nil, ids, s.config.Rules)
+		choice = fmt.Sprintf("%q %q %v %v %#v", s.Operators, s.Exclude, ids == nil, ids, s.Config.Rules)
 	}
 	list, err := s.cachedOrGenerated(ctx, choice, targets, req)
 	if errors.Is(err, generate.ErrRefused) {
-		return nil, usageError{err}
+		return nil, workspace.Usage(err)
 	}
 	if err == nil && ids == nil {
 		s.warnOfIdleRules(list)
 	}
 	for _, m := range list {
-		s.sources[m.Edits[0].File] = s.program.Files[m.Edits[0].File].Text
+		s.sources[m.Edits[0].File] = s.Program.Files[m.Edits[0].File].Text
 	}
 	return list, err
 }
@@ -118,7 +119,7 @@ func (s *session) cachedOrGenerated(
 	if err := generate.CheckLimits(targets, req); err != nil {
 		return nil, err
 	}
-	if err := s.program.Check(targets); err != nil {
+	if err := s.Program.Check(targets); err != nil {
 		return nil, err
 	}
 	var mu sync.Mutex
@@ -139,7 +140,7 @@ func (s *session) readSources(m mutant.Mutant) error {
 		return usagef("the mutant %q has no edit", m.ID)
 	}
 	for _, e := range m.Edits {
-		data, err := os.ReadFile(s.pool.Workers[0].Path(filepath.Join(s.project.Root, filepath.FromSlash(e.File))))
+		data, err := os.ReadFile(s.Pool.Workers[0].Path(filepath.Join(s.Project.Root, filepath.FromSlash(e.File))))
 		if err != nil || !filepath.IsLocal(e.File) || e.Start < 0 || e.Start > e.End || e.End > len(data) {
 			return usagef("the mutant %q has an edit that does not fit %s", m.ID, e.File)
 		}
@@ -155,8 +156,8 @@ func (s *session) shard(list []*generate.Mutant) ([]*generate.Mutant, *mutant.Sh
 		return list, nil
 	}
 	hash := sha256.New()
-	for _, name := range slices.Sorted(maps.Keys(s.program.Files)) {
-		if f := s.program.Files[name]; f.Package.Mutable {
+	for _, name := range slices.Sorted(maps.Keys(s.Program.Files)) {
+		if f := s.Program.Files[name]; f.Package.Mutable {
 			fmt.Fprintf(hash, "%q %x\n", name, sha256.Sum256([]byte(f.Text)))
 		}
 	}

@@ -14,8 +14,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-
-	"github.com/redhanded-go/redhanded/mutants/internal/modtest"
+	"golang.org/x/tools/txtar"
 )
 
 func TestMain(m *testing.M) {
@@ -23,8 +22,16 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
+// write adds the files of a txtar archive to dir.
+func write(t *testing.T, dir, archive string) {
+	files, err := txtar.FS(txtar.Parse([]byte(archive)))
+	require.NoError(t, err)
+	require.NoError(t, os.CopyFS(dir, files))
+}
+
 func TestBuildsReadTheSharedCacheAndWriteThePrivateOne(t *testing.T) {
-	dir := modtest.New(t, "-- dep/dep.go --\npackage dep\n-- a.go --\npackage a\n\nimport _ \"example.com/m/dep\"\n")
+	dir := t.TempDir()
+	write(t, dir, "-- go.mod --\nmodule example.com/m\n-- dep/dep.go --\npackage dep\n-- a.go --\npackage a\n\nimport _ \"example.com/m/dep\"\n")
 	shared, private := t.TempDir(), filepath.Join(t.TempDir(), "with space")
 	compiled := func(env ...string) []string {
 		cmd := exec.Command("go", "build", "-v", "./...")
@@ -43,7 +50,7 @@ func TestBuildsReadTheSharedCacheAndWriteThePrivateOne(t *testing.T) {
 
 	setting, err := Setting(shared, private)
 	require.NoError(t, err)
-	modtest.Write(t, dir, "-- b.go --\npackage a\n\nvar Mutant int\n")
+	write(t, dir, "-- b.go --\npackage a\n\nvar Mutant int\n")
 	assert.Equal(t, []string{"example.com/m"}, compiled(setting))
 	assert.Empty(t, compiled(setting))
 	assert.Equal(t, before, entries())
@@ -97,7 +104,7 @@ func TestServeGivesBackOnlyWhatWasPut(t *testing.T) {
 	require.NoError(t, os.Truncate(path(private, []byte{3}, "a"), 10))
 	assert.Equal(t, "miss", fetch(3), "the index is cut off")
 
-	modtest.Write(t, private, "-- a5 --\n-- 06 --\n")
+	write(t, private, "-- a5 --\n-- 06 --\n")
 	assert.NotEmpty(t, store(private, 5, 0xa5, "x").Err, "the output cannot be written")
 	assert.NotEmpty(t, store(private, 6, 0xa6, "x").Err, "the index cannot be written")
 }

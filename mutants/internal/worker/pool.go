@@ -15,17 +15,9 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/redhanded-go/redhanded/drain"
-	"github.com/redhanded-go/redhanded/mutants/internal/gocache"
 	"github.com/redhanded-go/redhanded/mutants/internal/gotool"
 	"github.com/redhanded-go/redhanded/mutants/internal/tree"
 )
-
-// This program is its own supervisor and build cache. Doing that here spares
-// every program that runs mutants a call which it would be unsafe to forget.
-func init() {
-	drain.Init()
-	gocache.Init()
-}
 
 // MaxWorkers is what three digits can number. The folders of all workers have
 // names of one length, so that a binary can be moved from one to another.
