@@ -45,7 +45,7 @@ func Example() {
 	// true dead
 }
 
-// With only a PID and timestamps, a process is recognised by when it started.
+// With only a PID and timestamps, a process is recognized by when it started.
 func ExampleDecide() {
 	noon := time.Date(2026, 1, 1, 12, 0, 0, 0, time.UTC)
 	history := []guard.Run{{

@@ -1,11 +1,12 @@
-// Package guard decides whether a task may start: it must never have two live
-// workers, and never be stranded behind one that is provably gone.
+// Package guard decides whether a task may start. A task must never have two
+// live workers, and a worker that has provably exited must not keep the task
+// from starting.
 //
 // An expired lease or a row that says "ended" does not prove that a process
-// exited, so guard asks the kernel about every process that was ever started
-// for the task. It stores nothing. Keep what [NewSpawn] returns in your own
-// database, and call [Check] inside the transaction that claims the task; or
-// use package board, which does that in SQLite.
+// has exited, so guard asks the kernel about every process that was started
+// for the task. The package stores nothing. Keep what [NewSpawn] returns in
+// your own database, and call [Check] inside the transaction that claims the
+// task. Package board does both for you.
 package guard
 
 import (
@@ -17,15 +18,15 @@ import (
 	"github.com/redhanded-go/redhanded/internal/proc"
 )
 
-// TokenVar is the environment variable that carries a spawn's Token.
+// TokenVar is the environment variable that holds a spawn's Token.
 const TokenVar = "GUARD_TOKEN"
 
 // ErrBadPID is the error for a number that cannot be a worker's PID.
 var ErrBadPID = errors.New("not a worker's PID")
 
-// Identity tells a process from every other that has had its PID. Fields that
-// are not known stay zero. With neither StartTicks nor Inode, the process is
-// recognised by when it started.
+// An Identity distinguishes a process from every other process that has had its
+// PID. Unknown fields are zero. If both StartTicks and Inode are zero, the
+// process is recognized by its start time.
 type Identity struct {
 	PID        int    `json:"pid"`
 	Boot       string `json:"boot,omitempty"`        // the kernel's boot id
@@ -37,36 +38,38 @@ type Identity struct {
 // A Spawn is one process that was started for a run.
 type Spawn struct {
 	Identity
-	// Recorded is when the PID was written down, which is after it started.
+	// Recorded is when the PID was recorded, which is after the process started.
 	Recorded time.Time `json:"recorded,omitzero"`
-	// Group says that the process led a process group. The spawn then lives
-	// while any member does.
+	// Group is true if the process led a process group. The spawn then counts
+	// as alive while any member of the group is alive.
 	Group bool `json:"group,omitempty"`
-	// Token is a random value given to the process as [TokenVar]. It verifies
-	// the group's members once their leader is gone.
+	// Token is a random value that the process receives in [TokenVar]. It
+	// identifies the members of the group after their leader has exited.
 	Token string `json:"token,omitempty"`
 }
 
-// A Run is one claim of a task, and what was started for it.
+// A Run is one claim of a task, with the processes that were started for it.
 type Run struct {
 	ID int64 `json:"id"`
-	// Local says that the run happened on the machine that now asks. Without
-	// it, only a spawn with the current boot id can be judged: hostnames get
-	// cloned, so nothing else tells an earlier boot from another machine.
+	// Local is true if the run happened on the machine that is checking it. If
+	// Local is false, only a spawn with the current boot ID can be judged,
+	// because another boot ID could belong to another machine.
 	Local bool `json:"-"`
-	// Claimed is a time before any of the spawns started. Started stands in
-	// for it when it is zero.
+	// Claimed is a time before any of the spawns started. If Claimed is zero,
+	// Started is used instead.
 	Claimed time.Time `json:"claimed,omitzero"`
 	Started time.Time `json:"started,omitzero"`
 	// Ended is zero while the run is open.
 	Ended time.Time `json:"ended,omitzero"`
-	// MaxRuntime is the limit as it stood at the claim, or zero for none.
+	// MaxRuntime is the limit that applied when the task was claimed, or zero
+	// for no limit.
 	MaxRuntime time.Duration `json:"max_runtime_ns,omitempty"`
 	// Claimer is the process that claimed the run, if known. It matters only
 	// while the run is open and has no spawn.
 	Claimer Identity `json:"claimer,omitzero"`
-	// Gated says that the claimer's workers do nothing until they are
-	// recorded, so that a dead claimer cannot have left one behind unrecorded.
+	// Gated is true if the claimer's workers do nothing until they are recorded.
+	// A claimer that has died then cannot have left an unrecorded worker
+	// running.
 	Gated  bool    `json:"gated,omitempty"`
 	Spawns []Spawn `json:"spawns,omitempty"`
 }
@@ -74,8 +77,9 @@ type Run struct {
 // Open reports whether the run has not ended.
 func (r Run) Open() bool { return r.Ended.IsZero() }
 
-// exitedTicks stands for the start of a process that was gone before it could
-// be read. Whatever gets its PID next starts later than this.
+// exitedTicks is recorded as the start time of a process that exited before its
+// start time could be read. Any process that reuses the PID has a later start
+// time.
 const exitedTicks = 1
 
 // NewSpawn describes a process that the caller has just started. Call it
@@ -88,8 +92,9 @@ func NewSpawn(pid int) (Spawn, error) {
 	return Spawn{Identity: identify(pid), Recorded: time.Now(), Group: proc.GroupExists(pid)}, nil
 }
 
-// Validate returns [ErrBadPID] unless the PID can be a worker's. To kill(2),
-// 0 and below mean whole groups, and the group of 1 means every process.
+// Validate returns [ErrBadPID] unless the PID can belong to a worker. PIDs below
+// 2 are refused because kill(2) would treat them, or their groups, as many
+// processes.
 func (s Spawn) Validate() error {
 	if s.PID == 1 || !isPID(s.PID) {
 		return fmt.Errorf("%d is %w", s.PID, ErrBadPID)

@@ -10,25 +10,27 @@ import (
 	"github.com/redhanded-go/redhanded/internal/proc"
 )
 
-// ErrNotVerified is the error for a signal that was not sent because its
-// target is not proven to be the recorded process.
+// ErrNotVerified means that a signal was not sent, because its target is not
+// proven to be the recorded process.
 var ErrNotVerified = errors.New("not verified as the recorded process")
 
-// A Sighting is what the kernel says of a spawn's PID at one moment.
+// A Sighting is what the kernel reports about a spawn's PID at one moment.
 type Sighting struct {
-	// Identity has the Boot and Namespace of whoever looks, and the rest from
-	// the process that has the PID now, as far as that can be read.
+	// Identity has the caller's Boot and Namespace. Its other fields describe
+	// the process that has the PID now, as far as they can be read.
 	Identity
 	Exists bool // a process has the PID
-	Zombie bool // it has exited, with all its threads
-	// The process started between Started and Started+Slack. Started is zero
-	// if it cannot be read, and is needed only for a spawn with no exact identity.
+	Zombie bool // the process has exited, with all its threads
+	// The process started between Started and Started+Slack. Started is zero if
+	// the start time cannot be read. It is needed only for a spawn that has
+	// neither StartTicks nor Inode.
 	Started time.Time
 	Slack   time.Duration
 
-	// The rest is needed only for a spawn that led a group and has exited.
+	// The remaining fields are needed only for a spawn that led a process
+	// group and has exited.
 	GroupAlive bool // the group has a live member, or that cannot be ruled out
-	Member     int  // the PID of one, if any can be seen
+	Member     int  // the PID of a live member, if one is visible
 	Marked     bool // Member has the spawn's token
 }
 
@@ -44,7 +46,8 @@ func Look(s Spawn) Sighting {
 	seen := Sighting{Identity: Identity(p.Identity), Exists: p.Exists, Zombie: p.Exited}
 	if seen.Exists && !s.exact() {
 		if start, err := proc.StartTime(s.PID); err == nil {
-			seen.Started, seen.Slack = start.Time, start.Slack
+			seen.Started = start.Time
+			seen.Slack = start.Slack
 		}
 	}
 	if s.Group && !seen.alive() {
@@ -63,9 +66,9 @@ func Look(s Spawn) Sighting {
 
 func (s Sighting) alive() bool { return s.Exists && !s.Zombie }
 
-// Signal sends sig to a spawn of the run, and to its group if it led one.
-// It looks again first, and returns [ErrNotVerified] unless the spawn is
-// [Verified] at that moment.
+// Signal sends sig to a spawn of the run, and to the spawn's process group if it
+// led one. Signal checks the spawn again first, and returns [ErrNotVerified]
+// unless the spawn is [Verified] at that moment.
 func Signal(run Run, s Spawn, sig syscall.Signal) error {
 	if err := s.Validate(); err != nil {
 		return err

@@ -77,9 +77,9 @@ func TestRecycledPID(t *testing.T) {
 
 // group starts a leader that leaves one member and exits, and is not reaped.
 // The member lives until the pipe is closed.
-func group(t *testing.T, token string) (leader *exec.Cmd, s guard.Spawn, lifeline *os.File) {
+func group(t *testing.T, token string) (leader *exec.Cmd, s guard.Spawn, stdin *os.File) {
 	t.Helper()
-	in, lifeline, err := os.Pipe()
+	in, stdin, err := os.Pipe()
 	require.NoError(t, err)
 	echo, out, err := os.Pipe()
 	require.NoError(t, err)
@@ -89,15 +89,15 @@ func group(t *testing.T, token string) (leader *exec.Cmd, s guard.Spawn, lifelin
 	require.NoError(t, leader.Start())
 	in.Close()
 	out.Close()
-	t.Cleanup(func() { lifeline.Close(); echo.Close(); _ = leader.Wait() })
+	t.Cleanup(func() { stdin.Close(); echo.Close(); _ = leader.Wait() })
 	s = spawnOf(t, leader.Process.Pid)
 
-	_, err = lifeline.WriteString("x")
+	_, err = stdin.WriteString("x")
 	require.NoError(t, err)
 	_, err = echo.Read(make([]byte, 1))
 	require.NoError(t, err)
 	require.NoError(t, unix.Waitid(unix.P_PID, s.PID, new(unix.Siginfo), unix.WEXITED|unix.WNOWAIT, nil))
-	return leader, s, lifeline
+	return leader, s, stdin
 }
 
 func becomesDead(t *testing.T, s guard.Spawn) {
@@ -107,7 +107,7 @@ func becomesDead(t *testing.T, s guard.Spawn) {
 
 func TestGroupOutlivesItsLeader(t *testing.T) {
 	leader, s, _ := group(t, "secret")
-	assert.Equal(t, guard.Verified, stateOf(s), "the zombie vouches for its group")
+	assert.Equal(t, guard.Verified, stateOf(s), "the zombie proves that the group is the spawn's")
 	require.NoError(t, leader.Wait())
 
 	for _, s.Token = range []string{"", "secre", "other"} {
@@ -122,10 +122,10 @@ func TestGroupOutlivesItsLeader(t *testing.T) {
 }
 
 func TestEmptyTokenVerifiesNobody(t *testing.T) {
-	leader, s, lifeline := group(t, "")
+	leader, s, stdin := group(t, "")
 	require.NoError(t, leader.Wait())
 	assert.Equal(t, guard.Unverified, stateOf(s))
-	lifeline.Close()
+	stdin.Close()
 	becomesDead(t, s)
 }
 

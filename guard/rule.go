@@ -6,21 +6,22 @@ import (
 	"time"
 )
 
-// A process known only by PID and timestamps is the recorded one if it started
-// between windowLead before the claim and windowTail after its record. The
-// window hangs on both events because a wait for the database's lock can put
-// any time between them.
+// If only a PID and timestamps were recorded, a process counts as the recorded
+// process if it started between windowLead before the claim and windowTail after
+// the record. The window depends on both times because a wait for the database's
+// lock can separate them by any amount.
 const (
 	windowLead = time.Second
 	windowTail = 2 * time.Second
 )
 
-// Check asks the kernel whether a task with this history may start. The
-// history is all the task's earlier runs, open or ended, with all their spawns.
+// Check asks the kernel whether a task with this history may start. The history
+// must have all of the task's earlier runs, open or ended, with all of their
+// spawns.
 func Check(history []Run) Verdict { return Decide(history, time.Now(), Look) }
 
-// Decide is [Check] as a pure function: it learns about processes only from
-// look, and uses now only to see whether a maximum runtime has passed.
+// Decide is like [Check], but is a pure function. It learns about processes only
+// from look, and uses now only to see whether a maximum runtime has passed.
 func Decide(history []Run, now time.Time, look func(Spawn) Sighting) Verdict {
 	var verdict Verdict
 	for _, run := range history {
@@ -51,9 +52,10 @@ func (r Run) claimTime() time.Time {
 
 const earlierBoot = "it is from an earlier boot"
 
-// judgeClaim judges an open run with no spawn, whose worker may be starting.
+// judgeClaim returns the state of an open run that has no spawn. The run's
+// worker may be starting.
 func judgeClaim(run Run, look func(Spawn) Sighting) (State, string) {
-	// A claimer starts at any time before its claim.
+	// The claimer may have started at any time before its claim.
 	claimer := Spawn{Identity: run.Claimer, Recorded: run.claimTime()}
 	state, reason := judge(Run{Local: run.Local, Claimed: time.Unix(0, 0)}, claimer, look(claimer))
 	switch {
@@ -67,6 +69,7 @@ func judgeClaim(run Run, look func(Spawn) Sighting) (State, string) {
 	return Unverified, "no PID is recorded, and its claimer may have started a worker before it died"
 }
 
+// judge returns the state of a spawn, and the reason for that state.
 func judge(run Run, s Spawn, seen Sighting) (State, string) {
 	sameBoot := s.Boot != "" && s.Boot == seen.Boot
 	switch {
@@ -82,11 +85,12 @@ func judge(run Run, s Spawn, seen Sighting) (State, string) {
 		return Unverified, "it is in another PID namespace"
 	}
 
-	// The kernel reuses no PID while a group has that id. So a stranger with
-	// the PID proves the group empty, and our own zombie proves it ours.
+	// The kernel does not reuse a PID while a process group has that ID. An
+	// unrelated process with the PID therefore proves that the group is empty,
+	// and the leader's zombie proves that the group is the leader's.
 	leader := Dead
 	if seen.Exists {
-		leader = recognise(run, s, seen)
+		leader = recognize(run, s, seen)
 	}
 	switch {
 	case leader == Recycled:
@@ -107,24 +111,26 @@ func judge(run Run, s Spawn, seen Sighting) (State, string) {
 
 func (s Spawn) exact() bool { return cmp.Or(s.Inode, s.StartTicks) != 0 }
 
-// recognise says whether the process that has the PID is the recorded one.
-func recognise(run Run, s Spawn, seen Sighting) State {
+// recognize reports whether the process that has the PID is the recorded
+// process.
+func recognize(run Run, s Spawn, seen Sighting) State {
 	switch {
 	case !s.exact():
-		return recogniseByTime(run, s, seen)
+		return recognizeByTime(run, s, seen)
 	case s.Inode != 0 && seen.Inode != 0:
-		// Start ticks add nothing, and differ between time namespaces.
+		// Start ticks are not compared, because they differ between time
+		// namespaces.
 		return verifiedIf(s.Inode == seen.Inode)
 	case s.StartTicks == 0 || seen.StartTicks == 0:
 		return Unverified
 	case s.Inode != 0 && s.StartTicks == seen.StartTicks:
-		// The record relied on its inode, so its tick need not be unique.
+		// NewSpawn relied on the inode, so another process may share the tick.
 		return Unverified
 	}
 	return verifiedIf(s.StartTicks == seen.StartTicks)
 }
 
-func recogniseByTime(run Run, s Spawn, seen Sighting) State {
+func recognizeByTime(run Run, s Spawn, seen Sighting) State {
 	if seen.Started.IsZero() {
 		return Unverified
 	}
@@ -132,8 +138,9 @@ func recogniseByTime(run Run, s Spawn, seen Sighting) State {
 	if claimed.IsZero() || s.Recorded.IsZero() {
 		return Unverified
 	}
-	opens, closes := claimed.Add(-windowLead), s.Recorded.Add(windowTail)
-	if closes.Before(opens) { // the clock was set back in between
+	opens := claimed.Add(-windowLead)
+	closes := s.Recorded.Add(windowTail)
+	if closes.Before(opens) { // The clock was set back in between.
 		return Unverified
 	}
 	return verifiedIf(!seen.Started.Add(seen.Slack).Before(opens) && !seen.Started.After(closes))

@@ -60,12 +60,12 @@ func TestEveryRunAndSpawnIsLookedAt(t *testing.T) {
 }
 
 func TestStates(t *testing.T) {
-	type scene struct {
+	type fixture struct {
 		run  guard.Run
 		s    guard.Spawn
 		seen guard.Sighting
 	}
-	leaderGone := func(c *scene) { c.s.Group, c.seen.Exists, c.seen.GroupAlive, c.seen.Member = true, false, true, 50 }
+	leaderGone := func(c *fixture) { c.s.Group, c.seen.Exists, c.seen.GroupAlive, c.seen.Member = true, false, true, 50 }
 	const (
 		running    = "it is running"
 		exited     = "it has exited"
@@ -77,55 +77,55 @@ func TestStates(t *testing.T) {
 	)
 	for _, c := range []struct {
 		name   string
-		change func(*scene)
+		change func(*fixture)
 		state  guard.State
 		reason string
 	}{
-		{"same process", func(*scene) {}, guard.Verified, running},
-		{"no process", func(c *scene) { c.seen.Exists = false }, guard.Dead, exited},
-		{"zombie", func(c *scene) { c.seen.Zombie = true }, guard.Dead, exited},
-		{"same tick, other inode", func(c *scene) { c.seen.Inode++ }, guard.Recycled, stranger},
-		{"other time namespace", func(c *scene) { c.seen.StartTicks++ }, guard.Verified, running},
-		{"hidden, but for its inode", func(c *scene) { c.seen.StartTicks = 0 }, guard.Verified, running},
-		{"only an inode recorded", func(c *scene) { c.s.StartTicks = 0 }, guard.Verified, running},
-		{"no pidfs, same tick", func(c *scene) { c.s.Inode, c.seen.Inode = 0, 0 }, guard.Verified, running},
-		{"recorded without pidfs", func(c *scene) { c.s.Inode = 0 }, guard.Verified, running},
-		{"no pidfs, next tick", func(c *scene) { c.s.Inode, c.seen.StartTicks = 0, 501 }, guard.Recycled, stranger},
-		{"inode unreadable, same tick", func(c *scene) { c.seen.Inode = 0 }, guard.Unverified, unreadable},
-		{"inode unreadable, next tick", func(c *scene) { c.seen.Inode, c.seen.StartTicks = 0, 501 }, guard.Recycled, stranger},
-		{"nothing readable", func(c *scene) { c.seen.Inode, c.seen.StartTicks = 0, 0 }, guard.Unverified, unreadable},
-		{"nothing in common", func(c *scene) { c.seen.Inode, c.s.StartTicks = 0, 0 }, guard.Unverified, unreadable},
+		{"same process", func(*fixture) {}, guard.Verified, running},
+		{"no process", func(c *fixture) { c.seen.Exists = false }, guard.Dead, exited},
+		{"zombie", func(c *fixture) { c.seen.Zombie = true }, guard.Dead, exited},
+		{"same tick, other inode", func(c *fixture) { c.seen.Inode++ }, guard.Recycled, stranger},
+		{"other time namespace", func(c *fixture) { c.seen.StartTicks++ }, guard.Verified, running},
+		{"hidden, but for its inode", func(c *fixture) { c.seen.StartTicks = 0 }, guard.Verified, running},
+		{"only an inode recorded", func(c *fixture) { c.s.StartTicks = 0 }, guard.Verified, running},
+		{"no pidfs, same tick", func(c *fixture) { c.s.Inode, c.seen.Inode = 0, 0 }, guard.Verified, running},
+		{"recorded without pidfs", func(c *fixture) { c.s.Inode = 0 }, guard.Verified, running},
+		{"no pidfs, next tick", func(c *fixture) { c.s.Inode, c.seen.StartTicks = 0, 501 }, guard.Recycled, stranger},
+		{"inode unreadable, same tick", func(c *fixture) { c.seen.Inode = 0 }, guard.Unverified, unreadable},
+		{"inode unreadable, next tick", func(c *fixture) { c.seen.Inode, c.seen.StartTicks = 0, 501 }, guard.Recycled, stranger},
+		{"nothing readable", func(c *fixture) { c.seen.Inode, c.seen.StartTicks = 0, 0 }, guard.Unverified, unreadable},
+		{"nothing in common", func(c *fixture) { c.seen.Inode, c.s.StartTicks = 0, 0 }, guard.Unverified, unreadable},
 
-		{"earlier boot", func(c *scene) { c.seen.Boot, c.seen.Namespace = "next", 8 }, guard.Dead, "earlier boot"},
-		{"other boot, not local", func(c *scene) { c.seen.Boot, c.run.Local = "next", false }, guard.Unverified, elsewhere},
-		{"no boot, not local", func(c *scene) { c.s.Boot, c.seen.Boot, c.run.Local = "", "", false }, guard.Unverified, elsewhere},
-		{"same boot, not said to be local", func(c *scene) { c.run.Local = false }, guard.Verified, running},
-		{"no boot recorded", func(c *scene) { c.s.Boot, c.s.Namespace = "", 0 }, guard.Verified, running},
-		{"no boot at all", func(c *scene) { c.s.Boot, c.seen.Boot = "", "" }, guard.Verified, running},
-		{"boot unreadable", func(c *scene) { c.seen.Boot = "" }, guard.Unverified, "boot id cannot be read"},
-		{"other namespace", func(c *scene) { c.seen.Namespace, c.seen.Exists = 8, false }, guard.Unverified, "another PID namespace"},
-		{"PID 0", func(c *scene) { c.s.PID = 0 }, guard.Unverified, "no valid PID"},
-		{"PID -1", func(c *scene) { c.s.PID = -1 }, guard.Unverified, "no valid PID"},
-		{"PID 1", func(c *scene) { c.s.PID = 1 }, guard.Verified, running},
-		{"highest PID", func(c *scene) { c.s.PID = math.MaxInt32 }, guard.Verified, running},
+		{"earlier boot", func(c *fixture) { c.seen.Boot, c.seen.Namespace = "next", 8 }, guard.Dead, "earlier boot"},
+		{"other boot, not local", func(c *fixture) { c.seen.Boot, c.run.Local = "next", false }, guard.Unverified, elsewhere},
+		{"no boot, not local", func(c *fixture) { c.s.Boot, c.seen.Boot, c.run.Local = "", "", false }, guard.Unverified, elsewhere},
+		{"same boot, not said to be local", func(c *fixture) { c.run.Local = false }, guard.Verified, running},
+		{"no boot recorded", func(c *fixture) { c.s.Boot, c.s.Namespace = "", 0 }, guard.Verified, running},
+		{"no boot at all", func(c *fixture) { c.s.Boot, c.seen.Boot = "", "" }, guard.Verified, running},
+		{"boot unreadable", func(c *fixture) { c.seen.Boot = "" }, guard.Unverified, "boot id cannot be read"},
+		{"other namespace", func(c *fixture) { c.seen.Namespace, c.seen.Exists = 8, false }, guard.Unverified, "another PID namespace"},
+		{"PID 0", func(c *fixture) { c.s.PID = 0 }, guard.Unverified, "no valid PID"},
+		{"PID -1", func(c *fixture) { c.s.PID = -1 }, guard.Unverified, "no valid PID"},
+		{"PID 1", func(c *fixture) { c.s.PID = 1 }, guard.Verified, running},
+		{"highest PID", func(c *fixture) { c.s.PID = math.MaxInt32 }, guard.Verified, running},
 
-		{"group empty", func(c *scene) { leaderGone(c); c.seen.GroupAlive = false }, guard.Dead, exited},
-		{"group that it did not lead", func(c *scene) { leaderGone(c); c.s.Group = false }, guard.Dead, exited},
-		{"member with the token", func(c *scene) { leaderGone(c); c.seen.Marked = true }, guard.Verified, member},
+		{"group empty", func(c *fixture) { leaderGone(c); c.seen.GroupAlive = false }, guard.Dead, exited},
+		{"group that it did not lead", func(c *fixture) { leaderGone(c); c.s.Group = false }, guard.Dead, exited},
+		{"member with the token", func(c *fixture) { leaderGone(c); c.seen.Marked = true }, guard.Verified, member},
 		{"member without it", leaderGone, guard.Unverified, noToken},
-		{"hidden member", func(c *scene) { leaderGone(c); c.seen.Member = 0 }, guard.Unverified, "cannot be seen"},
-		{"member of a zombie's group", func(c *scene) { leaderGone(c); c.seen.Exists, c.seen.Zombie = true, true }, guard.Verified, member},
-		{"member of an unreadable zombie's group", func(c *scene) {
+		{"hidden member", func(c *fixture) { leaderGone(c); c.seen.Member = 0 }, guard.Unverified, "cannot be seen"},
+		{"member of a zombie's group", func(c *fixture) { leaderGone(c); c.seen.Exists, c.seen.Zombie = true, true }, guard.Verified, member},
+		{"member of an unreadable zombie's group", func(c *fixture) {
 			leaderGone(c)
 			c.seen.Exists, c.seen.Zombie, c.seen.Inode = true, true, 0
 		}, guard.Unverified, noToken},
-		{"group of a recycled leader", func(c *scene) {
+		{"group of a recycled leader", func(c *fixture) {
 			leaderGone(c)
 			c.seen.Exists, c.seen.Zombie, c.seen.Inode = true, true, 901
 		}, guard.Recycled, stranger},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			s := scene{guard.Run{Local: true}, guard.Spawn{Identity: owner}, guard.Sighting{Identity: owner, Exists: true}}
+			s := fixture{guard.Run{Local: true}, guard.Spawn{Identity: owner}, guard.Sighting{Identity: owner, Exists: true}}
 			c.change(&s)
 			s.run.Spawns = []guard.Spawn{s.s}
 			f := decide(t, s.run, noon, s.seen)

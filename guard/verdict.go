@@ -8,16 +8,16 @@ import (
 // State is what has become of a recorded process.
 type State string
 
-// The states of a spawn. Only a Verified one may be signalled.
+// The states of a spawn. Only a Verified spawn may be signaled.
 const (
-	Dead       State = "dead"       // it has exited, or is from an earlier boot
+	Dead       State = "dead"       // the process has exited, or is from an earlier boot
 	Recycled   State = "recycled"   // another process has its PID
-	Verified   State = "verified"   // the same process, or its group, lives
-	Unverified State = "unverified" // it may live
+	Verified   State = "verified"   // the recorded process, or its group, is alive
+	Unverified State = "unverified" // the process may be alive
 )
 
-// Gone reports whether the state proves that the process has exited. That is
-// final: such a spawn can be left out of later histories.
+// Gone reports whether the state proves that the process has exited. Such a
+// state is final, so the spawn can be left out of later histories.
 func (s State) Gone() bool { return s == Dead || s == Recycled }
 
 // A Finding is the evidence about one spawn. For an open run with no spawn
@@ -43,7 +43,7 @@ func (f Finding) String() string {
 	return fmt.Sprintf("PID %d of run %d (%s: %s)", f.Spawn.PID, f.Run, f.State, f.Reason)
 }
 
-// A Verdict is the findings about a history, in its order.
+// A Verdict lists the findings about a history, in the order of the history.
 type Verdict []Finding
 
 // Allowed reports whether a new worker may start.

@@ -52,9 +52,10 @@ says that every earlier worker of that task is gone, whatever has crashed or exp
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.PersistentFlags().StringVar(&a.db, "db", "", "the board's `FILE` (default $GUARD_DB, or guard/board.db under $XDG_STATE_HOME or ~/.local/state)")
+	root.PersistentFlags().StringVar(&a.db, "db", "",
+		"the board's `FILE` (default $GUARD_DB, or guard/board.db under $XDG_STATE_HOME or ~/.local/state)")
 	root.AddCommand(a.runCommand(), a.addCommand(), a.dispatchCommand(), a.statusCommand(), a.logCommand())
-	root.AddCommand(a.levers()...)
+	root.AddCommand(a.adminCommands()...)
 
 	cmd, err := root.ExecuteC()
 	if err == nil {
@@ -132,7 +133,8 @@ func (a *app) path(cmd *cobra.Command) (string, error) {
 }
 
 // completeTask offers the names on the board for the first argument.
-func (a *app) completeTask(cmd *cobra.Command, args []string, prefix string) (names []string, _ cobra.ShellCompDirective) {
+func (a *app) completeTask(cmd *cobra.Command, args []string, prefix string) ([]string, cobra.ShellCompDirective) {
+	var names []string
 	if len(args) > 0 {
 		return nil, cobra.ShellCompDirectiveDefault
 	}

@@ -176,7 +176,8 @@ func (b *Board) prepare() error {
 		case empty || id == applicationID && version == format:
 			return nil
 		case id == applicationID && version > format:
-			return fmt.Errorf("%w: it has format %d, and this version reads %d; upgrade guard", ErrNewerBoard, version, format)
+			return fmt.Errorf("%w: it has format %d, and this version reads %d; upgrade guard",
+				ErrNewerBoard, version, format)
 		}
 		return ErrNotBoard
 	}

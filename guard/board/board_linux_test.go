@@ -137,7 +137,7 @@ func TestManyCreateTheBoardAtOnce(t *testing.T) {
 }
 
 func TestLockedBoardIsWaitedFor(t *testing.T) {
-	s := newScene(t, ReadyDoor)
+	s := newFixture(t, ReadyDoor)
 	other, err := Open(s.ctx, s.path, Options{})
 	s.ok(err)
 	defer other.Close()
@@ -158,7 +158,7 @@ func TestLockedBoardIsWaitedFor(t *testing.T) {
 }
 
 func TestFullBoardLosesNothing(t *testing.T) {
-	s := emptyScene(t)
+	s := emptyFixture(t)
 	s.ok(s.Add(s.ctx, Task{Name: job, Command: []string{"true", strings.Repeat("x", 50_000)}}))
 	before := s.task()
 	s.sql("PRAGMA max_page_count = 1") // SQLite raises that to the present size
@@ -178,7 +178,7 @@ func TestFullBoardLosesNothing(t *testing.T) {
 // A history that cannot be read must not pass for an empty one.
 func TestDamagedBoardAllowsNothing(t *testing.T) {
 	for _, damage := range []string{"DROP TABLE spawns", "UPDATE runs SET params = '['", "UPDATE spawns SET inode = -1"} {
-		s := newScene(t, ReadyDoor)
+		s := newFixture(t, ReadyDoor)
 		s.ok(s.Finish(s.ctx, s.running(s.owner()).ID, Failed, ""))
 		s.sql(damage)
 		require.ErrorContains(t, errorOf(s.Claim(s.ctx, job, ReadyDoor)), "board "+s.path, damage)
@@ -187,14 +187,14 @@ func TestDamagedBoardAllowsNothing(t *testing.T) {
 }
 
 func TestLogIsAppendOnly(t *testing.T) {
-	s := newScene(t, ReadyDoor)
+	s := newFixture(t, ReadyDoor)
 	for _, statement := range []string{"DELETE FROM events", "UPDATE events SET detail = ''"} {
 		require.ErrorContains(t, errorOf(s.conn.ExecContext(s.ctx, statement)), "append-only")
 	}
 }
 
 func TestAdd(t *testing.T) {
-	s := emptyScene(t)
+	s := emptyFixture(t)
 	half := strings.Repeat("x", 2<<20)
 	for want, tasks := range map[string][]Task{
 		"name must be":   {{}, {Name: "a\x00"}, {Name: "\xff"}, {Name: strings.Repeat("x", 1025)}},

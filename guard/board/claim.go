@@ -126,7 +126,8 @@ func (t *tx) awaitsResult(task *Task, r judged) bool {
 // claimerGone puts the question as the rule knows it: a gated run with no
 // spawn is free exactly when its claimer is gone.
 func (t *tx) claimerGone(r Run) bool {
-	return t.judge(&Run{Run: guard.Run{Local: true, Claimed: r.Claimed, Claimer: r.Claimer, Gated: true}}, t.now).Allowed()
+	claim := guard.Run{Local: true, Claimed: r.Claimed, Claimer: r.Claimer, Gated: true}
+	return t.judge(&Run{Run: claim}, t.now).Allowed()
 }
 
 // settle notes which spawns of an ended run are gone.

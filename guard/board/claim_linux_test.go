@@ -20,7 +20,7 @@ import (
 func TestEndedRunWithLiveOwner(t *testing.T) {
 	for _, outcome := range []Outcome{Failed, NotStarted, TimedOut, Crashed, Reclaimed, Released} {
 		t.Run(string(outcome), func(t *testing.T) {
-			atBothDoors(t, func(s *scene) {
+			atBothDoors(t, func(s *fixture) {
 				owner := s.owner()
 				s.ok(s.Finish(s.ctx, s.running(owner).ID, outcome, ""))
 				s.elapse(1000 * time.Hour)
@@ -34,7 +34,7 @@ func TestEndedRunWithLiveOwner(t *testing.T) {
 }
 
 func TestLeakedOpenRun(t *testing.T) {
-	atBothDoors(t, func(s *scene) {
+	atBothDoors(t, func(s *fixture) {
 		owner := s.owner()
 		run := s.running(owner)
 		s.leak()
@@ -52,7 +52,7 @@ func TestLeakedOpenRun(t *testing.T) {
 func TestTwoSpawns(t *testing.T) {
 	for alive, name := range []string{"older", "newer"} {
 		t.Run(name, func(t *testing.T) {
-			atBothDoors(t, func(s *scene) {
+			atBothDoors(t, func(s *fixture) {
 				both := []*fixtures.Process{s.owner(), s.owner()}
 				run := s.running(both[0])
 				s.record(run, both[1].PID)
@@ -68,7 +68,7 @@ func TestTwoSpawns(t *testing.T) {
 }
 
 func TestLateSpawnCounts(t *testing.T) {
-	atBothDoors(t, func(s *scene) {
+	atBothDoors(t, func(s *fixture) {
 		run, owner := s.claim(), s.owner()
 		s.ok(s.Finish(s.ctx, run.ID, Failed, ""))
 		s.record(run, owner.PID)
@@ -79,7 +79,7 @@ func TestLateSpawnCounts(t *testing.T) {
 }
 
 func TestWorkerFinishesBeforeItIsRecorded(t *testing.T) {
-	s := newScene(t, ReadyDoor)
+	s := newFixture(t, ReadyDoor)
 	owner := s.owner()
 	_, err := s.Dispatch(s.ctx, DispatchOptions{Spawn: func(ctx context.Context, run Run) (int, error) {
 		s.ok(s.Finish(ctx, run.ID, Failed, ""))
@@ -93,7 +93,7 @@ func TestWorkerFinishesBeforeItIsRecorded(t *testing.T) {
 }
 
 func TestRecycledPIDIsClaimed(t *testing.T) {
-	atBothDoors(t, func(s *scene) {
+	atBothDoors(t, func(s *fixture) {
 		fixtures.Recycled(s.T, func(owner *fixtures.Process, recycle func() *fixtures.Process) {
 			s.limit(time.Minute)
 			s.running(owner)
@@ -110,7 +110,7 @@ func TestRecycledPIDIsClaimed(t *testing.T) {
 func TestOnlyPIDsAndTimestamps(t *testing.T) {
 	for _, lag := range []time.Duration{0, 8 * time.Second, 20 * time.Second} {
 		t.Run(fmt.Sprint("lag ", lag), func(t *testing.T) {
-			atBothDoors(t, func(s *scene) {
+			atBothDoors(t, func(s *fixture) {
 				run, owner := s.claim(), s.owner()
 				s.elapse(time.Since(s.start) + lag)
 				s.ok(s.RecordSpawn(s.ctx, run.ID, guard.Spawn{Identity: guard.Identity{PID: owner.PID}}))
@@ -123,7 +123,7 @@ func TestOnlyPIDsAndTimestamps(t *testing.T) {
 		})
 	}
 	t.Run("stranger", func(t *testing.T) {
-		atBothDoors(t, func(s *scene) {
+		atBothDoors(t, func(s *fixture) {
 			stranger, _ := fixtures.SimulatedRecycled(s.T)
 			s.elapse(-2 * silence)
 			s.ok(s.RecordSpawn(s.ctx, s.claim().ID, guard.Spawn{Identity: guard.Identity{PID: stranger.PID}}))
@@ -135,7 +135,7 @@ func TestOnlyPIDsAndTimestamps(t *testing.T) {
 }
 
 func TestUnreadableStartTime(t *testing.T) {
-	atBothDoors(t, func(s *scene) {
+	atBothDoors(t, func(s *fixture) {
 		owner := s.owner()
 		s.ok(s.RecordSpawn(s.ctx, s.claim().ID, guard.Spawn{Identity: guard.Identity{PID: owner.PID}}))
 		s.blind(owner.PID)
@@ -150,7 +150,7 @@ func TestUnreadableStartTime(t *testing.T) {
 }
 
 func TestShortcutUsesTheRuntimeOfTheClaim(t *testing.T) {
-	s := newScene(t, ReadyDoor)
+	s := newFixture(t, ReadyDoor)
 	owner := s.owner()
 	s.limit(time.Hour)
 	run := s.running(owner)
@@ -167,7 +167,7 @@ func TestShortcutUsesTheRuntimeOfTheClaim(t *testing.T) {
 }
 
 func TestEarlierBootAndOtherNamespace(t *testing.T) {
-	s := newScene(t, ReadyDoor)
+	s := newFixture(t, ReadyDoor)
 	owner := s.owner()
 	s.ok(s.Finish(s.ctx, s.running(owner).ID, Failed, ""))
 	s.sql("UPDATE spawns SET namespace = 1")
@@ -178,7 +178,7 @@ func TestEarlierBootAndOtherNamespace(t *testing.T) {
 }
 
 func TestRefusalIsLoggedOnce(t *testing.T) {
-	s := newScene(t, ReadyDoor)
+	s := newFixture(t, ReadyDoor)
 	first, second := s.owner(), s.owner()
 	run := s.running(first)
 	s.record(run, second.PID)
@@ -193,7 +193,7 @@ func TestRefusalIsLoggedOnce(t *testing.T) {
 }
 
 func TestDeadSpawnIsNotProbedAgain(t *testing.T) {
-	s := newScene(t, ReadyDoor)
+	s := newFixture(t, ReadyDoor)
 	early, late := s.owner(), s.owner()
 	run := s.running(early)
 	s.record(run, late.PID)
@@ -215,7 +215,7 @@ func TestDeadSpawnIsNotProbedAgain(t *testing.T) {
 }
 
 func TestClaimRace(t *testing.T) {
-	s := newScene(t, ReadyDoor)
+	s := newFixture(t, ReadyDoor)
 	owner := s.owner()
 	var started atomic.Int32
 	var wg sync.WaitGroup
@@ -235,7 +235,7 @@ func TestClaimRace(t *testing.T) {
 }
 
 func TestClaimNeedsTheRightDoor(t *testing.T) {
-	s := newScene(t, ReviewDoor)
+	s := newFixture(t, ReviewDoor)
 	_, err := s.Claim(s.ctx, job, ReadyDoor)
 	require.EqualError(t, err, `wrong status: task "job" is review, not at the ready door`)
 	for _, closeIt := range []func() error{
@@ -251,7 +251,7 @@ func TestClaimNeedsTheRightDoor(t *testing.T) {
 }
 
 func TestRunIsStoredAsReturned(t *testing.T) {
-	s := emptyScene(t)
+	s := emptyFixture(t)
 	want := Task{Name: job, Command: []string{"a b", "", "\xff"}, Dir: "/\xfe", Params: map[string]string{"b": "2", "a": "é\n"}, MaxRuntime: time.Hour}
 	s.ok(s.Add(s.ctx, want))
 	s.elapse(time.Second)
@@ -289,7 +289,7 @@ func TestRunIsStoredAsReturned(t *testing.T) {
 }
 
 func TestOutcomesMoveTheTask(t *testing.T) {
-	s := newScene(t, ReadyDoor)
+	s := newFixture(t, ReadyDoor)
 	var story []string
 	for _, outcome := range []Outcome{Failed, NeedsReview, TimedOut, Crashed, Reclaimed, Released, NotStarted, Failed} {
 		s.ok(s.Finish(s.ctx, s.claim().ID, outcome, ""))
@@ -310,7 +310,7 @@ func TestOutcomesMoveTheTask(t *testing.T) {
 }
 
 func TestSupersededRunChangesNothing(t *testing.T) {
-	s := newScene(t, ReadyDoor)
+	s := newFixture(t, ReadyDoor)
 	owner := s.owner()
 	old := s.running(owner)
 	owner.Kill()

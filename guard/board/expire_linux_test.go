@@ -15,7 +15,7 @@ import (
 )
 
 func TestExpiryWithNoPID(t *testing.T) {
-	atBothDoors(t, func(s *scene) {
+	atBothDoors(t, func(s *fixture) {
 		claimer, unrecorded := s.owner(), s.owner()
 		var run Run
 		s.claimAs(claimer, func() { run = s.claim() })
@@ -39,7 +39,7 @@ func TestExpiryWithNoPID(t *testing.T) {
 }
 
 func TestGatedClaimIsFreedByItsClaimersDeath(t *testing.T) {
-	atBothDoors(t, func(s *scene) {
+	atBothDoors(t, func(s *fixture) {
 		claimer := s.owner()
 		s.claimAs(claimer, func() {
 			run, err := s.claimFor(s.ctx, Task{Name: job})
@@ -53,7 +53,7 @@ func TestGatedClaimIsFreedByItsClaimersDeath(t *testing.T) {
 }
 
 func TestLiveOwnerIsExtended(t *testing.T) {
-	atBothDoors(t, func(s *scene) {
+	atBothDoors(t, func(s *fixture) {
 		owner := s.owner()
 		run := s.running(owner)
 		s.elapse(ttl - 1)
@@ -76,8 +76,8 @@ func TestLiveOwnerIsExtended(t *testing.T) {
 }
 
 func TestSilentOwnerIsStopped(t *testing.T) {
-	atBothDoors(t, func(s *scene) {
-		s.opts.Grace = patience
+	atBothDoors(t, func(s *fixture) {
+		s.opts.Grace = defaultTimeout
 		owner := s.owner()
 		run := s.running(owner)
 		s.elapse(silence)
@@ -90,7 +90,7 @@ func TestSilentOwnerIsStopped(t *testing.T) {
 
 func TestSuspendedMachineKeepsItsWorkers(t *testing.T) {
 	for _, claimerLives := range []bool{true, false} {
-		s := newScene(t, ReadyDoor)
+		s := newFixture(t, ReadyDoor)
 		owner, claimer := s.owner(), s.owner()
 		s.claimAs(claimer, func() {
 			run, err := s.claimFor(s.ctx, Task{Name: job})
@@ -110,8 +110,8 @@ func TestSuspendedMachineKeepsItsWorkers(t *testing.T) {
 	}
 }
 
-func TestStubbornOwnerIsKilledAtItsMaximumRuntime(t *testing.T) {
-	atBothDoors(t, func(s *scene) {
+func TestOwnerIgnoringTERMIsKilledAtItsMaximumRuntime(t *testing.T) {
+	atBothDoors(t, func(s *fixture) {
 		owner := fixtures.Stubborn(s.T)
 		s.limit(time.Minute)
 		run := s.running(owner)
@@ -134,7 +134,7 @@ func TestStubbornOwnerIsKilledAtItsMaximumRuntime(t *testing.T) {
 }
 
 func TestUnverifiedOwnerPastItsRuntimeIsHeld(t *testing.T) {
-	s := newScene(t, ReadyDoor)
+	s := newFixture(t, ReadyDoor)
 	owner := s.owner()
 	s.limit(time.Minute)
 	s.running(owner)
@@ -147,7 +147,7 @@ func TestUnverifiedOwnerPastItsRuntimeIsHeld(t *testing.T) {
 }
 
 func TestSurvivorKeepsItsClaim(t *testing.T) {
-	s := newScene(t, ReadyDoor)
+	s := newFixture(t, ReadyDoor)
 	owner := s.owner()
 	run := s.running(owner)
 	// No test can make a process that outlives KILL, so the board is shown one.
@@ -171,8 +171,8 @@ func TestSurvivorKeepsItsClaim(t *testing.T) {
 }
 
 func TestResultDuringTheGracePeriodStands(t *testing.T) {
-	s := newScene(t, ReadyDoor)
-	s.opts.Grace = patience
+	s := newFixture(t, ReadyDoor)
+	s.opts.Grace = defaultTimeout
 	owner := fixtures.Stubborn(t)
 	run := s.running(owner)
 	s.elapse(silence)
@@ -186,8 +186,8 @@ func TestResultDuringTheGracePeriodStands(t *testing.T) {
 }
 
 func TestCancelledDispatchDoesNotCutTheGraceShort(t *testing.T) {
-	s := newScene(t, ReadyDoor)
-	s.opts.Grace = patience
+	s := newFixture(t, ReadyDoor)
+	s.opts.Grace = defaultTimeout
 	owner := fixtures.Stubborn(t)
 	s.running(owner)
 	s.elapse(silence)
@@ -205,7 +205,7 @@ func TestCancelledDispatchDoesNotCutTheGraceShort(t *testing.T) {
 
 func TestDeadOwnerIsRequeued(t *testing.T) {
 	t.Run("at expiry", func(t *testing.T) {
-		atBothDoors(t, func(s *scene) {
+		atBothDoors(t, func(s *fixture) {
 			owner := s.owner()
 			run := s.running(owner)
 			owner.Kill()
@@ -221,7 +221,7 @@ func TestDeadOwnerIsRequeued(t *testing.T) {
 		})
 	})
 	t.Run("at once if its claimer is dead", func(t *testing.T) {
-		atBothDoors(t, func(s *scene) {
+		atBothDoors(t, func(s *fixture) {
 			owner, claimer := s.owner(), s.owner()
 			s.claimAs(claimer, func() { s.running(owner) })
 			claimer.Kill()
@@ -233,7 +233,7 @@ func TestDeadOwnerIsRequeued(t *testing.T) {
 }
 
 func TestExpiryOfOneTaskLeavesTheOthers(t *testing.T) {
-	s := newScene(t, ReadyDoor)
+	s := newFixture(t, ReadyDoor)
 	owner := s.owner()
 	s.running(owner)
 	s.elapse(silence)
@@ -244,7 +244,7 @@ func TestExpiryOfOneTaskLeavesTheOthers(t *testing.T) {
 }
 
 func TestExpiryLeavesEndedRunsAlone(t *testing.T) {
-	s := newScene(t, ReadyDoor)
+	s := newFixture(t, ReadyDoor)
 	old, late := s.claim(), s.owner()
 	s.ok(s.Finish(s.ctx, old.ID, Failed, ""))
 	s.claim()

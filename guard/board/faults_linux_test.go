@@ -21,7 +21,7 @@ import (
 )
 
 // failCommit makes the nth transaction from now fail, and reports whether it came.
-func (s *scene) failCommit(n int32) (came func() bool) {
+func (s *fixture) failCommit(n int32) (came func() bool) {
 	var left atomic.Int32
 	left.Store(n)
 	s.opts.Now = func() time.Time {
@@ -34,31 +34,31 @@ func (s *scene) failCommit(n int32) (came func() bool) {
 }
 
 func TestEveryFailedTransactionIsReported(t *testing.T) {
-	dispatch := func(s *scene, spawn SpawnFunc) error {
+	dispatch := func(s *fixture, spawn SpawnFunc) error {
 		pass, err := s.Dispatch(s.ctx, DispatchOptions{Spawn: spawn})
 		if spawn == nil && len(pass.Failed) > 0 { // its gate stayed shut
 			err = pass.Failed[0]
 		}
 		return errors.Join(err, pass.Wait())
 	}
-	for name, operation := range map[string]func(*scene) error{
-		"dispatch": func(s *scene) error { return dispatch(s, nil) },
-		"spawn": func(s *scene) error {
+	for name, operation := range map[string]func(*fixture) error{
+		"dispatch": func(s *fixture) error { return dispatch(s, nil) },
+		"spawn": func(s *fixture) error {
 			return dispatch(s, func(context.Context, Run) (int, error) { return s.owner().PID, nil })
 		},
-		"failed spawn": func(s *scene) error {
+		"failed spawn": func(s *fixture) error {
 			return dispatch(s, func(context.Context, Run) (int, error) { return 0, os.ErrClosed })
 		},
-		"exec":    func(s *scene) error { return errorOf(s.exec("true", ExecOptions{})) },
-		"reclaim": func(s *scene) error { return s.Reclaim(s.ctx, job) },
-		"release": func(s *scene) error { return s.ForceRelease(s.ctx, job, "why") },
-		"set":     func(s *scene) error { return s.Set(s.ctx, job, Change{}) },
-		"add":     func(s *scene) error { return s.Add(s.ctx, Task{Name: "other"}) },
-		"alerts":  func(s *scene) error { return errorOf(s.Alerts(s.ctx)) },
+		"exec":    func(s *fixture) error { return errorOf(s.exec("true", ExecOptions{})) },
+		"reclaim": func(s *fixture) error { return s.Reclaim(s.ctx, job) },
+		"release": func(s *fixture) error { return s.ForceRelease(s.ctx, job, "why") },
+		"set":     func(s *fixture) error { return s.Set(s.ctx, job, Change{}) },
+		"add":     func(s *fixture) error { return s.Add(s.ctx, Task{Name: "other"}) },
+		"alerts":  func(s *fixture) error { return errorOf(s.Alerts(s.ctx)) },
 	} {
 		t.Run(name, func(t *testing.T) {
 			for n := int32(1); ; n++ {
-				s := emptyScene(t)
+				s := emptyFixture(t)
 				s.sql("PRAGMA foreign_keys = 1")
 				s.ok(s.Add(s.ctx, Task{Name: job, Command: []string{"true"}}))
 				s.running(s.owner())
@@ -78,7 +78,7 @@ func TestEveryFailedTransactionIsReported(t *testing.T) {
 }
 
 func TestServeEndsWithTheBoardsErrors(t *testing.T) {
-	s := emptyScene(t)
+	s := emptyFixture(t)
 	s.ok(s.Add(s.ctx, Task{Name: job, Command: []string{"true"}}))
 	s.sql("CREATE TRIGGER no_claim BEFORE INSERT ON runs BEGIN SELECT RAISE(ABORT, 'no claim'); END")
 	require.ErrorContains(t, s.Serve(s.ctx, DispatchOptions{}), "no claim")
@@ -93,7 +93,7 @@ func TestServeEndsWithTheBoardsErrors(t *testing.T) {
 }
 
 func TestFailedHeartbeatIsAWarning(t *testing.T) {
-	s := newScene(t, ReadyDoor)
+	s := newFixture(t, ReadyDoor)
 	s.sql("CREATE TRIGGER no_beat BEFORE UPDATE OF heartbeat ON runs BEGIN SELECT RAISE(ABORT, 'no beat'); END")
 	log, logged := s.tempFile()
 	s.opts.Silence, s.opts.Logger = 1, slog.New(slog.NewTextHandler(log, nil))
@@ -109,7 +109,7 @@ func TestFailedHeartbeatIsAWarning(t *testing.T) {
 }
 
 func TestSQLiteErrorsGetAHint(t *testing.T) {
-	s := newScene(t, ReadyDoor)
+	s := newFixture(t, ReadyDoor)
 	for statement, hint := range map[string]string{
 		"ATTACH '/no/such/dir/file' AS other": "is the disk read-only?",
 		"SELECT nonsense":                     "nonsense (1)",
@@ -142,7 +142,7 @@ func TestRelativePathOutlivesAChangeOfDirectory(t *testing.T) {
 }
 
 func TestRowsDoNotBleedIntoEachOther(t *testing.T) {
-	s := emptyScene(t)
+	s := emptyFixture(t)
 	s.ok(s.Add(s.ctx, Task{Name: "full", Command: []string{"a"}, Dir: "/", Params: params{"k": "v"}}))
 	s.ok(s.Add(s.ctx, Task{Name: job}))
 	tasks, err := s.Tasks(s.ctx)
@@ -154,7 +154,7 @@ func TestRowsDoNotBleedIntoEachOther(t *testing.T) {
 }
 
 func TestEventsNameTheirRun(t *testing.T) {
-	s := newScene(t, ReadyDoor)
+	s := newFixture(t, ReadyDoor)
 	s.claim()
 	s.ok(s.Set(s.ctx, job, Change{}))
 	require.Error(t, s.Reclaim(s.ctx, job))
@@ -172,7 +172,7 @@ func TestEventsNameTheirRun(t *testing.T) {
 
 func TestRebootFreesAClaimWithNoPID(t *testing.T) {
 	for _, finished := range []bool{false, true} {
-		s := newScene(t, ReadyDoor)
+		s := newFixture(t, ReadyDoor)
 		s.self = guard.Identity{PID: os.Getpid(), Boot: "yesterday"}
 		s.dispatch(DispatchOptions{Spawn: func(ctx context.Context, run Run) (int, error) {
 			if finished {

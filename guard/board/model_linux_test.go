@@ -16,12 +16,12 @@ import (
 	"github.com/redhanded-go/redhanded/guard"
 )
 
-var histories = flag.Int("histories", 25, "how many random histories TestRandomHistories plays")
+var histories = flag.Int("histories", 25, "how many random histories TestRandomHistories runs")
 
 // A model knows which of a task's processes live, and nothing of the board's
 // tables. Its processes are real.
 type model struct {
-	*scene
+	*fixture
 	rand    *rand.Rand
 	claimer *fixtures.Process
 	workers []*fixtures.Process
@@ -99,7 +99,7 @@ func (m *model) drainAndStart() {
 
 type move struct {
 	name string
-	play func(*model)
+	run  func(*model)
 }
 
 var moves = []move{
@@ -147,14 +147,14 @@ func TestRandomHistories(t *testing.T) {
 	}
 	for seed := range n {
 		t.Run("seed "+strconv.Itoa(seed), func(t *testing.T) {
-			m := &model{scene: newScene(t, ReadyDoor), rand: rand.New(rand.NewPCG(uint64(seed), 0))}
+			m := &model{fixture: newFixture(t, ReadyDoor), rand: rand.New(rand.NewPCG(uint64(seed), 0))}
 			m.opts.Grace = time.Millisecond
 			m.newClaimer()
 			m.dispatch()
 			for range 40 {
 				next := pick(m, moves...)
 				m.steps = append(m.steps, next.name)
-				next.play(m)
+				next.run(m)
 				// Any state that lets a second worker in is put to the test at once.
 				if m.anyAlive() || m.pending != 0 {
 					m.dispatch()

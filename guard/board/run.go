@@ -183,7 +183,8 @@ func (b *Board) Heartbeat(ctx context.Context, run int64) error {
 // run still lives goes on holding the task. A run from which the task has been
 // taken is ended all the same, but changes nothing else: [ErrSuperseded].
 func (b *Board) Finish(ctx context.Context, run int64, outcome Outcome, detail string) error {
-	if !slices.Contains([]Outcome{Succeeded, NeedsReview, Failed, NotStarted, TimedOut, Crashed, Reclaimed, Released}, outcome) {
+	outcomes := []Outcome{Succeeded, NeedsReview, Failed, NotStarted, TimedOut, Crashed, Reclaimed, Released}
+	if !slices.Contains(outcomes, outcome) {
 		return fmt.Errorf("%w: there is no outcome %q", ErrInvalid, outcome)
 	}
 	return b.changeRun(ctx, run, func(t *tx, task *Task, r *Run) error {

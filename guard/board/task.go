@@ -166,7 +166,8 @@ func (t *tx) tasks(where string, args ...any) (tasks []Task) {
 // add queues a task afresh, in a new row unless it has one.
 func (t *tx) add(task *Task) {
 	if task.id == 0 {
-		task.id = t.exec(`INSERT INTO tasks (name, status, door, command, dir, params, max_runtime, run, failures, since, note)
+		task.id = t.exec(`INSERT INTO tasks
+			(name, status, door, command, dir, params, max_runtime, run, failures, since, note)
 			VALUES (?, '', '', x'', x'', '', 0, 0, 0, 0, '')`, task.Name)
 	}
 	task.Failures = 0

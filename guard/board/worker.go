@@ -23,7 +23,9 @@ func plainStart(cmd *exec.Cmd) (waitFunc, error) { return cmd.Wait, cmd.Start() 
 // launch starts the run's worker behind the gate, records it, and lets it go.
 // If any of that fails, nothing has run, and the claim is given back.
 func (b *Board) launch(ctx context.Context, run *Run, cmd *exec.Cmd, start startFunc) (waitFunc, error) {
-	inherited := slices.DeleteFunc(cmd.Environ(), func(entry string) bool { return strings.HasPrefix(entry, paramPrefix) })
+	inherited := slices.DeleteFunc(cmd.Environ(), func(entry string) bool {
+		return strings.HasPrefix(entry, paramPrefix)
+	})
 	cmd.Env = slices.Concat(inherited, run.Environ())
 	var wait waitFunc
 	g, err := gate.Start(cmd, func() (err error) {

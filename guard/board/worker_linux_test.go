@@ -23,7 +23,7 @@ import (
 
 func sh(script string) []string { return []string{"sh", "-c", script} }
 
-func (s *scene) dispatch(opts DispatchOptions) Pass {
+func (s *fixture) dispatch(opts DispatchOptions) Pass {
 	s.Helper()
 	pass, err := s.Dispatch(s.ctx, opts)
 	s.ok(err)
@@ -31,19 +31,19 @@ func (s *scene) dispatch(opts DispatchOptions) Pass {
 	return pass
 }
 
-func (s *scene) exec(script string, opts ExecOptions) (Result, error) {
+func (s *fixture) exec(script string, opts ExecOptions) (Result, error) {
 	return s.Exec(s.ctx, job, exec.Command("sh", "-c", script), opts)
 }
 
-// lifeline returns a file to read from that blocks until cut is called.
-func (s *scene) lifeline() (file *os.File, cut func()) {
+// blockingInput returns a file to read from that blocks until cut is called.
+func (s *fixture) blockingInput() (file *os.File, cut func()) {
 	r, w, err := os.Pipe()
 	s.ok(err)
 	s.Cleanup(func() { r.Close(); w.Close() })
 	return r, func() { w.Close() }
 }
 
-func (s *scene) tempFile() (file *os.File, content func() string) {
+func (s *fixture) tempFile() (file *os.File, content func() string) {
 	file, err := os.CreateTemp(s.TempDir(), "")
 	s.ok(err)
 	s.Cleanup(func() { file.Close() })
@@ -57,7 +57,7 @@ func (s *scene) tempFile() (file *os.File, content func() string) {
 func TestDispatchRunsCommands(t *testing.T) {
 	fixtures.VerifyNoLeaks(t)
 	t.Setenv("GUARD_PARAM_outer", "leaks")
-	s := emptyScene(t)
+	s := emptyFixture(t)
 	dir, err := filepath.EvalSymlinks(t.TempDir())
 	s.ok(err)
 	s.ok(s.Add(s.ctx, Task{Name: "no command"}))
@@ -99,7 +99,7 @@ func TestFailedSpawnsBlockTheTask(t *testing.T) {
 		"spawn function": {Task{}, failing, os.ErrDeadlineExceeded},
 	} {
 		t.Run(name, func(t *testing.T) {
-			s := emptyScene(t)
+			s := emptyFixture(t)
 			c.task.Name = job
 			s.ok(s.Add(s.ctx, c.task))
 			for _, status := range []Status{Ready, Ready, Blocked} {
@@ -116,7 +116,7 @@ func TestFailedSpawnsBlockTheTask(t *testing.T) {
 
 func TestBadPIDKeepsTheClaim(t *testing.T) {
 	for _, pid := range []int{0, 1, -1} {
-		s := newScene(t, ReadyDoor)
+		s := newFixture(t, ReadyDoor)
 		pass := s.dispatch(DispatchOptions{Spawn: func(context.Context, Run) (int, error) { return pid, nil }})
 		require.Len(t, pass.Failed, 1)
 		require.ErrorIs(t, pass.Failed[0], guard.ErrBadPID)
@@ -129,7 +129,7 @@ func TestBadPIDKeepsTheClaim(t *testing.T) {
 }
 
 func TestSpawnIsRecordedEvenIfTheDispatchIsCancelled(t *testing.T) {
-	s := newScene(t, ReadyDoor)
+	s := newFixture(t, ReadyDoor)
 	owner := s.owner()
 	ctx, cancel := context.WithCancel(s.ctx)
 	defer cancel()
@@ -145,15 +145,15 @@ func TestSpawnIsRecordedEvenIfTheDispatchIsCancelled(t *testing.T) {
 func TestWorkerDoesNothingUnlessRecorded(t *testing.T) {
 	fixtures.VerifyNoLeaks(t)
 	for name, c := range map[string]struct {
-		meanwhile func(*scene)
+		meanwhile func(*fixture)
 		want      string
 	}{
-		"control":           {func(*scene) {}, ""},
-		"the task is taken": {func(s *scene) { s.ok(s.Block(s.ctx, job, "")) }, "the run is superseded"},
-		"the record fails":  {func(s *scene) { s.sql("PRAGMA query_only = 1") }, "is the disk read-only?\nboard"},
+		"control":           {func(*fixture) {}, ""},
+		"the task is taken": {func(s *fixture) { s.ok(s.Block(s.ctx, job, "")) }, "the run is superseded"},
+		"the record fails":  {func(s *fixture) { s.sql("PRAGMA query_only = 1") }, "is the disk read-only?\nboard"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			s := newScene(t, ReadyDoor)
+			s := newFixture(t, ReadyDoor)
 			run, err := s.claimFor(s.ctx, Task{Name: job})
 			s.ok(err)
 			c.meanwhile(s)
@@ -173,7 +173,7 @@ func TestWorkerDoesNothingUnlessRecorded(t *testing.T) {
 
 func TestExec(t *testing.T) {
 	fixtures.VerifyNoLeaks(t)
-	s := emptyScene(t)
+	s := emptyFixture(t)
 	for i := range int64(4) {
 		result, err := s.exec("exit 7", ExecOptions{})
 		s.ok(err)
@@ -200,7 +200,7 @@ func TestExec(t *testing.T) {
 }
 
 func TestExecRefusesBadInput(t *testing.T) {
-	s := emptyScene(t)
+	s := emptyFixture(t)
 	require.ErrorIs(t, errorOf(s.exec("true", ExecOptions{Wait: -1})), ErrInvalid)
 	require.ErrorIs(t, errorOf(s.exec("true", ExecOptions{MaxRuntime: -1})), ErrInvalid)
 	err := errorOf(s.Exec(s.ctx, job, exec.Command("no-such-command"), ExecOptions{}))
@@ -211,10 +211,10 @@ func TestExecRefusesBadInput(t *testing.T) {
 }
 
 func TestExecIsHeldByWhatItLeftInItsGroup(t *testing.T) {
-	s := emptyScene(t)
+	s := emptyFixture(t)
 	cmd := exec.Command("sh", "-c", "exec 3<&0; cat <&3 &")
 	var cut func()
-	cmd.Stdin, cut = s.lifeline()
+	cmd.Stdin, cut = s.blockingInput()
 	cmd.Stdout, _ = s.tempFile()
 	_, err := s.Exec(s.ctx, job, cmd, ExecOptions{})
 	s.ok(err)
@@ -223,11 +223,11 @@ func TestExecIsHeldByWhatItLeftInItsGroup(t *testing.T) {
 	require.ErrorContains(t, errorOf(s.exec("true", ExecOptions{Wait: 60 * time.Millisecond})), "its process group")
 	assert.GreaterOrEqual(t, time.Since(began), 60*time.Millisecond)
 	time.AfterFunc(20*time.Millisecond, cut)
-	s.ok(errorOf(s.exec("true", ExecOptions{Wait: patience})))
+	s.ok(errorOf(s.exec("true", ExecOptions{Wait: defaultTimeout})))
 }
 
 func TestExecStopsAnOverdueOrphan(t *testing.T) {
-	s := newScene(t, ReadyDoor)
+	s := newFixture(t, ReadyDoor)
 	owner := s.owner()
 	s.running(owner)
 	require.ErrorAs(t, errorOf(s.exec("true", ExecOptions{})), new(*HeldError))
@@ -237,8 +237,8 @@ func TestExecStopsAnOverdueOrphan(t *testing.T) {
 }
 
 func TestOwnWorkerIsStoppedAtItsMaximumRuntime(t *testing.T) {
-	s := newScene(t, ReadyDoor)
-	s.opts.Grace, s.opts.Now = patience, time.Now
+	s := newFixture(t, ReadyDoor)
+	s.opts.Grace, s.opts.Now = defaultTimeout, time.Now
 	s.limit(time.Millisecond)
 	result, err := s.exec("exec sleep 20", ExecOptions{})
 	s.ok(err)
@@ -252,7 +252,7 @@ func TestOwnWorkerIsStoppedAtItsMaximumRuntime(t *testing.T) {
 }
 
 func TestOwnWorkerHasHeartbeatsAndEndsWithItsContext(t *testing.T) {
-	s := newScene(t, ReadyDoor)
+	s := newFixture(t, ReadyDoor)
 	var log bytes.Buffer
 	s.opts.TTL, s.opts.Logger = 30*time.Millisecond, slog.New(slog.NewTextHandler(&log, nil))
 	ctx, cancel := context.WithCancel(s.ctx)
@@ -276,7 +276,7 @@ func TestOwnWorkerHasHeartbeatsAndEndsWithItsContext(t *testing.T) {
 }
 
 func TestLostResultIsAnError(t *testing.T) {
-	s := emptyScene(t)
+	s := emptyFixture(t)
 	s.ok(s.Add(s.ctx, Task{Name: job, Command: []string{"true"}}))
 	s.sql("CREATE TRIGGER broken BEFORE UPDATE OF ended ON runs BEGIN SELECT RAISE(ABORT, 'no room'); END")
 	pass, err := s.Dispatch(s.ctx, DispatchOptions{})
@@ -295,7 +295,7 @@ func TestServe(t *testing.T) {
 		2: {"running running ready ready", "done running running ready"},
 		0: {"running running running running", "done running running running"},
 	} {
-		s := emptyScene(t)
+		s := emptyFixture(t)
 		dir := t.TempDir()
 		for _, name := range []string{"a", "b", "c", "d"} {
 			s.ok(s.Add(s.ctx, Task{Name: name, Dir: dir, Command: sh(`until [ -e $GUARD_TASK ] || [ ! -e $GUARD_DB ]; do sleep 0.01; done`)}))
@@ -326,7 +326,7 @@ func TestServe(t *testing.T) {
 
 func TestAFullServerStartsNothingAtItsNextPass(t *testing.T) {
 	for running, want := range map[int64]int{0: 1, 1: 0} {
-		s, w := emptyScene(t), newWorkers()
+		s, w := emptyFixture(t), newWorkers()
 		s.ok(s.Add(s.ctx, Task{Name: job, Command: []string{"true"}}))
 		w.running.Store(running)
 		s.ok(s.refill(s.ctx, DispatchOptions{Limit: 1}, w))
@@ -336,7 +336,7 @@ func TestAFullServerStartsNothingAtItsNextPass(t *testing.T) {
 }
 
 func TestDispatchRefusesBadOptions(t *testing.T) {
-	s := emptyScene(t)
+	s := emptyFixture(t)
 	require.ErrorIs(t, errorOf(s.Dispatch(s.ctx, DispatchOptions{Limit: -1})), ErrInvalid)
 	require.ErrorIs(t, s.Serve(s.ctx, DispatchOptions{Limit: -1}), ErrInvalid)
 	require.ErrorIs(t, s.Serve(s.ctx, DispatchOptions{Spawn: func(context.Context, Run) (int, error) { return 0, nil }}), ErrInvalid)

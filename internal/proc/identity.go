@@ -13,8 +13,9 @@ import (
 	"github.com/shirou/gopsutil/v3/process"
 )
 
-// Identity tells a process from every other that has had its PID. A field
-// that the system does not give is zero; off Linux that is all but PID.
+// An Identity distinguishes a process from every other process that has had its
+// PID. A field that the system does not provide is zero. Only Linux provides
+// more than the PID.
 type Identity struct {
 	PID        int
 	Boot       string // the kernel's boot id
@@ -23,7 +24,7 @@ type Identity struct {
 	Inode      uint64 // on pidfs, since Linux 6.9
 }
 
-// Presence is what a PID stands for at one moment.
+// A Presence describes the process that has a PID at one moment.
 type Presence struct {
 	// Identity has the caller's Boot and Namespace even if Exists is false.
 	Identity
@@ -38,11 +39,12 @@ type Start struct {
 	Slack time.Duration
 }
 
-// roundingSlack is how early gopsutil and ps can read: both add the boot time
-// to the time since boot, each cut to whole seconds.
+// roundingSlack is how early a reading from gopsutil or ps can be. Both add the
+// boot time to the time since boot, and round each down to whole seconds.
 const roundingSlack = 2 * time.Second
 
-// StartTime reads when a process started, from the best source that answers.
+// StartTime returns when a process started, from the most precise source that
+// works.
 func StartTime(pid int) (Start, error) {
 	if !procIsOurs() {
 		return Start{}, errors.New("/proc belongs to another PID namespace")
@@ -78,8 +80,9 @@ func psStart(pid int) (time.Time, error) {
 	return time.Parse(time.ANSIC, strings.TrimSpace(string(out)))
 }
 
-// StartedWith reports whether a process was started with the environment
-// entry, which has the form NAME=VALUE. It is false if that cannot be read.
+// StartedWith reports whether a process was started with the environment entry,
+// which has the form NAME=VALUE. It returns false if the environment cannot be
+// read.
 func StartedWith(pid int, entry string) bool {
 	env, _ := (&process.Process{Pid: int32(pid)}).Environ()
 	return slices.Contains(env, entry)

@@ -7,17 +7,16 @@ import (
 	"os"
 )
 
-// OwnProgram names this process's executable.
+// OwnProgram returns the path of this process's executable.
 func OwnProgram() (string, error) { return os.Executable() }
 
-// Inspect says what a PID, which must be positive, stands for now.
+// Inspect describes the process that has a PID now. The PID must be positive.
 func Inspect(pid int) Presence {
 	stat, err := ReadStat(pid)
 	return Presence{Identity: Identity{PID: pid}, Exists: !errors.Is(err, ErrGone), Exited: stat.Dead()}
 }
 
-// Outlast returns once no later process can be given the identity, which here
-// is only a PID: there is nothing to wait for.
+// Outlast does nothing, because an identity on this system is only a PID.
 func Outlast(Identity) {}
 
 func procIsOurs() bool { return true }

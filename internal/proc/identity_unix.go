@@ -9,17 +9,17 @@ import (
 )
 
 // signalable reports whether a process, or for a negative number a process
-// group, exists. Unlike /proc, kill also finds those hidden from this user.
+// group, exists. Unlike /proc, kill also finds processes hidden from this user.
 func signalable(target int) bool { return !errors.Is(syscall.Kill(target, 0), syscall.ESRCH) }
 
 // GroupExists reports whether a process group has a member, zombies included.
 func GroupExists(group int) bool { return group > 1 && signalable(-group) }
 
-// GroupMembers returns the live members of a process group that can be seen,
-// and whether the group is proven to have none.
+// GroupMembers returns the visible live members of a process group, and reports
+// whether the group is proven to have no live member.
 func GroupMembers(group int) (live []int, empty bool) {
-	// A member may fork and exit while the list is read, so only the same
-	// zombies twice in a row show that nothing else is there.
+	// A member may fork and exit while the list is read. The group is proven
+	// empty only if two scans in a row find the same zombies and nothing else.
 	var before []int
 	for range 3 {
 		if !GroupExists(group) {
@@ -41,7 +41,7 @@ func scanGroup(group int) (live, zombies []int) {
 	if !procIsOurs() {
 		return nil, nil
 	}
-	pids, _ := List() // seeing nobody proves nothing to the caller
+	pids, _ := List() // The caller does not take an empty list as proof.
 	for _, pid := range pids {
 		if !inGroup(pid, group) {
 			continue
@@ -61,8 +61,9 @@ func inGroup(pid, group int) bool {
 	return err == nil && got == group
 }
 
-// SignalLedGroup signals the process group with a leader's PID, and reports
-// whether that reached the leader, which is free to move to another group.
+// SignalLedGroup signals the process group whose ID is the leader's PID. It
+// reports whether the signal reached the leader, which may have moved to another
+// group.
 func SignalLedGroup(leader int, sig syscall.Signal) (reached bool, err error) {
 	if !GroupExists(leader) {
 		return false, nil

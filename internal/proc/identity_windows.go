@@ -2,11 +2,11 @@ package proc
 
 import "syscall"
 
-// GroupExists is false: Windows has no process groups in the Unix sense.
+// GroupExists returns false, because Windows has no Unix process groups.
 func GroupExists(int) bool { return false }
 
-// GroupMembers finds every group empty.
+// GroupMembers reports that the group is empty.
 func GroupMembers(int) (live []int, empty bool) { return nil, true }
 
-// SignalLedGroup reaches nobody.
+// SignalLedGroup signals no process.
 func SignalLedGroup(int, syscall.Signal) (reached bool, err error) { return false, nil }

@@ -11,13 +11,14 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// Self names the running program, even after its file was deleted or replaced.
+// Self is a path to the running program. It works even after the file was
+// replaced or removed.
 const Self = "/proc/self/exe"
 
 // Pipe names an anonymous pipe, as in "pipe:[1234]". Both ends share the name.
 type Pipe string
 
-// PipeOf returns the pipe that a descriptor of this process is an end of.
+// PipeOf returns the pipe that a descriptor of this process refers to.
 func PipeOf(fd uintptr) (Pipe, bool) {
 	link, err := os.Readlink("/proc/self/fd/" + strconv.Itoa(int(fd)))
 	return Pipe(link), err == nil && strings.HasPrefix(link, "pipe:")
@@ -29,9 +30,10 @@ type End struct {
 	CloseOnExec bool
 }
 
-// Ends returns the ends of the pipes that a process holds: none when it is
-// gone, or may not be inspected. It reads links and never follows them,
-// because a stat of another process's file can hang on a dead mount.
+// Ends returns the ends of the given pipes that a process holds. It returns none
+// if the process has exited or may not be inspected. Ends reads links without
+// following them, because a stat of another process's file can hang on an
+// unreachable mount.
 func Ends(pid int, pipes []Pipe) []End {
 	dir := path(pid, "")
 	fds, _ := numbers(dir + "fd")
@@ -51,13 +53,16 @@ func Ends(pid int, pipes []Pipe) []End {
 		info, _ := os.ReadFile(dir + "fdinfo/" + name)
 		var position, flags int
 		if _, err := fmt.Sscanf(string(info), "pos: %d\nflags: %o", &position, &flags); err == nil {
-			ends = append(ends, End{Writes: flags&unix.O_ACCMODE != unix.O_RDONLY, CloseOnExec: flags&unix.O_CLOEXEC != 0})
+			ends = append(ends, End{
+				Writes:      flags&unix.O_ACCMODE != unix.O_RDONLY,
+				CloseOnExec: flags&unix.O_CLOEXEC != 0,
+			})
 		}
 	}
 	return ends
 }
 
-// LastPID returns the PID that was given out last, or 0 if that is not known.
+// LastPID returns the most recently assigned PID, or 0 if it is unknown.
 func LastPID() int {
 	text, _ := os.ReadFile("/proc/loadavg")
 	line := strings.TrimSpace(string(text))

@@ -8,8 +8,8 @@ import (
 	"github.com/shirou/gopsutil/v3/process"
 )
 
-// portableStat is ReadStat without /proc. Only the parent is required: each
-// system withholds some of the rest.
+// portableStat is like ReadStat, but does not need /proc. Only the parent's PID
+// is required, because each system withholds some of the other fields.
 func portableStat(pid int) (Stat, error) {
 	p, err := process.NewProcess(int32(pid))
 	if errors.Is(err, process.ErrorProcessNotRunning) {

@@ -1,5 +1,6 @@
-// Package proc reports what the operating system says of a process. It is the
-// module's only reader of /proc; off Linux it asks gopsutil.
+// Package proc reports what the operating system knows about a process. It is
+// the only package of the module that reads /proc. On other systems than Linux
+// it uses gopsutil.
 package proc
 
 import (
@@ -28,26 +29,27 @@ type Stat struct {
 	Command string // the kernel's short name, which may hold any byte
 	State   State  // of the first thread
 	Parent  int
-	Group   int // 0 off Linux
-	Session int // 0 off Linux
+	Group   int // set only on Linux
+	Session int // set only on Linux
 	Threads int
-	// StartTicks is when the process started, in clock ticks since boot.
-	// It is 0 off Linux.
+	// StartTicks is when the process started, in clock ticks since boot. It is
+	// set only on Linux.
 	StartTicks uint64
 	Resident   int64 // bytes
-	// Forked is true from fork until exec, while the process still has every
-	// descriptor of its parent. It is false off Linux.
+	// Forked is true between fork and exec, while the process still has every
+	// descriptor of its parent. It is set only on Linux.
 	Forked bool
 }
 
-// Dead reports whether the process has exited. One whose first thread has
-// exited shows as a zombie while its other threads still run.
+// Dead reports whether the process has exited. The state alone is not enough: a
+// process shows as a zombie once its first thread has exited, even if other
+// threads still run.
 func (s Stat) Dead() bool {
 	return (s.State == Zombie || s.State == Reaping) && s.Threads <= 1
 }
 
-// All returns every process that can be seen, zombies included. It is not a
-// snapshot: one that starts or exits meanwhile may be missing.
+// All returns every visible process, including zombies. The list is not a
+// snapshot: a process that starts or exits during the call may be missing.
 func All() ([]Stat, error) { return all(List, ReadStat) }
 
 func all(list func() ([]int, error), read func(int) (Stat, error)) ([]Stat, error) {
@@ -68,7 +70,7 @@ func all(list func() ([]int, error), read func(int) (Stat, error)) ([]Stat, erro
 func Below(root int, stats []Stat) []Stat {
 	children := make(map[int][]Stat)
 	for _, s := range stats {
-		if s.PID != root { // so that no reuse of a PID can close a cycle
+		if s.PID != root { // A reused PID must not create a cycle.
 			children[s.Parent] = append(children[s.Parent], s)
 		}
 	}

@@ -13,8 +13,9 @@ import (
 // forkNoExec is the kernel's PF_FORKNOEXEC.
 const forkNoExec = 0x40
 
-// ReadStat describes a process. The error wraps [ErrGone] when /proc has no
-// such entry, which under the mount option hidepid is no proof of death.
+// ReadStat describes a process. The error wraps [ErrGone] if /proc has no entry
+// for it. Under the mount option hidepid, that does not prove that the process
+// has exited.
 func ReadStat(pid int) (Stat, error) {
 	text, err := os.ReadFile(path(pid, "stat"))
 	if err != nil {
@@ -27,8 +28,9 @@ func ReadStat(pid int) (Stat, error) {
 func List() ([]int, error) { return numbers("/proc") }
 
 func parseStat(text []byte) (Stat, error) {
-	// The name may hold spaces and brackets, but nothing after it does.
-	open, shut := bytes.IndexByte(text, '('), bytes.LastIndexByte(text, ')')
+	// The name may contain spaces and parentheses, but the later fields cannot.
+	open := bytes.IndexByte(text, '(')
+	shut := bytes.LastIndexByte(text, ')')
 	fields := strings.Fields(string(text[shut+1:]))
 	if open < 1 || shut < open || len(fields) < 22 {
 		return Stat{}, fmt.Errorf("malformed process status %q", text)
@@ -39,7 +41,7 @@ func parseStat(text []byte) (Stat, error) {
 		errs = errors.Join(errs, err)
 		return n
 	}
-	// field counts as proc_pid_stat(5) does.
+	// Fields are numbered as in proc_pid_stat(5).
 	field := func(n int) int64 { return number(fields[n-3]) }
 	s := Stat{
 		PID:        int(number(string(text[:open-1]))),
@@ -61,8 +63,9 @@ func parseStat(text []byte) (Stat, error) {
 
 func path(pid int, name string) string { return "/proc/" + strconv.Itoa(pid) + "/" + name }
 
-// describe maps both errors that mean "no such process" to ErrGone: opening
-// gives ENOENT, and reading gives ESRCH when it went in between.
+// describe converts both errors that mean "no such process" to ErrGone. Opening
+// a file gives ENOENT, and reading gives ESRCH if the process exited after the
+// file was opened.
 func describe(pid int, err error) error {
 	if errors.Is(err, syscall.ENOENT) || errors.Is(err, syscall.ESRCH) {
 		err = ErrGone

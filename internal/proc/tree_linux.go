@@ -6,8 +6,9 @@ import (
 	"strings"
 )
 
-// Descendants returns the processes below root, parents first. Its cost
-// follows the size of that tree, where the kernel lists a process's children.
+// Descendants returns the processes below root, parents first. If the kernel
+// lists the children of a process, the cost depends only on the size of that
+// tree.
 func Descendants(root int) []Stat {
 	if _, err := os.Stat("/proc/thread-self/children"); err != nil {
 		stats, _ := All()

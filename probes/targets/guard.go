@@ -14,7 +14,7 @@ import (
 )
 
 // guardGrace is the time between TERM and KILL, and the only setting that is
-// not the board's default. The scenes' owners ignore TERM however long it is.
+// not the board's default. The probes' workers ignore TERM however long it is.
 const guardGrace = 500 * time.Millisecond
 
 // Guard returns a board of package guard/board as a dispatcher. It starts
@@ -43,7 +43,9 @@ type guardBoard struct {
 // Seed goes through the board's own calls. The spawns are recorded last, so
 // that the rule has nothing to refuse while the runs are claimed.
 func (g *guardBoard) Seed(ctx context.Context, task probes.Task) error {
-	err := g.board.Add(ctx, board.Task{Name: task.Name, Command: task.Command, Params: task.Params, Door: board.Door(task.Door)})
+	err := g.board.Add(ctx, board.Task{
+		Name: task.Name, Command: task.Command, Params: task.Params, Door: board.Door(task.Door),
+	})
 	if err != nil {
 		return err
 	}
@@ -89,7 +91,7 @@ func (g *guardBoard) seedRun(ctx context.Context, task probes.Task, run probes.R
 	case !task.Claimed: // this queues the task and leaves its run open
 		err = errors.Join(b.Block(ctx, task.Name, "seeded"), b.Unblock(ctx, task.Name))
 	}
-	// The limit was the run's. The next worker is to live as long as the scene.
+	// The limit was for the seeded run. The next worker must live as long as the probe.
 	return claimed.ID, errors.Join(err, b.Set(ctx, task.Name, board.Change{MaxRuntime: new(time.Duration)}))
 }
 
@@ -107,17 +109,17 @@ func (g *guardBoard) seedSpawn(ctx context.Context, run int64, s probes.Spawn) (
 func (g *guardBoard) Dispatch(ctx context.Context) (string, error) {
 	pass, err := g.board.Dispatch(ctx, board.DispatchOptions{})
 	g.passes = append(g.passes, pass)
-	var said []string
+	var messages []string
 	for _, run := range pass.Started {
-		said = append(said, "started "+run.Task)
+		messages = append(messages, "started "+run.Task)
 	}
 	for _, refusal := range pass.Refused {
-		said = append(said, refusal.Error())
+		messages = append(messages, refusal.Error())
 	}
 	for _, failure := range pass.Failed {
 		err = errors.Join(err, failure)
 	}
-	return strings.Join(said, "; "), err
+	return strings.Join(messages, "; "), err
 }
 
 func (g *guardBoard) RunOpen(ctx context.Context, task string) (bool, error) {
@@ -125,7 +127,7 @@ func (g *guardBoard) RunOpen(ctx context.Context, task string) (bool, error) {
 	return len(runs) > 0 && runs[0].Open(), err
 }
 
-func (g *guardBoard) Pull(ctx context.Context, task string, lever probes.Lever) (said string, err error) {
+func (g *guardBoard) Pull(ctx context.Context, task string, lever probes.Lever) (message string, err error) {
 	switch lever {
 	case probes.Reclaim:
 		err = g.board.Reclaim(ctx, task)

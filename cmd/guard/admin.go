@@ -17,23 +17,23 @@ func oneTask(_ *cobra.Command, args []string) error {
 	return nil
 }
 
-// lever completes a command that acts on one task.
-func (a *app) lever(cmd *cobra.Command, pull func(*board.Board, context.Context, string) error) *cobra.Command {
+// adminCommand makes cmd call do with the name of one task.
+func (a *app) adminCommand(cmd *cobra.Command, do func(*board.Board, context.Context, string) error) *cobra.Command {
 	cmd.Args, cmd.ValidArgsFunction = oneTask, a.completeTask
 	cmd.RunE = a.onBoard(func(cmd *cobra.Command, b *board.Board, args []string) error {
-		return pull(b, cmd.Context(), args[0])
+		return do(b, cmd.Context(), args[0])
 	})
 	return cmd
 }
 
-func (a *app) levers() []*cobra.Command {
+func (a *app) adminCommands() []*cobra.Command {
 	var (
 		reason        string
 		review, force bool
 		change        board.Change
 		maxRuntime    time.Duration
 	)
-	reclaim := a.lever(&cobra.Command{
+	reclaim := a.adminCommand(&cobra.Command{
 		Use:   "reclaim TASK",
 		Short: "Stop a task's workers, and queue it again if it was running",
 		Long: `Reclaim sends TERM to each verified worker of the task, and KILL after 5 s.
@@ -41,7 +41,7 @@ If one survives, or cannot be verified and so gets no signal, the exit status is
 		Example: "  guard reclaim fix-login",
 	}, (*board.Board).Reclaim)
 
-	set := a.lever(&cobra.Command{
+	set := a.adminCommand(&cobra.Command{
 		Use:     "set [flags] TASK",
 		Short:   "Change what a task's later runs get",
 		Example: "  guard set fix-login --param model=large --max-runtime 2h",
@@ -55,20 +55,20 @@ If one survives, or cannot be verified and so gets no signal, the exit status is
 	set.Flags().DurationVar(&maxRuntime, "max-runtime", 0, "stop each run after this long; 0 is no limit")
 	set.MarkFlagsOneRequired("param", "max-runtime")
 
-	block := a.lever(&cobra.Command{
+	block := a.adminCommand(&cobra.Command{
 		Use:     "block [flags] TASK",
 		Short:   "Keep a task from being started; a worker goes on",
 		Example: "  guard block backup --reason 'the disk is being replaced'",
 	}, func(b *board.Board, ctx context.Context, name string) error { return b.Block(ctx, name, reason) })
 	block.Flags().StringVar(&reason, "reason", "", "why, for status and the log")
 
-	unblock := a.lever(&cobra.Command{
+	unblock := a.adminCommand(&cobra.Command{
 		Use:     "unblock TASK",
 		Short:   "Queue a blocked task again",
 		Example: "  guard unblock backup",
 	}, (*board.Board).Unblock)
 
-	complete := a.lever(&cobra.Command{
+	complete := a.adminCommand(&cobra.Command{
 		Use:     "complete [flags] TASK",
 		Short:   "Mark a task done; a worker goes on",
 		Example: "  guard complete fix-login\n  guard complete --review fix-login",
@@ -80,7 +80,7 @@ If one survives, or cannot be verified and so gets no signal, the exit status is
 	})
 	complete.Flags().BoolVar(&review, "review", false, "queue it at the review door instead")
 
-	release := a.lever(&cobra.Command{
+	release := a.adminCommand(&cobra.Command{
 		Use:   "release --force --reason TEXT TASK",
 		Short: "Free a task without proof that its workers are gone",
 		Long: `Release is the one way around the rule, for a holder that guard cannot judge, such as one
@@ -89,7 +89,8 @@ can get a second.`,
 		Example: "  guard release --force --reason 'its container was removed' fix-login",
 		PreRunE: func(*cobra.Command, []string) error {
 			if !force {
-				return errors.New("release can give a task two live workers, and needs --force and --reason; try reclaim first")
+				return errors.New("release can give a task two live workers, " +
+					"and needs --force and --reason; try reclaim first")
 			}
 			return nil
 		},

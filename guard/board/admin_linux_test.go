@@ -14,31 +14,31 @@ import (
 	"github.com/redhanded-go/redhanded/guard"
 )
 
-// gentleLevers send no signal, and leave the task open to a claim.
-var gentleLevers = map[string]func(*scene){
-	"block and unblock": (*scene).leak,
-	"complete and add": func(s *scene) {
+// signalFreeCommands send no signal, and leave the task open to a claim.
+var signalFreeCommands = map[string]func(*fixture){
+	"block and unblock": (*fixture).leak,
+	"complete and add": func(s *fixture) {
 		s.ok(s.Complete(s.ctx, job))
 		s.ok(s.Add(s.ctx, Task{Name: job, Door: s.door}))
 	},
-	"request review": func(s *scene) {
+	"request review": func(s *fixture) {
 		s.ok(s.RequestReview(s.ctx, job))
 		s.door = ReviewDoor
 	},
-	"set": func(s *scene) { s.ok(s.Set(s.ctx, job, Change{Params: map[string]string{"assignee": "other"}})) },
+	"set": func(s *fixture) { s.ok(s.Set(s.ctx, job, Change{Params: map[string]string{"assignee": "other"}})) },
 }
 
-func TestNoLeverGetsAroundTheRule(t *testing.T) {
-	for name, pull := range gentleLevers {
+func TestNoAdminCommandGetsAroundTheRule(t *testing.T) {
+	for name, command := range signalFreeCommands {
 		t.Run(name, func(t *testing.T) {
-			atBothDoors(t, func(s *scene) {
+			atBothDoors(t, func(s *fixture) {
 				run := s.claim()
-				pull(s)
+				command(s)
 				s.held(0)
 
 				owner := s.owner()
 				s.record(run, owner.PID)
-				pull(s)
+				command(s)
 				s.held(owner.PID)
 				assert.Empty(s, owner.Signals())
 				owner.Kill()
@@ -50,7 +50,7 @@ func TestNoLeverGetsAroundTheRule(t *testing.T) {
 }
 
 func TestReclaim(t *testing.T) {
-	atBothDoors(t, func(s *scene) {
+	atBothDoors(t, func(s *fixture) {
 		owner := fixtures.Stubborn(s.T)
 		run := s.running(owner)
 		s.ok(s.Reclaim(s.ctx, job))
@@ -68,8 +68,8 @@ func TestReclaim(t *testing.T) {
 }
 
 func TestReclaimStopsWhatAnEndedRunLeft(t *testing.T) {
-	s := newScene(t, ReadyDoor)
-	s.opts.Grace = patience
+	s := newFixture(t, ReadyDoor)
+	s.opts.Grace = defaultTimeout
 	owner := s.owner()
 	run := s.running(owner)
 	s.ok(s.Finish(s.ctx, run.ID, Succeeded, ""))
@@ -80,7 +80,7 @@ func TestReclaimStopsWhatAnEndedRunLeft(t *testing.T) {
 }
 
 func TestReclaimSparesTheNextRun(t *testing.T) {
-	s := newScene(t, ReadyDoor)
+	s := newFixture(t, ReadyDoor)
 	owner, next := s.owner(), s.owner()
 	s.running(owner)
 	other, err := Open(s.ctx, s.path, Options{})
@@ -102,7 +102,7 @@ func TestReclaimSparesTheNextRun(t *testing.T) {
 }
 
 func TestForceRelease(t *testing.T) {
-	atBothDoors(t, func(s *scene) {
+	atBothDoors(t, func(s *fixture) {
 		owner := s.owner()
 		run := s.running(owner)
 		require.ErrorIs(s, s.ForceRelease(s.ctx, job, " \n"), ErrInvalid)
@@ -123,7 +123,7 @@ func TestForceRelease(t *testing.T) {
 }
 
 func TestSetReachesOnlyLaterRuns(t *testing.T) {
-	s := newScene(t, ReadyDoor)
+	s := newFixture(t, ReadyDoor)
 	s.ok(s.Set(s.ctx, job, Change{Params: map[string]string{"model": "small", "drop": "x", "keep": "y"}}))
 	first := s.claim()
 	s.ok(s.Set(s.ctx, job, Change{Params: map[string]string{"model": "large", "drop": ""}, MaxRuntime: new(time.Hour)}))
@@ -137,8 +137,8 @@ func TestSetReachesOnlyLaterRuns(t *testing.T) {
 	assert.Equal(t, time.Hour, next.MaxRuntime)
 }
 
-func TestLeversAreLogged(t *testing.T) {
-	s := newScene(t, ReadyDoor)
+func TestAdminCommandsAreLogged(t *testing.T) {
+	s := newFixture(t, ReadyDoor)
 	require.EqualError(t, s.Unblock(s.ctx, job), `wrong status: task "job" is ready, not blocked`)
 	s.ok(s.Finish(s.ctx, s.claim().ID, Failed, ""))
 	s.ok(s.Complete(s.ctx, job))
@@ -154,7 +154,7 @@ func TestLeversAreLogged(t *testing.T) {
 }
 
 func TestAlertGoesWithItsCause(t *testing.T) {
-	atBothDoors(t, func(s *scene) {
+	atBothDoors(t, func(s *fixture) {
 		dead, owner, newest := s.owner(), s.owner(), s.owner()
 		run := s.running(dead)
 		s.elapse(time.Second)
@@ -176,20 +176,20 @@ func TestAlertGoesWithItsCause(t *testing.T) {
 }
 
 func TestAlertCauses(t *testing.T) {
-	for cause, stage := range map[string]func(*scene, *fixtures.Process){
-		"the task was taken from its run":   func(s *scene, _ *fixtures.Process) { s.leak() },
-		"past its maximum runtime of 20m0s": func(s *scene, _ *fixtures.Process) { s.elapse(20 * time.Minute) },
-		"its claimer is gone":               func(_ *scene, claimer *fixtures.Process) { claimer.Kill() },
-		"its claim has expired":             func(s *scene, _ *fixtures.Process) { s.elapse(ttl) },
-		"it has turned a claim away":        func(s *scene, _ *fixtures.Process) { s.held(0) },
+	for cause, setUp := range map[string]func(*fixture, *fixtures.Process){
+		"the task was taken from its run":   func(s *fixture, _ *fixtures.Process) { s.leak() },
+		"past its maximum runtime of 20m0s": func(s *fixture, _ *fixtures.Process) { s.elapse(20 * time.Minute) },
+		"its claimer is gone":               func(_ *fixture, claimer *fixtures.Process) { claimer.Kill() },
+		"its claim has expired":             func(s *fixture, _ *fixtures.Process) { s.elapse(ttl) },
+		"it has turned a claim away":        func(s *fixture, _ *fixtures.Process) { s.held(0) },
 	} {
 		t.Run(cause, func(t *testing.T) {
-			s := newScene(t, ReadyDoor)
+			s := newFixture(t, ReadyDoor)
 			s.limit(20 * time.Minute)
 			claimer := s.owner()
 			s.claimAs(claimer, func() { s.claim() })
 			assert.Empty(t, s.alerts(), "a run in good order")
-			stage(s, claimer)
+			setUp(s, claimer)
 			alerts := s.alerts()
 			require.Len(t, alerts, 1)
 			assert.Equal(t, Alert{Task: job, Holder: alerts[0].Holder, Since: s.start, Cause: cause, Remedy: RemedyRelease}, alerts[0])
@@ -198,7 +198,7 @@ func TestAlertCauses(t *testing.T) {
 }
 
 func TestUnknownTaskOrRun(t *testing.T) {
-	s := emptyScene(t)
+	s := emptyFixture(t)
 	for _, err := range []error{
 		errorOf(s.Task(s.ctx, job)), errorOf(s.Runs(s.ctx, job)), errorOf(s.Events(s.ctx, job)), errorOf(s.Holders(s.ctx, job)),
 		errorOf(s.Claim(s.ctx, job, ReadyDoor)), s.Reclaim(s.ctx, job), s.Set(s.ctx, job, Change{}), s.Block(s.ctx, job, ""),

@@ -21,12 +21,12 @@ const (
 	job     = "job"
 	ttl     = 15 * time.Minute
 	silence = time.Hour
-	// patience bounds a wait for what is bound to happen.
-	patience = 20 * time.Second
+	// defaultTimeout bounds a wait for what is bound to happen.
+	defaultTimeout = 20 * time.Second
 )
 
-// A scene is a board with one task, and a clock that moves only when told to.
-type scene struct {
+// A fixture is a board with one task, and a clock that moves only when told to.
+type fixture struct {
 	*testing.T
 	*Board
 	ctx   context.Context
@@ -35,15 +35,15 @@ type scene struct {
 	moved atomic.Int64
 }
 
-func newScene(t *testing.T, door Door) *scene {
+func newFixture(t *testing.T, door Door) *fixture {
 	t.Helper()
-	s := emptyScene(t)
+	s := emptyFixture(t)
 	s.door = door
 	s.ok(s.Add(s.ctx, Task{Name: job, Door: door}))
 	return s
 }
 
-// blankBoard spares each scene the flushes that it takes to create a board.
+// blankBoard spares each fixture the flushes that it takes to create a board.
 var blankBoard = sync.OnceValues(func() ([]byte, error) {
 	dir, err := os.MkdirTemp("", "board")
 	if err != nil {
@@ -59,11 +59,11 @@ var blankBoard = sync.OnceValues(func() ([]byte, error) {
 	return blank, errors.Join(closeErr, err)
 })
 
-func emptyScene(t *testing.T) *scene {
+func emptyFixture(t *testing.T) *fixture {
 	t.Helper()
-	ctx, cancel := context.WithTimeout(t.Context(), patience)
+	ctx, cancel := context.WithTimeout(t.Context(), defaultTimeout)
 	t.Cleanup(cancel)
-	s := &scene{T: t, ctx: ctx, door: ReadyDoor, start: time.Now().Round(0)}
+	s := &fixture{T: t, ctx: ctx, door: ReadyDoor, start: time.Now().Round(0)}
 	path := filepath.Join(t.TempDir(), "board.db")
 	blank, err := blankBoard()
 	s.ok(err)
@@ -76,22 +76,22 @@ func emptyScene(t *testing.T) *scene {
 	return s
 }
 
-func atBothDoors(t *testing.T, play func(*scene)) {
+func atBothDoors(t *testing.T, run func(*fixture)) {
 	t.Helper()
 	for _, door := range []Door{ReadyDoor, ReviewDoor} {
-		t.Run(string(door), func(t *testing.T) { play(newScene(t, door)) })
+		t.Run(string(door), func(t *testing.T) { run(newFixture(t, door)) })
 	}
 }
 
-func (s *scene) now() time.Time         { return s.start.Add(time.Duration(s.moved.Load())) }
-func (s *scene) elapse(d time.Duration) { s.moved.Add(int64(d)) }
+func (s *fixture) now() time.Time         { return s.start.Add(time.Duration(s.moved.Load())) }
+func (s *fixture) elapse(d time.Duration) { s.moved.Add(int64(d)) }
 
-func (s *scene) ok(err error) {
+func (s *fixture) ok(err error) {
 	s.Helper()
 	require.NoError(s, err)
 }
 
-func (s *scene) claim() Run {
+func (s *fixture) claim() Run {
 	s.Helper()
 	run, err := s.Claim(s.ctx, job, s.door)
 	s.ok(err)
@@ -99,7 +99,7 @@ func (s *scene) claim() Run {
 }
 
 // startAs dispatches, with the process as the worker if one is started.
-func (s *scene) startAs(worker func() *fixtures.Process) (pass Pass, p *fixtures.Process) {
+func (s *fixture) startAs(worker func() *fixtures.Process) (pass Pass, p *fixtures.Process) {
 	s.Helper()
 	pass, err := s.Dispatch(s.ctx, DispatchOptions{Spawn: func(context.Context, Run) (int, error) {
 		p = worker()
@@ -109,17 +109,17 @@ func (s *scene) startAs(worker func() *fixtures.Process) (pass Pass, p *fixtures
 	return pass, p
 }
 
-func (s *scene) owner() *fixtures.Process { return fixtures.Owner(s.T) }
+func (s *fixture) owner() *fixtures.Process { return fixtures.Owner(s.T) }
 
 // running dispatches the task to the process.
-func (s *scene) running(p *fixtures.Process) Run {
+func (s *fixture) running(p *fixtures.Process) Run {
 	s.Helper()
 	pass, _ := s.startAs(func() *fixtures.Process { return p })
 	require.Len(s, pass.Started, 1)
 	return pass.Started[0]
 }
 
-func (s *scene) record(run Run, pid int) {
+func (s *fixture) record(run Run, pid int) {
 	s.Helper()
 	spawn, err := guard.NewSpawn(pid)
 	s.ok(err)
@@ -127,14 +127,14 @@ func (s *scene) record(run Run, pid int) {
 }
 
 // leak makes the task claimable, and leaves its run open.
-func (s *scene) leak() {
+func (s *fixture) leak() {
 	s.Helper()
 	s.ok(s.Block(s.ctx, job, ""))
 	s.ok(s.Unblock(s.ctx, job))
 }
 
 // held checks that neither a dispatcher nor a claim gets past the PID.
-func (s *scene) held(pid int) {
+func (s *fixture) held(pid int) {
 	s.Helper()
 	_, second := s.startAs(s.owner)
 	require.Nil(s, second, "a second worker was started")
@@ -145,20 +145,20 @@ func (s *scene) held(pid int) {
 	assert.Equal(s, pid, refusal.Holders[0].Spawn.PID)
 }
 
-// free checks that a dispatcher starts a worker, through the scene's door.
-func (s *scene) free() {
+// free checks that a dispatcher starts a worker, through the fixture's door.
+func (s *fixture) free() {
 	s.Helper()
 	assert.Equal(s, s.door, s.running(s.owner()).Door)
 }
 
-func (s *scene) task() Task {
+func (s *fixture) task() Task {
 	s.Helper()
 	task, err := s.Task(s.ctx, job)
 	s.ok(err)
 	return task
 }
 
-func (s *scene) run(id int64) Run {
+func (s *fixture) run(id int64) Run {
 	s.Helper()
 	runs, err := s.Runs(s.ctx, job)
 	s.ok(err)
@@ -172,7 +172,7 @@ func (s *scene) run(id int64) Run {
 }
 
 // logged returns the details of the task's events of a kind.
-func (s *scene) logged(kind EventKind) (details []string) {
+func (s *fixture) logged(kind EventKind) (details []string) {
 	s.Helper()
 	events, err := s.Events(s.ctx, job)
 	s.ok(err)
@@ -184,16 +184,16 @@ func (s *scene) logged(kind EventKind) (details []string) {
 	return details
 }
 
-func (s *scene) alerts() []Alert {
+func (s *fixture) alerts() []Alert {
 	s.Helper()
 	alerts, err := s.Alerts(s.ctx)
 	s.ok(err)
 	return alerts
 }
 
-func (s *scene) limit(d time.Duration) { s.ok(s.Set(s.ctx, job, Change{MaxRuntime: &d})) }
+func (s *fixture) limit(d time.Duration) { s.ok(s.Set(s.ctx, job, Change{MaxRuntime: &d})) }
 
-func (s *scene) sql(statement string) {
+func (s *fixture) sql(statement string) {
 	s.Helper()
 	_, err := s.conn.ExecContext(s.ctx, statement)
 	s.ok(err)
@@ -201,7 +201,7 @@ func (s *scene) sql(statement string) {
 
 // blind makes everything about a process unreadable but that it exists, as
 // hidepid does where there is no pidfs.
-func (s *scene) blind(pid int) {
+func (s *fixture) blind(pid int) {
 	s.look = func(spawn guard.Spawn) guard.Sighting {
 		seen := guard.Look(spawn)
 		if spawn.PID == pid {
@@ -212,7 +212,7 @@ func (s *scene) blind(pid int) {
 }
 
 // claimAs makes a process the claimer of the runs that f opens.
-func (s *scene) claimAs(p *fixtures.Process, f func()) {
+func (s *fixture) claimAs(p *fixtures.Process, f func()) {
 	spawn, err := guard.NewSpawn(p.PID)
 	s.ok(err)
 	s.self = spawn.Identity
@@ -220,7 +220,7 @@ func (s *scene) claimAs(p *fixtures.Process, f func()) {
 	s.self = guard.Self()
 }
 
-func (s *scene) eventually(what string, happened func() bool) {
+func (s *fixture) eventually(what string, happened func() bool) {
 	s.Helper()
 	for !happened() {
 		require.NoError(s, s.ctx.Err(), "waiting until %s", what)
