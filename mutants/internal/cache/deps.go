@@ -29,7 +29,9 @@ func (c *Cache) hashDeps(deps Deps) depHashes {
 		d.Suites[suite.Package] = c.hasher.suite(suite)
 	}
 	for _, in := range deps.Inputs {
-		if in.Env {
+		if in.Any {
+			continue
+		} else if in.Env {
 			d.Env[in.Name] = c.hasher.variable(in.Name)
 		} else {
 			d.Files[in.Name] = c.hasher.file(in.Name)

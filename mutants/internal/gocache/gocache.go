@@ -5,6 +5,7 @@ package gocache
 
 import (
 	"bufio"
+	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -154,4 +155,16 @@ func store(name string, data []byte) error {
 		return err
 	}
 	return os.Rename(f.Name(), name)
+}
+
+// Keep stores data in a build cache and returns its path, which depends only on
+// the data. The go command deletes the file once it has been unused for days.
+func Keep(cache string, data []byte) (string, error) {
+	id := sha256.Sum256(data)
+	name := path(cache, id[:], "d")
+	info, err := os.Stat(name)
+	if err == nil && info.Size() == int64(len(data)) && time.Since(info.ModTime()) < 24*time.Hour {
+		return name, nil
+	}
+	return name, store(name, data)
 }

@@ -165,7 +165,7 @@ func TestATraceNotesWhichSourceTheTestsRead(t *testing.T) {
 		if !t.test.Log {
 			return &worker.Result{}, nil
 		}
-		return &worker.Result{Inputs: inputs}, nil
+		return &worker.Result{Accesses: worker.Accesses{Inputs: inputs}}, nil
 	}
 	require.NoError(t, s.trace(t.Context()))
 	assert.Equal(t, map[string]bool{"a.go": true}, s.suites[0].opened)

@@ -149,7 +149,7 @@ func TestAVerdictRestsOnEverySuiteThatCouldChangeIt(t *testing.T) {
 		s.suite.Tests = slices.Clone(s.suite.Tests)
 		s.suite.Tests[slow].Package, s.suite.whole.Inputs = "own", []worker.Input{{Name: "own"}}
 		other := func(name string) *suite {
-			s.suites = append(s.suites, &suite{Suite: &effects.Suite{Suite: &load.Suite{Package: name}}, whole: &worker.Result{Inputs: []worker.Input{{Name: name}}}})
+			s.suites = append(s.suites, &suite{Suite: &effects.Suite{Suite: &load.Suite{Package: name}}, whole: &worker.Result{Accesses: worker.Accesses{Inputs: []worker.Input{{Name: name}}}}})
 			return s.suites[len(s.suites)-1]
 		}
 		other("far")

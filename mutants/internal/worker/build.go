@@ -16,6 +16,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/redhanded-go/redhanded/mutants/internal/observe"
 	"github.com/redhanded-go/redhanded/mutants/internal/tree"
 	"github.com/redhanded-go/redhanded/mutants/mutant"
 )
@@ -100,7 +101,7 @@ func (w *Worker) Compile(ctx context.Context, b *Build, packages ...string) erro
 		if !w.pool.Flags.Has("ldflags") {
 			args = append(args, "-ldflags=-s -w") // as go test links what it is about to run
 		}
-		if err := w.goBuild(ctx, b, args, batch); err != nil {
+		if err := w.buildTests(ctx, b, args, batch); err != nil {
 			return err
 		}
 		for i, pkg := range batch {
@@ -118,20 +119,23 @@ func (w *Worker) binaryName(pkg string) string {
 
 // Check compiles packages, and their tests if asked to, and links nothing.
 func (w *Worker) Check(ctx context.Context, b *Build, tests bool, packages ...string) error {
-	return w.goBuild(ctx, b, []string{"list", "-export", "-f={{/* errors only */}}", "-test=" + strconv.FormatBool(tests)}, packages)
+	return w.goBuild(ctx, b, nil, []string{"list", "-export", "-f={{/* errors only */}}", "-test=" + strconv.FormatBool(tests)}, packages)
 }
 
-func (w *Worker) goBuild(ctx context.Context, b *Build, args, packages []string) error {
+func (w *Worker) goBuild(ctx context.Context, b *Build, hooks *observe.Hooks, args, packages []string) error {
 	if err := w.reset(b); err != nil {
 		return err
 	}
 	project := w.pool.Project
-	cmd := w.command(Command{Args: slices.Concat([]string{"go"}, args, w.pool.Flags.Build, packages), Dir: project.Root})
+	hooks = cmp.Or(hooks, &observe.Hooks{Go: "go"})
+	line := slices.Concat([]string{hooks.Go}, args, w.pool.Flags.Build, hooks.Flags, packages)
+	cmd := w.command(Command{Args: line, Dir: project.Root})
 	if b.own == nil {
 		cmd.Env = w.Env()
 	} else if err := w.trimCache(); err != nil {
 		return err
 	}
+	cmd.Env = append(cmd.Env, hooks.Env...)
 	if os.Getenv("GOGC") == "" {
 		cmd.Env = append(cmd.Env, "GOGC=400") // the toolchain is a third quicker
 	}

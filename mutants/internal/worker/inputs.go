@@ -1,52 +1,193 @@
 package worker
 
 import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
 
+	"golang.org/x/tools/go/packages"
+
+	"github.com/redhanded-go/redhanded/mutants/internal/observe"
 	"github.com/redhanded-go/redhanded/mutants/internal/tree"
 )
 
-// An Input is something outside the source that a test has looked at.
-type Input struct {
-	// Env says that Name is that of a variable. Otherwise it is a path: from
-	// the base of the snapshot, or absolute if it lies outside.
-	Env  bool
-	Name string
-	// Opened says that it is a file of the project, and was more than looked for.
-	Opened bool
+// Accesses are what one run of a test binary used, from before the first
+// package was initialized until the process ended.
+type Accesses struct {
+	Inputs []Input
+	// Written has the absolute paths, outside the worker's copy and temporary
+	// directory, that the run changed or tried to change. If the run started a
+	// program, it also has the files that the run used and that changed meanwhile.
+	Written []string
+	// Spawned is set if the run started another program.
+	Spawned bool
+	// BindsPort is set if the run bound a socket to a fixed port or abstract name.
+	BindsPort bool
+	// Unobserved is set if the run may have done more than the other fields
+	// show. The binary has C code, or it could not be made to log.
+	Unobserved bool
 }
 
-// fleeting matches the files of a process or a terminal, which the next run numbers anew.
-var fleeting = regexp.MustCompile(`^/(proc|dev/pts)/\d+(/|$)`)
+// An Input is a file or an environment variable that a test read.
+type Input struct {
+	// Env is set if Name is that of an environment variable. Otherwise Name is a
+	// path: relative to the base of the snapshot, or absolute if it is outside.
+	Env  bool
+	Name string
+	// Opened is set if the test opened the file, and did not only read its attributes.
+	Opened bool
+	// Any is set, and Name is empty, if the test may have read any file or, with Env, any variable.
+	Any bool
+}
 
-// inputs reads the log that go test keeps for its own cache.
-func (w *Worker) inputs(log, dir string) (inputs []Input) {
-	seen := map[string]bool{}
-	for line := range strings.Lines(log) {
-		action, name, _ := strings.Cut(strings.TrimSuffix(line, "\n"), " ")
-		if action != "getenv" && !filepath.IsAbs(name) {
-			name = filepath.Join(dir, name)
+// An observer holds the hooks with which a pool builds its test binaries.
+type observer struct {
+	install sync.Once
+	hooks   atomic.Pointer[observe.Hooks] // nil if there are none
+	worked  atomic.Bool                   // a build with the hooks has succeeded
+}
+
+// hooks returns nil if test binaries cannot be made to log.
+func (p *Pool) hooks() *observe.Hooks {
+	p.observer.install.Do(func() {
+		tc := observe.Toolchain{Env: p.Project.Env, Overlay: p.Flags.Has("overlay"), Trimpath: p.Flags.Has("trimpath")}
+		hooks, err := observe.Install(tc, p.scratch.Dir)
+		if err == nil {
+			p.observer.hooks.Store(hooks)
+		} else if !errors.Is(err, errors.ErrUnsupported) {
+			p.warnUnobserved(err.Error())
 		}
-		if action == "chdir" {
-			dir = name
-		}
-		if action == "#" || seen[action+name] {
+	})
+	return p.observer.hooks.Load()
+}
+
+func (p *Pool) warnUnobserved(cause string) {
+	if p.Warn != nil {
+		p.Warn("cannot see what the tests read, so any change will invalidate their cached verdicts: " + cause)
+	}
+}
+
+// buildTests builds test binaries that can log. If the hooks are what keeps
+// them from building, the pool goes on without hooks.
+func (w *Worker) buildTests(ctx context.Context, b *Build, args, packages []string) error {
+	hooks, o := w.pool.hooks(), &w.pool.observer
+	err := w.goBuild(ctx, b, hooks, args, packages)
+	if err == nil {
+		o.worked.Store(true)
+	}
+	failure, ok := errors.AsType[*BuildError](err)
+	if !ok || hooks == nil || b.own != nil && o.worked.Load() {
+		return err
+	}
+	err = w.goBuild(ctx, b, nil, args, packages)
+	if err == nil && o.hooks.Swap(nil) != nil {
+		w.pool.warnUnobserved(failure.Output)
+	}
+	return err
+}
+
+// A testLog is the file in which one run of a test binary logs its accesses.
+type testLog struct {
+	path string
+	// flags are for the test binary. Without hooks they ask for the log of go test.
+	flags []string
+	// start is by the file system's clock, which is coarser than the process's.
+	start time.Time
+}
+
+// startLog makes the next run of a test binary write a log. The caller must remove the file.
+func (w *Worker) startLog(binary string) (*testLog, error) {
+	log := &testLog{path: observe.LogPath(binary)}
+	if w.pool.hooks() == nil {
+		log.flags = []string{"-test.testlogfile=" + log.path}
+	}
+	if err := os.WriteFile(log.path, nil, 0o600); err != nil {
+		return nil, fmt.Errorf("creating the log of a test: %w", err)
+	}
+	info, err := os.Stat(log.path)
+	if err != nil {
+		return nil, err
+	}
+	log.start = info.ModTime()
+	return log, nil
+}
+
+// readLog returns the accesses of a run that started in dir, and whose binary links deps.
+func (w *Worker) readLog(log *testLog, dir string, deps []*packages.Package) Accesses {
+	data, _ := os.ReadFile(log.path) // a process that could not write its log deletes it
+	events, complete := observe.Parse(string(data), dir)
+	a := w.accesses(events)
+	a.Unobserved = !complete || slices.ContainsFunc(deps, hasC)
+	if a.Spawned || a.Unobserved {
+		a.Written = append(a.Written, changedSince(log.start, a.Inputs)...)
+		a.Inputs = append(a.Inputs, Input{Any: true}, Input{Env: true, Any: true})
+	}
+	slices.Sort(a.Written)
+	a.Written = slices.Compact(a.Written)
+	return a
+}
+
+// hasC reports whether a package outside the standard library uses cgo. C code does not call package syscall.
+func hasC(pkg *packages.Package) bool { return pkg.Module != nil && pkg.Imports["runtime/cgo"] != nil }
+
+// changedSince returns the files outside the project, among inputs, that were modified at or after start.
+func changedSince(start time.Time, inputs []Input) (paths []string) {
+	for _, in := range inputs {
+		if in.Env || !filepath.IsAbs(in.Name) || isKernelPath(in.Name) {
 			continue
 		}
-		seen[action+name] = true
-		switch {
-		case action == "getenv":
-			inputs = append(inputs, Input{Env: true, Name: name})
-		case tree.Within(w.copy.Dir, name):
-			rel, _ := filepath.Rel(w.copy.Dir, name)
-			inputs = append(inputs, Input{Name: rel, Opened: action == "open"})
-		case action == "stat" && tree.Within(name, w.pool.scratch.Dir):
-			// It is on the way to a temporary file, and others keep changing it.
-		case !tree.Within(w.pool.scratch.Dir, name) && !fleeting.MatchString(name):
-			inputs = append(inputs, Input{Name: name})
+		if info, err := os.Stat(in.Name); err == nil && info.Mode().IsRegular() && !info.ModTime().Before(start) {
+			paths = append(paths, in.Name)
 		}
 	}
-	return inputs
+	return paths
+}
+
+// perProcessPath matches the files of a process or a terminal, which have other numbers in the next run.
+var perProcessPath = regexp.MustCompile(`^/(proc|dev/pts)/\d+(/|$)`)
+
+// isKernelPath reports whether a path names a device or a setting of the kernel, and not stored data.
+func isKernelPath(path string) bool {
+	return tree.Within("/proc", path) || tree.Within("/sys", path) ||
+		tree.Within("/dev", path) && !tree.Within("/dev/shm", path)
+}
+
+// accesses sorts events into the fields of Accesses. It omits the paths that belong to this run alone.
+func (w *Worker) accesses(events []observe.Event) (a Accesses) {
+	truncated := map[string]bool{}
+	for _, e := range events {
+		inCopy := tree.Within(w.copy.Dir, e.Name)
+		a.Spawned = a.Spawned || e.Op == observe.Exec
+		switch {
+		case e.Op == observe.Getenv:
+			a.Inputs = append(a.Inputs, Input{Env: true, Name: e.Name})
+		case e.Op == observe.Environ || strings.HasPrefix(e.Name, "/proc/") && filepath.Base(e.Name) == "environ":
+			a.Inputs = append(a.Inputs, Input{Env: true, Any: true})
+		case e.Op == observe.Bind:
+			a.BindsPort = true
+		case e.Name == "" || !inCopy && tree.Within(w.pool.scratch.Dir, e.Name) || perProcessPath.MatchString(e.Name):
+		case e.Op == observe.Write || e.Op == observe.Truncate:
+			truncated[e.Name] = truncated[e.Name] || e.Op == observe.Truncate
+			if !inCopy && !isKernelPath(e.Name) {
+				a.Written = append(a.Written, e.Name)
+			}
+		case truncated[e.Name]:
+			// The run reads only what it wrote itself.
+		default:
+			in := Input{Name: e.Name, Opened: e.Op == observe.Open || e.Op == observe.Exec}
+			if inCopy {
+				in.Name, _ = filepath.Rel(w.copy.Dir, e.Name)
+			}
+			a.Inputs = append(a.Inputs, in)
+		}
+	}
+	return a
 }

@@ -40,6 +40,7 @@ type Pool struct {
 	scratch  *tree.Scratch
 	snapshot *tree.Snapshot
 	builds   atomic.Int64
+	observer observer
 	warned   sync.Once
 }
 

@@ -21,7 +21,7 @@ type Test struct {
 	// Verbose asks for the end of every test, not only of those that fail.
 	Verbose bool
 	Orders  weave.Orders
-	// Log asks for the result's Inputs.
+	// Log asks for the result's Accesses.
 	Log bool
 	// Shown, if it is not nil, is the build whose source the tests find on disk.
 	Shown *Build
@@ -36,7 +36,7 @@ func (w *Worker) Test(ctx context.Context, b *Build, t Test, limits Limits) (*Re
 	if err = cmp.Or(err, w.reset(cmp.Or(t.Shown, b))); err != nil {
 		return nil, err
 	}
-	events, log := filepath.Join(w.control(), weave.EventsFile), filepath.Join(w.control(), "log")
+	events := filepath.Join(w.control(), weave.EventsFile)
 	if t.Orders != nil {
 		// Some file systems flush a file that is truncated and written again.
 		orders := filepath.Join(w.control(), weave.OrdersFile)
@@ -52,8 +52,13 @@ func (w *Worker) Test(ctx context.Context, b *Build, t Test, limits Limits) (*Re
 	if t.Suite.ReadsDeadline {
 		args = append(args, "-test.timeout=10m0s")
 	}
+	var log *testLog
 	if t.Log {
-		args = append(args, "-test.testlogfile="+log)
+		if log, err = w.startLog(binary); err != nil {
+			return nil, err
+		}
+		defer os.Remove(log.path)
+		args = append(args, log.flags...)
 	}
 	// Ours come after the user's to win, but before any word that ends the flags.
 	ours := slices.IndexFunc(append(slices.Clip(flags.Test), ""), func(arg string) bool { return !strings.HasPrefix(arg, "-test.") })
@@ -73,6 +78,9 @@ func (w *Worker) Test(ctx context.Context, b *Build, t Test, limits Limits) (*Re
 	dir := filepath.Join(project.Root, filepath.FromSlash(t.Suite.Dir))
 	path := "PATH=" + filepath.Join(project.Env["GOROOT"], "bin") + string(filepath.ListSeparator) + os.Getenv("PATH")
 	command := Command{Args: append(args, flags.Test[ours:]...), Dir: dir, Env: []string{path}}
+	if hooks := w.pool.hooks(); hooks != nil {
+		command.Env = append(command.Env, hooks.TestEnv...)
+	}
 	if t.Orders != nil && t.Suite.Spawns {
 		// To a go test that a test starts, every switched mutant looks the same.
 		command.Env = append(command.Env, "GOFLAGS="+strings.TrimSpace(project.Env["GOFLAGS"]+" -count=1"))
@@ -82,9 +90,7 @@ func (w *Worker) Test(ctx context.Context, b *Build, t Test, limits Limits) (*Re
 		return nil, err
 	}
 	if t.Log {
-		data, _ := os.ReadFile(log) // a process that crashed leaves none
-		r.Inputs = w.inputs(string(data), w.Path(dir))
-		_ = os.Remove(log)
+		r.Accesses = w.readLog(log, w.Path(dir), t.Suite.Deps)
 	}
 	if t.Orders != nil {
 		r.Events, err = os.ReadFile(events)

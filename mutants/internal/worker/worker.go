@@ -136,8 +136,8 @@ type Result struct {
 	Output
 	// Events is what woven code recorded.
 	Events []byte
-	// Inputs are the variables and files that the tests read.
-	Inputs []Input
+	// Accesses are empty unless the Test asked for them.
+	Accesses
 }
 
 // Failed reports whether go test would.

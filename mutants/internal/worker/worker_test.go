@@ -155,12 +155,12 @@ func TestEachRunHasASoundBinaryAndItsOwnLog(t *testing.T) {
 	w, b := p.Workers[0], p.Shared(nil)
 	b.made["a"] = binary{filepath.Join(w.dir, "built", "a.test"), w}
 	modtest.Write(t, w.dir, "-- built/a.test --\nsound\n")
-	for i, damage := range []string{"echo getenv A > ${2#*=}", "echo junk > $0; touch -t 200001010000 $0", "chmod -x $0", "rm $0", "true"} {
+	for i, damage := range []string{"echo getenv A > $0.log", "echo junk > $0; touch -t 200001010000 $0", "chmod -x $0", "rm $0", "true"} {
 		p.Flags.Exec = []string{"sh", "-c", "test -x $0 && cat $0; " + damage}
 		r, err := w.Test(t.Context(), b, Test{Suite: &effects.Suite{Suite: &load.Suite{Package: "a", Dir: "a"}}, Log: true}, Limits{})
 		require.NoError(t, err)
 		assert.Equal(t, "sound\n", r.Text, "before %s", damage)
-		assert.Equal(t, i == 0, len(r.Inputs) == 1, damage)
+		assert.Equal(t, i == 0, slices.Contains(r.Inputs, Input{Env: true, Name: "A"}), damage)
 	}
 }
 
