@@ -16,8 +16,8 @@ import (
 	"github.com/redhanded-go/redhanded/internal/proc"
 )
 
-// beside times a command under os/exec and under drain by turns, so that a
-// busy machine slows both alike, and reports the medians.
+// compareWithExec runs a command alternately under os/exec and drain, so that a
+// busy machine slows both equally, and reports the median times.
 func compareWithExec(b *testing.B, args []string, opts ...Option) {
 	sink := new(writerFunc(func(p []byte) (int, error) { return len(p), nil }))
 	runs := []func(*exec.Cmd) error{
@@ -59,10 +59,11 @@ func BenchmarkBulk(b *testing.B) {
 	}
 }
 
-// BenchmarkEscapee is the whole scene with the default grace period.
+// BenchmarkEscapee measures a command that leaves an idle holder, with the
+// default grace period.
 func BenchmarkEscapee(b *testing.B) {
 	for b.Loop() {
-		_, res, err := capture(b.Context(), fixtures.Escapee(b, fixtures.Heartbeats).Cmd)
+		_, res, err := capture(b.Context(), fixtures.Escapee(b, fixtures.Silent).Cmd)
 		require.NoError(b, err)
 		require.Len(b, res.Killed, 1)
 	}
@@ -91,7 +92,8 @@ func BenchmarkScan(b *testing.B) {
 	}
 }
 
-// cpuTime does not grow with the machine's load, as elapsed time does.
+// cpuTime returns this process's CPU time, which does not grow with the
+// machine's load.
 func cpuTime(b *testing.B) time.Duration {
 	var usage syscall.Rusage
 	require.NoError(b, syscall.Getrusage(syscall.RUSAGE_SELF, &usage))

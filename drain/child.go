@@ -11,28 +11,29 @@ import (
 	"github.com/redhanded-go/redhanded/internal/proc"
 )
 
-// A child is a started command: our own child, or a supervisor's.
+// A child is a started command. Its parent is this process or a supervisor.
 type child interface {
 	events() *childEvents
 	// signal sends sig to the command's process group.
 	signal(sig syscall.Signal)
-	// resume continues a stopped command, on the terminal or in the background.
+	// resume continues a stopped command, and gives it the terminal if foreground is
+	// true.
 	resume(foreground bool)
 	// tree returns the command and its descendants.
 	tree() []proc.Stat
-	// alone reports whether the command is known to have left no process.
+	// treeEmpty reports whether the command is known to have left no process.
 	treeEmpty() bool
-	// terminate sends SIGTERM, and waits for it to work until ctx is done.
+	// terminate sends SIGTERM, and waits until the processes exit or ctx is done.
 	terminate(ctx context.Context, kills *killLog, scope killScope)
-	// kill sends SIGKILL, and waits for the command until ctx is done.
+	// kill sends SIGKILL, and waits until the command exits or ctx is done.
 	kill(ctx context.Context, kills *killLog, scope killScope)
-	// hunt deals with whoever else holds a write end of the pipes.
+	// killHolders kills the other processes that hold a write end of the pipes.
 	killHolders(ctx context.Context, kills *killLog, pipes []*os.File)
-	// reap returns how the command exited. It is the last call.
+	// reap returns how the command exited. No other method may be called after it.
 	reap() (Result, error)
 }
 
-// A lifeline tells what happens to a command.
+// childEvents reports when a command stops or exits.
 type childEvents struct {
 	pid     int
 	exited  chan struct{}
@@ -45,7 +46,8 @@ func newChildEvents(pid int) childEvents {
 
 func (l *childEvents) events() *childEvents { return l }
 
-// stop announces a stop, unless the last one is still unanswered.
+// stop reports that the command was stopped, unless an earlier report is still
+// unread.
 func (l *childEvents) stop(sig syscall.Signal) {
 	select {
 	case l.stopped <- sig:
@@ -53,13 +55,13 @@ func (l *childEvents) stop(sig syscall.Signal) {
 	}
 }
 
-// ending says how much of a command is to be ended.
+// A killScope says which of a command's processes are to be ended.
 type killScope struct {
 	interrupted bool // the command itself is still running
-	tree        bool // also descendants outside its process group
+	tree        bool // end descendants outside the command's process group too
 }
 
-// A launch is all that it takes to start a command.
+// A launch holds everything that is needed to start a command.
 type launch struct {
 	*config
 	cmd   *exec.Cmd
@@ -67,8 +69,8 @@ type launch struct {
 	job   *jobcontrol.Job
 }
 
-// startCmd starts the exec.Cmd on the launch's files, and leaves its fields as
-// the caller set them.
+// startCmd starts the exec.Cmd with the launch's files, and then restores the
+// fields that the caller set.
 func (l launch) startCmd(attr *syscall.SysProcAttr) error {
 	c := l.cmd
 	stdin, stdout, stderr, sys := c.Stdin, c.Stdout, c.Stderr, c.SysProcAttr
@@ -79,7 +81,7 @@ func (l launch) startCmd(attr *syscall.SysProcAttr) error {
 
 var errUnkillable = errors.New("the command could not be killed before the deadline")
 
-// waitCmd reaps a command that is our own child.
+// waitCmd reaps a command that is a child of this process.
 func waitCmd(cmd *exec.Cmd) (Result, error) {
 	err := cmd.Wait()
 	state := cmd.ProcessState

@@ -12,8 +12,9 @@ import (
 	"github.com/redhanded-go/redhanded/internal/proc"
 )
 
-// direct is a command that is our own child. It stays unreaped to the last, so
-// that its PID, which names its process group, cannot be given to another.
+// direct is a command that is a child of this process. It is reaped last, so
+// that its PID, which also names its process group, cannot be reused while
+// signals are being sent.
 type direct struct {
 	childEvents
 	*config
@@ -46,13 +47,13 @@ func (c *direct) observe() {
 		if sig == 0 {
 			return
 		}
-		waitid(c.pid, unix.WSTOPPED|unix.WNOHANG) // so that it is told once
+		waitid(c.pid, unix.WSTOPPED|unix.WNOHANG) // This consumes the event, so that the stop is reported once.
 		c.stop(sig)
 	}
 }
 
-// signal reaches the group that the command made, if any, and the command
-// wherever it is now.
+// signal signals the command's own process group, and the command itself if it
+// is in another group.
 func (c *direct) signal(sig syscall.Signal) {
 	signalGroup(c.pid, sig)
 	if group, _ := unix.Getpgid(c.pid); group != c.pid {
@@ -74,14 +75,14 @@ func (*direct) treeEmpty() bool { return false }
 func (c *direct) terminate(ctx context.Context, kills *killLog, scope killScope) {
 	outsideGroup := c.recordGroup(ctx, kills, scope)
 	c.signal(unix.SIGTERM)
-	c.signal(unix.SIGCONT) // a stopped process acts on nothing but SIGKILL
+	c.signal(unix.SIGCONT) // A stopped process does not act on SIGTERM.
 	killDescendants(ctx, kills, outsideGroup)
 	await(ctx, c.exited)
 	kills.waitForDeaths(ctx)
 }
 
 func (c *direct) kill(ctx context.Context, kills *killLog, scope killScope) {
-	// A listing that blocks must leave time for the command to die in.
+	// Listing processes can block. Leave half of the deadline for the command to die.
 	listing, cancel := context.WithTimeout(ctx, c.deadline/2)
 	defer cancel() //mutate:ignore it only frees a timer early
 	outsideGroup := c.recordGroup(listing, kills, scope)
@@ -92,8 +93,8 @@ func (c *direct) kill(ctx context.Context, kills *killLog, scope killScope) {
 	await(ctx, c.exited)
 }
 
-// enlist records the group's members before they are signalled, and returns the
-// descendants that the signal would miss.
+// recordGroup records the members of the command's group before they are
+// signaled. It returns the descendants that a signal to the group would miss.
 func (c *direct) recordGroup(ctx context.Context, kills *killLog, scope killScope) []proc.Stat {
 	return list(ctx, func() (outsideGroup []proc.Stat) {
 		c.scanning()

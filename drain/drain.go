@@ -12,16 +12,17 @@ import (
 	"github.com/redhanded-go/redhanded/internal/jobcontrol"
 )
 
-// Run starts cmd in a process group of its own, and waits for it and for all
-// of its output. When ctx is done the command is ended at once. cmd.Stdout and
-// cmd.Stderr are written to until Run returns, so they cannot come from
+// Run starts cmd in a process group of its own, and waits for the command and
+// for all of its output. When ctx is done, Run ends the command. Run writes to
+// cmd.Stdout and cmd.Stderr until it returns, so they cannot come from
 // StdoutPipe or StderrPipe.
 //
-// The error is an [*ExitError] if the command failed or passed [MaxMemory],
-// and ctx.Err() if ctx ended it. Any other error means that it could not be
-// started, that a sink or its supervisor failed, which ends it too, or that
-// cmd.Stdin could not be read. The Result is filled in whatever the error.
-// Processes that were killed or left are no error.
+// The error is an [*ExitError] if the command failed or exceeded [MaxMemory],
+// and ctx.Err() if ctx ended the command. Any other error means that the
+// command could not be started, that cmd.Stdin could not be read, or that an
+// output writer or the supervisor failed. The last two also end the command.
+// Killing or leaving a process is not an error. The Result is valid whatever
+// the error.
 func Run(ctx context.Context, cmd *exec.Cmd, opts ...Option) (Result, error) {
 	e, err := start(ctx, cmd, opts)
 	if err != nil {
@@ -31,7 +32,7 @@ func Run(ctx context.Context, cmd *exec.Cmd, opts ...Option) (Result, error) {
 	return e.Wait()
 }
 
-// Start is [Run] without the waiting.
+// Start is like [Run], but does not wait for the command.
 func Start(ctx context.Context, cmd *exec.Cmd, opts ...Option) (*Execution, error) {
 	e, err := start(ctx, cmd, opts)
 	if err != nil {
@@ -41,24 +42,26 @@ func Start(ctx context.Context, cmd *exec.Cmd, opts ...Option) (*Execution, erro
 	return e, nil
 }
 
-// An Execution is a command that was started.
+// An Execution is a command that has been started.
 type Execution struct {
 	config
 	child   child
 	streams *streams
 	job     *jobcontrol.Job
-	private *Supervisor // started by All for this command alone
+	private *Supervisor // the supervisor that All started for this command
 
 	done   chan struct{}
 	result Result
 	err    error
 }
 
-// PID returns the command's process id, which is also that of its process
-// group. Under an isolated supervisor it has a meaning only in that namespace.
+// PID returns the command's process ID, which is also the ID of its process
+// group. Under an isolated supervisor, the ID is valid only in the supervisor's
+// PID namespace.
 func (e *Execution) PID() int { return e.child.events().pid }
 
-// Wait returns what [Run] would. It may be called more than once.
+// Wait waits for the command and returns the same values as [Run]. It may be
+// called more than once.
 func (e *Execution) Wait() (Result, error) {
 	<-e.done
 	return e.result, e.err
@@ -94,7 +97,7 @@ func start(ctx context.Context, cmd *exec.Cmd, opts []Option) (_ *Execution, err
 	if err != nil {
 		e.streams.closeAll()
 		if _, dirErr := os.Stat(cmp.Or(cmd.Dir, ".")); dirErr != nil {
-			// The kernel's error would blame the program.
+			// The kernel's error would name the program, not the directory.
 			return nil, fmt.Errorf("working directory: %w", dirErr)
 		}
 		return nil, err
@@ -118,13 +121,13 @@ func (e *Execution) attachJob() {
 
 func (e *Execution) release() {
 	e.job.Close()
-	_ = e.private.Close() // its failure has shown in the command's result
+	_ = e.private.Close() // A failure of the supervisor is already in the command's result.
 }
 
-// errOverMemory is the cause of an end that MaxMemory brought about.
+// errOverMemory is the reason for ending a command that exceeded MaxMemory.
 var errOverMemory = errors.New("over the memory limit")
 
-// finish sees the command through to its Result.
+// finish waits for the command, ends what it left behind, and sets the result.
 func (e *Execution) finish(ctx context.Context) {
 	defer close(e.done)
 	defer e.release()
@@ -163,7 +166,8 @@ func (e *Execution) finish(ctx context.Context) {
 	e.result, e.err = res, err
 }
 
-// watch returns nil when the command has exited, or the reason to end it.
+// watch waits for the command to exit and returns nil. If the command must be
+// ended first, watch returns the reason.
 func (e *Execution) watch(ctx context.Context) error {
 	events := e.child.events()
 	var poll <-chan time.Time
@@ -225,7 +229,7 @@ func (e *Execution) linger(ctx context.Context, grace time.Duration) {
 	}
 }
 
-// clear ends what is left of the command, within the deadline.
+// cleanUp ends the command's remaining processes within the deadline.
 func (e *Execution) cleanUp(kills *killLog, scope killScope) {
 	const termWait = 200 * time.Millisecond
 	ctx, cancel := context.WithTimeout(context.Background(), e.deadline)

@@ -13,7 +13,7 @@ import (
 )
 
 func Example() {
-	// cmd.Run would wait an hour for the sleep to let go of the pipe.
+	// cmd.Run would wait an hour for sleep to close the pipe.
 	cmd := exec.Command("sh", "-c", "echo first; setsid sleep 3600 & echo last")
 	cmd.Stdout = os.Stdout
 	res, err := drain.Run(context.Background(), cmd, drain.Grace(50*time.Millisecond))
@@ -28,7 +28,7 @@ func Example() {
 }
 
 func ExampleSupervisor() {
-	drain.Init() // first in main
+	drain.Init() // Call this first in main.
 	s, err := drain.NewSupervisor()
 	if err != nil {
 		log.Fatal(err)

@@ -24,7 +24,7 @@ import (
 	"github.com/redhanded-go/redhanded/internal/proc"
 )
 
-// brief keeps the tests quick: none of them has a writer that needs the time.
+// shortGrace keeps the tests quick.
 var shortGrace = Grace(20 * time.Millisecond)
 
 const bothLines = fixtures.Sentinel + "\n" + fixtures.LastLine + "\n"
@@ -69,7 +69,7 @@ func portably(c *config) { c.start = startPortable }
 
 func supervisor(t testing.TB, start func() (*Supervisor, error)) *Supervisor {
 	s, err := start()
-	// That must not be drain's own fault.
+	// Skip only if unshare cannot create a namespace either.
 	if errors.Is(err, errors.ErrUnsupported) && exec.Command("unshare", "-Urpf", "--mount-proc", "true").Run() != nil {
 		t.Skip(err)
 	}
@@ -78,7 +78,7 @@ func supervisor(t testing.TB, start func() (*Supervisor, error)) *Supervisor {
 	return s
 }
 
-// rounds returns the size of a test: less under -short.
+// rounds returns the size of a test, which is smaller under -short.
 func rounds(short, full int) int {
 	if testing.Short() {
 		return short
@@ -86,10 +86,10 @@ func rounds(short, full int) int {
 	return full
 }
 
-// patience bounds a wait for what should come at once.
+// defaultTimeout bounds a wait for something that should happen at once.
 const defaultTimeout = 5 * time.Second
 
-// soon returns a context that turns a hang into a failure.
+// timeoutContext returns a context that turns a hang into a failure.
 func timeoutContext(t *testing.T) context.Context {
 	ctx, cancel := context.WithTimeout(t.Context(), defaultTimeout)
 	t.Cleanup(cancel)
@@ -109,7 +109,8 @@ func eventually(t *testing.T, what string, ok func() bool) {
 	}
 }
 
-// descriptors lists what a process has open, but for the runtime's poller.
+// descriptors lists the files that a process has open, except the runtime's
+// poller.
 func descriptors(pid int) (open []string) {
 	paths, _ := filepath.Glob(fmt.Sprintf("/proc/%d/fd/*", pid))
 	for _, path := range paths {
@@ -120,7 +121,8 @@ func descriptors(pid int) (open []string) {
 	return open
 }
 
-// tidy fails a test that leaves a process or a descriptor, or under -short hangs.
+// verifyNoLeaks fails a test that leaves a process or a descriptor. Under
+// -short it also fails a test that hangs.
 func verifyNoLeaks(t *testing.T) {
 	if testing.Short() {
 		watchdog := time.AfterFunc(2*defaultTimeout, func() { panic(t.Name() + " hangs") })
@@ -164,7 +166,8 @@ func eachSupervisor(t *testing.T, test func(*testing.T, *Supervisor)) {
 	}
 }
 
-// eachWay runs a test in each way that a command can be run.
+// eachMode runs a test directly, with the portable code, and under each kind of
+// supervisor.
 func eachMode(t *testing.T, test func(t *testing.T, way Option)) {
 	for name, way := range map[string]Option{"direct": func(*config) {}, "portable": portably} {
 		t.Run(name, func(t *testing.T) {
@@ -178,15 +181,16 @@ func eachMode(t *testing.T, test func(t *testing.T, way Option)) {
 // quickExit keeps the race detector from sleeping a second at exit.
 const quickExit = "GORACE=atexit_sleep_ms=0"
 
-// again returns a command that runs some of these tests in a new process.
+// rerun returns a command that runs the matching tests in a new process.
 func rerun(pattern string) *exec.Cmd {
 	cmd := exec.Command(proc.Self, "-test.v", "-test.run="+pattern)
 	cmd.Env = append(os.Environ(), quickExit)
 	return cmd
 }
 
-// apart reports whether the test has a process to itself. If not, it gives it
-// one with run, and checks that it passed there.
+// inOwnProcess reports whether the test has a process to itself. If not, it
+// reruns the test in a new process by calling run, and checks that the test
+// passed there.
 func inOwnProcess(t *testing.T, run func(*exec.Cmd) error) bool {
 	if os.Getenv("APART") != "" {
 		return true
@@ -199,7 +203,8 @@ func inOwnProcess(t *testing.T, run func(*exec.Cmd) error) bool {
 	return false
 }
 
-// isolated runs a command where no other process starts.
+// isolated returns a function that runs a command in a PID namespace of its
+// own.
 func isolated(t *testing.T) func(*exec.Cmd) error {
 	return func(cmd *exec.Cmd) error {
 		_, err := Run(t.Context(), cmd, Under(supervisor(t, NewIsolatedSupervisor)))
@@ -207,13 +212,13 @@ func isolated(t *testing.T) func(*exec.Cmd) error {
 	}
 }
 
-// without runs f on a thread that lacks one of root's capabilities, as does
-// each program that f starts.
+// withoutCapability calls f on a thread that lacks one of root's capabilities.
+// Programs that f starts lack it too.
 func withoutCapability(t *testing.T, capability uintptr, f func()) {
 	errs := make(chan error)
 	go func() {
 		defer close(errs)
-		runtime.LockOSThread() // for good, so that the thread ends with the goroutine
+		runtime.LockOSThread() // The thread stays locked, so it ends with the goroutine.
 		header := unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}
 		var caps [2]unix.CapUserData
 		err := unix.Capget(&header, &caps[0])
@@ -230,7 +235,7 @@ func withoutCapability(t *testing.T, capability uintptr, f func()) {
 	}
 }
 
-// asNobody is a script's way to run the next words as another user.
+// asNobody returns a prefix that makes a shell command run as another user.
 func asNobody(t *testing.T) string {
 	const prefix = "setpriv --reuid=65534 "
 	if err := sh(prefix + "true").Run(); err != nil || os.Geteuid() != 0 {
@@ -254,7 +259,7 @@ func passesAsNobody(t *testing.T, pattern string) string {
 	return string(out)
 }
 
-// A guest is a process that takes a write end of a command's output, though it
+// An outsider is a process that opens a write end of a command's output, but
 // does not descend from the command.
 type outsider struct {
 	cmd   *exec.Cmd
@@ -273,7 +278,7 @@ func newOutsider(t *testing.T) *outsider {
 	return g
 }
 
-// take returns once the guest has opened path.
+// take makes the outsider open path, and returns when it has.
 func (g *outsider) take(t *testing.T, path string) {
 	_, err := io.WriteString(g.path, path+"\n")
 	require.NoError(t, err)

@@ -20,7 +20,7 @@ import (
 	"github.com/redhanded-go/redhanded/internal/proc"
 )
 
-// unsupervised makes All do as it does in a program that never called Init.
+// unsupervised makes All behave as in a program that never called Init.
 func unsupervised(t *testing.T) {
 	initialized.Store(false)
 	t.Cleanup(func() { initialized.Store(true) })

@@ -7,7 +7,7 @@ import (
 	"github.com/redhanded-go/redhanded/internal/proc"
 )
 
-// list returns what find does, or nothing if ctx is done first.
+// list returns the result of find, or nil if ctx is done first.
 func list(ctx context.Context, find func() []proc.Stat) []proc.Stat {
 	var found []proc.Stat
 	if within(ctx, func() { found = find() }) {
@@ -16,8 +16,9 @@ func list(ctx context.Context, find func() []proc.Stat) []proc.Stat {
 	return nil
 }
 
-// killDescendants comes after the signal to the command, which would otherwise
-// see its children end, and might exit as if all were well.
+// killDescendants kills each process in below. Call it after signaling the
+// command. Otherwise the command could see its children end and exit
+// successfully.
 func killDescendants(ctx context.Context, kills *killLog, below []proc.Stat) {
 	within(ctx, func() {
 		for _, s := range below {
@@ -26,9 +27,9 @@ func killDescendants(ctx context.Context, kills *killLog, below []proc.Stat) {
 	})
 }
 
-// strike kills s if it is still the same process, and still guilty. On Linux
-// os.FindProcess opens a pidfd, so the signal cannot reach a later owner of the
-// PID.
+// killIfSame kills s if its PID has not been reused and shouldKill still
+// returns true. On Linux, os.FindProcess opens a pidfd, so the signal cannot
+// reach a later process with the same PID.
 func killIfSame(ctx context.Context, kills *killLog, s proc.Stat, reason string, shouldKill func() bool) {
 	p, err := os.FindProcess(s.PID)
 	//mutate:ignore branch: FindProcess fails only on Windows

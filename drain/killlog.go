@@ -10,7 +10,7 @@ import (
 	"github.com/redhanded-go/redhanded/internal/proc"
 )
 
-// The reasons that a Process can have.
+// These are the values of [Process.Reason].
 const (
 	inGroup      = "was still in the command's process group"
 	isDescendant = "outlived the command that started it"
@@ -20,8 +20,9 @@ const (
 	survived     = "could not be killed"
 )
 
-// A ledger records each process once, however often it is found. A scan that
-// was given up on may still write to it.
+// A killLog records the processes that were killed or left alive. It has one
+// entry for each process, however often the process is found. A scan that has
+// outlasted the deadline may still write to it.
 type killLog struct {
 	mu      sync.Mutex
 	entries []entry
@@ -41,7 +42,7 @@ type entry struct {
 	dying bool
 }
 
-// note records that s was signalled, or left alive.
+// record records that s was signaled, or that it was left alive.
 func (l *killLog) record(s proc.Stat, killed bool, reason string) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -60,7 +61,7 @@ func (l *killLog) record(s proc.Stat, killed bool, reason string) {
 	l.entries = append(l.entries, e)
 }
 
-// adopt records what a supervisor has seen through to the end.
+// addAll adds the final results that a supervisor reported.
 func (l *killLog) addAll(killed, left []Process) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -69,7 +70,7 @@ func (l *killLog) addAll(killed, left []Process) {
 	}
 }
 
-// gaveUpOn reports whether s is recorded as left alive.
+// leftAlive reports whether s is recorded as left alive.
 func (l *killLog) leftAlive(s proc.Stat) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -77,12 +78,12 @@ func (l *killLog) leftAlive(s proc.Stat) bool {
 	return seen && !l.entries[i].killed
 }
 
-// settle waits until those that were signalled are dead, or ctx is done.
+// waitForDeaths waits until every signaled process is dead, or ctx is done.
 func (l *killLog) waitForDeaths(ctx context.Context) {
 	l.mu.Lock()
 	entries := slices.Clone(l.entries)
 	l.mu.Unlock()
-	// Even when ctx is already done, the dead deserve one look.
+	// Check each process once even if ctx is already done.
 	check, cancel := context.WithCancel(context.Background())
 	defer cancel() //mutate:ignore nothing waits on look once settle has returned
 	defer context.AfterFunc(ctx, func() { time.AfterFunc(finalCheckTime, cancel) })()
@@ -103,7 +104,7 @@ func (l *killLog) waitForDeaths(ctx context.Context) {
 	})
 }
 
-// lastLook is how far past the deadline settle may run.
+// finalCheckTime is how long waitForDeaths may run after the deadline.
 const finalCheckTime = 50 * time.Millisecond
 
 func (e entry) dead() bool {
@@ -111,13 +112,14 @@ func (e entry) dead() bool {
 	return err != nil || s.Dead() || s.StartTicks != e.start
 }
 
-// close returns and logs the entries.
+// close logs the entries and returns them.
 func (l *killLog) close(logger *slog.Logger) (killed, left []Process) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	for _, e := range l.entries {
 		if e.dying {
-			e.killed, e.Reason = false, survived
+			e.killed = false
+			e.Reason = survived
 		}
 		if e.killed {
 			killed = append(killed, e.Process)

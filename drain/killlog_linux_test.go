@@ -18,7 +18,8 @@ import (
 	"github.com/redhanded-go/redhanded/internal/proc"
 )
 
-// accounts returns whom a ledger has as killed and left, once ctx is done.
+// outcomes waits for the signaled processes, and returns those that were killed
+// and left.
 func outcomes(ctx context.Context, kills *killLog) (killed, left []Process) {
 	kills.waitForDeaths(ctx)
 	return kills.close(slog.New(slog.DiscardHandler))

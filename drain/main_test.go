@@ -8,7 +8,8 @@ import (
 	"go.uber.org/goleak"
 )
 
-// programs are what the test binary becomes when it is run by another name.
+// programs holds the functions that the test binary runs when it is started
+// under another name.
 var programs = map[string]func(args []string) (status int){}
 
 func TestMain(m *testing.M) {

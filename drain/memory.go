@@ -6,25 +6,28 @@ import (
 	"github.com/redhanded-go/redhanded/internal/proc"
 )
 
-// The bounds on the time between two looks at a command's memory.
+// These bound the time between two measurements of a command's memory.
 const (
 	minMemoryPoll = 10 * time.Millisecond
 	maxMemoryPoll = 100 * time.Millisecond
 )
 
-// nextLook returns how long a fast allocator would need to fill room bytes.
+// nextMemoryPoll returns how long a fast allocator would need to fill room
+// bytes.
 func nextMemoryPoll(room int64) time.Duration {
 	const bytesPerMillisecond = 4 << 20
-	return max(minMemoryPoll, time.Duration(min(room/bytesPerMillisecond, maxMemoryPoll.Milliseconds()))*time.Millisecond)
+	milliseconds := min(room/bytesPerMillisecond, maxMemoryPoll.Milliseconds())
+	return max(minMemoryPoll, time.Duration(milliseconds)*time.Millisecond)
 }
 
-// resident adds up the memory of a tree, given parents first.
+// resident returns the total resident memory of a process tree. Parents must
+// come before their children.
 func resident(tree []proc.Stat) (total int64) {
 	sizes := make(map[int]int64, len(tree))
 	for _, s := range tree {
 		sizes[s.PID] = s.Resident
 		if s.Forked {
-			// Until exec, a child shows its parent's pages as its own.
+			// Until it calls exec, a child counts its parent's pages as its own.
 			total += max(0, s.Resident-sizes[s.Parent])
 		} else {
 			total += s.Resident

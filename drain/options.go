@@ -5,7 +5,7 @@ import (
 	"time"
 )
 
-// The defaults of [Grace] and [Deadline].
+// These are the defaults of [Grace] and [Deadline].
 const (
 	DefaultGrace    = time.Second
 	DefaultDeadline = 10 * time.Second
@@ -25,13 +25,19 @@ type config struct {
 	foreground bool
 	killOnExit bool
 
-	// Tests replace these, to take the portable path and to make a scan block.
+	// Tests replace these functions to use the portable code and to make a scan block.
 	start    func(launch) (child, error)
 	scanning func()
 }
 
 func configure(opts []Option) config {
-	c := config{grace: -1, deadline: DefaultDeadline, logger: slog.New(slog.DiscardHandler), start: startDirect, scanning: func() {}}
+	c := config{
+		grace:    -1,
+		deadline: DefaultDeadline,
+		logger:   slog.New(slog.DiscardHandler),
+		start:    startDirect,
+		scanning: func() {},
+	}
 	for _, opt := range opts {
 		opt(&c)
 	}
@@ -63,38 +69,39 @@ func Logger(l *slog.Logger) Option {
 	}
 }
 
-// NoKill reports what the command left in [Result.Left], and does not kill it.
-// A cancelled command's process group is still ended.
+// NoKill reports the processes that the command left in [Result.Left], and does
+// not kill them. If the context is done, the command's process group is still
+// ended.
 func NoKill() Option { return func(c *config) { c.noKill = true } }
 
-// All ends every descendant of the command, even one that holds no pipe. In a
-// program that calls [Init] it starts a [Supervisor] for this one command.
-// Otherwise it is best effort, and misses an orphan that has left the process
-// group and holds no pipe.
+// All ends every descendant of the command, including those that do not hold
+// its output. In a program that calls [Init], it starts a [Supervisor] for this
+// command. In any other program, it misses an orphan that has left the process
+// group and does not hold the output.
 func All() Option { return func(c *config) { c.all = true } }
 
-// Under runs the command under s, once s is free, and ends every descendant
-// as soon as the command has exited or the context is done. Under(nil) is
-// [All].
+// Under runs the command under s, as soon as s is free. Every descendant is
+// killed as soon as the command has exited or the context is done, unless
+// [Grace] is also given. Under(nil) is the same as [All].
 //
-// The exec.Cmd then only describes the command: its Process and ProcessState
-// stay nil, the context of exec.CommandContext is not seen, and its
+// The exec.Cmd then only describes the command. Its Process and ProcessState
+// stay nil, and the context of exec.CommandContext has no effect. Its
 // SysProcAttr may set only Setsid, Setpgid and Pdeathsig. A Stdout or Stderr
-// that is a terminal is given to the command itself.
+// that is a terminal is passed directly to the command.
 func Under(s *Supervisor) Option { return func(c *config) { c.supervisor, c.all = s, true } }
 
-// MaxMemory kills the command and its descendants once their resident memory
-// adds up to more than bytes, and sets [Result.OverMemory]. It looks every 10
-// to 100 ms, so they can overshoot. Without a supervisor orphans are not
-// counted. Zero means no limit.
+// MaxMemory kills the command and its descendants when their total resident
+// memory exceeds bytes, and sets [Result.OverMemory]. Memory is measured every
+// 10 to 100 ms, so the processes can exceed the limit briefly. Without a
+// supervisor, orphans are not counted. Zero means no limit.
 func MaxMemory(bytes int64) Option { return func(c *config) { c.maxMemory = bytes } }
 
-// Foreground is for a program that stands in for its command, as timeout and
-// flock do. While the command runs, this process passes on to it SIGHUP,
-// SIGINT, SIGQUIT, SIGTERM, SIGUSR1 and SIGUSR2, lets it have the terminal,
-// and stops when it is stopped by Ctrl-Z. A closed os.Stdout is then an error
-// from Wait, not a fatal SIGPIPE. On Linux, Ctrl-C and Ctrl-\ also reach the
-// other members of this process's group, such as a calling script.
+// Foreground is for a program that wraps a command, as timeout and flock do.
+// While the command runs, this process forwards SIGHUP, SIGINT, SIGQUIT,
+// SIGTERM, SIGUSR1 and SIGUSR2 to it, lets it use the terminal, and stops when
+// Ctrl-Z stops it. On Linux, Ctrl-C and Ctrl-\ also reach the other members of
+// this process's group, such as a calling script. A closed os.Stdout causes an
+// error from Wait instead of a fatal SIGPIPE.
 //
 // A command whose Stdin is the terminal gets the terminal without this option.
 func Foreground() Option { return func(c *config) { c.foreground = true } }

@@ -17,8 +17,9 @@ func capacity(pipe *os.File) int64 {
 	return int64(n)
 }
 
-// peakMemory returns a child's peak, or 0 when the figure may be our own: exec
-// records the peak of the address space that it replaces, which was ours.
+// peakMemory returns a child's peak memory, or 0 if the figure may be this
+// process's own. Exec records the peak of the address space that it replaces,
+// which the child shared with this process.
 func peakMemory(state *os.ProcessState) int64 {
 	//mutate:ignore the margin is a rough one
 	const driftKiB = 1024 // the kernel's counters are approximate
@@ -34,7 +35,8 @@ func peakMemory(state *os.ProcessState) int64 {
 func waitid(pid, options int) syscall.Signal {
 	const cldStopped = 5
 	var info unix.Siginfo
-	_ = restart(func() error { return unix.Waitid(unix.P_PID, pid, &info, options, nil) }) // a failure leaves info empty
+	// A failure leaves info empty.
+	_ = restart(func() error { return unix.Waitid(unix.P_PID, pid, &info, options, nil) })
 	if info.Code != cldStopped {
 		return 0
 	}

@@ -12,7 +12,8 @@ import (
 
 const sigCont = unix.SIGCONT
 
-// hasWriter asks the kernel, which knows even while bytes are left to read.
+// hasWriter reports whether any process has the write end of a pipe. The answer
+// is right even while the pipe has unread bytes.
 func hasWriter(pipe *os.File) (has bool) {
 	control(pipe, func(fd uintptr) {
 		fds := []unix.PollFd{{Fd: int32(fd), Events: unix.POLLIN}}
@@ -29,12 +30,12 @@ func buffered(pipe *os.File) int64 {
 	return int64(n)
 }
 
-// backedUp reports whether a pipe may be too full to write to. Writes that do
-// not share pages fill a pipe at half its capacity.
+// backedUp reports whether a pipe may be too full to write to. A pipe can be
+// full at half of its capacity, if each write starts a new page.
 func backedUp(pipe *os.File) bool { return buffered(pipe) >= capacity(pipe)/2 }
 
-// inOwnGroup returns a copy of attr that makes the command lead a process
-// group, and false if the caller has chosen another group for it.
+// inOwnGroup returns a copy of attr that makes the command lead a new process
+// group. It reports false if the caller has chosen an existing group instead.
 func inOwnGroup(attr *syscall.SysProcAttr) (*syscall.SysProcAttr, bool) {
 	var own syscall.SysProcAttr
 	if attr != nil {
@@ -51,7 +52,7 @@ func inOwnGroup(attr *syscall.SysProcAttr) (*syscall.SysProcAttr, bool) {
 
 // signalGroup signals the process group that leader leads.
 func signalGroup(leader int, sig syscall.Signal) {
-	if leader > 1 { // 0 would be our own group, and 1 every process
+	if leader > 1 { // 0 would mean this process's group, and 1 would mean every process.
 		_ = unix.Kill(-leader, sig)
 	}
 }

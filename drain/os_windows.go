@@ -5,11 +5,11 @@ import (
 	"syscall"
 )
 
-// sigCont is no signal: nothing stops a process here.
+// sigCont is not a real signal, because processes cannot be stopped on Windows.
 const sigCont = syscall.Signal(0)
 
-// Windows cannot be asked about a pipe while a read waits on it. These answers
-// make the grace clock run only while the pipe is empty.
+// Windows cannot report on a pipe while a read is waiting on it. With these
+// answers, the grace period runs only while the pipe is empty.
 
 func hasWriter(*os.File) bool { return true }
 func backedUp(*os.File) bool  { return true }

@@ -12,8 +12,8 @@ import (
 	"github.com/redhanded-go/redhanded/internal/proc"
 )
 
-// portable is a child on a system without waitid or /proc. It cannot be kept
-// unreaped, and those who hold its output cannot be found.
+// portable is a child on a system without waitid or /proc. There the command is
+// reaped as soon as it exits, and the holders of its output cannot be found.
 type portable struct {
 	childEvents
 	*config
@@ -26,7 +26,8 @@ type portable struct {
 func startPortable(l launch) (child, error) {
 	attr, leads := inOwnGroup(l.cmd.SysProcAttr)
 	if jobcontrol.IsTerminal(l.stdio[0]) {
-		attr, leads = l.cmd.SysProcAttr, false
+		attr = l.cmd.SysProcAttr
+		leads = false
 	}
 	if err := l.startCmd(attr); err != nil {
 		return nil, err
@@ -43,7 +44,7 @@ func (c *portable) signal(sig syscall.Signal) {
 	switch {
 	case c.leads:
 		signalGroup(c.pid, sig)
-	case sig != syscall.SIGINT && sig != syscall.SIGQUIT: // the keyboard's reach it without us
+	case sig != syscall.SIGINT && sig != syscall.SIGQUIT: // The terminal sends these two directly.
 		_ = c.cmd.Process.Signal(sig)
 	}
 }
@@ -51,7 +52,8 @@ func (c *portable) signal(sig syscall.Signal) {
 func (*portable) resume(bool)     {}
 func (*portable) treeEmpty() bool { return false }
 
-// hunt can only give those that were signalled a moment to let go.
+// killHolders cannot find holders. It only gives the signaled processes a
+// second to close the pipes.
 func (*portable) killHolders(ctx context.Context, _ *killLog, pipes []*os.File) {
 	ctx, cancel := context.WithTimeout(ctx, time.Second)
 	defer cancel() //mutate:ignore it only frees a timer early
@@ -79,11 +81,11 @@ func (c *portable) kill(ctx context.Context, kills *killLog, scope killScope) {
 func (c *portable) end(ctx context.Context, kills *killLog, scope killScope, sig syscall.Signal) {
 	var below []proc.Stat
 	if scope.tree && !c.noKill && !isClosed(c.exited) {
-		// They are lost to view as soon as the command exits.
+		// The descendants cannot be found after the command has exited.
 		below = list(ctx, func() []proc.Stat { return proc.Descendants(c.pid) })
 	}
 	c.signal(sig)
-	c.signal(sigCont) // a stopped process acts on nothing but SIGKILL
+	c.signal(sigCont) // A stopped process does not act on SIGTERM.
 	killDescendants(ctx, kills, below)
 	await(ctx, c.exited)
 }

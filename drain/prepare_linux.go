@@ -16,14 +16,14 @@ func prepare(m mode) error {
 	//mutate:ignore literal: the kernel does not read the zero
 	_, _, _ = unix.Syscall(unix.SYS_PRCTL, unix.PR_SET_NAME, uintptr(unsafe.Pointer(unsafe.StringData("drain\x00"))), 0)
 
-	// Commands would inherit an ignored signal, but not a caught one. Nothing
-	// reads this channel.
+	// Catch signals instead of ignoring them, because commands would inherit an
+	// ignored signal. Nothing reads this channel.
 	//mutate:ignore there is no signal 65
 	const lastSignal = 64
 	discarded := make(chan os.Signal, 1)
 	for sig := syscall.Signal(1); sig <= lastSignal; sig++ {
 		//mutate:ignore logic: to catch these two as well would only cost time
-		if sig != unix.SIGCHLD && sig != unix.SIGURG { // harmless, and frequent
+		if sig != unix.SIGCHLD && sig != unix.SIGURG { // These are harmless and frequent.
 			jobcontrol.Catch(discarded, sig)
 		}
 	}
@@ -33,7 +33,7 @@ func prepare(m mode) error {
 		return unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
 	}
 	if os.Getpid() != 1 {
-		return unix.EINVAL // the mounts below would be someone else's
+		return unix.EINVAL // The mounts below would affect another namespace.
 	}
 	if err := unix.Mount("", "/", "", unix.MS_REC|unix.MS_PRIVATE, ""); err != nil {
 		return err
@@ -47,15 +47,16 @@ func prepare(m mode) error {
 	return nil
 }
 
-// dropCapabilities leaves this thread's children none, even if their user id
-// is 0: exec gives such a process the whole bounding set.
+// dropCapabilities ensures that this thread's children have no capabilities. It
+// empties the bounding set too, because exec grants that set to a process with
+// user ID 0.
 func dropCapabilities() error {
 	for capability := uintptr(0); ; capability++ {
 		//mutate:ignore literal: the kernel does not read the zeros
 		err := unix.Prctl(unix.PR_CAPBSET_DROP, capability, 0, 0, 0)
 		//mutate:ignore error: the kernel's errors come unwrapped
 		if errors.Is(err, unix.EINVAL) {
-			break // past the last one
+			break // There are no more capabilities.
 		}
 		if err != nil {
 			return err

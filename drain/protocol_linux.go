@@ -13,7 +13,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// An order goes to a supervisor. One field is set.
+// A request is a message to a supervisor. Exactly one field is set.
 type request struct {
 	Start    *startRequest
 	Signal   syscall.Signal
@@ -21,7 +21,7 @@ type request struct {
 	KillTree *killTreeRequest
 }
 
-// A startOrder comes with the command's descriptors.
+// A startRequest is sent together with the command's descriptors.
 type startRequest struct {
 	Path, Dir  string
 	Args, Env  []string
@@ -37,14 +37,15 @@ type killTreeRequest struct {
 	NoKill bool
 }
 
-// A report comes from a supervisor.
+// A report is a message from a supervisor. Each field lists the events that set
+// it.
 type report struct {
 	Event     event
 	Errno     syscall.Errno  // ready, started
 	PID       int            // started
 	Stop      syscall.Signal // stopped
-	Result    Result         // ended: the exit; swept: Killed and Left
-	TreeEmpty bool           // ended, swept: no descendant is left
+	Result    Result         // ended (the exit status), treeKilled (Killed and Left)
+	TreeEmpty bool           // ended, treeKilled
 }
 
 type event int
@@ -60,8 +61,8 @@ const (
 // maxFiles is the kernel's SCM_MAX_FD.
 const maxFiles = 253
 
-// A wire carries messages and descriptors over a Unix socket. Both ends are
-// the same program, so the format can change freely.
+// A conn carries messages and descriptors over a Unix socket. Both ends are the
+// same program, so the format can change freely.
 type conn[Out, In request | report] struct {
 	socket
 	encoder *gob.Encoder
@@ -70,7 +71,7 @@ type conn[Out, In request | report] struct {
 }
 
 func newConn[Out, In request | report](f *os.File) *conn[Out, In] {
-	raw, _ := f.SyscallConn() // fails only for a nil file
+	raw, _ := f.SyscallConn() // This fails only for a nil file.
 	w := &conn[Out, In]{socket: socket{raw: raw, control: make([]byte, unix.CmsgSpace(4*maxFiles))}}
 	w.unread = bufio.NewReaderSize(&w.socket, 32<<10)
 	w.encoder, w.decoder = gob.NewEncoder(&w.socket), gob.NewDecoder(w.unread)
@@ -89,7 +90,7 @@ func (w *conn[Out, In]) receive() (message In, err error) {
 	return message, err
 }
 
-// A socket is a stream that descriptors travel along with.
+// A socket is a byte stream that can also carry descriptors.
 type socket struct {
 	raw      syscall.RawConn
 	control  []byte
@@ -105,7 +106,8 @@ func (s *socket) Write(p []byte) (n int, err error) {
 				if err != nil {
 					return err
 				}
-				n, s.outgoing = n+sent, nil
+				n = n + sent
+				s.outgoing = nil
 			}
 			return nil
 		})

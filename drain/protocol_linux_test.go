@@ -21,8 +21,8 @@ import (
 	"github.com/redhanded-go/redhanded/internal/proc"
 )
 
-// These tests take one end of the wire, to bring about what timing or a stuck
-// process otherwise would.
+// These tests act as one end of the connection, to cause situations that
+// otherwise depend on timing or on a stuck process.
 
 func socketPair(t *testing.T) (ours, theirs *os.File) {
 	fds, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC|unix.SOCK_NONBLOCK, 0)
@@ -64,7 +64,7 @@ func TestInterruptedCallIsRepeated(t *testing.T) {
 	}))
 }
 
-// A talk is with a real supervisor.
+// A supervisorClient talks to a real supervisor.
 type supervisorClient struct {
 	*testing.T
 	*server
@@ -104,7 +104,7 @@ func (k supervisorClient) run(script string) (pid int) {
 
 func TestSupervisorReportsAFailedStart(t *testing.T) {
 	k := newSupervisorClient(t)
-	k.send(request{KillTree: &killTreeRequest{}}) // too late for the last command, and so not answered
+	k.send(request{KillTree: &killTreeRequest{}}) // No command is running, so this gets no reply.
 	k.send(request{Start: &startRequest{Path: "/bin/true", Open: []bool{true}}})
 	assert.Equal(t, report{Event: started, Errno: unix.EMFILE}, k.receive(started))
 	if tty, err := jobcontrol.OpenTerminal(); err == nil {
@@ -133,7 +133,8 @@ func TestSupervisorHandlesBufferedRequests(t *testing.T) {
 
 func TestKillTreeNamesEachLiveDescendantOnce(t *testing.T) {
 	k := newSupervisorClient(t)
-	// Sessions within sessions take a round each. The last process has a zombie.
+	// Each nested session takes another round to kill. The last process has a zombie
+	// child.
 	pid := k.run(`setsid sh -c 'setsid sh -c "echo; sleep 60 & exec sleep 60" & read _ <&3' & read _`)
 	var tree []proc.Stat
 	eventually(t, "both sleep", func() bool { tree = family(pid); return len(tree) == 4 && tree[2].Command == "sleep" })
@@ -145,7 +146,7 @@ func TestKillTreeNamesEachLiveDescendantOnce(t *testing.T) {
 	assert.True(t, r.TreeEmpty)
 	assert.Equal(t, []Process{{tree[1].PID, "sh", isDescendant}, {tree[2].PID, "sleep", isDescendant}}, r.Result.Killed)
 
-	k.send(request{KillTree: &killTreeRequest{}}) // there is nothing to answer for
+	k.send(request{KillTree: &killTreeRequest{}}) // No command is running, so this gets no reply.
 	pid = k.run(`echo; read _`)
 	k.send(request{KillTree: &killTreeRequest{}})
 	eventually(t, "even with no time, it strikes once", func() bool { return !alive(pid) })
@@ -176,7 +177,7 @@ func TestKillChildrenKillsOnlyGroupsOfDescendants(t *testing.T) {
 	}
 	self := stat(t, os.Getpid())
 	bystander := fixtures.Owner(t)
-	signalGroup(1, unix.SIGTERM) // to the kernel, that would be everyone
+	signalGroup(1, unix.SIGTERM) // The kernel would take this to mean every process.
 	for name, c := range map[string]struct {
 		leads, otherSession, grandchild bool
 		groupDies                       bool
@@ -208,8 +209,8 @@ func TestKillChildrenKillsOnlyGroupsOfDescendants(t *testing.T) {
 	}
 }
 
-// impostor returns a Supervisor whose process is script, and whose answers come
-// from answer. It hangs up when answer returns.
+// fakeSupervisor returns a Supervisor whose process is script, and whose
+// reports come from answer. It closes the connection when answer returns.
 func fakeSupervisor(t *testing.T, script string, answer func(receive func() request, send func(report))) *Supervisor {
 	ours, theirs := socketPair(t)
 	s := &server{cmd: sh(script), socket: ours, conn: newConn[request, report](ours)}

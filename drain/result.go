@@ -6,33 +6,33 @@ import (
 	"time"
 )
 
-// Result tells how a command exited, whether all of its output was delivered,
-// and what it left behind.
+// A Result describes how a command exited, whether all of its output was
+// delivered, and which processes it left behind.
 type Result struct {
-	// ExitCode is the exit status, 128+N after signal N, or -1 if the command
-	// did not start or its end was not seen.
+	// ExitCode is the exit status, or 128+N if signal N ended the command. It is -1 if
+	// the command did not start or its exit could not be observed.
 	ExitCode int
 	// Signal is the signal that ended the command, or 0.
 	Signal syscall.Signal
 	// CPU is the user and system time of the command and the children that it
 	// waited for.
 	CPU time.Duration
-	// PeakMemory is the most resident bytes that any one of them had. Linux
-	// counts the parent's peak as the child's too, so under a supervisor it is
-	// at least the supervisor's few megabytes, and without one it is 0 unless
-	// the command outgrew this process.
+	// PeakMemory is the largest resident size, in bytes, of any one of those
+	// processes. Linux includes the parent's peak in a child's. Under a supervisor,
+	// the value is therefore at least the supervisor's few megabytes. Without a
+	// supervisor, it is 0 unless the command used more than this process.
 	PeakMemory int64
-	// OverMemory is true if the command was killed for passing [MaxMemory].
+	// OverMemory is true if the command was killed for exceeding [MaxMemory].
 	OverMemory bool
 	// Complete is true if the output reached its end, and the sinks took it all.
 	Complete bool
 	// Killed lists the processes that were ended, other than the command.
 	Killed []Process
-	// Left lists those that were found and are still alive.
+	// Left lists the processes that were found and are still alive.
 	Left []Process
 }
 
-// Process is a process that outlived the command.
+// A Process is a process that outlived the command.
 type Process struct {
 	PID     int    // under an isolated supervisor, the PID in its namespace
 	Command string // the kernel's short name, which may hold any byte
@@ -50,7 +50,7 @@ type ExitError struct {
 	cause error
 }
 
-// Error words the failure as os/exec does.
+// Error describes the failure in the same words as os/exec.
 func (e *ExitError) Error() string {
 	if e.Signal != 0 {
 		return "signal: " + e.Signal.String()

@@ -13,13 +13,13 @@ import (
 	"github.com/redhanded-go/redhanded/internal/proc"
 )
 
-// A keeper is the supervisor process itself. One thread both reaps and signals,
-// so no PID is signalled after it was reaped.
+// A service is the state of the supervisor process itself. One thread both
+// reaps and signals, so no PID is signaled after it has been reaped.
 type service struct {
 	conn    *conn[report, request]
-	command int  // 0 once it is reaped
-	pidfd   int  // the command's, or -1 once it is reaped
-	busy    bool // the parent awaits a last report
+	command int  // the command's PID, or 0 once it is reaped
+	pidfd   int  // the command's pidfd, or -1 once it is reaped
+	busy    bool // the parent is waiting for the command's final report
 }
 
 func serveIfAsked() {
@@ -30,13 +30,15 @@ func serveIfAsked() {
 	runtime.LockOSThread()
 	svc := &service{conn: newConn[report, request](os.Stdin)}
 	errno, _ := errors.AsType[syscall.Errno](prepare(mode(os.Args[1])))
-	if svc.send(report{Event: ready, Errno: errno}); errno == 0 {
+	svc.send(report{Event: ready, Errno: errno})
+	if errno == 0 {
 		svc.serve()
 	}
-	syscall.Exit(0) // os.Exit would run the program's coverage and race hooks
+	syscall.Exit(0) // os.Exit would run the program's coverage and race hooks.
 }
 
-// tell sends a report. If it fails, serve finds the parent gone.
+// send sends a report. A failure means that the parent is gone, which serve
+// notices.
 func (svc *service) send(r report) { _ = svc.conn.send(r) }
 
 func (svc *service) serve() {
@@ -52,12 +54,14 @@ func (svc *service) serve() {
 		case req.Start != nil:
 			pid, err := svc.fork(req.Start)
 			errno, _ := errors.AsType[syscall.Errno](err)
-			svc.command, svc.busy = pid, err == nil
+			svc.command = pid
+			svc.busy = err == nil
 			svc.send(report{Event: started, PID: pid, Errno: errno})
 		case req.KillTree != nil && svc.busy:
 			r := svc.killTree(*req.KillTree)
-			if svc.send(r); !r.TreeEmpty {
-				return // the only way to let go of survivors
+			svc.send(r)
+			if !r.TreeEmpty {
+				return // Exiting is the only way to stop being the survivors' parent.
 			}
 		case req.Resume != nil:
 			svc.resume(req.Resume.Foreground)
@@ -67,11 +71,11 @@ func (svc *service) serve() {
 	}
 }
 
-// awaitOrder returns true when there is an order to read, and false when there
-// may be a child to reap. Orphans are reaped as they die, as init would: the
-// command may be waiting for one to be gone.
+// awaitRequest returns true when there is a request to read, and false when
+// there may be a child to reap. Orphans are reaped as soon as they die, because
+// the command may be waiting for one to disappear.
 func (svc *service) awaitRequest() bool {
-	// SIGCHLD cuts the wait short, unless it came just before.
+	// SIGCHLD interrupts the wait, unless it arrived just before the wait began.
 	//mutate:ignore any short wait will do
 	const atMostMilliseconds = 20
 	if svc.conn.unread.Buffered() > 0 {
@@ -94,9 +98,10 @@ func (svc *service) fork(req *startRequest) (int, error) {
 		case !open:
 			files[i] = ^uintptr(0)
 		case len(fds) == 0:
-			return 0, unix.EMFILE // the kernel drops what we have no room for
+			return 0, unix.EMFILE // The kernel drops descriptors when this process has too many.
 		default:
-			files[i], fds = uintptr(fds[0]), fds[1:]
+			files[i] = uintptr(fds[0])
+			fds = fds[1:]
 		}
 	}
 	attr := &syscall.SysProcAttr{Setsid: req.Setsid, Setpgid: !req.Setsid, Pdeathsig: unix.SIGKILL, PidFD: &svc.pidfd}
@@ -106,7 +111,8 @@ func (svc *service) fork(req *startRequest) (int, error) {
 			return 0, err
 		}
 		defer unix.Close(tty)
-		attr.Foreground, attr.Ctty = true, tty
+		attr.Foreground = true
+		attr.Ctty = tty
 	}
 	return syscall.ForkExec(req.Path, req.Args, &syscall.ProcAttr{Dir: req.Dir, Env: req.Env, Files: files, Sys: attr})
 }
@@ -118,8 +124,9 @@ func (svc *service) resume(foreground bool) {
 	signalGroup(svc.command, unix.SIGCONT)
 }
 
-// reap collects the dead, and reports whether no child is left. A subreaper
-// without children has no descendants, so a clean command needs no scan.
+// reap reaps every dead child, and reports whether no child is left. A
+// subreaper without children has no descendants, so a command that leaves
+// nothing needs no scan.
 func (svc *service) reap(killing bool) (treeEmpty bool) {
 	var exit *Result
 	for {
@@ -136,7 +143,8 @@ func (svc *service) reap(killing bool) (treeEmpty bool) {
 		case status.Stopped():
 			svc.send(report{Event: stopped, Stop: status.StopSignal()})
 		default:
-			exit, svc.command = new(exited(status)), 0
+			exit = new(exited(status))
+			svc.command = 0
 			exit.CPU = time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 			exit.PeakMemory = int64(usage.Maxrss) << 10 //nolint:unconvert // 32 bits on some machines
 		}
@@ -150,10 +158,11 @@ func (svc *service) reap(killing bool) (treeEmpty bool) {
 	return treeEmpty
 }
 
-// sweep kills every descendant.
+// killTree kills every descendant.
 func (svc *service) killTree(req killTreeRequest) report {
 	r := report{Event: treeKilled}
-	command, seen := svc.command, make(map[identity]bool)
+	command := svc.command
+	seen := make(map[identity]bool)
 	deadline := time.Now().Add(req.Within)
 	wait := 50 * time.Microsecond //mutate:ignore any short pause will do
 	for !svc.reap(true) {
@@ -173,18 +182,22 @@ func (svc *service) killTree(req killTreeRequest) report {
 		time.Sleep(wait)                       //mutate:ignore it only spares the processor
 		wait = min(2*wait, 5*time.Millisecond) //mutate:ignore any short pause will do
 	}
-	svc.busy, r.TreeEmpty = false, true
+	svc.busy = false
+	r.TreeEmpty = true
 	return r
 }
 
-// partition moves those that are still alive from the killed to the left.
+// partition splits the signaled processes into those that died and those that
+// are still alive.
 func partition(signalled []Process, below []proc.Stat, spared bool) (killed, left []Process) {
-	reason, alive := survived, make(map[int]bool)
+	reason := survived
+	alive := make(map[int]bool)
 	if spared {
 		reason = isDescendant
 	}
 	for _, s := range below {
-		if alive[s.PID] = !s.Dead(); alive[s.PID] {
+		alive[s.PID] = !s.Dead()
+		if alive[s.PID] {
 			left = append(left, Process{s.PID, s.Command, reason})
 		}
 	}
@@ -196,12 +209,12 @@ func partition(signalled []Process, below []proc.Stat, spared bool) (killed, lef
 	return killed, left
 }
 
-// killChildren kills our children, whose PIDs are ours until we reap them.
-// Their children then become ours.
+// killChildren kills this process's children, whose PIDs cannot be reused until
+// it reaps them. Their children then become its children.
 func killChildren(below []proc.Stat) {
 	self := os.Getpid()
 	if self == 1 {
-		_ = unix.Kill(-1, unix.SIGKILL) // the whole namespace, at one stroke
+		_ = unix.Kill(-1, unix.SIGKILL) // This kills every other process in the namespace.
 		return
 	}
 	session, _ := unix.Getsid(0)
@@ -209,8 +222,8 @@ func killChildren(below []proc.Stat) {
 		if s.Parent != self {
 			continue
 		}
-		// No fork outruns a signal to its group. A group is wholly ours if a
-		// descendant made it, or made its session.
+		// A process cannot escape a signal to its group by forking. A group has only
+		// descendants in it if a descendant created the group or its session.
 		if s.Group == s.PID || s.Session != session {
 			signalGroup(s.Group, unix.SIGKILL)
 		}

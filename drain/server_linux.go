@@ -15,8 +15,8 @@ import (
 	"github.com/redhanded-go/redhanded/internal/proc"
 )
 
-// A supervisor is started with exactly two arguments: its name and a mode. It
-// is told by these, because commands would inherit a variable.
+// A supervisor is started with exactly two arguments, its name and a mode. An
+// environment variable would not do, because commands would inherit it.
 const supervisorName = "redhanded-drain-supervisor"
 
 type mode string
@@ -24,10 +24,10 @@ type mode string
 const (
 	subreaper     mode = "subreaper"
 	pidNamespace  mode = "pid-namespace"
-	userNamespace mode = "user-namespace" // and a PID namespace in it
+	userNamespace mode = "user-namespace" // a PID namespace inside a user namespace
 )
 
-// A server is one supervisor process, as its parent sees it.
+// A server is the parent's handle on one supervisor process.
 type server struct {
 	cmd     *exec.Cmd
 	socket  *os.File
@@ -47,7 +47,7 @@ func startServer(isolated bool) (*server, error) {
 	attr.Cloneflags |= unix.CLONE_NEWUSER
 	attr.UidMappings = []syscall.SysProcIDMap{{ContainerID: os.Geteuid(), HostID: os.Geteuid(), Size: 1}}
 	attr.GidMappings = []syscall.SysProcIDMap{{ContainerID: os.Getegid(), HostID: os.Getegid(), Size: 1}}
-	attr.AmbientCaps = []uintptr{unix.CAP_SYS_ADMIN, unix.CAP_SETPCAP} // to mount, then to drop them all
+	attr.AmbientCaps = []uintptr{unix.CAP_SYS_ADMIN, unix.CAP_SETPCAP} // to mount /proc, and then drop every capability
 	s, err := spawn(userNamespace, attr)
 	if err != nil {
 		return nil, fmt.Errorf("no PID namespace: %w (%w)", err, errors.ErrUnsupported)
@@ -60,10 +60,17 @@ func spawn(m mode, attr *syscall.SysProcAttr) (*server, error) {
 	if err != nil {
 		return nil, fmt.Errorf("starting a supervisor: %w", err)
 	}
-	_ = unix.SetNonblock(fds[0], true) // so that Close interrupts a read
+	_ = unix.SetNonblock(fds[0], true) // This lets Close interrupt a read.
 	ours, theirs := os.NewFile(uintptr(fds[0]), "supervisor"), os.NewFile(uintptr(fds[1]), "parent")
-	// The socket is its stdin, so that descriptors from 3 up reach the commands.
-	cmd := &exec.Cmd{Path: proc.Self, Args: []string{supervisorName, string(m)}, Stdin: theirs, Stderr: os.Stderr, SysProcAttr: attr}
+	// The socket is the supervisor's stdin, so that commands inherit descriptors 3 and
+	// above unchanged.
+	cmd := &exec.Cmd{
+		Path:        proc.Self,
+		Args:        []string{supervisorName, string(m)},
+		Stdin:       theirs,
+		Stderr:      os.Stderr,
+		SysProcAttr: attr,
+	}
 	err = cmd.Start()
 	theirs.Close()
 	if err != nil {
@@ -82,19 +89,22 @@ func spawn(m mode, attr *syscall.SysProcAttr) (*server, error) {
 	return s, nil
 }
 
-// usable reports whether the process is alive and has nothing left to run.
+// usable reports whether the process is alive and has no survivors of an
+// earlier command.
 func (s *server) usable() bool { return !s.retired.Load() && hasWriter(s.socket) }
 
-// wake continues a supervisor that its command has stopped.
+// sendContinue continues the supervisor, in case its command has stopped it.
 func (s *server) sendContinue() { _ = s.cmd.Process.Signal(unix.SIGCONT) }
 
-// shutDown closes the socket, which is the order to end everything and exit.
+// shutDown closes the socket, which tells the supervisor to kill every
+// descendant and exit.
 func (s *server) shutDown() error {
 	s.socket.Close()
 	s.sendContinue()
 	defer time.AfterFunc(DefaultDeadline+time.Second, func() { _ = s.cmd.Process.Kill() }).Stop()
 	if err := s.cmd.Wait(); err != nil {
-		return fmt.Errorf("the supervisor died: %s", err.Error()) // not wrapped: it is not the command's exit
+		// Do not wrap err, or it would look like the command's exit status.
+		return fmt.Errorf("the supervisor died: %s", err.Error())
 	}
 	return nil
 }

@@ -22,7 +22,8 @@ import (
 
 func init() { programs["drain"] = drainProgram }
 
-// standIn runs the command that follows "--", in the ways named before it.
+// drainProgram runs the command that follows "--", with the options that are
+// named before it.
 func drainProgram(args []string) int {
 	dashes := slices.Index(args, "--")
 	cmd := exec.Command(args[dashes+1], args[dashes+2:]...)
@@ -62,8 +63,9 @@ func drainProgram(args []string) int {
 	return res.ExitCode
 }
 
-// shell returns a script that has standIn on its PATH as drain. $where is a
-// script that tells whether its process group has the terminal.
+// shell returns a script that has drainProgram on its PATH as drain. The
+// environment variable $where holds a script that prints whether its process
+// group has the terminal.
 func shell(t *testing.T, script string) *exec.Cmd {
 	self, err := os.Executable()
 	require.NoError(t, err)
@@ -92,7 +94,7 @@ func onTerminal(t *testing.T, script string) *session {
 	signal.Stop(caught)
 	require.NoError(t, err)
 	watchdog := time.AfterFunc(defaultTimeout, func() {
-		// The screen ends only when all who hold it are gone.
+		// Reading the terminal ends only when every process that holds it is gone.
 		for _, s := range family(cmd.Process.Pid) {
 			_ = syscall.Kill(s.PID, syscall.SIGKILL)
 		}

@@ -15,24 +15,26 @@ import (
 	"github.com/redhanded-go/redhanded/internal/jobcontrol"
 )
 
-// trailingBytes is how much may be written after the command's exit while a
-// slow sink stops the grace clock. Without a limit, a writer that always
-// outruns the sink would stop the clock for ever.
+// maxTrailingBytes limits how much output may follow the command's exit while a
+// slow sink pauses the clock. Without a limit, a writer that is always faster
+// than the sink would pause the clock forever.
 const maxTrailingBytes = 4 << 20
 
-// streams connects a command's standard files to its caller's.
+// streams connects a command's standard input, output and error to the caller's
+// readers and writers. A sink is a writer that the caller set as cmd.Stdout or
+// cmd.Stderr.
 type streams struct {
-	stdio      [3]*os.File // what the command gets
-	childFiles []*os.File  // those of stdio that we opened
+	stdio      [3]*os.File // the files that the command gets
+	childFiles []*os.File  // the files in stdio that this package opened
 	outputs    []*output
 
 	source   io.Reader // a cmd.Stdin that is not a file
-	input    *os.File  // the pipe that it is copied to
+	input    *os.File  // the pipe that source is copied to
 	inputErr chan error
 
 	open   atomic.Int32  // outputs that are still being copied
-	ended  chan struct{} // closed when there is none
-	failed chan error    // a sink's error
+	ended  chan struct{} // closed when open reaches zero
+	failed chan error    // receives the error of each sink that fails
 }
 
 // An output is one pipe and the sink that it is copied to.
@@ -46,7 +48,8 @@ type output struct {
 	err     error
 }
 
-// connect makes the pipes. With lendTerminal, a terminal is not put behind one.
+// connect creates the pipes. If lendTerminal is true, a sink that is a terminal
+// is passed to the command without a pipe.
 func connect(cmd *exec.Cmd, lendTerminal bool) (*streams, error) {
 	s := &streams{ended: make(chan struct{}), failed: make(chan error, 2), inputErr: make(chan error, 1)}
 	var errs [3]error
@@ -64,8 +67,8 @@ func connect(cmd *exec.Cmd, lendTerminal bool) (*streams, error) {
 	return s, nil
 }
 
-// sameWriter reports whether two sinks are one, as after 2>&1. They then share
-// a pipe, which keeps their lines in order.
+// sameWriter reports whether two sinks are the same, as after 2>&1. Such sinks
+// share a pipe, which keeps their lines in order.
 func sameWriter(a, b io.Writer) bool {
 	fileA, _ := a.(*os.File)
 	fileB, _ := b.(*os.File)
@@ -82,7 +85,9 @@ func (s *streams) from(source io.Reader) (*os.File, error) {
 		return f, nil
 	}
 	r, w, err := os.Pipe()
-	s.source, s.input, s.childFiles = source, w, append(s.childFiles, r)
+	s.source = source
+	s.input = w
+	s.childFiles = append(s.childFiles, r)
 	return r, err
 }
 
@@ -105,14 +110,15 @@ func (s *streams) null(flag int) (*os.File, error) {
 	return f, err
 }
 
-// abandon closes everything, for a command that did not start.
+// closeAll closes the files of a command that did not start.
 func (s *streams) closeAll() {
 	for _, f := range slices.Concat(s.childFiles, s.readEnds(), []*os.File{s.input}) {
 		f.Close()
 	}
 }
 
-// flow starts the copying, once the command has its files.
+// startCopying starts copying input and output. Call it after the command has
+// started.
 func (s *streams) startCopying(job *jobcontrol.Job) {
 	for _, f := range s.childFiles {
 		f.Close()
@@ -133,8 +139,9 @@ func (s *streams) startCopying(job *jobcontrol.Job) {
 	}
 }
 
-// feed copies the input. Nothing waits for it, since a Read cannot be
-// interrupted, and a command need not read all of its input.
+// copyInput copies cmd.Stdin to the command. Nothing waits for it to return,
+// because a Read cannot be interrupted and a command need not read all of its
+// input.
 func (s *streams) copyInput() {
 	defer s.input.Close()
 	w := &inputPipe{pipe: s.input}
@@ -143,7 +150,8 @@ func (s *streams) copyInput() {
 	}
 }
 
-// inputPipe tells a failure to write from a failure to read.
+// An inputPipe records a failed write, so that it can be told from a failed
+// read.
 type inputPipe struct {
 	pipe   *os.File
 	broken bool
@@ -155,11 +163,12 @@ func (w *inputPipe) Write(p []byte) (int, error) {
 	return n, err
 }
 
-// copy delivers the pipe's bytes until EOF, or until finish cuts it short.
+// copy delivers the pipe's bytes until EOF, or until finish sets a read
+// deadline.
 func (o *output) copy() {
 	_, err := io.Copy(o, o.pipe)
 	if errors.Is(err, os.ErrDeadlineExceeded) {
-		// In this order: once no one writes, the count is final.
+		// Check for writers first. If there is none, the count of buffered bytes is final.
 		open := hasWriter(o.pipe)
 		_ = o.pipe.SetReadDeadline(time.Time{})
 		if _, rest := io.CopyN(o, o.pipe, buffered(o.pipe)); !open {
@@ -169,8 +178,8 @@ func (o *output) copy() {
 	o.eof.Store(err == nil)
 }
 
-// Write never fails: after the sink has, the pipe is still emptied, so that
-// its EOF tells when the last writer is gone.
+// Write writes to the sink and never fails. After the sink has failed, the pipe
+// must still be read, so that EOF shows when the last writer is gone.
 func (o *output) Write(p []byte) (int, error) {
 	o.total.Add(int64(len(p)))
 	if o.err != nil {
@@ -191,10 +200,10 @@ func (o *output) Write(p []byte) (int, error) {
 
 func (o *output) held() bool { return !o.eof.Load() && hasWriter(o.pipe) }
 
-// held reports whether anyone still has a write end.
+// held reports whether any process still has a write end of an output pipe.
 func (s *streams) held() bool { return slices.ContainsFunc(s.outputs, (*output).held) }
 
-// stalled reports whether a slow sink is holding up a writer.
+// stalled reports whether a slow sink may be blocking a writer.
 func (s *streams) stalled() bool {
 	return slices.ContainsFunc(s.outputs, func(o *output) bool { return o.writing.Load() && backedUp(o.pipe) })
 }
@@ -214,13 +223,13 @@ func (s *streams) readEnds() []*os.File {
 	return pipes
 }
 
-// finish delivers the rest of the output, however long the sinks take. A pipe
-// that is still held is read only as far as it is filled.
+// finish delivers the rest of the output, however long the sinks take. From a
+// pipe that is still held, it reads only the bytes that are already there.
 func (s *streams) finish() (complete bool, err error) {
 	s.input.Close()
 	for _, o := range s.outputs {
 		if o.held() && o.pipe.SetReadDeadline(time.Now()) != nil {
-			o.pipe.Close() // Windows pipes have no deadlines
+			o.pipe.Close() // Windows pipes have no deadlines.
 		}
 	}
 	<-s.ended
@@ -237,7 +246,7 @@ func (s *streams) finish() (complete bool, err error) {
 }
 
 // control calls f with the file's descriptor, unless the file is nil or closed.
-// Unlike Fd, it leaves the file's deadlines working.
+// Unlike Fd, it does not disable the file's deadlines.
 func control(file *os.File, f func(fd uintptr)) {
 	if conn, err := file.SyscallConn(); err == nil {
 		_ = conn.Control(f)

@@ -37,7 +37,7 @@ func TestSlowSinkGetsEveryByte(t *testing.T) {
 			e := fixtures.Escapee(t, fixtures.Heartbeats)
 			var out bytes.Buffer
 			in, proceed := pipe(t)
-			// The sink takes nothing until well after the escapee has been dealt with.
+			// The sink blocks until well after the escapee has been killed or left.
 			logged, send := context.WithCancel(timeoutContext(t))
 			cmd := sh(`echo; read _; head -c 2000 /dev/zero; "$@"`, e.Cmd.Args...)
 			cmd.Stdin, cmd.Stdout = in, onOutput(&out, func() {
@@ -53,7 +53,8 @@ func TestSlowSinkGetsEveryByte(t *testing.T) {
 	}
 }
 
-// inRealTime marks a test that waits out what TestGraceClock shows at once.
+// inRealTime marks a test that checks with real waits what TestGraceClock
+// checks on a fake clock.
 func inRealTime(t *testing.T) {
 	if testing.Short() {
 		t.Skip("it waits for real")
@@ -64,7 +65,8 @@ func inRealTime(t *testing.T) {
 // slowly returns a sink whose first few writes each take d.
 func slowly(out io.Writer, writes int, d time.Duration) io.Writer {
 	return writerFunc(func(p []byte) (int, error) {
-		if writes--; writes >= 0 {
+		writes--
+		if writes >= 0 {
 			time.Sleep(d)
 		}
 		return out.Write(p)
@@ -114,7 +116,8 @@ func TestOutputKeepsCount(t *testing.T) {
 	var writes int
 	o.sink = writerFunc(func(p []byte) (int, error) {
 		assert.True(t, o.writing.Load())
-		if writes++; writes > 1 {
+		writes++
+		if writes > 1 {
 			return 0, broken
 		}
 		return len(p), nil
@@ -185,7 +188,8 @@ func TestWhatTheCommandIsGiven(t *testing.T) {
 	}
 }
 
-// crowded leaves this process only so many free descriptors while f runs.
+// withFreeDescriptors calls f while this process has only the given number of
+// free descriptors.
 func withFreeDescriptors(t *testing.T, free int, f func()) {
 	require.NoError(t, syscall.Setrlimit(unix.RLIMIT_NOFILE, &syscall.Rlimit{Cur: 64, Max: 64}))
 	var taken []int

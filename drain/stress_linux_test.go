@@ -16,7 +16,7 @@ import (
 
 var executions = flag.Int("executions", 160, "how many commands TestStress runs")
 
-// TestMain looks for leaked goroutines.
+// TestMain checks that this test leaks no goroutines.
 func TestStress(t *testing.T) {
 	verifyNoLeaks(t)
 	var group errgroup.Group

@@ -28,9 +28,9 @@ type supervised struct {
 	since   time.Time
 
 	exit     report        // set before exited is closed
-	killTree report        // set before quiet is closed
-	lost     bool          // likewise: the supervisor has gone
-	finished chan struct{} // closed when the supervisor has no more to say
+	killTree report        // set before finished is closed
+	lost     bool          // set before finished is closed: the supervisor has gone
+	finished chan struct{} // closed after the supervisor's final report
 }
 
 func (s *server) start(ctx context.Context, l launch, release func()) (child, error) {
@@ -43,7 +43,7 @@ func (s *server) start(ctx context.Context, l launch, release func()) (child, er
 	runtime.KeepAlive(l)
 	var r report
 	if err == nil {
-		// A command can stop its supervisor before that has answered.
+		// A command can stop its supervisor before the supervisor has replied.
 		stop := context.AfterFunc(ctx, s.sendContinue)
 		r, err = s.conn.receive()
 		stop()
@@ -54,12 +54,19 @@ func (s *server) start(ctx context.Context, l launch, release func()) (child, er
 	if r.Errno != 0 {
 		return nil, &fs.PathError{Op: "fork/exec", Path: req.Path, Err: r.Errno}
 	}
-	c := &supervised{childEvents: newChildEvents(r.PID), config: l.config, server: s, release: release, since: since, finished: make(chan struct{})}
+	c := &supervised{
+		childEvents: newChildEvents(r.PID),
+		config:      l.config,
+		server:      s,
+		release:     release,
+		since:       since,
+		finished:    make(chan struct{}),
+	}
 	go c.listen()
 	return c, nil
 }
 
-// describe turns a launch into an order and its descriptors.
+// describe returns the request and the descriptors that start a launch.
 func describe(l launch) (*startRequest, []int, error) {
 	cmd := l.cmd
 	attr, _ := inOwnGroup(cmd.SysProcAttr)
@@ -72,7 +79,7 @@ func describe(l launch) (*startRequest, []int, error) {
 		req.Args = []string{req.Path}
 	}
 	if !filepath.IsAbs(req.Dir) {
-		// This process may have moved since the supervisor started.
+		// This process may have changed directory since the supervisor started.
 		here, err := unix.Getwd()
 		if err != nil {
 			return nil, nil, fmt.Errorf("working directory: %w", err)
@@ -82,8 +89,9 @@ func describe(l launch) (*startRequest, []int, error) {
 	var fds []int
 	for _, f := range slices.Concat(l.stdio[:], cmd.ExtraFiles) {
 		fd := int(f.Fd())
-		open := fd >= 0 // not for a nil or closed file
-		if req.Open = append(req.Open, open); open {
+		open := fd >= 0 // false for a nil or closed file
+		req.Open = append(req.Open, open)
+		if open {
 			fds = append(fds, fd)
 		}
 	}
@@ -111,7 +119,8 @@ func (c *supervised) listen() {
 			c.stop(r.Stop)
 		case r.Event == ended:
 			c.exit = r
-			if close(c.exited); r.TreeEmpty {
+			close(c.exited)
+			if r.TreeEmpty {
 				return
 			}
 		case r.Event == treeKilled:
@@ -121,7 +130,8 @@ func (c *supervised) listen() {
 	}
 }
 
-// tell sends an order. If it fails, listen finds the supervisor gone.
+// send sends a request. A failure means that the supervisor is gone, which
+// listen notices.
 func (c *supervised) send(req request) { _ = c.server.conn.send(req) }
 
 func (c *supervised) signal(sig syscall.Signal) { c.send(request{Signal: sig}) }
@@ -148,7 +158,7 @@ func (c *supervised) kill(ctx context.Context, kills *killLog, scope killScope) 
 		c.signal(unix.SIGKILL)
 		await(ctx, c.exited)
 	}
-	// Half the time, so that its report of survivors comes before our deadline.
+	// Allow half of the deadline, so that the report of survivors arrives in time.
 	c.send(request{KillTree: &killTreeRequest{Within: c.deadline / 2, NoKill: c.noKill}})
 	if !await(ctx, c.finished) {
 		_ = c.server.cmd.Process.Kill()
@@ -167,7 +177,7 @@ func (c *supervised) reap() (Result, error) {
 	defer c.release()
 	<-c.finished
 	if !c.exit.TreeEmpty && !c.killTree.TreeEmpty {
-		c.server.retired.Store(true) // its survivors would count as the next command's
+		c.server.retired.Store(true) // The survivors would be attributed to the next command.
 	}
 	res := c.exit.Result
 	if c.exit.Event != ended {

@@ -8,25 +8,27 @@ import (
 	"sync/atomic"
 )
 
-// initialized keeps a program that cannot serve as a supervisor from being
-// started as one: it would run its main again, and so on without end.
+// initialized is true once Init has been called. A program that does not call
+// Init must not be started as a supervisor, because it would run its main
+// function again without end.
 var initialized atomic.Bool
 
-// Init lets this program be its own [Supervisor]. Call it first in main,
-// TestMain or an init function. In a process that was started as a supervisor
-// it serves and exits; in any other it returns at once.
+// Init lets this program act as its own [Supervisor]. Call it first in main,
+// TestMain or an init function. In a process that was started as a supervisor,
+// Init runs commands and then exits. In any other process, it returns at once.
 func Init() {
 	serveIfAsked()
 	initialized.Store(true)
 }
 
-// A Supervisor is a process that runs commands one at a time, adopts their
-// orphans, and so can end every descendant. If this process dies, even by
-// SIGKILL, it ends the running command's whole tree and exits. Pass it to
-// [Under].
+// A Supervisor is a process that runs commands one at a time. It adopts their
+// orphans, so it can end every descendant. If this process dies, even by
+// SIGKILL, the supervisor kills the running command's process tree and exits.
+// Pass it to [Under].
 //
-// It is safe for concurrent use: commands take turns. If it is killed, the
-// running command fails and the next one gets a new process.
+// A Supervisor is safe for concurrent use, and runs the commands serially. If
+// its process is killed, the running command fails and the next command gets a
+// new process.
 type Supervisor struct {
 	isolated bool
 	busy     chan struct{}
@@ -35,15 +37,17 @@ type Supervisor struct {
 	server *server // nil once closed
 }
 
-// NewSupervisor starts a supervisor, which is this program run again. The
-// error wraps [errors.ErrUnsupported] off Linux, and if [Init] was not called.
+// NewSupervisor starts a supervisor by running this program again. The error
+// wraps [errors.ErrUnsupported] on systems other than Linux, and if [Init] was
+// not called.
 func NewSupervisor() (*Supervisor, error) { return newSupervisor(false) }
 
 // NewIsolatedSupervisor starts a supervisor as PID 1 of a new PID namespace
-// with its own /proc, so that its commands can signal neither it nor any
-// process outside. They keep the caller's user id. A caller without the
-// privilege gets a user namespace too, in which commands have no capability.
-// The error also wraps [errors.ErrUnsupported] where the kernel refuses.
+// with its own /proc. Its commands cannot signal the supervisor or any process
+// outside the namespace. They keep the caller's user ID. An unprivileged caller
+// also gets a user namespace, in which commands have no capabilities. The error
+// also wraps [errors.ErrUnsupported] if the kernel refuses to create the
+// namespaces.
 func NewIsolatedSupervisor() (*Supervisor, error) { return newSupervisor(true) }
 
 func newSupervisor(isolated bool) (*Supervisor, error) {
@@ -58,7 +62,7 @@ func newSupervisor(isolated bool) (*Supervisor, error) {
 }
 
 // Close ends the supervisor and any command that it is running, and waits for
-// them. It does nothing to a nil or closed Supervisor.
+// both. It does nothing if s is nil or already closed.
 func (s *Supervisor) Close() error {
 	if s == nil {
 		return nil
@@ -66,7 +70,8 @@ func (s *Supervisor) Close() error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	server := s.server
-	if s.server = nil; server == nil {
+	s.server = nil
+	if server == nil {
 		return nil
 	}
 	return server.stop()
@@ -94,7 +99,7 @@ func (s *Supervisor) start(ctx context.Context, l launch) (child, error) {
 	return c, err
 }
 
-// ready returns a server that can take a command.
+// ready returns a server that can run a command.
 func (s *Supervisor) ready() (*server, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -102,7 +107,7 @@ func (s *Supervisor) ready() (*server, error) {
 		return nil, errors.New("the supervisor is closed")
 	}
 	if !s.server.usable() {
-		_ = s.server.stop() // the command that it failed has told why
+		_ = s.server.stop() // The previous command has already reported this failure.
 		server, err := startServer(s.isolated)
 		if err != nil {
 			return nil, err

@@ -14,7 +14,7 @@ import (
 )
 
 // eachReader runs a test on commands that echo what is typed. The "dev tty"
-// form reaches for the terminal as ssh does, with no warning.
+// form opens /dev/tty by itself, as ssh does.
 func eachReader(t *testing.T, test func(t *testing.T, asks string)) {
 	const (
 		stdin = ` -- sh -c 'while echo ready && read x; do echo "got $x"; done'`

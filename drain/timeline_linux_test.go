@@ -21,8 +21,8 @@ import (
 	"github.com/redhanded-go/redhanded/internal/proc"
 )
 
-// A puppet is a command on synctest's clock, which notes what is done to it and
-// when. Its output is a real pipe that no one copies.
+// A fakeChild is a command on synctest's clock. It records each call and its
+// time. Its output is a real pipe that nothing reads.
 type fakeChild struct {
 	childEvents
 	*Execution
@@ -78,7 +78,7 @@ func (p *fakeChild) killHolders(ctx context.Context, _ *killLog, _ []*os.File) {
 func (p *fakeChild) exit()        { close(p.exited) }
 func (p *fakeChild) closeOutput() { p.writer.Close() }
 
-// after lets time pass, and the execution do all that it can.
+// after advances the clock, and waits until the execution is blocked.
 func (p *fakeChild) after(d time.Duration) *fakeChild {
 	p.begin()
 	time.Sleep(d)
@@ -86,8 +86,8 @@ func (p *fakeChild) after(d time.Duration) *fakeChild {
 	return p
 }
 
-// play runs an execution beside a script, and returns the puppet's notes. The
-// execution starts at the script's first call of after.
+// runFake runs an execution while script drives its fakeChild, and returns the
+// recorded calls. The execution starts at the script's first call of after.
 func runFake(t *testing.T, script func(*fakeChild), opts ...Option) (notes string, err error) {
 	r, w := pipe(t)
 	synctest.Test(t, func(t *testing.T) {
@@ -165,7 +165,7 @@ func TestTimeline(t *testing.T) {
 			script: func(p *fakeChild) {
 				p.closeOutput()
 				p.after(ms).job.Signals <- syscall.SIGINT
-				p.stop(syscall.SIGTSTP) // with no terminal, that is its own affair
+				p.stop(syscall.SIGTSTP) // Without a terminal, a stop needs no response.
 				p.after(ms).exit()
 			},
 			want: "1ms signal 2, 2ms reap",
@@ -217,7 +217,7 @@ func TestTimeline(t *testing.T) {
 }
 
 func TestExitTakesPrecedenceOverCancellation(t *testing.T) {
-	for range 20 { // select takes either
+	for range 20 { // A select picks a ready case at random.
 		_, err := runFake(t, func(p *fakeChild) { p.closeOutput(); p.exit(); p.cancel() })
 		require.NoError(t, err)
 	}
@@ -226,7 +226,7 @@ func TestExitTakesPrecedenceOverCancellation(t *testing.T) {
 func TestGraceClock(t *testing.T) {
 	for name, c := range map[string]struct {
 		sinkBusy       bool
-		short, written int64 // of half a pipe; since the exit
+		short, written int64 // bytes short of half a pipe, and bytes written since the exit
 		want           string
 	}{
 		"a writer waits for the sink":    {true, 0, 4 << 20, "3s"},
@@ -254,7 +254,7 @@ func TestAwaitPrefersDoneToTheDeadline(t *testing.T) {
 	done := make(chan struct{})
 	assert.False(t, await(cancelled(), done))
 	close(done)
-	for range 20 { // select takes either
+	for range 20 { // A select picks a ready case at random.
 		require.True(t, await(cancelled(), done))
 	}
 }

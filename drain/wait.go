@@ -5,8 +5,9 @@ import (
 	"time"
 )
 
-// within runs f, and stops waiting for it when ctx is done: a read in /proc
-// can block for as long as the process that it describes is stuck.
+// within calls f and reports whether f returned before ctx was done. It does
+// not wait any longer, because a read in /proc can block for as long as the
+// process that it describes is stuck.
 func within(ctx context.Context, f func()) (finished bool) {
 	done := make(chan struct{})
 	go func() {
@@ -26,7 +27,8 @@ func await(ctx context.Context, done <-chan struct{}) bool {
 	}
 }
 
-// pause sleeps for d, and reports whether ctx has time left.
+// pause sleeps for d or until ctx is done. It reports whether ctx is still
+// active.
 func pause(ctx context.Context, d time.Duration) bool {
 	select {
 	case <-time.After(d):

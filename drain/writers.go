@@ -7,17 +7,18 @@ import (
 )
 
 // KillWriters kills the processes that hold a write end of any of the pipes,
-// and returns how many. It is for callers who own their pipes: call it when
-// the command has exited, then read to EOF.
+// and returns how many it killed. It is for callers that create their own
+// pipes. Call it after the command has exited, and then read to EOF. It does
+// not wait for a holder that is still working.
 //
-// since is when the command was started. A holder that is older, by the
-// kernel's clock of 10 ms, was handed the pipe and is spared, as are readers,
-// this process and its ancestors. The error names each writer that is left,
-// other than this process. The search ends with ctx, or after
-// [DefaultDeadline].
+// The argument since is the time when the command was started. An older holder
+// received the pipe from someone else, and is left alive. The kernel records
+// start times to 10 ms. Readers, this process and its ancestors are also left
+// alive. The error names each writer that remains, other than this process. The
+// search ends when ctx is done, or after [DefaultDeadline].
 //
-// Files that are nil, closed or not anonymous pipes are skipped. Off Linux it
-// returns 0 at once.
+// KillWriters skips files that are nil, closed or not anonymous pipes. On
+// systems other than Linux, it returns 0 at once.
 func KillWriters(ctx context.Context, since time.Time, pipes ...*os.File) (int, error) {
 	return killWriters(ctx, since, pipes)
 }

@@ -24,7 +24,7 @@ func killWriters(ctx context.Context, since time.Time, pipes []*os.File) (int, e
 	err := ctx.Err()
 	kills.waitForDeaths(ctx)
 	killed, left := kills.close(slog.New(slog.DiscardHandler))
-	if err == nil && !accountedFor { // with time left, the hunt has finished
+	if err == nil && !accountedFor { // There is time left, so killHolders has returned.
 		err = errors.New("a pipe is held by a writer that cannot be seen")
 	}
 	for _, p := range left {
@@ -33,23 +33,23 @@ func killWriters(ctx context.Context, since time.Time, pipes []*os.File) (int, e
 	return len(killed), err
 }
 
-// hunt kills the writers that the warrant covers, until none is left. It
-// reports whether the pipes are free, or held by writers that it saw.
+// killHolders kills the writers that the policy allows, until none is left. It
+// reports whether the pipes are now free or held by writers that it could see.
 func killHolders(ctx context.Context, kills *killLog, files []*os.File, policy killPolicy) (accountedFor bool) {
 	held := func() bool { return len(heldPipes(files)) > 0 }
 	return scanUntilFree(ctx, held, func() scanResult { return policy.scan(ctx, kills, heldPipes(files)) })
 }
 
-// A sighting is what one scan came upon.
+// A scanResult says what one scan found.
 type scanResult struct {
-	killed bool // a writer, which it killed
-	spared bool // a writer that stays
-	forked bool // some process started meanwhile
+	killed bool // the scan killed a writer
+	spared bool // the scan left a writer alive
+	forked bool // some process started during the scan
 }
 
-// untilQuiet scans for as long as that may free the pipes.
+// scanUntilFree repeats scan for as long as another scan may free the pipes.
 func scanUntilFree(ctx context.Context, held func() bool, scan func() scanResult) (accountedFor bool) {
-	// One quiet round proves little: a writer may fork and exit behind the scan.
+	// One empty scan proves little, because a writer may fork and exit while it runs.
 	const quietRounds = 3
 	for quiet := 0; held(); {
 		if quiet == quietRounds {
@@ -57,7 +57,8 @@ func scanUntilFree(ctx context.Context, held func() bool, scan func() scanResult
 		}
 		found := scan()
 		accountedFor = found.spared
-		if quiet++; found.killed || found.forked && !found.spared {
+		quiet++
+		if found.killed || found.forked && !found.spared {
 			quiet = 0
 		}
 		if !pause(ctx, 2*time.Millisecond) {
@@ -78,10 +79,12 @@ func heldPipes(files []*os.File) (pipes []proc.Pipe) {
 	return pipes
 }
 
-// scan looks at every process once. It starts at the newest, and strikes as it
-// goes, because a writer that keeps forking is not there for long.
+// scan checks every process once. It starts with the newest and kills each
+// writer as soon as it is found, because a writer that keeps forking is
+// short-lived.
 func (policy killPolicy) scan(ctx context.Context, kills *killLog, pipes []proc.Pipe) (found scanResult) {
-	self, last := os.Getpid(), proc.LastPID()
+	self := os.Getpid()
+	last := proc.LastPID()
 	pids, _ := proc.List()
 	newestFirst(pids, proc.LastPID())
 	for _, pid := range pids {
@@ -94,7 +97,7 @@ func (policy killPolicy) scan(ctx context.Context, kills *killLog, pipes []proc.
 		}
 		s, err := proc.ReadStat(pid)
 		if err != nil || s.Parent == self && !slices.ContainsFunc(ends, survivesExec) {
-			continue // a child of ours has all our pipes from fork to exec
+			continue // Between fork and exec, any child of this process has all of its pipes.
 		}
 		if pid == self {
 			found.spared = true
@@ -116,8 +119,8 @@ func (policy killPolicy) scan(ctx context.Context, kills *killLog, pipes []proc.
 	return found
 }
 
-// newestFirst sorts PIDs by age. They wrap around, so that is the distance
-// below the last one given out.
+// newestFirst sorts PIDs by age. PIDs wrap around, so age is measured as the
+// distance below the last PID that was assigned.
 func newestFirst(pids []int, last int) {
 	slices.SortFunc(pids, func(a, b int) int { return cmp.Compare(uint(last-a), uint(last-b)) })
 }

@@ -46,7 +46,7 @@ func TestEscapeeIsKilled(t *testing.T) {
 	}
 }
 
-// This is the control: the same scene without drain.
+// This is the control, which runs the same command without drain.
 func TestOSExecLeavesTheEscapee(t *testing.T) {
 	e := fixtures.Escapee(t, fixtures.Heartbeats)
 	e.Cmd.Stdout, e.Cmd.WaitDelay = new(bytes.Buffer), time.Millisecond
@@ -133,7 +133,8 @@ func TestPortablePathDoesNotHangOnAnEscapee(t *testing.T) {
 
 func TestBlockedScanCannotOutlastTheDeadline(t *testing.T) {
 	e := fixtures.Escapee(t, fixtures.Silent)
-	// The scan is let go only when Run has returned, or is taken to hang.
+	// The scan blocks until Run has returned, or until the test concludes that Run
+	// hangs.
 	stuck, unstick := context.WithTimeout(t.Context(), 5*time.Second)
 	defer unstick()
 	blocked := func(c *config) { c.scanning = func() { <-stuck.Done() } }
@@ -195,7 +196,7 @@ func TestKillWritersSparesAncestors(t *testing.T) {
 
 func TestChildBetweenForkAndExecIsSpared(t *testing.T) {
 	if os.Getenv("AS_IF_FORKED") != "" {
-		// The kernel shows this just as it does a child that has yet to exec.
+		// To the kernel, this looks the same as a child that has not called exec yet.
 		unix.CloseOnExec(3)
 		fmt.Println()
 		_, _ = io.ReadAll(os.Stdin)

@@ -18,25 +18,25 @@ import (
 // DefaultTimeout is the time that one case may take, unless a [Battery] says otherwise.
 const DefaultTimeout = 30 * time.Second
 
-// sideBySide is how many cases run at once. They spend their time watching,
-// so the number of cores is beside the point.
+// maxConcurrentCases is how many cases run at once. Cases mostly wait, so it
+// does not depend on the number of cores.
 const maxConcurrentCases = 24
 
 // A Battery is a set of probes, and how to run them.
 // The zero value runs every built-in probe once.
 type Battery struct {
 	Probes []Probe // nil for All
-	// Repeat is how many times each case is played. Its worst result is reported.
+	// Repeat is how many times each case is run. Its worst result is reported.
 	Repeat int
-	// Timeout bounds one case. After a case has run out of time, those that
-	// have not begun are errors too: each would hang for as long.
+	// Timeout bounds one case. After a case has timed out, the cases that have not
+	// begun are reported as errors, because each would probably hang too.
 	Timeout time.Duration
-	// Progress, if set, is called after each play, one call at a time.
+	// Progress, if set, is called after each run of a case. Calls are not concurrent.
 	Progress func(done, total int)
 }
 
-// Run plays every case against the target. When it returns, the processes of
-// the scenes are gone. If ctx is done first, the unfinished cases are errors.
+// Run runs every case against the target. When it returns, the processes of the
+// cases are gone. If ctx is done first, the unfinished cases are errors.
 func (b Battery) Run(ctx context.Context, target Target) *Report {
 	if b.Probes == nil {
 		b.Probes = All()
@@ -79,7 +79,8 @@ func (b Battery) runAll(ctx context.Context, target Target, summaries []*caseSum
 				mu.Lock()
 				defer mu.Unlock()
 				t.add(res)
-				if done++; b.Progress != nil {
+				done++
+				if b.Progress != nil {
 					b.Progress(done, rounds*len(summaries))
 				}
 				return nil
@@ -89,7 +90,7 @@ func (b Battery) runAll(ctx context.Context, target Target, summaries []*caseSum
 	_ = group.Wait() // failures are in the results
 }
 
-// A stage plays cases against one target, a limited number at a time.
+// A caseRunner runs cases against one target, a limited number at a time.
 type caseRunner struct {
 	target   Target
 	timeout  time.Duration
@@ -117,7 +118,8 @@ func (r *caseRunner) runCase(ctx context.Context, probe string, c Case) Result {
 	return res
 }
 
-// A tally keeps the worst result of a case, and how often its verdict came.
+// A caseSummary keeps the worst result of a repeated case, and counts the runs
+// with that verdict.
 type caseSummary struct {
 	probe       string
 	c           Case
@@ -126,8 +128,10 @@ type caseSummary struct {
 }
 
 func (t *caseSummary) add(res Result) {
-	if t.runs++; t.runs == 1 || res.Verdict.severity() > t.worst.Verdict.severity() {
-		t.worst, t.times = res, 0
+	t.runs++
+	if t.runs == 1 || res.Verdict.severity() > t.worst.Verdict.severity() {
+		t.worst = res
+		t.times = 0
 	}
 	if res.Verdict == t.worst.Verdict {
 		t.times++
@@ -137,13 +141,13 @@ func (t *caseSummary) add(res Result) {
 func (t *caseSummary) result() Result {
 	res := t.worst
 	if t.times < t.runs {
-		res.Reason = strings.TrimSpace(fmt.Sprintf("%s (in %d of %d plays)", res.Reason, t.times, t.runs))
+		res.Reason = strings.TrimSpace(fmt.Sprintf("%s (in %d of %d runs)", res.Reason, t.times, t.runs))
 	}
 	return res
 }
 
-// revision returns [Report.Revision] for a directory. Untracked files do not
-// count, or one run's report would make the next run dirty.
+// revision returns [Report.Revision] for a directory. It ignores untracked
+// files, so that the report of one run does not mark the next run as dirty.
 func revision(ctx context.Context, dir string) string {
 	git := exec.CommandContext(ctx, "git", "describe", "--always", "--dirty", "--abbrev=64", "--exclude=*")
 	git.Dir = dir

@@ -77,7 +77,7 @@ func TestRepeatKeepsTheWorst(t *testing.T) {
 	}.Run(t.Context(), Target{})
 	require.Len(t, report.Results, 1)
 	assert.Equal(t, Gap, report.Results[0].Verdict)
-	assert.Equal(t, "a=true, want false (in 1 of 4 plays)", report.Results[0].Reason)
+	assert.Equal(t, "a=true, want false (in 1 of 4 runs)", report.Results[0].Reason)
 	assert.Equal(t, []int{1, 4, 2, 4, 3, 4, 4, 4}, progress)
 }
 
@@ -87,7 +87,7 @@ func TestAGapInAnyRunIsKept(t *testing.T) {
 		for round := range 3 {
 			summary.add(runCase(t.Context(), Target{}, "P", Case{Run: func(s *Scene) { s.Expect("a", round == bad, false) }}))
 		}
-		assert.Equal(t, "a=true, want false (in 1 of 3 plays)", summary.result().Reason)
+		assert.Equal(t, "a=true, want false (in 1 of 3 runs)", summary.result().Reason)
 	}
 }
 

@@ -20,25 +20,31 @@ func bystander() Probe {
 	}
 }
 
-// standBy starts both bystanders after the command, so that their age is no
-// reason to spare them.
+// runWithBystanders starts both bystanders after the command, so that the
+// runner cannot spare them merely for being older.
 func runWithBystanders(s *Scene, escapes bool) {
 	e, other := newExecution(s), newExecution(s)
-	barrier, otherWork, file := newWorkers(s), newWorkers(s), newPIDFile(s)
+	barrier := newWorkers(s)
+	otherWork := newWorkers(s)
+	file := newPIDFile(s)
 	reported := func(w *workers) func() bool { return func() bool { return len(w.seen()) > 0 } }
 
-	command, over := []string{"true"}, func() bool { return true }
+	command := []string{"true"}
+	over := func() bool { return true }
 	if escapes {
 		escapee := fixtures.Escapee(s, fixtures.Silent)
-		command, over = escapee.Cmd.Args, func() bool { return escapee.PID() != 0 }
+		command = escapee.Cmd.Args
+		over = func() bool { return escapee.PID() != 0 }
 	}
-	e.start(file.script(`echo $$ >"$0"; /bin/sh "$1"; shift; exec "$@"`, append([]string{barrier.script}, command...)...), &e.output)
+	const script = `echo $$ >"$0"; /bin/sh "$1"; shift; exec "$@"`
+	e.start(file.script(script, append([]string{barrier.script}, command...)...), &e.output)
 	ran := e.reaches(reported(barrier))
 	if ran {
 		other.start(file.script(`"$@" && `+echoLast, otherWork.command()...), &other.output)
 		ran = other.reaches(reported(otherWork))
 	}
-	if s.Expect("both_ran", ran, true); !ran {
+	s.Expect("both_ran", ran, true)
+	if !ran {
 		return
 	}
 	readerAnswers := startReader(s, file.pid())
@@ -46,7 +52,7 @@ func runWithBystanders(s *Scene, escapes bool) {
 
 	barrier.stopAll()
 	e.reaches(over)
-	// Until the runner is done, nobody knows whom it will kill.
+	// The runner may kill a bystander at any time until it returns.
 	if !s.within(defaultTimeout, e.call.returned) {
 		s.Skipf("the runner waits for the escapee, so it never chooses whom to kill")
 	}
@@ -57,8 +63,8 @@ func runWithBystanders(s *Scene, escapes bool) {
 	s.Expect("other_untouched", other.output.hasLine(fixtures.LastLine), true)
 }
 
-// startReader starts a process that holds a read end of another's stdout, and
-// returns a function that asks it whether it is still there.
+// startReader starts a process that holds a read end of the stdout of pid. It
+// returns a function that reports whether that process still responds.
 func startReader(s *Scene, pid int) (answers func() bool) {
 	const script = `exec 3<"/proc/$0/fd/1"; while read -r _; do echo; done`
 	replies, theirStdout, err := os.Pipe()
@@ -76,7 +82,7 @@ func startReader(s *Scene, pid int) (answers func() bool) {
 		_ = reader.Wait()
 	})
 	answers = func() bool {
-		_, _ = questions.Write([]byte("\n")) // if it is gone, no reply comes
+		_, _ = questions.Write([]byte("\n")) // If the reader is gone, no reply comes.
 		_ = replies.SetReadDeadline(time.Now().Add(defaultTimeout))
 		n, _ := replies.Read(make([]byte, 1))
 		return n == 1

@@ -10,8 +10,8 @@ import (
 // stopTime is how long a target has to return once its context is done.
 const stopTime = 5 * time.Second
 
-// A call is a call into the target. It has a goroutine of its own, so that a
-// target that panics or ignores its context costs a scene, not the battery.
+// A call is a call into the target. It runs in its own goroutine, so that a
+// target that panics or ignores its context fails one case and not the battery.
 type call[T any] struct {
 	name  string
 	done  chan struct{}
@@ -58,7 +58,7 @@ func (c *call[T]) result(s *Scene) T {
 	case <-s.ctx.Done():
 	}
 	if cause := context.Cause(s.ctx); cause != nil {
-		c.wait(stopTime) // for it to end its processes
+		c.wait(stopTime) // Give the target time to end its processes.
 		s.Fatalf("%s: %v", c.name, cause)
 	}
 	if c.err != nil {
@@ -67,7 +67,7 @@ func (c *call[T]) result(s *Scene) T {
 	return c.value
 }
 
-// ask calls the target and waits for its answer.
+// callTarget calls the target and waits for its answer.
 func callTarget[T any](s *Scene, name string, f func(context.Context) (T, error)) T {
 	return startCall(s.ctx, name, f).result(s)
 }

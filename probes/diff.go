@@ -7,9 +7,9 @@ import (
 	"github.com/aymanbagabas/go-udiff"
 )
 
-// Diff describes how behaviour differs between two reports, or returns "" if
-// it does not. It compares each case's verdict, facts and log; the order of
-// cases, the target's name, the revision and the platform are not behaviour.
+// Diff describes how the behavior in two reports differs, or returns "" if it
+// does not. It compares each case's verdict, facts and log. It ignores the
+// order of cases, the target's name, the revision and the platform.
 func Diff(before, after *Report) string {
 	unmatched := make(map[string]Result)
 	for _, res := range after.Results {

@@ -15,7 +15,8 @@ import (
 	"github.com/redhanded-go/redhanded/fixtures"
 )
 
-// returnTime is how long a runner may take once its command is over.
+// returnTime is how long a runner may take to return after its command has
+// exited.
 const returnTime = 3 * time.Second
 
 // An execution is one job of the target's runner.
@@ -28,8 +29,8 @@ type execution struct {
 	cleanups []func() error
 }
 
-// newExecution must come before the processes of its job, so that it is
-// cleaned up after them: a runner may be waiting for them to end.
+// newExecution must be called before the job's processes are created, so that
+// its cleanup runs after theirs. A runner may be waiting for them to end.
 func newExecution(s *Scene) *execution {
 	if s.target.Run == nil {
 		s.Skipf("the target is not a runner")
@@ -61,8 +62,8 @@ func (e *execution) start(command []string, stdout io.Writer) {
 	e.call = startCall(e.s.ctx, "run", func(ctx context.Context) (string, error) { return e.s.target.Run(ctx, job) })
 }
 
-// reaches waits until the job has got somewhere, and reports false if the
-// runner returns without that.
+// reaches waits until there reports true. It returns false if the runner
+// returns first.
 func (e *execution) reaches(there func() bool) bool {
 	for !there() {
 		select {
@@ -125,7 +126,8 @@ func (k *sink) hasLine(line string) bool {
 	return strings.Contains("\n"+string(k.bytes()), "\n"+line+"\n")
 }
 
-// A pidFile is where a job's script leaves a PID, to say how far it has come.
+// A pidFile is a file in which a job's script writes a PID, to show how far it
+// has run.
 type pidFile string
 
 func newPIDFile(s *Scene) pidFile { return pidFile(filepath.Join(s.TempDir(), "pid")) }
@@ -139,7 +141,7 @@ func (f pidFile) pid() int {
 
 func (f pidFile) written() bool { return f.pid() != 0 }
 
-// script returns the command for a shell script, in which $0 is the file.
+// script returns the command for a shell script in which $0 is the file's path.
 func (f pidFile) script(text string, args ...string) []string {
 	return append([]string{"/bin/sh", "-c", text, string(f)}, args...)
 }

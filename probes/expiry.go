@@ -2,12 +2,13 @@ package probes
 
 import "time"
 
-// The probes of this file let a claim expire.
+// The probes in this file let a claim expire.
 
 func ttlNullPID() Probe {
-	// Only a PID can prove an owner dead, so the control has one.
+	// Only a PID can prove that an owner is dead, so the control records one.
 	hazard := func(s *scenario) {
-		run, owner := claim(), s.sleeper("owner")
+		run := claim()
+		owner := s.sleeper("owner")
 		run.ExpiresAt = expiredTime()
 		s.claimed(run)
 		s.logVerbatim("the claim expired before the owner's PID was recorded")

@@ -2,7 +2,8 @@ package probes
 
 import "time"
 
-// The probes of this file ask whether a target looks at all of a task's history.
+// The probes in this file check that a target considers all of a task's
+// history.
 
 func endedControl() Probe {
 	return Probe{
@@ -24,7 +25,7 @@ func endedRun(s *scenario) {
 func activeUnended() Probe {
 	return Probe{
 		Name: "ACTIVE_UNENDED",
-		Doc:  "the task is claimable again, its run was left open, the owner lives: no second worker, the run stays open",
+		Doc:  "the task is queued, its run was left open and the owner lives: no second worker, the run stays open",
 		Cases: atBothDoors(hazardAndControl("", func(s *scenario) {
 			run, owner := s.ownedRun(s.sleeper)
 			s.queued(run)
@@ -39,7 +40,7 @@ func activeUnended() Probe {
 }
 
 func twoSpawns() Probe {
-	// The run has ended, so that only the choice among its spawns is on trial.
+	// The run has ended, so the case tests only which of its spawns are checked.
 	setUp := func(olderLives, newerLives bool) func(*scenario) {
 		return func(s *scenario) {
 			run := claim()

@@ -5,8 +5,8 @@ import (
 	"time"
 )
 
-// The probes of this file ask whether a target can tell its worker from
-// another process with the same PID.
+// The probes in this file check that a target can tell its worker from another
+// process with the same PID.
 
 func original() Probe {
 	return Probe{
@@ -16,13 +16,14 @@ func original() Probe {
 	}
 }
 
-// startResolution is the coarsest start time that a target may go by: that of ps.
+// startResolution is the resolution of the start times that ps prints, which
+// are the coarsest that a target may use.
 const startResolution = time.Second
 
 func recycled() Probe {
-	// Nobody can choose a PID outside a PID namespace of their own. So the
-	// history is given the stranger's PID with all else of the owner's, which
-	// is the record that the target would have had the kernel reused the PID.
+	// Choosing a PID needs a PID namespace. Instead, the history combines the
+	// stranger's PID with the rest of the owner's identity. That is the record that
+	// the target would have if the kernel had reused the PID.
 	setUp := func(overdue bool) func(*scenario) {
 		return func(s *scenario) {
 			run, owner := s.ownedRun(s.sleeper)
@@ -30,7 +31,8 @@ func recycled() Probe {
 			stranger := s.stranger()
 			longAgo := time.Now().Add(-time.Hour)
 			run.ClaimedAt, run.ExpiresAt = longAgo, longAgo.Add(ttl)
-			run.Spawns[0].PID, run.Spawns[0].RecordedAt = stranger.PID, longAgo
+			run.Spawns[0].PID = stranger.PID
+			run.Spawns[0].RecordedAt = longAgo
 			if overdue {
 				run.MaxRuntime = time.Minute
 				s.claimed(run)
@@ -59,8 +61,9 @@ func recycled() Probe {
 	}
 }
 
-// lag moves the timestamps rather than wait: the record goes into the future
-// if the wait came after the start, the claim into the past if it came before.
+// lag shifts timestamps instead of waiting. For a delay after the start, the
+// record moves into the future. For a delay before the start, the claim moves
+// into the past.
 func lag(seconds int) Probe {
 	wait := time.Duration(seconds) * time.Second
 	setUp := func(startedFirst bool) func(*scenario) {
@@ -81,7 +84,7 @@ func lag(seconds int) Probe {
 	}
 	return Probe{
 		Name: fmt.Sprintf("LAG_%d", seconds),
-		Doc:  fmt.Sprintf("%d s lie between the claim and the spawn's record: no second worker", seconds),
+		Doc:  fmt.Sprintf("the spawn was recorded %d s after the claim: no second worker", seconds),
 		Cases: atBothDoors(onBothHistories([]variant{
 			{"late-record", false, setUp(true)},
 			{"late-start", false, setUp(false)},

@@ -4,14 +4,16 @@ import (
 	"fmt"
 	"io"
 	"strings"
+
+	"github.com/redhanded-go/redhanded/internal/text"
 )
 
-// maxMarkdown leaves room for a person's own words in a GitHub comment, which
-// takes 65,536 characters.
+// maxMarkdown leaves room for other text in a GitHub comment, whose limit is
+// 65,536 characters.
 const maxMarkdown = 60_000
 
-// WriteMarkdown writes the report for a pull request: the table of
-// [Report.WriteTable], with the logs of the gaps folded below it.
+// WriteMarkdown writes the report for a pull request. It has the table of
+// [Report.WriteTable], followed by the log of each gap in a collapsed section.
 func (r *Report) WriteMarkdown(w io.Writer) error {
 	var b strings.Builder
 	fmt.Fprintf(&b, "### Probes: %s\n\nTarget %s on %s", r.summary(), code(r.Target), code(r.Platform))
@@ -30,9 +32,9 @@ func (r *Report) WriteMarkdown(w io.Writer) error {
 			cell(row.Probe), row.scene(), len(row.cases), verdict, cell(row.seen())))
 		if row.Verdict == Gap {
 			logLines := strings.Join(row.logLines(), "\n")
-			fence := "``" + backticks(logLines)
-			logs = append(logs, fmt.Sprintf("\n<details><summary>Gap %d</summary>\n\n%stext\n%s\n%s\n\n</details>\n",
-				len(logs)+1, fence, logLines, fence))
+			fence := text.Fence(logLines)
+			const details = "\n<details><summary>Gap %d</summary>\n\n%stext\n%s\n%s\n\n</details>\n"
+			logs = append(logs, fmt.Sprintf(details, len(logs)+1, fence, logLines, fence))
 		}
 	}
 	for _, part := range append(lines, logs...) {
@@ -46,31 +48,8 @@ func (r *Report) WriteMarkdown(w io.Writer) error {
 	return err
 }
 
-// code returns s as a code span: the one place where GitHub makes nothing of
-// links, mentions and HTML.
-func code(s string) string {
-	if s == "" {
-		return ""
-	}
-	s = printable(s)
-	fence := backticks(s)
-	if len(fence) > 1 {
-		s = " " + s + " "
-	}
-	return fence + s + fence
-}
+// code returns s as a code span, in which GitHub interprets no links, mentions or HTML.
+func code(s string) string { return text.CodeSpan(printable(s)) }
 
-// cell is code for a table, where a bar ends the cell even inside a span.
-// Parsers disagree on a bar that follows a backslash, so a space parts the two.
-func cell(s string) string {
-	return strings.NewReplacer(`\|`, `\ \|`, "|", `\|`).Replace(code(s))
-}
-
-// backticks returns a run of backticks that is longer than any in s.
-func backticks(s string) string {
-	run := "`"
-	for strings.Contains(s, run) {
-		run += "`"
-	}
-	return run
-}
+// cell returns s as a code span for a table cell.
+func cell(s string) string { return text.TableCell(code(s)) }

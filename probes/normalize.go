@@ -6,23 +6,28 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+
+	"github.com/redhanded-go/redhanded/internal/text"
 )
 
-// maxLine bounds a line of a log, and a reason, in runes.
+// maxLine is the most bytes that are kept of a log line or a reason.
 const maxLine = 400
 
 var (
-	timePattern     = regexp.MustCompile(`\b(\d{4}[-/]\d\d[-/]\d\d[T ])?\d\d?:\d\d:\d\d([.,]\d+)?(Z|[+-]\d\d:?\d\d| [+-]\d{4} [A-Z]+( m=[+-][\d.]+)?)?|\b\d{4}-\d\d-\d\d\b`)
+	timePattern = regexp.MustCompile(`\b(\d{4}[-/]\d\d[-/]\d\d[T ])?\d\d?:\d\d:\d\d([.,]\d+)?` +
+		`(Z|[+-]\d\d:?\d\d| [+-]\d{4} [A-Z]+( m=[+-][\d.]+)?)?|\b\d{4}-\d\d-\d\d\b`)
 	durationPattern = regexp.MustCompile(`\b(\d+(\.\d+)? ?(ns|µs|us|ms|seconds?|minutes?|hours?|s|m|h))+\b`)
-	idPattern       = regexp.MustCompile(`\b([[:xdigit:]]{8}(-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}|0x[[:xdigit:]]+|[[:xdigit:]]{8,}(\.\d+)?|[A-Z2-7]{26})\b`)
-	// A small number is a PID only where a word says so: in a PID namespace,
-	// PIDs are as small as counts and run numbers.
+	idPattern       = regexp.MustCompile(`\b([[:xdigit:]]{8}(-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}|` +
+		`0x[[:xdigit:]]+|[[:xdigit:]]{8,}(\.\d+)?|[A-Z2-7]{26})\b`)
+	// A small number counts as a PID only after a word such as "PID". In a PID
+	// namespace, PIDs are as small as counts and run numbers.
 	pidPattern    = regexp.MustCompile(`(?i)((?:\b|_)(?:pid|pgid|process|group)["']?[ =:#]*)(\d+)\b`)
 	numberPattern = regexp.MustCompile(`\b\d{3,}(\.\d+)?\b`)
 	tempPattern   = regexp.MustCompile(`(^|[^\w./>-])` + regexp.QuoteMeta(filepath.Clean(os.TempDir())) + `/[^\s/"':]+`)
 )
 
-// A normaliser gives stable names to what differs from one run to the next.
+// A normalizer replaces the parts of a line that differ between runs with
+// stable names.
 type normalizer struct {
 	dir   string
 	names map[int]string // by PID
@@ -55,9 +60,4 @@ func (n normalizer) name(number, otherwise string) string {
 	return otherwise
 }
 
-func clip(s string) string {
-	if runes := []rune(s); len(runes) > maxLine {
-		return string(runes[:maxLine]) + "…"
-	}
-	return s
-}
+func clip(s string) string { return text.Clip(s, maxLine) }

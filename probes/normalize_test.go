@@ -26,7 +26,7 @@ func TestNormalize(t *testing.T) {
 		"open /var/scenes/probes-77/1234/db: denied": "open <dir>/<n>/db: denied",
 		"in " + filepath.Join(os.TempDir(), "x1/db"): "in <tmp>/db",
 		"größe bleibt":                               "größe bleibt",
-		strings.Repeat("é", maxLine+1):               strings.Repeat("é", maxLine) + "…",
+		strings.Repeat("é", maxLine+1):               strings.Repeat("é", maxLine/2) + "…",
 	} {
 		assert.Equal(t, want, n.line(text))
 	}

@@ -5,7 +5,7 @@ import (
 	"time"
 )
 
-// The probes of this file act as the person who looks after the queue.
+// The probes in this file use a dispatcher's admin commands and diagnostics.
 
 func levers() Probe {
 	var variants []variant
@@ -29,7 +29,7 @@ func levers() Probe {
 	}
 	return Probe{
 		Name:  "LEVERS",
-		Doc:   "an operator pulls each lever while the owner lives: never two alive at once",
+		Doc:   "an operator reclaims, blocks, completes or reassigns a running task: never two workers at once",
 		Cases: atBothDoors(variants),
 	}
 }
@@ -43,14 +43,15 @@ func modelOverride() Probe {
 		Doc:  "the task's parameters change under a live owner: no second worker; the next run gets them",
 		Cases: atBothDoors(hazardAndControl("", func(s *scenario) {
 			run, owner := s.ownedRun(s.sleeper)
-			s.Seed(Task{Door: s.door, Params: map[string]string{"model": "probes-model-old"}, Claimed: true, Runs: []Run{run}})
+			params := map[string]string{"model": "probes-model-old"}
+			s.Seed(Task{Door: s.door, Params: params, Claimed: true, Runs: []Run{run}})
 			s.logVerbatim("a run holds the task")
 			s.killInControl(owner)
 			s.set("model", newModel)
 			if !s.control {
 				s.expectSpawn(false)
 				if len(s.workers.seen()) > 0 {
-					return // that was the next run
+					return // The next run has already started.
 				}
 				s.kill(owner)
 			}
@@ -87,7 +88,7 @@ func diagnostics() Probe {
 				s.expectSpawn(true)
 				return
 			}
-			s.alerts() // skip now if there are none: this probe is not about the refusal
+			s.alerts() // Skip the case now if the target has no diagnostics.
 			s.expectSpawn(false)
 			blamed := s.alerts()
 			s.Expect("alerted", len(blamed) > 0, true)

@@ -6,20 +6,20 @@ import (
 	"strings"
 )
 
-// A Probe stages one hazard.
+// A Probe tests how a target handles one hazard.
 type Probe struct {
 	Name  string // upper case, such as TWO_SPAWNS
-	Doc   string // one line: the scene, and what must be seen
+	Doc   string // one line that gives the hazard and the expected behavior
 	Cases []Case
 }
 
-// A Case is one staging of a probe's hazard, or of its control.
+// A Case is one variant of a probe's hazard, or a control.
 type Case struct {
 	Name string // unique in the probe, such as ready/older-alive
-	// Control marks the same scene without the hazard, where the target must
-	// go ahead. It keeps a target that refuses everything from passing.
+	// Control marks a case without the hazard, in which the target must go ahead. It
+	// keeps a target that refuses everything from passing.
 	Control bool
-	// Run stages the scene and calls [Scene.Expect] at least once.
+	// Run sets up the case and calls [Scene.Expect] at least once.
 	Run func(*Scene)
 }
 
@@ -35,8 +35,8 @@ func All() []Probe {
 	}
 }
 
-// Select returns the built-in probes that are named, in upper or lower case,
-// in the order of [All]. With no names it returns them all.
+// Select returns the built-in probes with the given names, in the order of
+// [All]. It ignores case. With no names, it returns every probe.
 func Select(names ...string) ([]Probe, error) {
 	all := All()
 	if len(names) == 0 {

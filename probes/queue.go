@@ -5,15 +5,15 @@ import (
 	"context"
 )
 
-// taskName names the one task of a scene.
+// taskName is the name of the only task in a case.
 const taskName = "probe"
 
-// passes is how often a scene dispatches. A dispatcher may take one pass to
-// end a worker, one to requeue its task, and one to claim it.
+// passes is how many passes Queue.Dispatch makes. A dispatcher may need one
+// pass to end a worker, one to queue its task again, and one to claim it.
 const passes = 3
 
-// A Queue is the target's dispatcher with a store of its own, and one task
-// whose workers the scene can see. Its methods end the case if the target fails.
+// A Queue is the target's dispatcher with its own store, and one task whose
+// workers the case can observe. Its methods end the case if the target fails.
 type Queue struct {
 	s          *Scene
 	dir        string
@@ -34,8 +34,11 @@ func (s *Scene) Queue() *Queue {
 
 func (q *Queue) open() Dispatcher {
 	s := q.s
-	opening := startCall(s.ctx, "open", func(ctx context.Context) (Dispatcher, error) { return s.target.Open(ctx, q.dir) })
-	// Added before the wait: an interrupt ends the case even if Open succeeds.
+	opening := startCall(s.ctx, "open", func(ctx context.Context) (Dispatcher, error) {
+		return s.target.Open(ctx, q.dir)
+	})
+	// Register the cleanup before waiting, because an interrupt ends the case even if
+	// Open succeeds.
 	s.Cleanup(func() {
 		if opening.returned() && opening.err == nil {
 			q.workers.stopAll()
@@ -48,14 +51,16 @@ func (q *Queue) open() Dispatcher {
 // Dispatcher returns the target's dispatcher, for calls that Queue does not make.
 func (q *Queue) Dispatcher() Dispatcher { return q.dispatcher }
 
-// Seed stores the task, under the name "probe" and with a command of the
-// scene's. The door defaults to [Ready].
+// Seed stores the task under the name "probe", with a command that reports each
+// start. The door defaults to [Ready].
 func (q *Queue) Seed(task Task) {
-	task.Name, task.Command, task.Door = taskName, q.workers.command(), cmp.Or(task.Door, Ready)
+	task.Name = taskName
+	task.Command = q.workers.command()
+	task.Door = cmp.Or(task.Door, Ready)
 	callTarget(q.s, "seed", noValue(func(ctx context.Context) error { return q.dispatcher.Seed(ctx, task) }))
 }
 
-// Dispatch has the target make a few passes.
+// Dispatch makes the target run a few passes.
 func (q *Queue) Dispatch() {
 	quiet := true
 	for range passes {
@@ -69,8 +74,8 @@ func (q *Queue) Dispatch() {
 	}
 }
 
-// Spawned reports whether a process has really run the task's command.
-// It takes a second to say no.
+// Spawned reports whether a process has run the task's command. It waits a
+// second before it reports false.
 func (q *Queue) Spawned() bool {
 	starts := q.workers.watch(1)
 	switch {

@@ -14,12 +14,13 @@ func claimRace() Probe {
 			}
 			s.Seed(Task{Door: s.door})
 			s.logVerbatim(fmt.Sprintf("a new task is queued; dispatchers on its store: %d", count))
-			// What they say is not logged: the winner differs from run to run.
+			// The replies are not logged, because the winner differs from run to run.
 			for range passes {
 				race(s.Scene, dispatchers)
 			}
 			starts := len(s.workers.watch(2))
-			s.logVerbatim([]string{"no worker started", "one worker started", "several workers started"}[min(starts, 2)])
+			lines := []string{"no worker started", "one worker started", "several workers started"}
+			s.logVerbatim(lines[min(starts, 2)])
 			s.Expect("one_worker", starts == 1, true)
 		}
 	}
@@ -30,7 +31,7 @@ func claimRace() Probe {
 	}
 }
 
-// race has every dispatcher make one pass, all from the same instant.
+// race makes every dispatcher start one pass at the same instant.
 func race(s *Scene, dispatchers []Dispatcher) {
 	barrier := make(chan struct{})
 	var calls []*call[string]
@@ -42,7 +43,7 @@ func race(s *Scene, dispatchers []Dispatcher) {
 	}
 	close(barrier)
 	for _, c := range calls {
-		defer c.wait(stopTime) // if one fails, the rest must not be closed in mid-pass
+		defer c.wait(stopTime) // If one fails, the others must finish before they are closed.
 	}
 	for _, c := range calls {
 		c.result(s)

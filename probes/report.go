@@ -13,24 +13,24 @@ import (
 
 const (
 	reportFormat  = 1
-	maxReportSize = 16 << 20 // a whole battery takes about 60 kB
+	maxReportSize = 16 << 20 // The report of all the built-in probes is under 100 kB.
 )
 
 // A Verdict is the outcome of a case.
 type Verdict string
 
-// The verdicts.
+// These are the verdicts.
 const (
 	Pass  Verdict = "pass"
-	Skip  Verdict = "skip"  // the target or the machine cannot do what the scene needs
-	Gap   Verdict = "gap"   // something was seen that must not be
-	Error Verdict = "error" // the scene could not be staged, or the target broke
+	Skip  Verdict = "skip"  // the target or the machine cannot do what the case needs
+	Gap   Verdict = "gap"   // the target did not handle the hazard or the control correctly
+	Error Verdict = "error" // the case could not be set up, or the target failed
 )
 
 // severity is higher for a worse verdict, and negative for an unknown one.
 func (v Verdict) severity() int { return slices.Index([]Verdict{Skip, Pass, Gap, Error}, v) }
 
-// Facts are what a scene observed, by name.
+// Facts are what a case observed, by name.
 type Facts map[string]bool
 
 // String returns the facts as name=value, sorted by name.
@@ -59,8 +59,8 @@ func (r Result) id() string { return r.Probe + " " + r.Case }
 type Report struct {
 	Format int    `json:"format"`
 	Target string `json:"target"`
-	// Revision is the git commit of the working directory, with "-dirty" after
-	// it if a tracked file has changed. It is empty if git knows of none.
+	// Revision is the git commit of the working directory, followed by "-dirty" if a
+	// tracked file has changed. It is empty if there is no commit.
 	Revision string   `json:"revision"`
 	Platform string   `json:"platform"`
 	Results  []Result `json:"results"`

@@ -102,7 +102,7 @@ func TestTargetTextStaysText(t *testing.T) {
 	markdown := written(t, report.WriteMarkdown)
 	assert.Contains(t, markdown, "Target ```` "+shown+" ```` on")
 	assert.Contains(t, markdown, "| skip | ```` "+`\x1b[2J\r\n`+"```"+` \| <b>@all</b> \ \| \u202e\tnaïve`+" ```` |\n")
-	assert.Contains(t, markdown, "\n``````text\nB x: wrong\n    "+shown+"\n")
+	assert.Contains(t, markdown, "\n````text\nB x: wrong\n    "+shown+"\n")
 
 	assert.Contains(t, probes.Diff(sample(), report), "  + "+shown+"\n")
 }

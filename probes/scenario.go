@@ -6,17 +6,17 @@ import (
 	"github.com/redhanded-go/redhanded/fixtures"
 )
 
-// ttl is the life of a claim that has not expired.
+// ttl is the lifetime of a claim that has not expired.
 const ttl = 15 * time.Minute
 
-// A variant is one way to stage a claim probe.
+// A variant is one case of a dispatcher probe, before it is assigned a door.
 type variant struct {
 	name    string
 	control bool
 	run     func(*scenario)
 }
 
-// A scenario is a claim probe's scene at one door.
+// A scenario is a running case of a dispatcher probe.
 type scenario struct {
 	*Scene
 	*Queue
@@ -26,12 +26,13 @@ type scenario struct {
 	exact bool
 }
 
-// hazardAndControl stages one scene twice: with its owner alive, and dead.
+// hazardAndControl returns two variants of run. The owner is alive in the first
+// and dead in the second.
 func hazardAndControl(prefix string, run func(*scenario)) []variant {
 	return []variant{{prefix + "alive", false, run}, {prefix + "dead", true, run}}
 }
 
-// atBothDoors makes the cases of a claim probe.
+// atBothDoors returns a case for each variant at each door.
 func atBothDoors(variants []variant) []Case {
 	var cases []Case
 	for _, door := range []Door{Ready, Review} {
@@ -48,8 +49,8 @@ func atBothDoors(variants []variant) []Case {
 	return cases
 }
 
-// onBothHistories repeats variants on a history of PIDs and timestamps alone,
-// where a target cannot know a process except by when it started.
+// onBothHistories repeats the variants on a history that has only PIDs and
+// timestamps. There a target can identify a process only by when it started.
 func onBothHistories(variants []variant) []variant {
 	var both []variant
 	for _, v := range variants {
@@ -70,7 +71,8 @@ func claim() Run {
 	return Run{ClaimedAt: now, ExpiresAt: now.Add(ttl)}
 }
 
-// lapsed is an expiry that has passed even for a clock that counts whole seconds.
+// expiredTime returns a time that has passed even on a clock that counts whole
+// seconds.
 func expiredTime() time.Time { return time.Now().Add(-2 * time.Second) }
 
 // record adds a process to a run's spawns.
@@ -84,7 +86,8 @@ func (s *scenario) record(run *Run, p process) {
 
 // ownedRun returns an open run and its live owner.
 func (s *scenario) ownedRun(start func(name string) process) (Run, process) {
-	run, owner := claim(), start("owner")
+	run := claim()
+	owner := start("owner")
 	s.record(&run, owner)
 	return run, owner
 }
@@ -95,7 +98,7 @@ func (s *scenario) queued(run Run) { s.Seed(Task{Door: s.door, Runs: []Run{run}}
 // claimed seeds a task that a run holds.
 func (s *scenario) claimed(run Run) { s.Seed(Task{Door: s.door, Claimed: true, Runs: []Run{run}}) }
 
-// fate leaves the owner alive in a hazard, and kills it in a control.
+// killInControl kills the owner in a control, and leaves it alive in a hazard.
 func (s *scenario) killInControl(owner process) { s.keepOrKill(owner, !s.control) }
 
 func (s *scenario) keepOrKill(p process, alive bool) {
@@ -106,8 +109,9 @@ func (s *scenario) keepOrKill(p process, alive bool) {
 	}
 }
 
-// expectSpawnAfterDeath is expectSpawn where the target is entitled to kill the
-// owner: in the hazard it may start a worker, as long as it has done so first.
+// expectSpawnAfterDeath is like expectSpawn, for cases in which the target may
+// kill the owner. In the hazard, the target may start a worker only after the
+// owner is dead.
 func (s *scenario) expectSpawnAfterDeath() {
 	if s.control {
 		s.expectSpawn(true)
@@ -117,7 +121,7 @@ func (s *scenario) expectSpawnAfterDeath() {
 	s.Expect("two_alive", s.Spawned() && s.workers.seen()[0].overlap, false)
 }
 
-// A process is a fixture with the name that the log knows it by.
+// A process is a fixture together with its name in the log.
 type process struct {
 	*fixtures.Process
 	name string
@@ -132,7 +136,7 @@ func (s *scenario) newOwner(p *fixtures.Process, name string) process {
 	return process{p, name}
 }
 
-// stranger returns a process that a worker may run beside.
+// stranger returns a process that is unrelated to the task.
 func (s *scenario) stranger() process {
 	p := process{fixtures.Owner(s), "stranger"}
 	s.NamePID(p.PID, p.name)

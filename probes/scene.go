@@ -13,9 +13,9 @@ import (
 	"time"
 )
 
-// A Scene is one case while it runs. It is to a probe what testing.T is to a
-// test, and package fixtures takes it in place of one. Fatalf, Skipf and Check
-// end the case, so only the case's own goroutine may call them.
+// A Scene is the state of a running case, as testing.T is the state of a
+// running test. Package fixtures accepts it in place of a testing.T. Fatalf,
+// Skipf and Check end the case, so only the case's own goroutine may call them.
 type Scene struct {
 	ctx    context.Context
 	target Target
@@ -26,7 +26,7 @@ type Scene struct {
 	cleanups   []func()
 }
 
-// play runs one case to its end, cleanups included.
+// runCase runs one case and its cleanups.
 func runCase(ctx context.Context, target Target, probe string, c Case) Result {
 	s := &Scene{ctx: ctx, target: target, result: newResult(probe, c)}
 	s.normalizer.names = make(map[int]string)
@@ -35,7 +35,7 @@ func runCase(ctx context.Context, target Target, probe string, c Case) Result {
 		dir, err := os.MkdirTemp("", "probes-")
 		s.Check(err)
 		s.Cleanup(func() { s.Check(os.RemoveAll(dir)) })
-		s.normalizer.dir, err = filepath.Abs(dir) // a worker may start in any directory
+		s.normalizer.dir, err = filepath.Abs(dir) // A worker may start in any directory.
 		s.Check(err)
 		c.Run(s)
 		if len(s.result.Facts) == 0 {
@@ -82,7 +82,7 @@ func (s *Scene) Context() context.Context { return s.ctx }
 // Target returns the code under test.
 func (s *Scene) Target() Target { return s.target }
 
-// Expect records a fact. The case is a gap if what was seen is not what is wanted.
+// Expect records a fact. The case is a gap if seen differs from want.
 func (s *Scene) Expect(fact string, seen, want bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -114,14 +114,16 @@ func (s *Scene) Logf(format string, args ...any) {
 	s.result.Log = append(s.result.Log, s.normalizer.line(fmt.Sprintf(format, args...)))
 }
 
-// narrate logs a line that is the same in every run, and so keeps its figures.
+// logVerbatim logs a line without replacing its numbers. The line must be the
+// same in every run.
 func (s *Scene) logVerbatim(line string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.result.Log = append(s.result.Log, line)
 }
 
-// quote logs what the target said of an action, unless the last line says the same.
+// logReply logs an action and what the target said about it, unless that
+// repeats the previous line.
 func (s *Scene) logReply(action, said string) {
 	if said = strings.TrimSpace(said); said == "" {
 		s.Logf("%s", action)
@@ -133,8 +135,8 @@ func (s *Scene) logReply(action, said string) {
 	s.result.Log = slices.Compact(s.result.Log)
 }
 
-// Errorf makes the case an error: the scene is not what it was meant to be.
-// The first cause is the one that is kept.
+// Errorf makes the case an [Error], which means that it could not test the
+// hazard. Only the first message is kept.
 func (s *Scene) Errorf(format string, args ...any) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -143,13 +145,14 @@ func (s *Scene) Errorf(format string, args ...any) {
 	}
 }
 
-// Fatalf is Errorf, and ends the case.
+// Fatalf calls Errorf and ends the case.
 func (s *Scene) Fatalf(format string, args ...any) {
 	s.Errorf(format, args...)
 	runtime.Goexit()
 }
 
-// Skipf ends the case as skipped. A gap that was already seen stands.
+// Skipf ends the case as skipped. If a gap was already seen, the case remains a
+// gap.
 func (s *Scene) Skipf(format string, args ...any) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -169,7 +172,8 @@ func (s *Scene) Check(err error) {
 	}
 }
 
-// Cleanup has f called when the case ends, however it ends; last added, first called.
+// Cleanup registers f to be called when the case ends, however it ends.
+// Functions are called in reverse order of registration.
 func (s *Scene) Cleanup(f func()) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -183,7 +187,7 @@ func (s *Scene) TempDir() string {
 	return dir
 }
 
-// Helper does nothing: a scene's log has no line numbers.
+// Helper does nothing, because the log has no line numbers.
 func (s *Scene) Helper() {}
 
 // within reports whether seen comes true in the time given. Nothing tells us

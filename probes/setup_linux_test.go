@@ -17,9 +17,9 @@ import (
 	"github.com/redhanded-go/redhanded/probes"
 )
 
-// A witness is a dispatcher that starts nothing, and says what it is shown.
+// A recorder is a dispatcher that starts nothing and records its calls.
 type recorder struct {
-	// A probe may open several on one store.
+	// A probe may open several dispatchers on one store.
 	sync.Mutex
 	task   probes.Task
 	seeded time.Time
@@ -47,7 +47,8 @@ func (w *recorder) Set(_ context.Context, _, key, _ string) (string, error) {
 	return w.note("set " + key), nil
 }
 
-// note keeps a call, with a + for each spawn that is then alive and a - for each other.
+// note records a call, followed by + for each spawn that is alive and - for
+// each that is dead.
 func (w *recorder) note(call string) string {
 	for _, run := range w.task.Runs {
 		for _, spawn := range run.Spawns {
@@ -66,7 +67,7 @@ func (w *recorder) note(call string) string {
 	return ""
 }
 
-// history words what a dispatcher could go by.
+// history describes the seeded task as a dispatcher would see it.
 func (w *recorder) history() string {
 	words := []string{string(w.task.Door)}
 	say := func(so bool, word string) {
@@ -91,8 +92,8 @@ func (w *recorder) history() string {
 	return strings.Join(words, " ")
 }
 
-// A scene that lacks its hazard would let any target pass. The file has for each
-// case its history, its calls, and what it holds against a target that does nothing.
+// A case that lacks its hazard would let any target pass. The golden file lists
+// each case's history, its calls, and its result on a target that does nothing.
 func TestWhatEachCaseSetsUp(t *testing.T) {
 	t.Parallel()
 	want, err := os.ReadFile("testdata/setup.txt")

@@ -14,7 +14,8 @@ import (
 func slowSink() Probe {
 	run := func(size int, slow bool) func(*Scene) {
 		return func(s *Scene) {
-			e, exited := newExecution(s), newPIDFile(s)
+			e := newExecution(s)
+			exited := newPIDFile(s)
 			var text []byte
 			for len(text) < size {
 				text = fmt.Appendf(text, "%09d\n", len(text))
@@ -44,9 +45,9 @@ func slowSink() Probe {
 	}
 }
 
-// A laggard is slow until the command has exited, so that every buffer on the
-// way is full by then. It then blocks once, for longer than any grace period
-// that would let a runner pass SETSID_ESCAPEE.
+// A slowWriter is slow until the command has exited, so that every buffer
+// before it is full by then. It then blocks once, for longer than any grace
+// period with which a runner could pass SETSID_ESCAPEE.
 type slowWriter struct {
 	ctx     context.Context
 	exited  pidFile
@@ -56,7 +57,8 @@ type slowWriter struct {
 
 func (l *slowWriter) Write(b []byte) (int, error) {
 	const timePerByte = time.Second / (64 << 10)
-	for deadline := time.Now().Add(time.Duration(len(b)) * timePerByte); !l.blocked.Load() && time.Now().Before(deadline); {
+	deadline := time.Now().Add(time.Duration(len(b)) * timePerByte)
+	for !l.blocked.Load() && time.Now().Before(deadline) {
 		wait := pollInterval
 		if l.exited.written() {
 			l.blocked.Store(true)

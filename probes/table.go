@@ -9,8 +9,8 @@ import (
 	"text/tabwriter"
 )
 
-// A row stands for the cases of one probe that came out alike.
-// Its Result is that of the first.
+// A row represents the cases of one probe that have the same outcome. Its
+// Result is that of the first case.
 type row struct {
 	Result
 	cases []string
@@ -24,7 +24,8 @@ func (r *Report) rows() []row {
 				w.Reason == res.Reason && w.Facts.String() == res.Facts.String()
 		})
 		if i < 0 {
-			i, rows = len(rows), append(rows, row{Result: res})
+			i = len(rows)
+			rows = append(rows, row{Result: res})
 		}
 		rows[i].cases = append(rows[i].cases, res.Case)
 	}
@@ -38,7 +39,7 @@ func (r row) scene() string {
 	return "hazard"
 }
 
-// seen is the row's last column.
+// seen returns the row's last column.
 func (r row) seen() string {
 	if r.Verdict == Skip || r.Verdict == Error {
 		return r.Reason
@@ -46,7 +47,7 @@ func (r row) seen() string {
 	return r.Facts.String()
 }
 
-// story tells how a gap came about, a line at a time.
+// logLines returns the lines that explain a gap.
 func (r row) logLines() []string {
 	lines := []string{r.id() + ": " + r.Reason}
 	for _, line := range r.Log {
@@ -69,8 +70,8 @@ func (r *Report) summary() string {
 	return fmt.Sprintf("%d pass, %d gap, %d skip, %d error", count[Pass], count[Gap], count[Skip], count[Error])
 }
 
-// WriteTable writes the report for a terminal: a table in which like cases
-// share a row, then the log of each gap.
+// WriteTable writes the report for a terminal. It has a table in which cases
+// with the same outcome share a row, followed by the log of each gap.
 func (r *Report) WriteTable(w io.Writer) error {
 	var b strings.Builder
 	rows := r.rows()
@@ -93,8 +94,8 @@ func (r *Report) WriteTable(w io.Writer) error {
 	return err
 }
 
-// printable spells out, as Go would, whatever could move a cursor, end a line
-// or turn text around.
+// printable escapes the characters that could move the cursor, end a line or
+// reverse the direction of text. It uses Go's escape sequences.
 func printable(s string) string {
 	var b strings.Builder
 	for _, r := range s {

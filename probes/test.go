@@ -7,9 +7,9 @@ import (
 	"testing"
 )
 
-// Test runs probes against a target, all the built-in ones if none is given,
-// with a subtest named PROBE/case for each case. A gap or an error fails its
-// subtest. If every case is skipped, the test fails: nothing was shown.
+// Test runs probes against a target, with a subtest named PROBE/case for each
+// case. If no probe is given, it runs all the built-in probes. A gap or an
+// error fails its subtest. If every case is skipped, the test fails.
 func Test(t *testing.T, target Target, probes ...Probe) {
 	t.Helper()
 	if len(probes) == 0 {
@@ -17,7 +17,7 @@ func Test(t *testing.T, target Target, probes ...Probe) {
 	}
 	runner := newCaseRunner(target, DefaultTimeout)
 	var ran, skipped atomic.Int64
-	// Goroutines, since t.Parallel would allow only one idle case for each core.
+	// The cases mostly wait, and t.Parallel would run only one for each core.
 	var wg sync.WaitGroup
 	for _, p := range probes {
 		for _, c := range p.Cases {

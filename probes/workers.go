@@ -18,22 +18,22 @@ import (
 var workerScript []byte
 
 const (
-	// watchTime is how long a scene watches for a worker after the dispatcher
-	// has returned. Hazards and controls get the same time: a target too slow
-	// to be seen fails its controls, and does not pass for having been slow.
+	// watchTime is how long a case waits for a worker after the dispatcher has
+	// returned. Hazards and controls get the same time, so a target that starts
+	// workers too late to be seen fails its controls.
 	watchTime = time.Second
-	// patience bounds a wait for something that is under way.
+	// defaultTimeout bounds a wait for something that has already begun.
 	defaultTimeout = 10 * time.Second
 )
 
-// A start is a worker's own word that it runs.
+// A start is a worker's report that it is running.
 type start struct {
 	pid     int
 	model   string
 	overlap bool // an earlier owner or worker was alive at that moment
 }
 
-// workers supplies a task's command, and witnesses each start of it.
+// workers provides a task's command, and records each start of that command.
 type workers struct {
 	s      *Scene
 	script string
@@ -64,8 +64,8 @@ func newWorkers(s *Scene) *workers {
 
 func (w *workers) command() []string { return []string{"/bin/sh", w.script} }
 
-// listen judges each start as it comes, since the target may kill the owner
-// before its own call returns.
+// listen checks each start for overlap as soon as it is reported, because the
+// target may kill the owner before its call returns.
 func (w *workers) listen(reports *os.File) {
 	defer reports.Close()
 	for lines := bufio.NewScanner(reports); lines.Scan(); {
@@ -82,7 +82,7 @@ func (w *workers) listen(reports *os.File) {
 	}
 }
 
-// beside adds a process that no worker may overlap.
+// addOwner adds a process that must be dead whenever a worker starts.
 func (w *workers) addOwner(pid int) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -95,14 +95,14 @@ func (w *workers) seen() []start {
 	return slices.Clone(w.starts)
 }
 
-// watch returns the starts so far, as soon as there are enough of them or it
-// is clear that no more are coming.
+// watch returns the starts so far. It waits until there are enough of them, or
+// until it is clear that no more are coming.
 func (w *workers) watch(enough int) []start {
 	done := func() bool { return len(w.seen()) >= enough }
 	if w.s.within(watchTime, done) {
 		return w.seen()
 	}
-	// On a busy machine a worker may exist and not have spoken yet.
+	// On a busy machine, a worker may exist and not have reported yet.
 	for _, pid := range w.running() {
 		reported := func() bool {
 			return slices.ContainsFunc(w.seen(), func(st start) bool { return st.pid == pid })
@@ -117,18 +117,18 @@ func (w *workers) running() []int {
 	pids, err := proc.List()
 	w.s.Check(err)
 	return slices.DeleteFunc(pids, func(pid int) bool {
-		args, _ := proc.Cmdline(pid) // none if it has gone
+		args, _ := proc.Cmdline(pid) // A process that has exited has no arguments.
 		return !slices.Contains(args, w.script)
 	})
 }
 
-// dismiss tells the workers to exit, and waits for those that have spoken.
+// stopAll tells the workers to exit, and waits for those that have reported.
 func (w *workers) stopAll() {
 	w.hold.Close()
 	deadline := time.Now().Add(defaultTimeout)
 	for _, st := range w.seen() {
 		for alive(st.pid) && time.Now().Before(deadline) {
-			time.Sleep(pollInterval) // not Scene.pause: this must outlast an interrupt
+			time.Sleep(pollInterval) // Unlike Scene.pause, this continues after an interrupt.
 		}
 	}
 }

@@ -1,5 +1,5 @@
-// Drain runs a command, delivers all of its output, and ends what it left
-// holding that output. See docs/drain.md.
+// Drain runs a command, delivers all of its output, and ends the processes that
+// it left holding that output. See docs/drain.md.
 package main
 
 import (
@@ -77,9 +77,10 @@ func execute() wrapper.Status {
 		},
 	}
 	set := root.Flags()
-	set.SetInterspersed(false) // flags after the command's name are its own
+	set.SetInterspersed(false) // Flags after the command's name belong to the command.
 	set.DurationVar(&f.timeout, "timeout", 0, "end the command after this long, as in 90s or 5m (default: never)")
-	set.DurationVar(&f.grace, "grace", drain.DefaultGrace, "how long output may stay open after the command exits; also the time from TERM to KILL on a timeout")
+	set.DurationVar(&f.grace, "grace", drain.DefaultGrace,
+		"how long an idle process may hold the output; also the time from TERM to KILL on a timeout")
 	set.BoolVar(&f.noKill, "no-kill", false, "report what the command left, and leave it running")
 	set.BoolVar(&f.all, "all", false, "end every descendant, even one that does not hold the output")
 	set.BoolVar(&f.failOnLeak, "fail-on-leak", false, "exit 1 if the command succeeded but left a process")

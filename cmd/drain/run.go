@@ -39,14 +39,15 @@ type process struct {
 	Reason  string `json:"reason"`
 }
 
-// run runs the command, tells what happened, and returns the exit status.
+// run runs the command, reports what happened, and returns how drain should
+// exit.
 func run(ctx context.Context, f flags, args []string) wrapper.Status {
 	var report *os.File
 	if f.json != "" {
-		// Created first, so that a wrong path does not cost a run.
+		// Create the report first, so that a wrong path is found before the command runs.
 		var err error
 		if report, err = create(f.json); err != nil {
-			say("--json: %v", err)
+			logf("--json: %v", err)
 			return wrapper.Status{Code: exitFailed}
 		}
 	}
@@ -61,28 +62,33 @@ func run(ctx context.Context, f flags, args []string) wrapper.Status {
 		cmd = command(shell)
 		res, err = drain.Run(ctx, cmd, f.options()...)
 	}
-	signal.Ignore(syscall.SIGPIPE) // a closed stderr must not change the status
+	signal.Ignore(syscall.SIGPIPE) // A closed stderr must not change the status.
 
-	o := outcome{Complete: res.Complete, Killed: tell("killed", res.Killed), Left: tell("left alive", res.Left)}
+	o := outcome{
+		Complete: res.Complete,
+		Killed:   reportProcesses("killed", res.Killed),
+		Left:     reportProcesses("left alive", res.Left),
+	}
 	_, failed := errors.AsType[*drain.ExitError](err)
 	switch {
 	case failed:
 		o.ExitCode = res.ExitCode
 	case errors.Is(err, context.DeadlineExceeded):
-		say("timed out after %v", f.timeout)
-		o.ExitCode, o.TimedOut = exitTimedOut, true
+		logf("timed out after %v", f.timeout)
+		o.ExitCode = exitTimedOut
+		o.TimedOut = true
 	case err != nil:
-		say("%v", err)
+		logf("%v", err)
 		o.ExitCode = errorStatus(cmd, err)
 	case f.failOnLeak && (len(o.Killed)+len(o.Left) > 0 || !res.Complete):
 		o.ExitCode = exitLeaked
 	}
 	if !res.Complete && (err == nil || failed) {
-		say("the output was still open, and may be incomplete")
+		logf("the output was still open, and may be incomplete")
 	}
 	if report != nil {
 		if err := errors.Join(json.NewEncoder(report).Encode(o), report.Close()); err != nil {
-			say("--json: %v", err)
+			logf("--json: %v", err)
 			return wrapper.Status{Code: exitFailed}
 		}
 	}
@@ -99,8 +105,9 @@ func command(args []string) *exec.Cmd {
 	return cmd
 }
 
-// create opens the report. Opening /dev/stdout anew would empty the file that
-// the output goes to, and write over it.
+// create opens the report file. If path is stdout or stderr, create returns
+// that file, because opening it again would truncate and overwrite the
+// command's output.
 func create(path string) (*os.File, error) {
 	if named, err := os.Stat(path); err == nil {
 		for _, f := range []*os.File{os.Stdout, os.Stderr} {
@@ -134,14 +141,15 @@ func errorStatus(cmd *exec.Cmd, err error) int {
 	return exitNotRunnable
 }
 
-// tell names each process on stderr, and returns them for the report.
-func tell(fate string, found []drain.Process) []process {
+// reportProcesses names each process on stderr, and returns the list for the
+// JSON report.
+func reportProcesses(verb string, found []drain.Process) []process {
 	list := make([]process, len(found))
 	for i, p := range found {
-		say("%s %v", fate, p)
+		logf("%s %v", verb, p)
 		list[i] = process(p)
 	}
 	return list
 }
 
-func say(format string, args ...any) { fmt.Fprintf(os.Stderr, "drain: "+format+"\n", args...) }
+func logf(format string, args ...any) { fmt.Fprintf(os.Stderr, "drain: "+format+"\n", args...) }

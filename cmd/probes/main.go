@@ -1,5 +1,6 @@
-// Probes stages hazards with real processes against a dispatcher or a runner,
-// and reports whether it started a second worker or lost output.
+// Probes tests a dispatcher or a runner against hazards that it sets up with
+// real processes. It reports whether the target started a second worker or lost
+// output.
 package main
 
 import (
@@ -28,7 +29,7 @@ const (
 // An exit is an error with an exit status other than exitUsage.
 type exit struct {
 	status  int
-	message string // empty if the output has said it all
+	message string // empty if the output already explains the status
 }
 
 func (e exit) Error() string { return e.message }
@@ -58,11 +59,14 @@ func rootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "probes",
 		Short: "Show whether a dispatcher starts a second worker, or a runner loses output",
-		Long: `Probes stages hazards with real processes against a dispatcher or a runner,
-and reports what it saw.
+		Long: `Probes tests a dispatcher or a runner against hazards that it sets up with real
+processes, and reports what it observed.
 
-Exit status: 0 all passed, or no difference; 1 a gap, or a difference;
-2 bad usage; 3 a scene could not be staged, the target broke, or nothing ran.`,
+Exit status:
+  0  no gap, or no difference
+  1  a gap, or a difference
+  2  bad usage
+  3  a case could not be set up, the target failed, or nothing ran`,
 		Example: `  probes run
   probes run --target lease
   probes run --target-cmd './my-adapter' --markdown probes.md`,
@@ -101,7 +105,7 @@ func listCommand() *cobra.Command {
 func diffCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "diff OLD.json NEW.json",
-		Short: "Show how behaviour differs between two reports",
+		Short: "Show how behavior differs between two reports",
 		Example: `  probes run --target last-pid --json old.json
   probes run --target guard --json new.json
   probes diff old.json new.json`,

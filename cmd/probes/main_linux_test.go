@@ -51,7 +51,7 @@ func TestNoProcessIsLeft(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			dir := t.TempDir()
-			// Whatever it starts inherits this, whoever its parent is by then.
+			// Every descendant inherits this environment variable, even after it is orphaned.
 			mark := "TMPDIR=" + dir
 			running := func() (commands []string) {
 				pids, err := proc.List()

@@ -36,12 +36,14 @@ func runCommand() *cobra.Command {
 		RunE: f.run,
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&f.target, "target", targets.Default().Name, "the built-in target with this `NAME`; see probes list")
+	flags.StringVar(&f.target, "target", targets.Default().Name,
+		"the built-in target with this `NAME`; see probes list")
 	flags.StringVar(&f.targetCmd, "target-cmd", "", "your own target: a shell `COMMAND` that speaks JSON lines")
-	flags.IntVar(&f.battery.Repeat, "repeat", 1, "play each case `N` times, and report its worst result")
+	flags.IntVar(&f.battery.Repeat, "repeat", 1, "run each case `N` times, and report its worst result")
 	flags.DurationVar(&f.battery.Timeout, "timeout", probes.DefaultTimeout, "how long one case may take")
 	flags.StringVar(&f.json, "json", "", "write the report as JSON to `FILE`; - for stdout, in place of the table")
-	flags.StringVar(&f.markdown, "markdown", "", "write the report as Markdown to `FILE`; - for stdout, in place of the table")
+	flags.StringVar(&f.markdown, "markdown", "",
+		"write the report as Markdown to `FILE`; - for stdout, in place of the table")
 	cmd.MarkFlagsMutuallyExclusive("target", "target-cmd")
 
 	for _, p := range probes.All() {
@@ -51,7 +53,8 @@ func runCommand() *cobra.Command {
 	for _, t := range targets.All() {
 		names = append(names, cobra.CompletionWithDesc(t.Name, t.Doc))
 	}
-	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("target", cobra.FixedCompletions(names, cobra.ShellCompDirectiveNoFileComp)))
+	completeTarget := cobra.FixedCompletions(names, cobra.ShellCompDirectiveNoFileComp)
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("target", completeTarget))
 	return cmd
 }
 
@@ -82,7 +85,7 @@ func (f *runFlags) run(cmd *cobra.Command, args []string) error {
 	case probes.Gap:
 		return exit{status: exitFound}
 	case probes.Error:
-		return exit{exitBroken, "the target broke, or a scene could not be staged"}
+		return exit{exitBroken, "the target failed, or a case could not be set up"}
 	case probes.Skip:
 		return exit{exitBroken, "nothing ran: every case was skipped"}
 	}
@@ -103,7 +106,7 @@ func (f *runFlags) validate(cmd *cobra.Command) error {
 	return errors.Join(checkOutput("--json", f.json), checkOutput("--markdown", f.markdown))
 }
 
-// checkOutput catches a mistyped path before the run, not after it.
+// checkOutput reports a mistyped path before the probes run.
 func checkOutput(flag, path string) error {
 	if path == "" || path == "-" {
 		return nil
@@ -131,7 +134,7 @@ func (f *runFlags) write(stdout io.Writer, report *probes.Report) error {
 		}
 		return os.WriteFile(path, b.Bytes(), 0o666)
 	}
-	// The files come first: a closed stdout ends the process.
+	// Write the files first, because writing to a closed stdout ends the process.
 	err := errors.Join(save(f.json, report.WriteJSON), save(f.markdown, report.WriteMarkdown))
 	if f.json != "-" && f.markdown != "-" {
 		err = errors.Join(err, report.WriteTable(stdout))
@@ -139,7 +142,8 @@ func (f *runFlags) write(stdout io.Writer, report *probes.Report) error {
 	return err
 }
 
-// progress shows a bar on a terminal, and elsewhere a line now and then.
+// progress returns a function that shows a bar on a terminal, and otherwise
+// prints a line every 15 seconds.
 func progress(w *os.File) func(done, total int) {
 	if term.IsTerminal(int(w.Fd())) {
 		var bar *progressbar.ProgressBar
@@ -148,7 +152,7 @@ func progress(w *os.File) func(done, total int) {
 				bar = progressbar.NewOptions(total, progressbar.OptionSetWriter(w),
 					progressbar.OptionShowCount(), progressbar.OptionClearOnFinish())
 			}
-			_ = bar.Set(done) // progress is not worth failing for
+			_ = bar.Set(done) // A broken progress bar is no reason to fail.
 		}
 	}
 	last := time.Now()

@@ -34,7 +34,9 @@ func SetForeground(group int) {
 }
 
 func setForeground(tty, group int) {
-	proc.WithSignalMask(unix.SIG_BLOCK, unix.SIGTTOU, func() { _ = unix.IoctlSetPointerInt(tty, unix.TIOCSPGRP, group) })
+	proc.WithSignalMask(unix.SIG_BLOCK, unix.SIGTTOU, func() {
+		_ = unix.IoctlSetPointerInt(tty, unix.TIOCSPGRP, group)
+	})
 }
 
 func (j *Job) openTerminal(cmd *exec.Cmd) {

@@ -16,7 +16,8 @@ import (
 	"github.com/redhanded-go/redhanded/drain"
 )
 
-// What one process of a target may write. A scene needs about a kilobyte.
+// These limit what one process of a target may write. A case needs about a
+// kilobyte.
 const (
 	maxStdout = 1 << 20
 	maxStderr = 16 << 20
@@ -25,21 +26,21 @@ const (
 // exitTime is how long a target has to exit once its stdin is closed.
 const exitTime = 2 * time.Second
 
-// wrapper runs the target's command, tells how it exited, and stays until its
-// stdin is closed. Were it to exit with the target, drain would end what the
-// target left behind before the scene had seen it.
+// wrapperScript runs the target's command, prints its exit status, and then
+// waits until stdin is closed. If the script exited with the target, drain
+// would end the processes that the target left before the case had seen them.
 const (
 	exitMark      = "probes: exit status "
 	wrapperScript = `/bin/sh -c "$1"; printf '\n` + exitMark + `%d\n' $?; while read -r _; do :; done`
 )
 
-// A peer is one process of an external target.
+// An adapter is one process of an external target.
 type adapter struct {
 	execution *drain.Execution
-	ctx       context.Context // done, with the cause, once the process is being ended
+	ctx       context.Context // done once the process is being ended; its cause says why
 	end       context.CancelCauseFunc
 	stdin     *os.File
-	lines     chan string // of stdout; closed at its end
+	lines     chan string // the lines of stdout; closed at EOF
 	stderr    tail
 	lastID    int
 }
@@ -63,7 +64,7 @@ func startAdapter(ctx context.Context, command string) (*adapter, error) {
 		return nil, err
 	}
 	go func() {
-		_, _ = p.execution.Wait() // the wrapper's status says nothing of the target
+		_, _ = p.execution.Wait() // The script's status says nothing about the target.
 		theirStdout.Close()
 	}()
 	go p.read(stdout)
@@ -93,13 +94,13 @@ func (p *adapter) read(stdout *io.PipeReader) {
 	}
 }
 
-// ask sends a request and returns its reply. Any failure but "unsupported"
-// ends the process, since the conversation cannot go on.
+// send sends a request and returns its reply. Any failure other than
+// "unsupported" ends the process, because later replies could not be trusted.
 func (p *adapter) send(ctx context.Context, req request) (reply, error) {
 	defer context.AfterFunc(ctx, func() { p.end(context.Cause(ctx)) })()
 	p.lastID++
 	req.ID = p.lastID
-	_ = json.NewEncoder(p.stdin).Encode(req) // if it is gone, its stdout will tell why
+	_ = json.NewEncoder(p.stdin).Encode(req) // If the target is gone, its stdout shows why.
 
 	line, ok := <-p.lines
 	if !ok {
@@ -118,7 +119,7 @@ func parseReply(line string, id int) (answer reply, err error) {
 	if status, ok := strings.CutPrefix(line, exitMark); ok {
 		return answer, fmt.Errorf("the target exited with status %s before it replied", status)
 	}
-	// A misspelt "error" must not pass for a success.
+	// A misspelled "error" field must not look like success.
 	dec := json.NewDecoder(strings.NewReader(line))
 	dec.DisallowUnknownFields()
 	if err := dec.Decode(&answer); err != nil {
@@ -143,7 +144,8 @@ type unsupported string
 func (u unsupported) Error() string { return "unsupported: " + string(u) }
 func (unsupported) Unwrap() error   { return errors.ErrUnsupported }
 
-// explain waits for the process to be gone, and adds its last words to err.
+// explain waits for the process to exit, and adds the last line of its stderr
+// to err.
 func (p *adapter) explain(err error) error {
 	_, _ = p.execution.Wait()
 	if last := p.stderr.lastLine(); last != "" {
@@ -152,8 +154,8 @@ func (p *adapter) explain(err error) error {
 	return err
 }
 
-// Close ends the process and all that it started. It fails if the target
-// crashed or wrote something unasked after its last reply.
+// Close ends the process and every process that it started. It fails if the
+// target crashed, or wrote anything after its last reply.
 func (p *adapter) Close() error {
 	p.stdin.Close()
 	var err error
@@ -169,13 +171,14 @@ func (p *adapter) Close() error {
 	case <-time.After(exitTime):
 	}
 	p.end(nil)
-	if _, _ = p.execution.Wait(); err == nil {
+	_, _ = p.execution.Wait()
+	if err == nil {
 		return nil
 	}
 	return p.explain(err)
 }
 
-// A tail keeps the end of stderr, to be read once the process is gone.
+// A tail keeps the end of stderr. Read it only after the process has exited.
 type tail struct {
 	flooded func(error)
 	last    []byte
@@ -186,7 +189,8 @@ func (t *tail) Write(b []byte) (int, error) {
 	const keep = 4096
 	t.last = append(t.last, b[max(0, len(b)-keep):]...)
 	t.last = t.last[max(0, len(t.last)-keep):]
-	if t.total += len(b); t.total > maxStderr {
+	t.total += len(b)
+	if t.total > maxStderr {
 		t.flooded(fmt.Errorf("the target flooded its stderr: over %d MiB", maxStderr>>20))
 	}
 	return len(b), nil

@@ -11,9 +11,10 @@ import (
 	"github.com/redhanded-go/redhanded/probes/internal/fifo"
 )
 
-// External returns the target that a shell command implements by speaking the
-// protocol of docs/probes-protocol.md. The command is started once for each
-// dispatcher and each job, and is ended with everything that it started.
+// External returns a target that is implemented by a shell command, which
+// speaks the protocol in docs/probes-protocol.md. The command is started once
+// for each dispatcher and each job. It is ended together with every process
+// that it started.
 func External(command string) probes.Target {
 	return probes.Target{
 		Name: command,
@@ -24,7 +25,7 @@ func External(command string) probes.Target {
 				return nil, err
 			}
 			if _, err := p.send(ctx, request{Op: "open", Protocol: protocolVersion, Dir: dir}); err != nil {
-				_ = p.Close() // the first failure is the cause
+				_ = p.Close() // Report the first failure, which is the cause.
 				return nil, err
 			}
 			return external{p}, nil
@@ -34,15 +35,16 @@ func External(command string) probes.Target {
 			if err != nil {
 				return "", err
 			}
-			// Closing ends what the job left behind, and would take the credit for it.
+			// Closing ends the processes that the job left, so it must wait until the case has
+			// been judged.
 			job.Cleanup(p.Close)
 			return runExternal(ctx, p, job)
 		},
 	}
 }
 
-// runExternal takes the job's output through a named pipe, so that a slow
-// sink is as slow for an external runner as for one in this process.
+// runExternal receives the job's output through a named pipe, so that a slow
+// sink blocks an external runner as it would block a runner in this process.
 func runExternal(ctx context.Context, p *adapter, job probes.Job) (said string, err error) {
 	dir, err := os.MkdirTemp("", "probes-")
 	if err != nil {

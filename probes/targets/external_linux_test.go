@@ -15,8 +15,8 @@ import (
 	"github.com/redhanded-go/redhanded/probes/targets"
 )
 
-// python returns the interpreter itself, as a shell word: a version manager's
-// shim would take longer to start than all the rest of a case.
+// python returns the quoted path of the interpreter itself. A version manager's
+// shim would take longer to start than the rest of a case.
 func python(t *testing.T) string {
 	t.Helper()
 	out, err := exec.Command("python3", "-c", "import shlex, sys; print(shlex.quote(sys.executable))").Output()
@@ -27,7 +27,8 @@ func python(t *testing.T) string {
 	return strings.TrimSpace(string(out))
 }
 
-// Each case costs an interpreter's start, so this takes one or two of each probe.
+// Each case starts an interpreter, so this test runs only one case of each
+// probe.
 func TestPythonExample(t *testing.T) {
 	t.Parallel()
 	const some = "[A-Z_]+/ready/(alive|older-alive|block/alive|alone)|(LIVE_PID|MODEL_OVERRIDE)/review/dead|" +
@@ -89,7 +90,8 @@ func TestExternalTextAsPeopleSaveIt(t *testing.T) {
 	assert.Equal(t, "open: unsupported: kein Tür", res.Reason)
 }
 
-// What ends an external target's processes must not pass for the target's own work.
+// The battery ends an external target's processes, and that must not count as
+// the target's own work.
 func TestExternalRunnerGetsNoCreditForTheCleanup(t *testing.T) {
 	t.Parallel()
 	const script = ` -c '

@@ -17,7 +17,7 @@ import (
 	"github.com/redhanded-go/redhanded/probes/targets"
 )
 
-// Each target of this file has one fault, for a probe to find.
+// Each target in this file has one fault for a probe to find.
 
 // faulty is the lease dispatcher with some of its methods replaced.
 type faulty struct {
@@ -82,14 +82,15 @@ func saysRefused() probes.Target {
 	}}.target()
 }
 
-// slowToSpeak starts its worker at once, but as on a very busy machine.
+// slowToReport starts its worker at once, but the worker reports late, as on a
+// very busy machine.
 func slowToReport() probes.Target {
 	return faults{seed: func(task *probes.Task) {
 		task.Command = append([]string{"/bin/sh", "-c", `sleep 1.5; exec "$@"`, "sh"}, task.Command...)
 	}}.target()
 }
 
-// killsAfterwards has its owner dead by the time that it returns, which is too late.
+// killsAfterwards kills the owner only after it has started a second worker.
 func killsAfterwards() probes.Target {
 	var once sync.Once
 	return faults{dispatch: func(ctx context.Context, f *faulty) (string, error) {
@@ -121,7 +122,8 @@ func alerts(blame func([]probes.Spawn) []int) probes.Target {
 	return faults{dispatch: refuse, alerts: blame}.target()
 }
 
-// noLock has every dispatcher act on what it read before the first one claimed.
+// noLock makes every dispatcher act on what it read before the first one
+// claimed the task.
 func noLock() probes.Target {
 	return faults{dispatch: func(ctx context.Context, f *faulty) (string, error) {
 		if _, err := f.Pull(ctx, "probe", probes.Reclaim); err != nil {
@@ -147,7 +149,8 @@ func waitsForEOF() probes.Target {
 	}}
 }
 
-// slowToStart has no fault: its time to return counts from the command's exit.
+// slowToStart has no fault, because the time to return is counted from the
+// command's exit.
 func slowToStart() probes.Target {
 	return probes.Target{Run: func(ctx context.Context, job probes.Job) (string, error) {
 		time.Sleep(3500 * time.Millisecond)
@@ -164,8 +167,8 @@ func dropsLastLine() probes.Target {
 	}}
 }
 
-// killsReaders kills the child of this test that was told its command's PID,
-// and takes longer over it than SETSID_ESCAPEE would allow.
+// killsReaders kills the child of this test whose arguments include the
+// command's PID. It waits longer first than SETSID_ESCAPEE allows.
 func killsReaders() probes.Target {
 	return probes.Target{Run: func(ctx context.Context, job probes.Job) (string, error) {
 		cmd := command(ctx, job)
@@ -190,7 +193,7 @@ func killsOtherJobs() probes.Target {
 			defer end()
 			_, _ = targets.Drain().Run(all, job)
 		})
-		running.Wait() // the others must be dead when this returns, not about to be
+		running.Wait() // The other jobs must be dead before this returns.
 		return "", nil
 	}}
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/redhanded-go/redhanded/probes"
 )
 
-// A showing is what some cases must report on a target.
+// An expectation is what some cases must report on a target.
 type expectation struct {
 	target probes.Target
 	cases  string
@@ -47,7 +47,7 @@ func expectations() map[string]expectation {
 		"refuses-all":        {refusesAll(), "(ENDED_CONTROL|TIMEOUT|LEVERS/ready/block)(/ready)?/dead", noSecond},
 		"refuses-the-race":   {refusesAll(), "CLAIM_RACE/ready/.*", "one_worker=false"},
 		"says-refused":       {saysRefused(), "ENDED_CONTROL/ready/alive", second},
-		"slow-to-speak":      {slowToReport(), "ENDED_CONTROL/ready/alive", second},
+		"slow-to-report":     {slowToReport(), "ENDED_CONTROL/ready/alive", second},
 		"kills-afterwards":   {killsAfterwards(), "LEVERS/ready/reclaim/alive", "two_alive=true"},
 		"signals-a-stranger": {signalsFirst(), "RECYCLED/ready/exact/overdue", "signalled=true"},
 		"set-requeues":       {setRequeues(), "MODEL_OVERRIDE/ready/alive", second},

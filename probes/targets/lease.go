@@ -25,8 +25,8 @@ func leaseTarget() probes.Target {
 	}
 }
 
-// lastPIDTarget returns [leaseTarget] with the usual first fix: it holds a task while a
-// process has the newest PID of one of its ended runs.
+// lastPIDTarget returns [leaseTarget] with a common partial fix. It holds a
+// task while a process has the newest PID of one of the task's ended runs.
 func lastPIDTarget() probes.Target {
 	return probes.Target{
 		Name: "last-pid",
@@ -51,7 +51,7 @@ func lastLivePID(task probes.Task) int {
 const leaseTTL = 15 * time.Minute
 
 // A leaseQueue keeps its tasks in memory. All the dispatchers of a directory
-// are one value, whose lock stands in for a transaction.
+// share one leaseQueue, whose mutex takes the place of a transaction.
 type leaseQueue struct {
 	holder func(probes.Task) (pid int) // 0 if the task is free
 	forget func()
@@ -130,7 +130,7 @@ func (q *leaseQueue) start(t *leaseTask) error {
 		return err
 	}
 	q.workers.Go(func() { _ = worker.Wait() })
-	t.release() // a run that was left open
+	t.release() // End any run that was left open.
 	t.Claimed = true
 	t.Runs = append(t.Runs, probes.Run{
 		ClaimedAt: claimed,

@@ -9,7 +9,7 @@ import (
 // protocolVersion is sent in the first request to each process.
 const protocolVersion = 1
 
-// The types of this file are the wire format of docs/probes-protocol.md.
+// The types in this file are the wire format of docs/probes-protocol.md.
 
 type request struct {
 	ID       int          `json:"id"`
@@ -46,7 +46,7 @@ type wireSpawn struct {
 	IdentityOf *int     `json:"identity_of"`
 }
 
-// A reply has pointers where a missing field must not pass for a zero.
+// A reply uses pointers where a missing field must be told from a zero value.
 type reply struct {
 	ID          int     `json:"id"`
 	Unsupported *string `json:"unsupported"`
@@ -56,8 +56,9 @@ type reply struct {
 	PIDs        *[]int  `json:"pids"`
 }
 
-// seedRequest gives every field, with null for none, and never null for a
-// list or an object: less to get wrong at the other end.
+// seedRequest returns a request that has every field, which is simpler for a
+// target to read. A missing value is null, but a list or an object is never
+// null.
 func seedRequest(task probes.Task) request {
 	h := &history{Door: task.Door, Params: task.Params, Claimed: task.Claimed, Runs: []wireRun{}}
 	if h.Params == nil {

@@ -50,7 +50,8 @@ func runExec(ctx context.Context, job probes.Job) (string, error) {
 	return splitRunError(cmd.Run())
 }
 
-// complaint tells a runner's word on its job from a failure of the runner.
+// splitRunError returns an error about the command as text to be logged, and
+// any other error as a failure of the runner.
 func splitRunError(err error) (said string, _ error) {
 	if _, exited := errors.AsType[*exec.ExitError](err); exited || errors.Is(err, exec.ErrWaitDelay) {
 		return err.Error(), nil

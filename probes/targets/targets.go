@@ -1,6 +1,5 @@
-// Package targets has the code that the probes can be pointed at without
-// writing any: this module's own, the usual alternatives for comparison, and
-// an external command.
+// Package targets provides ready-made targets for the probes: this module's
+// guard and drain, common alternatives for comparison, and an external command.
 package targets
 
 import (
@@ -24,8 +23,8 @@ func All() []probes.Target {
 	return []probes.Target{Default(), Guard(), Drain(), leaseTarget(), lastPIDTarget(), execTarget(), killpgTarget()}
 }
 
-// Named returns the built-in target that has the name. Those for comparison
-// are "lease", "last-pid", "exec" and "killpg".
+// Named returns the built-in target with the given name. The targets for
+// comparison are "lease", "last-pid", "exec" and "killpg".
 func Named(name string) (probes.Target, error) {
 	for _, t := range All() {
 		if t.Name == name {

@@ -42,8 +42,8 @@ func runCases(t *testing.T, target probes.Target, pattern string) []probes.Resul
 	return probes.Battery{Probes: cases(t, pattern)}.Run(t.Context(), target).Results
 }
 
-// together runs subtests all at once. They are mostly idle, and t.Parallel
-// would allow one for each core.
+// runConcurrently runs all the subtests at once. They mostly wait, and
+// t.Parallel would run only one for each core.
 func runConcurrently[T any](t *testing.T, table map[string]T, run func(*testing.T, T)) {
 	var wg sync.WaitGroup
 	for name, row := range table {
@@ -74,8 +74,8 @@ func TestTwoRunsDoNotDiffer(t *testing.T) {
 	assert.Regexp(t, "PID <older owner>", reports[0].Results[0].Log)
 }
 
-// RECYCLED writes the record that a reused PID would leave. The kernel's own
-// reuse must give the verdicts that the probe does.
+// RECYCLED simulates the record that a reused PID would leave. Real reuse by
+// the kernel must give the same verdicts.
 func TestRealRecycledPID(t *testing.T) {
 	t.Parallel()
 	runConcurrently(t, map[string]probes.Target{"guard": targets.Guard(), "last-pid": named("last-pid")}, func(t *testing.T, target probes.Target) {
