@@ -22,6 +22,8 @@ import (
 	"github.com/shirou/gopsutil/v3/process"
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sys/unix"
+
+	"github.com/redhanded-go/redhanded/mutants/report"
 )
 
 var modules = flag.String("modules", "", "more modules for BenchmarkRun, as folders with commas between them")
@@ -104,7 +106,10 @@ func (b bench) write(file, text string) {
 func (b bench) rate(dir string, flags ...string) (rate, peak float64) {
 	file := filepath.Join(b.TempDir(), "report.json")
 	used := b.measure(dir, append([]string{b.mutate, "run", "-j", "2", "--no-cache", "--json", file}, flags...)...)
-	result, err := readReport(file)
+	f, err := os.Open(file)
+	require.NoError(b, err)
+	defer f.Close()
+	result, err := report.ReadJSON(f)
 	require.NoError(b, err)
 	return float64(len(result.Outcomes)) / used.elapsed.Seconds(), used.megabytes
 }

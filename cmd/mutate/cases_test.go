@@ -27,11 +27,15 @@ var sample = flag.Int("replay", 1, "how many verdicts of each case to check agai
 
 // The test binary is also the commands that cases call, so that they need no
 // more than bash, git and the usual Unix tools.
-var commands = map[string]func() int{"mutate": execute, "jq": jq.Run, "replay": replayReport}
+var commands = map[string]func(){
+	"mutate": main,
+	"jq":     func() { os.Exit(jq.Run()) },
+	"replay": func() { os.Exit(replayReport()) },
+}
 
 func TestMain(m *testing.M) {
 	if command := commands[filepath.Base(os.Args[0])]; command != nil {
-		os.Exit(command())
+		command()
 	}
 	m.Run()
 }
