@@ -3,7 +3,6 @@ package evidence
 import (
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -117,13 +116,7 @@ func (all *results) add(tests []string, run *worker.Result) (again [][]string) {
 	return append(again, slices.Collect(slices.Chunk(unfinished, 1))...)
 }
 
-// maxLines is how much of a failure is shown.
-const maxLines = 8
-
-var framing = regexp.MustCompile(`^\s*(=== (?:RUN|NAME|CONT|PAUSE|ATTR)|--- (?:PASS|FAIL|SKIP):) *([^/\s]*)(\S*)`)
-
-// firstLines returns the start of what a test printed, without what its
-// subtests that passed did. For "" it is what was printed outside any test.
+// firstLines describes how a test failed. For the name "" it describes a failure outside any test.
 func firstLines(run *worker.Result, test string) string {
 	var lines []string
 	switch {
@@ -132,23 +125,5 @@ func firstLines(run *worker.Result, test string) string {
 	case run.OverMemory:
 		lines = []string{"it ran out of the memory that it was given"}
 	}
-	var top, name string
-	for line := range strings.Lines(run.Text) {
-		line = strings.TrimRight(line, " \t\r\n")
-		if parts := framing.FindStringSubmatch(line); parts != nil {
-			// A panic, and what an example printed, come after the test's end.
-			if top, name = parts[2], parts[2]+parts[3]; parts[1] == "--- PASS:" || parts[1] == "--- SKIP:" {
-				name = name[:max(strings.LastIndex(name, "/"), 0)]
-				top, _, _ = strings.Cut(name, "/")
-			}
-			continue
-		}
-		ours := top == test && (name == top || run.Ends[name] == worker.Failed || run.Ends[name] == worker.Running)
-		if strings.HasPrefix(line, "goroutine ") && len(lines) > 0 || len(lines) == maxLines {
-			break
-		} else if ours && line != "" && line != "FAIL" && line != "PASS" {
-			lines = append(lines, strings.TrimPrefix(line, "    "))
-		}
-	}
-	return strings.Join(lines, "\n")
+	return strings.Join(append(lines, run.FirstLines(test)...), "\n")
 }

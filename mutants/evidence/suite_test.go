@@ -210,24 +210,3 @@ func TestAFailureIsOldOnlyIfTheSameThingFailedOnTheBase(t *testing.T) {
 		assert.Equal(t, []Test{{Name: c.name, OnBase: c.want}}, compareFailure(c.name, head, &c.base, Build), "%+v", c)
 	}
 }
-
-func TestFirstLines(t *testing.T) {
-	run := &worker.Result{Output: worker.Output{Ends: ends{"TestA/ok": worker.Passed, "TestA/bad": worker.Failed}, Text: `starting
-=== RUN   TestA
-=== RUN   TestA/ok
-    a_test.go:5: chatter
---- PASS: TestA/ok (0.00s)
-=== RUN   TestA/bad
-    a_test.go:7: wrong
---- FAIL: TestA/bad (0.00s)
---- FAIL: TestA (0.00s)
-=== RUN   TestB
---- FAIL: TestB (0.00s)
-panic: boom
-
-goroutine 7 [running]:
-`}}
-	assert.Equal(t, "a_test.go:7: wrong", firstLines(run, "TestA"))
-	assert.Equal(t, "panic: boom", firstLines(run, "TestB"))
-	assert.Equal(t, "starting", firstLines(run, ""))
-}

@@ -40,7 +40,7 @@ func (r *run) uphold(ctx context.Context, w *worker.Worker, t *trial, m *subject
 	ended, limits := time.Now(), r.limits(t, m)
 	// Load cannot make a run use much more CPU time, only wait longer for it.
 	stalled := result.OverTime && result.CPU < max(limits.Time/2, 10*t.control.CPU)
-	suspect := stalled || result.Starved || result.Signal == syscall.SIGKILL && !result.OverMemory && !result.OverTime
+	suspect := stalled || result.OutOfResources || result.Signal == syscall.SIGKILL && !result.OverMemory && !result.OverTime
 	// A build costs more than the wait for a turn alone.
 	alone, shares := !result.OverTime && !t.woven, t.suite != nil && t.suite.Shares
 	// A run that outlasts this one may be stuck with a port in its hand.

@@ -29,7 +29,7 @@ var endings = map[string]worker.Result{
 	"spins":        {Result: drain.Result{ExitCode: 137, Signal: syscall.SIGKILL, CPU: 2 * time.Second}, OverTime: true},
 	"swells":       {Result: drain.Result{ExitCode: 137, Signal: syscall.SIGKILL, OverMemory: true}},
 	"is shot":      {Result: drain.Result{ExitCode: 137, Signal: syscall.SIGKILL}},
-	"starves":      {Result: drain.Result{ExitCode: 1}, Output: worker.Output{Starved: true}},
+	"starves":      {Result: drain.Result{ExitCode: 1}, Output: worker.Output{OutOfResources: true}},
 	"is not built": {Result: drain.Result{ExitCode: 1}, Output: worker.Output{Unbuilt: true, Failures: []string{"TestA"}}},
 	"runs":         {Output: worker.Output{Ends: map[string]worker.End{"TestA": worker.Passed}}},
 	"skips":        {Output: worker.Output{Ends: map[string]worker.End{"TestA": worker.Skipped}}},

@@ -143,7 +143,7 @@ func (w *Worker) goBuild(ctx context.Context, b *Build, hooks *observe.Hooks, ar
 	switch {
 	case err != nil || !r.Failed():
 		return err
-	case r.Starved || r.Signal != 0 || strings.Contains(r.Text, "signal: killed"):
+	case r.OutOfResources || r.Signal != 0 || strings.Contains(r.Text, "signal: killed"):
 		return fmt.Errorf("go %s failed for want of disk, memory or processes: %s", args[0], strings.TrimSpace(r.Text))
 	}
 	return &BuildError{strings.TrimSpace(r.Text)}

@@ -170,8 +170,7 @@ func (w *Worker) capture(ctx context.Context, cmd *exec.Cmd, limits Limits, fram
 	cmd.Stdout, cmd.Stderr = out, out
 	r, err := w.run(ctx, cmd, limits)
 	if err == nil {
-		r.Output = out.output()
-		r.Text, r.Cause = w.Scrub(r.Text), w.Scrub(r.Cause)
+		r.Output = out.output(w.Scrub)
 	}
 	return r, err
 }
