@@ -1,0 +1,67 @@
+package runner
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/redhanded-go/redhanded/mutants/internal/effects"
+	"github.com/redhanded-go/redhanded/mutants/internal/gotool"
+	"github.com/redhanded-go/redhanded/mutants/internal/worker"
+)
+
+// A Spec says what to run. It is the same for a run with a mutant and for the
+// control without one, and it can be used as a map key.
+type Spec struct {
+	// Either Suite or Command is set.
+	Suite   *effects.Suite
+	Command *worker.Command
+	// Run and Skip are patterns as for go test, or empty.
+	Run, Skip string
+	// FailFast stops at the first failure. Verbose reports every test.
+	FailFast, Verbose bool
+}
+
+// Select returns the Spec that runs the given tests of a suite, by index. Tests
+// are selected by name, so a test brings along any other test with the same name.
+// Select prefers a flag that is not among the user's flags, which it would override.
+func Select(suite *effects.Suite, flags gotool.Flags, tests []int) Spec {
+	var chosen, others []string
+	isChosen := map[string]bool{}
+	for _, test := range tests {
+		chosen = append(chosen, suite.Tests[test].Name)
+		isChosen[suite.Tests[test].Name] = true
+	}
+	for _, test := range suite.Tests {
+		if !isChosen[test.Name] {
+			others = append(others, test.Name)
+		}
+	}
+	switch {
+	case len(others) == 0:
+		return Spec{Suite: suite}
+	case flags.Has("run") || len(others) < len(chosen) && !flags.Has("skip"):
+		return Spec{Suite: suite, Skip: AnyOf(others)}
+	}
+	return Spec{Suite: suite, Run: AnyOf(chosen)}
+}
+
+// AnyOf returns the pattern that matches exactly the named top-level tests.
+func AnyOf(names []string) string {
+	quoted := slices.Clone(names)
+	for i, name := range names {
+		quoted[i] = regexp.QuoteMeta(name)
+	}
+	// Without the parentheses, package testing would compile each alternative
+	// again for each test.
+	return "^(?:" + strings.Join(quoted, "|") + ")$"
+}
+
+// Exactly returns the pattern that matches one test or subtest.
+func Exactly(name string) string {
+	levels := strings.Split(name, "/")
+	for i, level := range levels {
+		levels[i] = "^" + regexp.QuoteMeta(level) + "$"
+	}
+	return strings.Join(levels, "/")
+}
