@@ -48,6 +48,9 @@ func Run(ctx context.Context, opts Options) (result *mutant.Result, err error) {
 		all := s.result(list)
 		all.Shard = shard
 		judged, err := s.judge(ctx, list, all.Outcomes)
+		if withdrawn := s.withdrawOutdated(list, all.Outcomes); withdrawn && err == nil {
+			_, err = s.judge(ctx, list, all.Outcomes)
+		}
 		if err == nil || judged > 0 {
 			result = all
 		}
@@ -129,6 +132,18 @@ func (s *session) judge(ctx context.Context, list []*generate.Mutant, outcomes [
 	return judged, err
 }
 
+// withdrawOutdated makes a cached outcome Pending again if a suite that has just
+// run turned out to read the mutant's file. It reports whether there was any.
+func (s *session) withdrawOutdated(list []*generate.Mutant, outcomes []mutant.Outcome) (withdrawn bool) {
+	for i, m := range list {
+		if s.verdicts.Outdated(m) {
+			outcomes[i].Verdict = mutant.Verdict{Status: mutant.Pending}
+			withdrawn = true
+		}
+	}
+	return withdrawn
+}
+
 // suites returns those that must run: the ones that could notice a pending
 // mutant, and any other that is not known to pass.
 func (s *session) suites(all, pending []*generate.Mutant) []*effects.Suite {
@@ -138,7 +153,7 @@ func (s *session) suites(all, pending []*generate.Mutant) []*effects.Suite {
 	}
 	return slices.DeleteFunc(s.Effects.Suites(), func(suite *effects.Suite) bool {
 		needed := slices.ContainsFunc(pending, func(m *generate.Mutant) bool {
-			return byTests(m) && judge.Concerns(s.Program, suite, m)
+			return byTests(m) && (judge.Concerns(s.Program, suite, m) || s.verdicts.MayRead(suite.Suite, m))
 		})
 		return !needed && (!s.answersFor(suite.Dir) || s.verdicts.Passes(suite.Suite))
 	})
@@ -193,7 +208,7 @@ func (s *session) openCache() *cache.Cache {
 		}
 	}
 	return cache.Open(cache.Config{
-		Dir: s.Cache, Outputs: outputs, Program: s.Program, Effects: s.Effects, Pool: s.Pool, Sources: s.sources, Warn: s.warn,
+		Dir: s.Cache, Outputs: outputs, Program: s.Program, Pool: s.Pool, Sources: s.sources, Warn: s.warn,
 		Concerns: func(suite *load.Suite, m *generate.Mutant) bool {
 			return judge.Concerns(s.Program, s.Effects.Suite(suite), m)
 		},

@@ -10,13 +10,11 @@ import (
 	"encoding/json"
 	"fmt"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"sync"
 	"time"
 
 	"github.com/redhanded-go/redhanded/mutants/internal/config"
-	"github.com/redhanded-go/redhanded/mutants/internal/effects"
 	"github.com/redhanded-go/redhanded/mutants/internal/generate"
 	"github.com/redhanded-go/redhanded/mutants/internal/load"
 	"github.com/redhanded-go/redhanded/mutants/internal/worker"
@@ -28,7 +26,6 @@ type Config struct {
 	// Dir is the directory of the cache, or empty for the default.
 	Dir      string
 	Program  *load.Program
-	Effects  *effects.Analysis
 	Pool     *worker.Pool
 	Sources  map[string]string
 	Settings Settings
@@ -62,6 +59,7 @@ type Cache struct {
 	tests   map[string][]mutant.Test         // lists of covering tests, by key
 	killers map[*generate.Mutant]mutant.Test // see LastKiller
 	records map[string]record                // the valid records, by mutant ID
+	passes  map[string]*pass                 // by import path; nil if the suite has no valid pass
 	list    *pendingList                     // see StoreList
 }
 
@@ -82,6 +80,7 @@ func Open(c Config) *Cache {
 	cache := &Cache{
 		Config: c, store: s, hasher: h, suites: map[string]*load.Suite{}, valid: map[string]bool{},
 		tests: map[string][]mutant.Test{}, killers: map[*generate.Mutant]mutant.Test{}, records: map[string]record{},
+		passes: map[string]*pass{},
 	}
 	for _, suite := range c.Program.Suites {
 		cache.suites[suite.Package] = suite
@@ -106,9 +105,12 @@ type record struct {
 	Verdict   mutant.Verdict
 }
 
-// identity hashes a mutant and the names of the suites that could detect it.
-// It omits the suites for a generated mutant that was caught, because another
-// suite cannot undo a kill.
+// variant tells a record from the others of the same mutant ID.
+func (r record) variant() string { return hash(r.Mutant, r.Deps) }
+
+// identity hashes a mutant and the suites that could detect it, so that a new
+// such suite invalidates the verdict. It omits the suites for a generated
+// mutant that was caught, because another suite cannot undo a kill.
 func (c *Cache) identity(m *generate.Mutant, caught bool) string {
 	parts := []string{c.hasher.common}
 	for _, e := range m.Edits {
@@ -121,15 +123,21 @@ func (c *Cache) identity(m *generate.Mutant, caught bool) string {
 	if n := m.Named; n != nil {
 		parts = append(parts, fmt.Sprintf("%q %q %q %q", n.File, n.KilledBy, n.Command, n.Suites))
 	}
+	if caught && m.Generated() {
+		return hash(parts...)
+	}
 	for _, suite := range c.Program.Suites {
-		if (!caught || !m.Generated()) && c.Concerns(suite, m) {
+		if c.Concerns(suite, m) {
 			parts = append(parts, suite.Package)
+		} else if p := c.passOf(suite); !caught && c.mayRead(p, m) {
+			parts = append(parts, p.key)
 		}
 	}
 	return hash(parts...)
 }
 
 // Verdict returns the stored verdict of a mutant, and whether there is a valid one.
+// If some suites are not known to pass, call [Cache.Outdated] after running them.
 func (c *Cache) Verdict(m *generate.Mutant) (mutant.Verdict, bool) {
 	if c == nil {
 		return mutant.Verdict{}, false
@@ -142,6 +150,23 @@ func (c *Cache) Verdict(m *generate.Mutant) (mutant.Verdict, bool) {
 	}
 	r.Verdict.CoveredBy = c.tests[r.CoveredBy]
 	return r.Verdict, ok
+}
+
+// Outdated reports whether a verdict that Verdict returned has since become
+// invalid. That happens to a missed mutant if a new or changed suite, which does
+// not import the mutant, turns out to read its file.
+func (c *Cache) Outdated(m *generate.Mutant) bool {
+	if c == nil {
+		return false
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	r, ok := c.records[m.ID]
+	if !ok || r.Verdict.Status.Caught() || r.Mutant == c.identity(m, false) {
+		return false
+	}
+	delete(c.records, m.ID)
+	return true
 }
 
 // find searches the store for a valid record of a mutant.
@@ -189,51 +214,29 @@ func (c *Cache) LastKiller(m *generate.Mutant) mutant.Test {
 	return c.killers[m]
 }
 
-// Store stores the final verdict of a mutant, unless the verdict is an error.
-// A build can fail because of a package that no suite imports, and deps would not show that.
+// Store stores the verdict of a mutant that was caught or missed. Any other
+// verdict only withdraws the mutant's earlier one: a build, for example, can
+// fail because of a package that no suite imports, which deps would not show.
 func (c *Cache) Store(m *generate.Mutant, v mutant.Verdict, deps Deps) {
-	if c == nil || !v.Status.Caught() && !v.Status.Missed() {
+	if c == nil {
 		return
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	if earlier, ok := c.records[m.ID]; ok {
+		delete(c.records, m.ID)
+		c.store.put(m.ID, earlier.variant(), mustMarshal(record{})) // valid for no mutant
+	}
+	if !v.Status.Caught() && !v.Status.Missed() {
+		return
+	}
 	r := record{Mutant: c.identity(m, v.Status.Caught()), Verdict: v}
 	r.Deps = putShared(c, c.hashDeps(deps))
 	r.CoveredBy = putShared(c, v.CoveredBy)
 	r.Verdict.CoveredBy = nil
 	if !c.hasher.changedDuringRun {
 		c.records[m.ID] = r
-		c.store.put(m.ID, hash(r.Mutant, r.Deps), mustMarshal(r))
-	}
-}
-
-func passKey(suite *load.Suite) string { return "pass " + suite.Package }
-
-// Passes reports whether a suite is known to pass without a mutant.
-func (c *Cache) Passes(suite *load.Suite) bool {
-	if c == nil {
-		return false
-	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	rows := c.store.get(passKey(suite))
-	i := slices.IndexFunc(rows, func(r row) bool { return c.isValid(string(r.value)) })
-	if i >= 0 {
-		c.store.touch(rows[i])
-	}
-	return i >= 0
-}
-
-// StorePass records that the only suite of deps has passed without a mutant.
-func (c *Cache) StorePass(deps Deps) {
-	if c == nil {
-		return
-	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	key := putShared(c, c.hashDeps(deps))
-	if !c.hasher.changedDuringRun {
-		c.store.put(passKey(deps.Suites[0]), key, []byte(key))
+		c.store.put(m.ID, r.variant(), mustMarshal(r))
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/redhanded-go/redhanded/mutants/internal/generate"
+	"github.com/redhanded-go/redhanded/mutants/internal/load"
 	"github.com/redhanded-go/redhanded/mutants/internal/modtest"
 	"github.com/redhanded-go/redhanded/mutants/internal/worker"
 	"github.com/redhanded-go/redhanded/mutants/mutant"
@@ -168,6 +169,70 @@ func TestVerdicts(t *testing.T) {
 				assert.Equal(t, killer, c.LastKiller(m))
 			}
 		})
+	})
+}
+
+func TestStoreWithdrawsAnEarlierVerdict(t *testing.T) {
+	config := loadProject(t, modtest.New(t, twoSuites), t.TempDir())
+	flaky := mutant.Verdict{Status: mutant.Survived, Flaky: true}
+	within(t, config, func(c *Cache) {
+		for id, later := range map[string]mutant.Verdict{"withdrawn": {Status: mutant.Pending}, "flaky": flaky} {
+			put(c, mutantOf(id), mutant.Killed)
+			c.Store(mutantOf(id), later, Deps{})
+		}
+	})
+	assert.False(t, serves(t, config, mutantOf("withdrawn")))
+	within(t, config, func(c *Cache) {
+		got, ok := c.Verdict(mutantOf("flaky"))
+		assert.True(t, ok)
+		assert.Equal(t, flaky, got)
+	})
+}
+
+func TestASuiteThatReadsAMutantsFileMayDetectIt(t *testing.T) {
+	config := loadProject(t, modtest.New(t, twoSuites), "")
+	other := config.Program.Suites[2] // it does not import the mutant
+	killed, survived := mutantOf("killed"), mutantOf("survived")
+	for input, reads := range map[worker.Input]bool{
+		{Name: "a/a.go", Opened: true}: true, {Any: true}: true,
+		{Name: "a/a.go"}: false, {Name: "a/a_test.go", Opened: true}: false, {Env: true, Any: true}: false,
+	} {
+		config.Dir = t.TempDir()
+		within(t, config, func(c *Cache) {
+			put(c, killed, mutant.Killed)
+			put(c, survived, mutant.Survived)
+			c.StoreList("all", List{Mutants: []*generate.Mutant{survived}})
+		})
+		within(t, config, func(c *Cache) {
+			_, listed := c.List("all")
+			assert.False(t, listed, "the survivor may have to be woven after all")
+			for _, m := range []*generate.Mutant{killed, survived} {
+				_, ok := c.Verdict(m)
+				require.True(t, ok)
+			}
+			c.StorePass(Deps{Suites: []*load.Suite{other}, Inputs: []worker.Input{input}})
+			assert.Equal(t, reads, c.MayRead(other, survived), input)
+			assert.Equal(t, reads, c.Outdated(survived), input)
+			assert.False(t, c.Outdated(killed), input)
+		})
+		assert.Equal(t, !reads, serves(t, config, survived), input)
+		within(t, config, func(c *Cache) { put(c, survived, mutant.Survived) })
+		assert.True(t, serves(t, config, survived), "%v: the suite was among those that ran", input)
+	}
+}
+
+// The first release wrote this record. It is valid only for that build of mutate, but still names a killer.
+func TestARecordOfTheFirstReleaseIsRead(t *testing.T) {
+	config := loadProject(t, modtest.New(t, twoSuites), t.TempDir())
+	within(t, config, func(c *Cache) {
+		c.store.put("m", "0f", []byte(`{"Mutant":"1f","Grounds":"2f","CoveredBy":"3f","Verdict":{"Status":"Killed",
+			"KilledBy":[{"Package":"example.com/m/a","Name":"TestA"}]}}`))
+	})
+	within(t, config, func(c *Cache) {
+		m := mutantOf("m")
+		_, ok := c.Verdict(m)
+		assert.False(t, ok)
+		assert.Equal(t, testA, c.LastKiller(m))
 	})
 }
 

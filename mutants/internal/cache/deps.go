@@ -13,32 +13,44 @@ type Deps struct {
 	// Suites has the suite that caught the mutant, or else all that could have caught it.
 	Suites []*load.Suite
 	Inputs []worker.Input
-	// Everything is set if any file may matter, as when a custom command decided the verdict.
+	// Everything is set if any file or environment variable may matter, as when
+	// a custom command decided the verdict.
 	Everything bool
 }
 
-// depHashes is the stored form of [Deps]. It maps each name to a hash.
+// depHashes is the stored form of [Deps].
 type depHashes struct {
-	Suites, Env, Files map[string]string
-	AllFiles           string // empty unless any file may matter
+	// These map a name to its hash. Files were opened, and Stats were not.
+	Suites, Env, Files, Stats map[string]string
+	// These are empty unless any file, or any environment variable, may matter.
+	AllFiles, AllEnv string
 }
 
 func (c *Cache) hashDeps(deps Deps) depHashes {
-	d := depHashes{Suites: map[string]string{}, Env: map[string]string{}, Files: map[string]string{}}
+	h := c.hasher
+	d := depHashes{
+		Suites: map[string]string{}, Env: map[string]string{}, Files: map[string]string{}, Stats: map[string]string{},
+	}
 	for _, suite := range deps.Suites {
-		d.Suites[suite.Package] = c.hasher.suite(suite)
+		d.Suites[suite.Package] = h.suite(suite)
 	}
 	for _, in := range deps.Inputs {
-		if in.Any {
-			continue
-		} else if in.Env {
-			d.Env[in.Name] = c.hasher.variable(in.Name)
-		} else {
-			d.Files[in.Name] = c.hasher.file(in.Name)
+		switch {
+		case in.Env && in.Any:
+			d.AllEnv = h.allEnv()
+		case in.Env:
+			d.Env[in.Name] = h.variable(in.Name)
+		case in.Any:
+			d.AllFiles = h.allFiles()
+		case in.Opened:
+			d.Files[in.Name] = h.file(in.Name)
+		default:
+			d.Stats[in.Name] = h.stat(in.Name)
 		}
 	}
 	if deps.Everything {
-		d.AllFiles = c.hasher.allFiles()
+		d.AllFiles = h.allFiles()
+		d.AllEnv = h.allEnv()
 	}
 	return d
 }
@@ -48,18 +60,30 @@ func (c *Cache) isValid(key string) bool {
 	if valid, known := c.valid[key]; known {
 		return valid
 	}
-	d, valid := getShared[depHashes](c, key)
-	for pkg, was := range d.Suites {
-		valid = valid && c.suites[pkg] != nil && c.hasher.suite(c.suites[pkg]) == was
-	}
-	for name, was := range d.Env {
-		valid = valid && c.hasher.variable(name) == was
-	}
-	for name, was := range d.Files {
-		valid = valid && c.hasher.file(name) == was
-	}
-	c.valid[key] = valid && (d.AllFiles == "" || d.AllFiles == c.hasher.allFiles())
+	h := c.hasher
+	d, ok := getShared[depHashes](c, key)
+	c.valid[key] = ok && unchanged(d.Suites, c.hashSuite) && unchanged(d.Env, h.variable) &&
+		unchanged(d.Files, h.file) && unchanged(d.Stats, h.stat) &&
+		(d.AllEnv == "" || d.AllEnv == h.allEnv()) && (d.AllFiles == "" || d.AllFiles == h.allFiles())
 	return c.valid[key]
+}
+
+// unchanged reports whether current returns the stored hash for every name.
+func unchanged(stored map[string]string, current func(name string) string) bool {
+	for name, was := range stored {
+		if current(name) != was {
+			return false
+		}
+	}
+	return true
+}
+
+// hashSuite returns "" if the package has no suite in this run.
+func (c *Cache) hashSuite(pkg string) string {
+	if c.suites[pkg] == nil {
+		return ""
+	}
+	return c.hasher.suite(c.suites[pkg])
 }
 
 // putShared stores a value that many records refer to. It returns the key, which is a hash of the value.

@@ -4,15 +4,11 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"encoding/hex"
-	"fmt"
 	"io"
-	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
-	"sort"
 	"strconv"
 	"strings"
 
@@ -33,7 +29,6 @@ func hash(parts ...string) string {
 type hasher struct {
 	Config
 	snapshot *tree.Snapshot
-	names    []string
 	// common is the hash of what every verdict depends on.
 	common string
 	known  map[string]string
@@ -42,9 +37,12 @@ type hasher struct {
 	changedDuringRun bool
 }
 
+// runtimeEnv are the environment variables that the Go runtime and cgo read without calling package syscall.
+var runtimeEnv = strings.Fields(`GODEBUG GOMAXPROCS GOGC GOMEMLIMIT GOTRACEBACK GORACE
+	CGO_CFLAGS CGO_CPPFLAGS CGO_CXXFLAGS CGO_LDFLAGS`)
+
 func newHasher(c Config) (*hasher, error) {
-	snapshot := c.Pool.Snapshot()
-	h := &hasher{Config: c, snapshot: snapshot, names: snapshot.Names(), known: map[string]string{}}
+	h := &hasher{Config: c, snapshot: c.Pool.Snapshot(), known: map[string]string{}}
 	tool, err := toolID()
 	if err != nil {
 		return nil, err
@@ -52,12 +50,12 @@ func newHasher(c Config) (*hasher, error) {
 	project := c.Pool.Project
 	parts := []string{tool, string(mustMarshal(c.Settings)), strconv.Itoa(os.Geteuid())}
 	for _, name := range slices.Sorted(maps.Keys(project.Env)) {
+		// These are paths, which differ between checkouts that can share verdicts.
 		if name != "GOMOD" && name != "GOWORK" && name != "GOCACHE" && name != "GOROOT" {
 			parts = append(parts, project.Env[name])
 		}
 	}
-	// The run time and cgo read these themselves, where no log sees it.
-	for _, name := range strings.Fields("GODEBUG GOMAXPROCS GOGC GOMEMLIMIT GOTRACEBACK GORACE TZ ZONEINFO CGO_CFLAGS CGO_CPPFLAGS CGO_CXXFLAGS CGO_LDFLAGS") {
+	for _, name := range runtimeEnv {
 		parts = append(parts, h.variable(name))
 	}
 	if project.Env["GOWORK"] != "" && project.Env["GOWORK"] != "off" {
@@ -67,8 +65,8 @@ func newHasher(c Config) (*hasher, error) {
 	return h, nil
 }
 
-// toolID tells this program from any other build of it, without reading all of
-// it: the go command puts a hash of the content into the first pages.
+// toolID returns a hash that differs for each build of this program. It reads only
+// the start of the executable, where the go command puts the build ID.
 func toolID() (string, error) {
 	self, err := os.Executable()
 	if err != nil {
@@ -83,6 +81,7 @@ func toolID() (string, error) {
 	return hash(string(head)), err
 }
 
+// once returns the result of the first call of compute for key.
 func (h *hasher) once(key string, compute func() string) string {
 	if _, ok := h.known[key]; !ok {
 		h.known[key] = compute()
@@ -90,125 +89,24 @@ func (h *hasher) once(key string, compute func() string) string {
 	return h.known[key]
 }
 
-func (h *hasher) text(name, text string) string {
-	return h.once("text "+name, func() string { return hash(name, text) })
-}
+// ignoredEnv are the environment variables that a worker sets for itself, and
+// those that a shell changes from one command to the next.
+var ignoredEnv = strings.Fields("TMPDIR GOTMPDIR TMP TEMP PWD MUTATE_WORKER GOCACHEPROG OLDPWD SHLVL _")
 
-// private are the variables that a worker sets for itself, and those in which
-// a shell keeps what no test can mean to depend on.
-var private = []string{"TMPDIR", "GOTMPDIR", "TMP", "TEMP", "PWD", "MUTATE_WORKER", "GOCACHEPROG", "OLDPWD", "SHLVL", "_"}
-
-// variable gives only a hash, since a value may be a secret.
+// variable hashes an environment variable. The value is never stored, because it may be a secret.
 func (h *hasher) variable(name string) string {
-	if value, set := os.LookupEnv(name); set && !slices.Contains(private, name) {
+	if value, set := os.LookupEnv(name); set && !slices.Contains(ignoredEnv, name) {
 		return hash(name, value)
 	}
 	return ""
 }
 
-// file hashes what a test sees at a path from the snapshot's base, or at an
-// absolute one. Outside the project it goes by size and time.
-func (h *hasher) file(name string) string {
-	return h.once("file "+name, func() string {
-		path, outside := name, filepath.IsAbs(name)
-		if !outside {
-			path = filepath.Join(h.snapshot.Base, name)
-			link, _ := os.Lstat(path)
-			h.changedDuringRun = h.changedDuringRun || h.snapshot.Changed(name, link)
-		}
-		info, err := os.Stat(path)
-		switch {
-		case err != nil:
-			return "none"
-		case outside && (!info.Mode().IsRegular() || strings.HasPrefix(name, "/proc/") || strings.HasPrefix(name, "/sys/")) && !info.IsDir():
-			return info.Mode().Type().String() // its time tells nothing
-		case info.IsDir() && outside && strings.HasPrefix(name, "/proc"):
-			return info.Mode().Type().String()
-		case info.IsDir():
-			entries, _ := os.ReadDir(path)
-			var names []string
-			for _, entry := range entries {
-				names = append(names, entry.Name()+entry.Type().String())
-			}
-			return hash(names...)
-		case outside || !info.Mode().IsRegular():
-			return hash(strconv.FormatInt(info.Size(), 10), info.ModTime().UTC().String())
-		}
-		return hashFile(path, info.Mode())
+// allEnv hashes every environment variable.
+func (h *hasher) allEnv() string {
+	return h.once("all env", func() string {
+		return hash(slices.DeleteFunc(slices.Sorted(slices.Values(os.Environ())), func(entry string) bool {
+			name, _, _ := strings.Cut(entry, "=")
+			return slices.Contains(ignoredEnv, name)
+		})...)
 	})
-}
-
-func hashFile(path string, mode fs.FileMode) string {
-	f, err := os.Open(path)
-	if err != nil {
-		return "unreadable"
-	}
-	defer f.Close()
-	digest := sha256.New()
-	if _, err := io.Copy(digest, f); err != nil {
-		return "unreadable"
-	}
-	return fmt.Sprintf("%x %v", digest.Sum(nil)[:16], mode.Perm())
-}
-
-// below returns the snapshot's paths that begin with name.
-func (h *hasher) below(name string) []string {
-	rest := h.names[sort.SearchStrings(h.names, name):]
-	return rest[:sort.Search(len(rest), func(i int) bool { return !strings.HasPrefix(rest[i], name) })]
-}
-
-// folder hashes a file, or a folder and all in it, through links too.
-func (h *hasher) tree(name string) string {
-	return h.once("tree "+name, func() string {
-		h.known["tree "+name] = "cycle"
-		parts := []string{h.file(name)}
-		for _, inner := range h.below(name) {
-			if !tree.Within(name, inner) {
-				continue
-			}
-			parts = append(parts, inner, h.file(inner))
-			path := filepath.Join(h.snapshot.Base, inner)
-			if info, err := os.Lstat(path); err == nil && info.Mode()&fs.ModeSymlink != 0 {
-				if target, err := filepath.EvalSymlinks(path); err == nil && h.snapshot.Holds(target) {
-					parts = append(parts, h.tree(h.snapshot.Rel(target)))
-				}
-			}
-		}
-		return hash(parts...)
-	})
-}
-
-// everything is for a test that starts a program, of which no log tells what it
-// reads: every file, but for git's and mutate's own, and each variable that the
-// source names.
-func (h *hasher) allFiles() string {
-	return h.once("everything", func() string {
-		parts := []string{h.variable("PATH")}
-		for _, name := range h.names {
-			path := filepath.Join(h.snapshot.Base, name)
-			if info, err := os.Stat(path); err == nil && !info.IsDir() && !slices.Contains(strings.Split(filepath.ToSlash(name), "/"), ".git") && !h.isOutput(path) {
-				parts = append(parts, name, h.file(name), h.variablesIn(path, info.Size()))
-			}
-		}
-		return hash(parts...)
-	})
-}
-
-func (h *hasher) isOutput(path string) bool {
-	return slices.ContainsFunc(h.Outputs, func(output string) bool { return tree.Within(output, path) })
-}
-
-var variableName = regexp.MustCompile(`"([A-Z][A-Z0-9_]+)"|\$\{?([A-Z][A-Z0-9_]+)`)
-
-// variablesIn hashes the variables that a program or script seems to read.
-func (h *hasher) variablesIn(path string, size int64) string {
-	if ext := filepath.Ext(path); size > 1<<20 || !slices.Contains([]string{".go", ".sh", ".bash", ".py", ".txtar", ".txt", ""}, ext) {
-		return ""
-	}
-	data, _ := os.ReadFile(path)
-	var parts []string
-	for _, m := range variableName.FindAllSubmatch(data, -1) {
-		parts = append(parts, h.variable(string(m[1])+string(m[2])))
-	}
-	return hash(parts...)
 }

@@ -3,8 +3,10 @@ package cache
 import (
 	"bytes"
 	"encoding/gob"
+	"slices"
 
 	"github.com/redhanded-go/redhanded/mutants/internal/generate"
+	"github.com/redhanded-go/redhanded/mutants/internal/load"
 	"github.com/redhanded-go/redhanded/mutants/mutant"
 )
 
@@ -46,7 +48,8 @@ func (c *Cache) listKey(choice string) string {
 
 // List returns the list that an earlier run stored for the same source and
 // choice, provided that every mutant in it has a valid verdict. The mutants
-// have no syntax trees, so they cannot be woven.
+// have no syntax trees, so they cannot be woven. For that reason List also
+// fails if one of the verdicts could still become [Cache.Outdated].
 func (c *Cache) List(choice string) (List, bool) {
 	if c == nil || choice == "" {
 		return List{}, false
@@ -57,9 +60,10 @@ func (c *Cache) List(choice string) (List, bool) {
 		return List{}, false
 	}
 	list := List{Warnings: stored.Warnings}
+	allPass := !slices.ContainsFunc(c.Program.Suites, func(s *load.Suite) bool { return c.passOf(s) == nil })
 	for _, e := range stored.Entries {
 		m := &generate.Mutant{Mutant: e.Mutant, Ignored: e.Ignored}
-		if m.Ignored == "" && !c.accept(m, e.Record) {
+		if m.Ignored == "" && (!c.accept(m, e.Record) || e.Record.Verdict.Status.Missed() && !allPass) {
 			return List{}, false
 		}
 		list.Mutants = append(list.Mutants, m)

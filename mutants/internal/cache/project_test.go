@@ -6,7 +6,6 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/redhanded-go/redhanded/mutants/internal/effects"
 	"github.com/redhanded-go/redhanded/mutants/internal/generate"
 	"github.com/redhanded-go/redhanded/mutants/internal/gotool"
 	"github.com/redhanded-go/redhanded/mutants/internal/load"
@@ -26,7 +25,7 @@ func loadProject(t *testing.T, dir, cacheDir string) Config {
 	concerns := func(s *load.Suite, m *generate.Mutant) bool {
 		return m.Named != nil || s.Files[program.Files[m.Edits[0].File]]
 	}
-	return Config{Dir: cacheDir, Program: program, Effects: effects.New(program), Pool: pool, Concerns: concerns, Warn: func(message string) { t.Error(message) }}
+	return Config{Dir: cacheDir, Program: program, Pool: pool, Concerns: concerns, Warn: func(message string) { t.Error(message) }}
 }
 
 // within opens the cache as one run would, calls use, and closes the cache.

@@ -2,10 +2,8 @@ package effects
 
 import (
 	"go/ast"
-	"go/token"
 	"path"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/redhanded-go/redhanded/mutants/internal/load"
@@ -17,43 +15,14 @@ import (
 // towards too many.
 type Effect uint8
 
-const (
-	// CountsAllocs means counting allocations, which weaving changes.
-	CountsAllocs Effect = 1 << iota
-	// OpensComputedPath means reading a file whose name no string in the source spells out.
-	OpensComputedPath
-	// ReadsComputedEnv means the same of a variable of the environment.
-	ReadsComputedEnv
-)
+// CountsAllocs means counting allocations, which weaving changes.
+const CountsAllocs Effect = 1
 
 // Effects returns those of one of the suite's tests.
 func (s *Suite) Effects(test int) Effect { return s.analysis.effects()[s.Decls[test]] }
 
-// InitEffects returns those of the code that runs before the first test.
-func (s *Suite) InitEffects() (effects Effect) {
-	for f := range s.Files {
-		for i, decl := range f.Syntax.Decls {
-			if fn, ok := decl.(*ast.FuncDecl); ok && runsAtInit(fn) || !ok && calls(decl) {
-				effects |= s.analysis.effects()[load.Decl{File: f, Index: i}]
-			}
-		}
-	}
-	return effects
-}
-
 func runsAtInit(fn *ast.FuncDecl) bool {
 	return fn.Recv == nil && fn.Name.Name == "init" || syntax.RunsTests(fn)
-}
-
-// calls reports whether evaluating a declaration calls anything.
-func calls(decl ast.Decl) (found bool) {
-	ast.Inspect(decl, func(n ast.Node) bool {
-		_, isCall := n.(*ast.CallExpr)
-		_, later := n.(*ast.FuncLit)
-		found = found || isCall
-		return !found && !later
-	})
-	return found
 }
 
 func (a *Analysis) findEffects() map[load.Decl]Effect {
@@ -61,9 +30,9 @@ func (a *Analysis) findEffects() map[load.Decl]Effect {
 	var queue []load.Decl
 	for _, f := range a.program.Files {
 		for i, decl := range f.Syntax.Decls {
-			if own := a.files[f].ownEffects(decl); own != 0 {
+			if a.files[f].imports().countsAllocs(decl) {
 				d := load.Decl{File: f, Index: i}
-				effects[d] = own
+				effects[d] = CountsAllocs
 				queue = append(queue, d)
 			}
 		}
@@ -123,50 +92,6 @@ func (paths importNames) countsAllocs(root ast.Node) bool {
 	for from, name := range paths.selected(root) {
 		if begins(name, measuring[from]) {
 			return true
-		}
-	}
-	return false
-}
-
-func (f *file) ownEffects(decl ast.Decl) (effects Effect) {
-	if f.imports().countsAllocs(decl) {
-		effects |= CountsAllocs
-	}
-	imported := f.imports()
-	for n := range ast.Preorder(decl) {
-		if call, ok := n.(*ast.CallExpr); ok && len(call.Args) > 0 {
-			origins, name := imported.origins(call.Fun)
-			for _, from := range origins {
-				effects |= callEffect(from, name, call.Args[0])
-			}
-		}
-	}
-	return effects
-}
-
-func callEffect(from, name string, first ast.Expr) Effect {
-	if begins(name, opening[from]) && (name == "Chdir" || !isSpelt(first)) {
-		return OpensComputedPath
-	}
-	if from == "os" && (name == "Getenv" || name == "LookupEnv") {
-		switch first.(type) {
-		case *ast.BinaryExpr, *ast.CallExpr:
-			return ReadsComputedEnv
-		}
-	}
-	return 0
-}
-
-// isSpelt reports whether a path is a plain string, or one that begins in testdata.
-func isSpelt(e ast.Expr) bool {
-	for n := range ast.Preorder(e) {
-		if lit, ok := n.(*ast.BasicLit); ok && lit.Kind == token.STRING {
-			text, _ := strconv.Unquote(lit.Value)
-			first := e.Pos()
-			if call, ok := e.(*ast.CallExpr); ok && len(call.Args) > 0 {
-				first = call.Args[0].Pos()
-			}
-			return n == e && path.Clean(text) != "." && !strings.ContainsAny(text, "*?[") || lit.Pos() == first && strings.HasPrefix(path.Clean(text)+"/", "testdata/")
 		}
 	}
 	return false

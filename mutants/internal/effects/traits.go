@@ -12,8 +12,6 @@ type Traits struct {
 	ReadsDeadline bool
 	// ReadsVerbose says that it may behave otherwise under -v.
 	ReadsVerbose bool
-	// ListsEnv says that it may look at all of the environment.
-	ListsEnv bool
 }
 
 func (t *Traits) add(other Traits) {
@@ -21,7 +19,6 @@ func (t *Traits) add(other Traits) {
 	t.Shares = t.Shares || other.Shares
 	t.ReadsDeadline = t.ReadsDeadline || other.ReadsDeadline
 	t.ReadsVerbose = t.ReadsVerbose || other.ReadsVerbose
-	t.ListsEnv = t.ListsEnv || other.ListsEnv
 }
 
 // sharing has, by package, how the names begin that reach outside a process.
@@ -50,7 +47,6 @@ func (f *file) readTraits() (t Traits) {
 			Shares:        begins(name, sharing[path]),
 			ReadsDeadline: name == "Deadline" && f.IsTest(),
 			ReadsVerbose:  path == "testing" && name == "Verbose",
-			ListsEnv:      path == "os" && name == "Environ",
 		})
 	}
 	return t
