@@ -1,16 +1,12 @@
 package worker
 
 import (
-	"context"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
-	"sync/atomic"
 	"time"
 
 	"golang.org/x/tools/go/packages"
@@ -48,52 +44,6 @@ type Input struct {
 	Any bool
 }
 
-// An observer holds the hooks with which a pool builds its test binaries.
-type observer struct {
-	install sync.Once
-	hooks   atomic.Pointer[observe.Hooks] // nil if there are none
-	worked  atomic.Bool                   // a build with the hooks has succeeded
-}
-
-// hooks returns nil if test binaries cannot be made to log.
-func (p *Pool) hooks() *observe.Hooks {
-	p.observer.install.Do(func() {
-		tc := observe.Toolchain{Env: p.Project.Env, Overlay: p.Flags.Has("overlay"), Trimpath: p.Flags.Has("trimpath")}
-		hooks, err := observe.Install(tc, p.scratch.Dir)
-		if err == nil {
-			p.observer.hooks.Store(hooks)
-		} else if !errors.Is(err, errors.ErrUnsupported) {
-			p.warnUnobserved(err.Error())
-		}
-	})
-	return p.observer.hooks.Load()
-}
-
-func (p *Pool) warnUnobserved(cause string) {
-	if p.Warn != nil {
-		p.Warn("cannot see what the tests read, so any change will invalidate their cached verdicts: " + cause)
-	}
-}
-
-// buildTests builds test binaries that can log. If the hooks are what keeps
-// them from building, the pool goes on without hooks.
-func (w *Worker) buildTests(ctx context.Context, b *Build, args, packages []string) error {
-	hooks, o := w.pool.hooks(), &w.pool.observer
-	err := w.goBuild(ctx, b, hooks, args, packages)
-	if err == nil {
-		o.worked.Store(true)
-	}
-	failure, ok := errors.AsType[*BuildError](err)
-	if !ok || hooks == nil || b.own != nil && o.worked.Load() {
-		return err
-	}
-	err = w.goBuild(ctx, b, nil, args, packages)
-	if err == nil && o.hooks.Swap(nil) != nil {
-		w.pool.warnUnobserved(failure.Output)
-	}
-	return err
-}
-
 // A testLog is the file in which one run of a test binary logs its accesses.
 type testLog struct {
 	path string
@@ -125,7 +75,7 @@ func (w *Worker) readLog(log *testLog, dir string, deps []*packages.Package) Acc
 	data, _ := os.ReadFile(log.path) // a process that could not write its log deletes it
 	events, complete := observe.Parse(string(data), dir)
 	a := w.accesses(events)
-	a.Unobserved = !complete || slices.ContainsFunc(deps, hasC)
+	a.Unobserved = !complete || slices.ContainsFunc(deps, w.pool.usesCgo)
 	if a.Spawned || a.Unobserved {
 		a.Written = append(a.Written, changedSince(log.start, a.Inputs)...)
 		a.Inputs = append(a.Inputs, Input{Any: true}, Input{Env: true, Any: true})
@@ -134,9 +84,6 @@ func (w *Worker) readLog(log *testLog, dir string, deps []*packages.Package) Acc
 	a.Written = slices.Compact(a.Written)
 	return a
 }
-
-// hasC reports whether a package outside the standard library uses cgo. C code does not call package syscall.
-func hasC(pkg *packages.Package) bool { return pkg.Module != nil && pkg.Imports["runtime/cgo"] != nil }
 
 // changedSince returns the files outside the project, among inputs, that were modified at or after start.
 func changedSince(start time.Time, inputs []Input) (paths []string) {

@@ -5,13 +5,13 @@ package worker
 import (
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	"golang.org/x/tools/go/packages"
 
 	"github.com/redhanded-go/redhanded/mutants/internal/effects"
 	"github.com/redhanded-go/redhanded/mutants/internal/load"
@@ -23,11 +23,11 @@ import (
 var anything = []Input{{Any: true}, {Env: true, Any: true}}
 
 // readLines returns the accesses in a log whose lines are separated by commas.
-func readLines(t *testing.T, lines string, start time.Time, deps ...*packages.Package) Accesses {
+func readLines(t *testing.T, lines string, start time.Time) Accesses {
 	w := &Worker{pool: &Pool{scratch: &tree.Scratch{Dir: "/tmp/run"}}, copy: &tree.Copy{Dir: "/tmp/run/src"}}
 	log := &testLog{path: filepath.Join(t.TempDir(), "log"), start: start}
 	require.NoError(t, os.WriteFile(log.path, []byte(strings.ReplaceAll(lines, ", ", "\n")+"\n"), 0o600))
-	return w.readLog(log, "/tmp/run/src/pkg", deps)
+	return w.readLog(log, "/tmp/run/src/pkg", nil)
 }
 
 func TestInputsAreWhatAnotherRunCouldFindChanged(t *testing.T) {
@@ -55,14 +55,38 @@ func TestInputsAreWhatAnotherRunCouldFindChanged(t *testing.T) {
 func TestWhatCannotBeSeenMayBeAnything(t *testing.T) {
 	assert.Equal(t, Accesses{Unobserved: true, Inputs: anything}, readLines(t, "# test log", time.Now()))
 
-	cgo := map[string]*packages.Package{"runtime/cgo": {}}
-	assert.False(t, readLines(t, "# observed", time.Now(), &packages.Package{Imports: cgo}).Unobserved, "the standard library")
-	assert.True(t, readLines(t, "# observed", time.Now(), &packages.Package{Imports: cgo, Module: &packages.Module{}}).Unobserved)
-
 	dir := modtest.New(t, "-- old --\n-- new --\n")
 	require.NoError(t, os.Chtimes(dir+"/old", time.Time{}, time.Unix(1, 0)))
 	got := readLines(t, "# observed, open "+dir+", open "+dir+"/old, exec "+dir+"/new", time.Unix(2, 0))
 	assert.Equal(t, []string{dir + "/new"}, got.Written, "a child process may have written it")
+}
+
+func TestCCodeIsNotObserved(t *testing.T) {
+	t.Setenv("CGO_ENABLED", "1") // loading needs no C compiler
+	p := newPool(t, `-- a/a_test.go --
+package a
+
+import _ "net"
+-- b/b_test.go --
+package b
+
+import _ "example.com/m/c"
+-- c/c.go --
+package c
+
+import "C"
+`)
+	w := p.Workers[0]
+	require.NoError(t, w.Prepare())
+	root := w.Path(p.Project.Root)
+	program, err := load.Load(t.Context(), load.Request{Dir: root, Root: root, Env: w.Env(), Arch: runtime.GOARCH, Patterns: []string{"./..."}})
+	require.NoError(t, err)
+	log := &testLog{path: filepath.Join(t.TempDir(), "log")}
+	require.NoError(t, os.WriteFile(log.path, []byte("# observed\n"), 0o600))
+	require.Len(t, program.Suites, 2)
+	for _, suite := range program.Suites {
+		assert.Equal(t, suite.Dir == "b", w.readLog(log, root, suite.Deps).Unobserved, suite.Dir)
+	}
 }
 
 func TestTestsRunThoughTheHooksDoNotBuild(t *testing.T) {
