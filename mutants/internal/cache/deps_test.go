@@ -188,3 +188,18 @@ func TestNothingIsStoredIfAFileWasEditedDuringTheRun(t *testing.T) {
 	s.pass(config)
 	assert.Contains(t, s.invalid(t, loadProject(t, s.dir, s.cache)), "readfile")
 }
+
+func TestAFileOutsideTheProjectThatWasEditedDuringTheRunMatchesNoLaterRun(t *testing.T) {
+	config := loadProject(t, modtest.New(t, twoSuites), "")
+	file := filepath.Join(modtest.New(t, ""), "go.mod")
+	for _, edited := range []bool{false, true} {
+		config.Dir = t.TempDir()
+		within(t, config, func(c *Cache) {
+			if edited {
+				c.hasher.start = c.hasher.start.Add(-time.Hour) // the file was written within the hour
+			}
+			c.StorePass(Deps{Suites: config.Program.Suites[:1], Inputs: []worker.Input{opened(file)}})
+		})
+		within(t, config, func(c *Cache) { assert.Equal(t, !edited, c.Passes(config.Program.Suites[0])) })
+	}
+}

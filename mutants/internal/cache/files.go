@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"time"
 
 	"github.com/redhanded-go/redhanded/mutants/internal/tree"
 )
@@ -47,13 +48,13 @@ func (h *hasher) file(name string) string {
 		if err != nil {
 			return hash(target)
 		}
-		return hash(target, info.Mode().String(), contents(path, info, outside))
+		return hash(target, info.Mode().String(), h.contents(path, info, outside))
 	})
 }
 
 // contents returns a string that changes when the contents of a file change.
 // A file outside the project may be huge, so its size and time stand for it.
-func contents(path string, info fs.FileInfo, outside bool) string {
+func (h *hasher) contents(path string, info fs.FileInfo, outside bool) string {
 	switch {
 	case outside && (tree.Within("/proc", path) || tree.Within("/sys", path)):
 		return "" // the kernel makes these up, and they change all the time
@@ -66,6 +67,8 @@ func contents(path string, info fs.FileInfo, outside bool) string {
 		return hash(names...)
 	case !info.Mode().IsRegular():
 		return ""
+	case outside && info.ModTime().After(h.start) && info.ModTime().Before(time.Now()):
+		return "changed after " + h.start.String() // the tests may have read an earlier version, so match no later run
 	case outside:
 		return fmt.Sprint(info.Size(), info.ModTime().UnixNano())
 	}

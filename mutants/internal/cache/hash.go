@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/redhanded-go/redhanded/mutants/internal/tree"
 )
@@ -29,6 +30,7 @@ func hash(parts ...string) string {
 type hasher struct {
 	Config
 	snapshot *tree.Snapshot
+	start    time.Time
 	// common is the hash of what every verdict depends on.
 	common string
 	known  map[string]string
@@ -42,7 +44,7 @@ var runtimeEnv = strings.Fields(`GODEBUG GOMAXPROCS GOGC GOMEMLIMIT GOTRACEBACK 
 	CGO_CFLAGS CGO_CPPFLAGS CGO_CXXFLAGS CGO_LDFLAGS`)
 
 func newHasher(c Config) (*hasher, error) {
-	h := &hasher{Config: c, snapshot: c.Pool.Snapshot(), known: map[string]string{}}
+	h := &hasher{Config: c, snapshot: c.Pool.Snapshot(), start: time.Now(), known: map[string]string{}}
 	tool, err := toolID()
 	if err != nil {
 		return nil, err

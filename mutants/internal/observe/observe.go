@@ -59,10 +59,11 @@ func Install(tc Toolchain, dir string) (*Hooks, error) {
 	// The go command takes only one overlay, and none for a toolchain in the module cache.
 	if tc.Overlay || strings.HasPrefix(filepath.Base(goroot), "toolchain@") {
 		root := filepath.Join(dir, "goroot")
-		hooks := &Hooks{
-			Go: filepath.Join(goroot, "bin", "go"), Env: []string{"GOROOT=" + root}, TestEnv: []string{"GOROOT=" + goroot},
-		}
-		return hooks, linkTree(goroot, root, files)
+		return &Hooks{
+			Go:      filepath.Join(goroot, "bin", "go"),
+			Env:     []string{"GOROOT=" + root},
+			TestEnv: []string{"GOROOT=" + goroot},
+		}, linkTree(goroot, root, files)
 	}
 	flags, err := overlayFlags(tc, filepath.Join(dir, "observe.json"), files)
 	return &Hooks{Go: "go", Flags: flags}, err
@@ -77,7 +78,8 @@ var hooks = []hook{
 	{"env_unix.go", "func Getenv(key string) (value string, found bool) {", `observeEnv("getenv", key+"")`},
 	{"env_unix.go", "func Environ() []string {", `observeEnv("environ", "")`},
 	{"exec_unix.go", "attr = &zeroProcAttr\n\t}", `; observeStart(attr.Dir+"", argv0+"")`},
-	{"exec_unix.go", "func Exec(argv0 string, argv []string, envv []string) (err error) {", `observeStart("", argv0+"")`},
+	{"exec_unix.go", "func Exec(argv0 string, argv []string, envv []string) (err error) {",
+		`observeStart("", argv0+"")`},
 	{"syscall_linux.go", "r1, r2, err = RawSyscall6(trap, a1, a2, a3, 0, 0, 0)\n\truntime_exitsyscall()",
 		"; observeSyscall(trap, a1, a2, a3, 0, r1, err)"},
 	{"syscall_linux.go", "r1, r2, err = RawSyscall6(trap, a1, a2, a3, a4, a5, a6)\n\truntime_exitsyscall()",
@@ -155,8 +157,8 @@ func overlayFlags(tc Toolchain, path string, files map[string]string) ([]string,
 	return flags, os.WriteFile(path, data, 0o600)
 }
 
-// linkTree makes the directory to look like the directory from with files added
-// or replaced. Everything else in it is a symbolic link into from.
+// linkTree creates the directory named to, and writes files into it. For
+// everything else in the directory named from, it adds a symbolic link.
 func linkTree(from, to string, files map[string]string) error {
 	entries, err := os.ReadDir(from)
 	if err != nil {
@@ -167,12 +169,12 @@ func linkTree(from, to string, files map[string]string) error {
 	}
 	below := map[string]map[string]string{}
 	for name, text := range files {
-		dir, rest, ok := strings.Cut(name, "/")
-		if !ok {
+		switch dir, rest, ok := strings.Cut(name, "/"); {
+		case !ok:
 			err = errors.Join(err, os.WriteFile(filepath.Join(to, name), []byte(text), 0o600))
-		} else if below[dir] == nil {
+		case below[dir] == nil:
 			below[dir] = map[string]string{rest: text}
-		} else {
+		default:
 			below[dir][rest] = text
 		}
 	}
