@@ -1,9 +1,11 @@
 package text
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 )
 
 func TestClipKeepsWholeCharacters(t *testing.T) {
@@ -27,4 +29,15 @@ func TestTextCannotEndItsMarkup(t *testing.T) {
 	assert.Equal(t, "```", Fence("a `b`"))
 	assert.Equal(t, "`````", Fence("````\n```"))
 	assert.Equal(t, `a\|b\ \|c`, TableCell(`a|b\|c`))
+}
+
+func TestAStreamIsReadUpToTheLimit(t *testing.T) {
+	data, err := Read(strings.NewReader(strings.Repeat("x", 1<<20)), "report", 1<<20)
+	require.NoError(t, err)
+	assert.Len(t, data, 1<<20)
+
+	long := strings.NewReader(strings.Repeat("x", 2<<20))
+	_, err = Read(long, "report", 1<<20)
+	assert.EqualError(t, err, "the report is larger than the limit of 1 MiB")
+	assert.Equal(t, 1<<20-1, long.Len(), "the rest is left unread")
 }

@@ -19,13 +19,13 @@ func ExampleMutant_Apply() {
 	// return cents >= most+1
 }
 
-func ExampleGate_Judge() {
+func ExampleGate_Decide() {
 	result := &mutant.Result{Outcomes: []mutant.Outcome{
 		{Mutant: mutant.Mutant{ID: "7be2d310", Operator: "statement"}, Verdict: mutant.Verdict{Status: mutant.Killed}},
 		{Mutant: mutant.Mutant{ID: "a41f09c2", Operator: "boundary"}, Verdict: mutant.Verdict{Status: mutant.Survived}},
 	}}
-	fmt.Println(mutant.Gate{MinScore: 50}.Judge(result))
-	fmt.Println(mutant.Gate{MinScore: 80}.Judge(result))
+	fmt.Println(mutant.Gate{MinScore: 50}.Decide(result))
+	fmt.Println(mutant.Gate{MinScore: 80}.Decide(result))
 	// Output:
 	// {passed []}
 	// {failed [a score of 1 in 2 is below 80%]}

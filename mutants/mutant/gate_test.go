@@ -29,7 +29,7 @@ func revert(status mutant.Status) mutant.Outcome {
 }
 
 func judge(g mutant.Gate, outcomes ...mutant.Outcome) mutant.Decision {
-	return g.Judge(&mutant.Result{Outcomes: outcomes})
+	return g.Decide(&mutant.Result{Outcomes: outcomes})
 }
 
 func TestMinScoreIsExact(t *testing.T) {
@@ -122,15 +122,18 @@ func TestBaseline(t *testing.T) {
 		generated("dead", mutant.Killed), named(mutant.Named{Survives: true}, mutant.Survived),
 	}}
 
-	d := mutant.Gate{Baseline: map[string]bool{"old": true, "bug": true}}.Judge(r)
+	gate := mutant.Gate{Baseline: map[string]bool{"old": true, "bug": true}}
+	d := gate.Decide(r)
+	assert.False(t, r.Outcomes[0].Accepted, "Decide changes nothing")
+	gate.Accept(r)
 	assert.Equal(t, mutant.Decision{Ruling: mutant.Failed, Causes: []string{"1 survivor is not in the baseline"}}, d)
 	assert.True(t, r.Outcomes[0].Accepted)
 	assert.False(t, r.Outcomes[1].Accepted)
 	assert.False(t, r.Outcomes[3].Accepted)
 
 	both := map[string]bool{"old": true, "new": true}
-	assert.Equal(t, mutant.Passed, mutant.Gate{Baseline: both}.Judge(r).Ruling)
-	assert.Equal(t, mutant.Failed, mutant.Gate{Baseline: both, MinScore: 50}.Judge(r).Ruling, "a baseline raises no score")
+	assert.Equal(t, mutant.Passed, mutant.Gate{Baseline: both}.Decide(r).Ruling)
+	assert.Equal(t, mutant.Failed, mutant.Gate{Baseline: both, MinScore: 50}.Decide(r).Ruling, "a baseline raises no score")
 	assert.Equal(t, mutant.Failed, mutant.Gate{Baseline: map[string]bool{}}.Judge(r).Ruling, "an empty baseline admits none")
 	assert.False(t, r.Outcomes[0].Accepted, "an earlier baseline leaves no trace")
 	assert.Equal(t, mutant.Failed, judge(mutant.Gate{Baseline: map[string]bool{"bug": true}}, named(mutant.Named{}, mutant.Survived)).Ruling,
@@ -141,7 +144,7 @@ func TestCompare(t *testing.T) {
 	at := func(file string, start, end int, id string) mutant.Mutant {
 		return mutant.Mutant{ID: id, Edits: []mutant.Edit{{File: file, Start: start, End: end}}}
 	}
-	sorted := []mutant.Mutant{at("a.go", 1, 9, "z"), at("a.go", 2, 3, "y"), at("a.go", 2, 4, "w"), at("a.go", 2, 4, "x"), at("b.go", 0, 0, "v")}
+	sorted := []mutant.Mutant{{ID: "zy"}, {ID: "zz"}, at("a.go", 1, 9, "z"), at("a.go", 2, 3, "y"), at("a.go", 2, 4, "w"), at("a.go", 2, 4, "x"), at("b.go", 0, 0, "v")}
 	for i := 1; i < len(sorted); i++ {
 		assert.Negative(t, mutant.Compare(sorted[i-1], sorted[i]))
 		assert.Positive(t, mutant.Compare(sorted[i], sorted[i-1]))
@@ -152,4 +155,19 @@ func TestRevertsNeverFail(t *testing.T) {
 	strict := mutant.Gate{MinScore: 100, Baseline: map[string]bool{}}
 	assert.Equal(t, mutant.Passed, judge(strict, revert(mutant.Survived), revert(mutant.NoCoverage), revert(mutant.CompileError)).Ruling)
 	assert.Equal(t, mutant.Failed, judge(strict, generated("a", mutant.Survived)).Ruling)
+}
+
+func TestARunThatEndedWithAnErrorHasNoVerdict(t *testing.T) {
+	r := &mutant.Result{Outcomes: []mutant.Outcome{generated("a", mutant.Killed)}, Error: "the tests of ./b fail"}
+	assert.Equal(t, mutant.Decision{Ruling: mutant.NoVerdict, Causes: []string{"the run did not finish"}}, mutant.Gate{}.Decide(r))
+}
+
+func TestMutantsThatAreKilledOnlySometimes(t *testing.T) {
+	strict := mutant.Gate{Baseline: map[string]bool{}}
+	for _, status := range []mutant.Status{mutant.Killed, mutant.Survived} {
+		o, bug, gap := generated("a", status), named(mutant.Named{}, status), named(mutant.Named{Survives: true}, status)
+		o.Flaky, bug.Flaky, gap.Flaky = true, true, true
+		assert.Equal(t, mutant.Passed, judge(strict, o, gap).Ruling)
+		assert.Equal(t, mutant.Decision{Ruling: mutant.Failed, Causes: []string{"1 named mutant is killed only sometimes"}}, judge(strict, bug))
+	}
 }

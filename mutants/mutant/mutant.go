@@ -8,7 +8,7 @@ import (
 	"strings"
 )
 
-// Operators that no Operator value stands behind.
+// Names in [Mutant.Operator] for mutants that no operator generated.
 const (
 	// NamedOperator is the operator of every mutant from a mutants.toml.
 	NamedOperator = "named"
@@ -24,9 +24,9 @@ type Mutant struct {
 	Operator string
 	// Func is the enclosing declaration, as "Fee" or "Ledger.Refund".
 	Func string
-	// Edits make the bug. They do not overlap, and the first is where reports
-	// show the mutant. A stale named mutant has one edit that changes nothing,
-	// at its entry in mutants.toml.
+	// Edits are the changes to the source. They do not overlap. Reports show the
+	// mutant at its first edit. A stale named mutant has a single empty edit,
+	// which is at its entry in mutants.toml.
 	Edits []Edit
 	// Before and After are the first edit as a person should read it, without
 	// the code that is there only to keep the program compiling. After is
@@ -36,7 +36,7 @@ type Mutant struct {
 	Named *Named
 }
 
-// Named is what mutants.toml says of a mutant, besides its edits.
+// Named holds a mutant's entry in mutants.toml, apart from its edits.
 type Named struct {
 	// File and Line locate the entry.
 	File string
@@ -44,14 +44,14 @@ type Named struct {
 	Why  string
 	// KilledBy lists the tests that must each fail.
 	KilledBy []string
-	// Command is a judge other than go test. It runs in the folder of File.
+	// Command is run in place of go test, in the directory of File.
 	Command []string
-	// Suites names tiers of tests, tried in order until one kills.
+	// Suites names configured suites, which are tried in order until one fails.
 	Suites []string
 	// Survives marks a known gap: the gate fails once the mutant is killed.
 	Survives bool
 	// Stale, if not empty, says why the entry no longer fits the source. Its
-	// first line is the cause, and further lines show the nearest candidates.
+	// first line is the cause. Further lines show the most similar code.
 	Stale string
 }
 
@@ -89,4 +89,27 @@ func (m Mutant) Files() []string {
 	}
 	slices.Sort(files)
 	return slices.Compact(files)
+}
+
+// Generated reports whether an operator or a rule made the mutant. Only such
+// mutants count in the score and in a baseline.
+func (m Mutant) Generated() bool { return m.Named == nil && m.Operator != RevertOperator }
+
+// Compare orders mutants by the file and the position of their first edits, and
+// then by ID. Mutants without edits come first.
+func Compare(a, b Mutant) int {
+	x, y := a.firstEdit(), b.firstEdit()
+	return cmp.Or(
+		cmp.Compare(x.File, y.File),
+		cmp.Compare(x.Start, y.Start),
+		cmp.Compare(x.End, y.End),
+		cmp.Compare(a.ID, b.ID),
+	)
+}
+
+func (m Mutant) firstEdit() Edit {
+	if len(m.Edits) == 0 {
+		return Edit{}
+	}
+	return m.Edits[0]
 }

@@ -1,6 +1,6 @@
 package mutant
 
-// A Status is what became of a mutant. The names are those of the
+// A Status is the result of testing a mutant. The names are those of the
 // mutation-testing-report format.
 type Status string
 
@@ -15,7 +15,7 @@ const (
 	NoCoverage Status = "NoCoverage"
 	// CompileError means that the mutant does not build, or is stale.
 	CompileError Status = "CompileError"
-	// RuntimeError means that no verdict could be had.
+	// RuntimeError means that the mutant could not be judged.
 	RuntimeError Status = "RuntimeError"
 	// Ignored means that a comment or a build constraint excludes the mutant.
 	Ignored Status = "Ignored"
@@ -32,18 +32,18 @@ func (s Status) Missed() bool { return s == Survived || s == NoCoverage }
 // A Verdict is a mutant's status, with the evidence for it.
 type Verdict struct {
 	Status Status
-	// Reason is a phrase for people. It can quote tests and the compiler, on
-	// several lines.
+	// Reason explains the status to people. It can have several lines, which
+	// quote the output of tests or of the compiler.
 	Reason string
 	// KilledBy are tests that failed with the mutant.
 	KilledBy []Test
-	// CoveredBy are tests that reach it.
+	// CoveredBy are tests that execute the mutated code.
 	CoveredBy []Test
 	// Unmet has a phrase for each killed_by test that did not fail.
 	Unmet []string
 	// Flaky reports that the tests failed in some runs with the mutant and
-	// passed in others, while they always passed without it. The Status of
-	// such a mutant is Survived.
+	// passed in others, while they always passed without it. The Status is
+	// Killed if most runs failed, and otherwise Survived.
 	Flaky bool
 }
 
@@ -52,7 +52,7 @@ type Test struct {
 	// Package is an import path.
 	Package string
 	Name    string
-	// File and Line locate the top-level function. File is as in an [Edit].
+	// File and Line locate the top-level function. File is named as in an [Edit].
 	File string
 	Line int
 }
@@ -61,6 +61,6 @@ type Test struct {
 type Outcome struct {
 	Mutant
 	Verdict
-	// Accepted says that a baseline lists the mutant.
+	// Accepted reports whether a baseline lists the mutant. [Gate.Accept] sets it.
 	Accepted bool
 }

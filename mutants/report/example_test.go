@@ -10,7 +10,7 @@ import (
 
 func ExampleTerminal() {
 	result := shop() // as from mutants.Run, or report.ReadJSON
-	decision := mutant.Gate{}.Judge(result)
+	decision := mutant.Gate{}.Decide(result)
 	if err := report.Terminal(os.Stdout, result, decision, report.TerminalOptions{}); err != nil {
 		log.Fatal(err)
 	}

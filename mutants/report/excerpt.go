@@ -5,14 +5,16 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/redhanded-go/redhanded/internal/text"
 	"github.com/redhanded-go/redhanded/mutants/mutant"
 )
 
-// An excerpt shows at most this many bytes of its lines around the change.
+// margin is the most bytes that an excerpt shows on each side of the change.
 const margin = 100
 
 // span returns the offsets of m.Before, which may be only a part of the first
-// edit. If it is not found there, they are those of the edit.
+// edit. Unless m.Before occurs exactly once in the edit, span returns the offsets
+// of the whole edit.
 func (all sources) span(m mutant.Mutant) (start, end int, found bool) {
 	e := m.Edits[0]
 	edited := all[e.File].text[e.Start:e.End]
@@ -30,15 +32,16 @@ func (all sources) place(m mutant.Mutant) place {
 	return place{file, all[file].line(start), all[file].line(max(start, end-1))}
 }
 
-// excerpt returns m's change as lines that begin with "- " or "+ ". They are
-// whole lines of the source, since "0" for "1" alone tells nothing.
+// excerpt returns m's change as lines that begin with "- " or "+ ". It shows
+// whole lines of the source, because a bare "0" replaced by "1" says too little.
 func (all sources) excerpt(m mutant.Mutant) (removed, added []string) {
 	before, after := m.Before, m.After
 	if start, end, found := all.span(m); found {
 		s := all[m.Edits[0].File]
 		from, _ := s.bounds(s.line(start))
 		_, to := s.bounds(s.line(max(start, end-1)))
-		left, right := clipStart(s.text[from:start], margin), clip(s.text[end:max(end, to)], margin)
+		left := text.ClipStart(s.text[from:start], margin)
+		right := text.Clip(s.text[end:max(end, to)], margin)
 		if after != "" {
 			before, after = left+before+right, left+after+right
 		} else if strings.TrimSpace(left) == "" {
@@ -68,6 +71,7 @@ func commonIndent(code []string) int {
 	return max(depth, 0)
 }
 
+// mark removes depth bytes of indentation from each line, and puts sign before it.
 func mark(sign string, code []string, depth int) []string {
 	marked := make([]string, len(code))
 	for i, line := range code {
@@ -76,7 +80,7 @@ func mark(sign string, code []string, depth int) []string {
 	return marked
 }
 
-// A place is a run of lines in a file.
+// A place is a range of lines in a file.
 type place struct {
 	file        string
 	first, last int

@@ -7,20 +7,20 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/redhanded-go/redhanded/internal/text"
 	"github.com/redhanded-go/redhanded/mutants/mutant"
 )
 
-// A finding is something for a person to act on. The terminal, the Markdown
-// and the annotations say the same of it, each in its own form.
+// A finding is something for a person to act on. The terminal report, the
+// Markdown and the annotations show the same findings in different forms.
 type finding struct {
-	// label is set for a named mutant, and for one that has no verdict or does
-	// not build.
+	// label says what is wrong. It is empty for an ordinary generated survivor.
 	label string
 	// id is empty for uncovered mutants, which are shown together.
-	id   string
-	at   place
-	fn   string
-	gist string // what happened, if that fits in the heading
+	id      string
+	at      place
+	fn      string
+	summary string // what happened, if that fits in the heading
 
 	why, removed, added, notes []string
 }
@@ -33,17 +33,19 @@ type section struct {
 	findings []finding
 	// shown is how many findings a terminal shows.
 	shown int
-	// level is that of the findings' annotations, if they get any.
+	// level is the level of the findings' annotations. It is empty if they get none.
 	level string
 }
 
-// sections returns what needs attention in r, the most urgent first.
+const flakyLabel = "KILLED ONLY SOMETIMES"
+
+// sections returns the findings of r, the most urgent first.
 func sections(r *mutant.Result) ([]section, error) {
 	all, err := indexResult(r)
 	if err != nil {
 		return nil, err
 	}
-	var named, unjudged, missed, unbuilt []finding
+	var named, unjudged, missed, flaky, unbuilt []finding
 	for rest := r.Outcomes; len(rest) > 0; {
 		taken := 1
 		switch o := rest[0]; {
@@ -56,6 +58,10 @@ func sections(r *mutant.Result) ([]section, error) {
 			}
 		case o.Status == mutant.CompileError:
 			unbuilt = append(unbuilt, all.finding("DOES NOT BUILD", o))
+		case o.Flaky:
+			if !o.Accepted {
+				flaky = append(flaky, all.finding(flakyLabel, o))
+			}
 		case o.Status == mutant.Survived && !o.Accepted:
 			missed = append(missed, all.finding("", o))
 		case uncovered(o):
@@ -68,6 +74,7 @@ func sections(r *mutant.Result) ([]section, error) {
 		{"Named mutants that fail the gate", "named mutant", named, 50, "error"},
 		{"Mutants with no verdict", "error", unjudged, 5, "error"},
 		{"Bugs that the tests would miss", "place", missed, 20, "warning"},
+		{"Mutants that are killed only sometimes", "flaky mutant", flaky, 5, "warning"},
 		{"Mutants that do not build", "compile error", unbuilt, 3, ""},
 	}, func(s section) bool { return len(s.findings) == 0 }), nil
 }
@@ -76,12 +83,13 @@ func uncovered(o mutant.Outcome) bool {
 	return o.Named == nil && o.Status == mutant.NoCoverage && !o.Accepted
 }
 
-// uncoveredRun counts the outcomes that are shown as one with the first. They
-// are uncovered too, and lie in its block: tests may well reach the lines
-// between two blocks, though no mutant was chosen there.
+// uncoveredRun returns how many of the leading outcomes form one finding. They
+// must all be uncovered and lie in the same block, because tests may reach the
+// lines between two blocks.
 func (all sources) uncoveredRun(outcomes []mutant.Outcome) int {
 	at := all.place(outcomes[0].Mutant)
-	s, line := all[at.file], at.first
+	s := all[at.file]
+	line := at.first
 	depth := indentation(s.lineText(line))
 	for i, o := range outcomes {
 		next := all.place(o.Mutant)
@@ -90,7 +98,7 @@ func (all sources) uncoveredRun(outcomes []mutant.Outcome) int {
 		}
 		for line < next.first {
 			line++
-			if text := s.lineText(line); strings.TrimSpace(text) != "" && indentation(text) < depth {
+			if code := s.lineText(line); strings.TrimSpace(code) != "" && indentation(code) < depth {
 				return i
 			}
 		}
@@ -116,35 +124,39 @@ func (all sources) uncoveredFinding(group []mutant.Outcome) finding {
 	}
 	where := "these lines"
 	if f.at.first == f.at.last {
-		// Tests may well reach the rest of the line.
-		where = oneLine(slices.MaxFunc(group, func(a, b mutant.Outcome) int { return len(a.Before) - len(b.Before) }).Before)
-		where = "`" + where + "`"
+		// Name the code, because tests may reach the rest of the line.
+		widest := slices.MaxFunc(group, func(a, b mutant.Outcome) int { return len(a.Before) - len(b.Before) })
+		where = "`" + text.OneLine(widest.Before) + "`"
 	}
-	f.gist = fmt.Sprintf("no test reaches %s (%s)", where, count(len(group), "mutant"))
+	f.summary = fmt.Sprintf("no test reaches %s (%s)", where, count(len(group), "mutant"))
 	return f
 }
 
 func (all sources) namedFinding(o mutant.Outcome) finding {
 	if stale := lines(o.Named.Stale); len(stale) > 0 {
 		at := place{o.Named.File, o.Named.Line, o.Named.Line}
-		return finding{label: "STALE", id: o.ID, at: at, gist: stale[0], notes: stale[1:]}
+		return finding{label: "STALE", id: o.ID, at: at, summary: stale[0], notes: stale[1:]}
 	}
 	f := all.finding("SURVIVED", o)
 	switch {
 	case o.Status == mutant.CompileError:
 		f.label = "DOES NOT BUILD"
+	case o.Flaky:
+		f.label = flakyLabel
 	case o.Status.Caught() && o.Named.Survives:
 		f.label = "CAUGHT"
-		f.notes = append(f.notes, fmt.Sprintf(`the gap is closed: take expect = "survives" out of %s:%d`, o.Named.File, o.Named.Line))
+		const advice = `the gap is closed: take expect = "survives" out of %s:%d`
+		f.notes = append(f.notes, fmt.Sprintf(advice, o.Named.File, o.Named.Line))
 	case o.Status.Caught() || o.Named.Survives:
 		f.label = "UNMET"
 	case o.Status == mutant.NoCoverage:
 		f.label = "NOT REACHED"
 	}
 	if more := len(o.Edits) - 1; more > 0 {
-		f.notes = append(f.notes, fmt.Sprintf("with %s: %s", count(more, "more edit"), shell([]string{"mutate", "show", o.ID})))
+		command := shell([]string{"mutate", "show", o.ID})
+		f.notes = append(f.notes, fmt.Sprintf("with %s: %s", count(more, "more edit"), command))
 	}
-	// These come first, so that no long reason pushes them out of sight.
+	// The killed_by tests come first, so that they are not cut off after a long reason.
 	f.notes = slices.Concat(o.Unmet, f.notes)
 	return f
 }
@@ -156,9 +168,11 @@ const (
 	testsPass     = "the tests pass with it"
 )
 
-// explain words an outcome's reason, with the tests to look at.
+// explain returns an outcome's reason, together with the tests to look at.
 func explain(o mutant.Outcome) string {
 	switch {
+	case o.Flaky:
+		return cmp.Or(o.Reason, "the tests fail with it in some runs, and pass in others")
 	case o.Status == mutant.NoCoverage:
 		return cmp.Or(o.Reason, "no test reaches it")
 	case o.Status.Caught() && len(o.KilledBy) > 0:
@@ -172,7 +186,7 @@ func explain(o mutant.Outcome) string {
 	}
 	if hint, ok := strings.CutPrefix(o.Reason, differed); ok {
 		if len(o.CoveredBy) > 1 {
-			// The verdict does not say in which of them it differed.
+			// The verdict does not say in which test the mutant differed.
 			return "differed, and no test noticed" + hint + "\nreached by " + tests
 		}
 		return "differed in " + tests + ", and no test noticed" + hint
@@ -183,21 +197,23 @@ func explain(o mutant.Outcome) string {
 	return join("\n", o.Reason, "reached by "+tests)
 }
 
-// someTests gives "TestFee (pay/fee_test.go:9) and 2 more".
+// someTests names the nearest test and counts the rest, as in
+// "TestFee (pay/fee_test.go:9) and 2 more".
 func someTests(m mutant.Mutant, tests []mutant.Test) string {
 	t := nearest(m, tests)
-	text := cmp.Or(t.Name, t.Package)
+	names := cmp.Or(t.Name, t.Package)
 	if t.File != "" {
-		text += fmt.Sprintf(" (%s:%d)", t.File, t.Line)
+		names += fmt.Sprintf(" (%s:%d)", t.File, t.Line)
 	}
 	if len(tests) > 1 {
-		text += fmt.Sprintf(" and %d more", len(tests)-1)
+		names += fmt.Sprintf(" and %d more", len(tests)-1)
 	}
-	return text
+	return names
 }
 
-// nearest picks the test that a person would most likely extend: one beside
-// the mutant, not an example, and named after its function.
+// nearest returns the test that a person would most likely extend. It prefers a
+// test in the mutant's directory, then a test over an example, and then a test
+// that is named after the mutant's function.
 func nearest(m mutant.Mutant, tests []mutant.Test) mutant.Test {
 	dir := path.Dir(m.Edits[0].File)
 	fn := strings.ToLower(m.Func[strings.LastIndex(m.Func, ".")+1:])
@@ -220,10 +236,11 @@ const longestLine = 300
 
 // brief cuts each part of f to a few short lines.
 func (f finding) brief() finding {
-	f.gist = clip(f.gist, longestLine)
+	f.summary = text.Clip(f.summary, longestLine)
 	f.why = firstLines(f.why, 6, "")
 	if len(f.removed) > 0 && len(f.added) > 0 {
-		before, after := focus(f.removed[0][len("- "):], f.added[0][len("+ "):], longestLine/2)
+		before, after := f.removed[0][len("- "):], f.added[0][len("+ "):]
+		before, after = text.ClipCommonPrefix(before, after, longestLine/2)
 		f.removed = append([]string{"- " + before}, f.removed[1:]...)
 		f.added = append([]string{"+ " + after}, f.added[1:]...)
 	}
@@ -233,13 +250,15 @@ func (f finding) brief() finding {
 	return f
 }
 
-func firstLines(text []string, n int, sign string) []string {
+// firstLines returns at most n short lines. If it cuts the list, its last line
+// begins with sign and counts the lines that are left out.
+func firstLines(all []string, n int, sign string) []string {
 	var kept []string
-	for i, line := range text {
-		if i == n-1 && len(text) > n {
-			return append(kept, fmt.Sprintf("%s… %d more lines", sign, len(text)-i))
+	for i, line := range all {
+		if i == n-1 && len(all) > n {
+			return append(kept, fmt.Sprintf("%s… %d more lines", sign, len(all)-i))
 		}
-		kept = append(kept, clip(line, longestLine))
+		kept = append(kept, text.Clip(line, longestLine))
 	}
 	return kept
 }

@@ -2,13 +2,14 @@ package report
 
 import "time"
 
-// These types are the mutation-testing-report format. What it has no field for
-// stands under the key "redhanded", which the schema allows and viewers skip.
+// These types are the mutation-testing-report format. Data for which the format
+// has no field goes under the key "redhanded". The schema allows that key, and
+// viewers ignore it.
 
 const (
 	schemaVersion = "2"
-	// formatVersion rises when a reader of the version before would
-	// misunderstand what stands under "redhanded".
+	// formatVersion must be raised when a reader of the previous version would
+	// misunderstand the data under "redhanded".
 	formatVersion = 1
 )
 
@@ -37,6 +38,16 @@ type jsonRun struct {
 	Format  int           `json:"format"`
 	Elapsed time.Duration `json:"elapsedNanoseconds"`
 	Shard   *jsonShard    `json:"shard,omitempty"`
+	// FlakyTests holds IDs from testFiles.
+	FlakyTests []string      `json:"flakyTests,omitempty"`
+	LeftOut    []jsonLeftOut `json:"leftOut,omitempty"`
+	Audited    int           `json:"audited,omitempty"`
+	Error      string        `json:"error,omitempty"`
+}
+
+type jsonLeftOut struct {
+	Path   string `json:"path"`
+	Reason string `json:"reason"`
 }
 
 type jsonShard struct {
@@ -66,14 +77,15 @@ type jsonMutant struct {
 
 type jsonDetail struct {
 	Func string `json:"func,omitempty"`
-	// Before and After are absent where they are the text at the mutant's
-	// location and its replacement.
+	// Before and After are omitted if they equal the text at the mutant's
+	// location and the replacement.
 	Before    *string    `json:"before,omitempty"`
 	After     *string    `json:"after,omitempty"`
 	MoreEdits []jsonEdit `json:"moreEdits,omitempty"`
 	Named     *jsonNamed `json:"named,omitempty"`
 	Unmet     []string   `json:"unmet,omitempty"`
 	Accepted  bool       `json:"accepted,omitempty"`
+	Flaky     bool       `json:"flaky,omitempty"`
 }
 
 type jsonEdit struct {
@@ -106,9 +118,9 @@ type jsonTest struct {
 
 type jsonTestDetail struct {
 	Package string `json:"package"`
-	// Line is not the test's location, since the viewer hides a test that has
-	// one in a file whose source the report lacks.
+	// Line is kept out of the standard location field. The viewer hides a test
+	// that has a location if the report lacks the source of the test's file.
 	Line int `json:"line,omitempty"`
-	// NoFile says that the test is listed under its package, for want of a file.
+	// NoFile means that the test has no known file, and is listed under its package.
 	NoFile bool `json:"noFile,omitempty"`
 }

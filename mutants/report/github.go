@@ -10,15 +10,16 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/redhanded-go/redhanded/internal/text"
 	"github.com/redhanded-go/redhanded/mutants/mutant"
 )
 
 // GitHub's limits.
 const (
-	annotationsPerLevel = 10      // in one step; it drops the rest without a word
+	annotationsPerLevel = 10      // in one step; GitHub silently drops the rest
 	annotationBytes     = 4000    // the runner cuts a message at 4,096 characters
 	annotationTitle     = 250     // the limit is 255 characters
-	summaryBytes        = 1 << 20 // for one step; it shows nothing of a larger one
+	summaryBytes        = 1 << 20 // for one step; GitHub does not show a larger summary
 )
 
 var (
@@ -26,11 +27,14 @@ var (
 	propertyEscaper = strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A", ":", "%3A", ",", "%2C")
 )
 
-// Annotations writes the commands by which GitHub Actions marks lines of a pull
-// request: an error for a named mutant that fails the gate and for a mutant with
-// no verdict, and a warning for a survivor that no baseline accepts. GitHub shows
-// ten of each, so a notice counts the rest. Prefix is the slash path from the top
-// of the repository to the result's Root, and may be empty.
+// Annotations writes the commands that make GitHub Actions mark lines of a pull
+// request. A named mutant that fails the gate gets an error, and so does a mutant
+// with no verdict. A survivor that no baseline accepts gets a warning. GitHub
+// shows ten of each level, so a notice counts the rest. Further notices name the
+// code that was not judged and the flaky tests.
+//
+// prefix is the slash-separated path from the top of the repository to the
+// result's Root. It may be empty.
 func Annotations(w io.Writer, r *mutant.Result, prefix string) error {
 	parts, err := sections(r)
 	if err != nil {
@@ -38,6 +42,10 @@ func Annotations(w io.Writer, r *mutant.Result, prefix string) error {
 	}
 	out := bufio.NewWriter(w)
 	written := map[string]int{}
+	if r.Error != "" {
+		annotateRun(out, "error", r.Error)
+		written["error"]++
+	}
 	left := 0
 	for _, s := range parts {
 		for _, f := range s.findings {
@@ -52,9 +60,18 @@ func Annotations(w io.Writer, r *mutant.Result, prefix string) error {
 		}
 	}
 	if left > 0 {
-		fmt.Fprintf(out, "::notice title=mutate::GitHub has no room for %s: see the job summary.\n", count(left, "more annotation"))
+		annotateRun(out, "notice", "GitHub has no room for "+count(left, "more annotation")+": see the job summary.")
+	}
+	for _, n := range notes(r) {
+		annotateRun(out, "notice", n.line(itemsShown))
 	}
 	return out.Flush()
+}
+
+// annotateRun writes an annotation that belongs to no line of the source.
+func annotateRun(w io.Writer, level, message string) {
+	message = messageEscaper.Replace(text.Clip(Printable(message), annotationBytes))
+	fmt.Fprintf(w, "::%s title=mutate::%s\n", level, message)
 }
 
 func annotate(w io.Writer, level string, f finding, prefix string) {
@@ -62,30 +79,30 @@ func annotate(w io.Writer, level string, f finding, prefix string) {
 	if f.id != "" {
 		title = cmp.Or(f.label, "Survived") + " " + f.id
 	}
-	title = escape(join(" in ", title, f.fn))
-	message := strings.Join(slices.Concat(lines(f.gist), f.why, f.removed, f.added, f.notes), "\n")
+	title = text.Escape(join(" in ", title, f.fn))
+	message := strings.Join(slices.Concat(lines(f.summary), f.why, f.removed, f.added, f.notes), "\n")
 	fmt.Fprintf(w, "::%s file=%s,line=%d,endLine=%d,title=%s::%s\n", level,
-		propertyEscaper.Replace(escape(path.Join(prefix, f.at.file))), f.at.first, f.at.last,
-		propertyEscaper.Replace(clip(title, annotationTitle)),
-		messageEscaper.Replace(clip(Printable(cmp.Or(message, title)), annotationBytes)))
+		propertyEscaper.Replace(text.Escape(path.Join(prefix, f.at.file))), f.at.first, f.at.last,
+		propertyEscaper.Replace(text.Clip(title, annotationTitle)),
+		messageEscaper.Replace(text.Clip(Printable(cmp.Or(message, title)), annotationBytes)))
 }
 
 // JobSummary adds the [Markdown] of r to the file that GitHub Actions names in
 // GITHUB_STEP_SUMMARY. If that would take the file past GitHub's limit, it
 // leaves the file as it was and returns an error.
 func JobSummary(file string, r *mutant.Result, d mutant.Decision) error {
-	var text strings.Builder
-	text.WriteString("\n")
-	if err := Markdown(&text, r, d); err != nil {
+	var summary strings.Builder
+	summary.WriteString("\n")
+	if err := Markdown(&summary, r, d); err != nil {
 		return err
 	}
-	if info, err := os.Stat(file); err == nil && info.Size()+int64(text.Len()) > summaryBytes {
+	if info, err := os.Stat(file); err == nil && info.Size()+int64(summary.Len()) > summaryBytes {
 		return fmt.Errorf("%s: the job summary has no room left within GitHub's 1 MiB for a step", file)
 	}
 	f, err := os.OpenFile(file, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o666)
 	if err != nil {
 		return err
 	}
-	_, err = f.WriteString(text.String())
+	_, err = f.WriteString(summary.String())
 	return cmp.Or(err, f.Close())
 }

@@ -22,7 +22,7 @@ func TestMarkdown(t *testing.T) {
 }
 
 func TestMarkdownFitsInAComment(t *testing.T) {
-	got := markdown(t, crowd(200), mutant.Gate{})
+	got := markdown(t, manySurvivors(200), mutant.Gate{})
 	assert.Less(t, len(got), 65536)
 	assert.Greater(t, len(got), 50000)
 	assert.True(t, utf8.ValidString(got))
@@ -90,12 +90,12 @@ func TestAnnotationsAreEscaped(t *testing.T) {
 	assert.Contains(t, got, "one%250Atwo")
 	assert.NotContains(t, got, "one%0Atwo")
 	for line := range strings.Lines(got) {
-		assert.Regexp(t, `^::(error|warning) file=[^:,\r]+,line=\d+,endLine=\d+,title=[^:,\r]+::[^\r\x1b]+\n$`, line)
+		assert.Regexp(t, `^::(error|warning|notice) (file=[^:,\r]+,line=\d+,endLine=\d+,)?title=[^:,\r]+::[^\r\x1b]+\n$`, line)
 	}
 }
 
 func TestAnnotationsKeepToTheLimits(t *testing.T) {
-	r := crowd(12)
+	r := manySurvivors(12)
 	r.Outcomes[0].Func = strings.Repeat("F", 1000)
 	got := annotations(t, r, "")
 	assert.Equal(t, 10, strings.Count(got, "::error "))
@@ -105,7 +105,7 @@ func TestAnnotationsKeepToTheLimits(t *testing.T) {
 		assert.LessOrEqual(t, len(match[1]), 255)
 		assert.LessOrEqual(t, len(strings.ReplaceAll(match[2], "%0A", "\n")), 4096)
 	}
-	assert.NotContains(t, annotations(t, crowd(10), ""), "::notice")
+	assert.NotContains(t, annotations(t, manySurvivors(10), ""), "::notice")
 }
 
 func TestJobSummaryIsAddedWithinItsLimit(t *testing.T) {
@@ -114,8 +114,8 @@ func TestJobSummaryIsAddedWithinItsLimit(t *testing.T) {
 	earlier := strings.Repeat("x", 1<<20-len(added))
 	require.NoError(t, os.WriteFile(file, []byte(earlier), 0o666))
 
-	require.NoError(t, report.JobSummary(file, r, mutant.Gate{}.Judge(r)))
-	require.ErrorContains(t, report.JobSummary(file, r, mutant.Gate{}.Judge(r)), "no room")
+	require.NoError(t, report.JobSummary(file, r, mutant.Gate{}.Decide(r)))
+	require.ErrorContains(t, report.JobSummary(file, r, mutant.Gate{}.Decide(r)), "no room")
 	got, err := os.ReadFile(file)
 	require.NoError(t, err)
 	assert.Equal(t, added, strings.TrimPrefix(string(got), earlier))

@@ -24,12 +24,13 @@ var (
 	pageTemplate string
 )
 
-// start hands the report to the viewer. The viewer knows no Go and takes it for
-// plain text, so that is the grammar to teach.
+// start hands the report to the viewer. The viewer has no grammar for Go, and
+// highlights it as plain text, so start replaces the grammar of plain text.
 const start = `
 Prism.languages.plain = Prism.languages.extend("clike", {
   string: { pattern: /(["'])(?:\\.|(?!\1)[^\\\r\n])*\1|\x60[^\x60]*\x60/, greedy: true },
-  keyword: /\b(?:break|case|chan|const|continue|default|defer|else|fallthrough|for|func|go|goto|if|import|interface|map|package|range|return|select|struct|switch|type|var)\b/,
+  keyword: /\b(?:break|case|chan|const|continue|default|defer|else|fallthrough|for|func|go|goto|if|import|` +
+	`interface|map|package|range|return|select|struct|switch|type|var)\b/,
   boolean: /\b(?:false|iota|nil|true)\b/,
 });
 const app = document.querySelector("mutation-test-report-app");
@@ -41,7 +42,7 @@ app.report = JSON.parse(document.getElementById("report").textContent);
 type page struct {
 	Name, Word, Why string
 	Passed          bool
-	Totals          []string
+	Totals, Notes   []string
 	Report          *jsonReport
 	Script          template.JS
 	// ScriptHash names the one script that the page's policy lets run.
@@ -71,6 +72,10 @@ func HTML(w io.Writer, r *mutant.Result, d mutant.Decision) error {
 		Script:     template.JS(script),
 		ScriptHash: base64.StdEncoding.EncodeToString(hash[:]),
 		License:    viewerLicense,
+	}
+	p.Notes = firstLines(lines(r.Error), itemsShown, "")
+	for _, n := range notes(r) {
+		p.Notes = append(p.Notes, n.line(itemsShown))
 	}
 	p.Word, p.Why = headline(r, d)
 	return t.Execute(w, p)

@@ -12,7 +12,7 @@ import (
 )
 
 func asHTML(t *testing.T, r *mutant.Result) string {
-	return written(t, func(w io.Writer) error { return report.HTML(w, r, mutant.Gate{}.Judge(r)) })
+	return written(t, func(w io.Writer) error { return report.HTML(w, r, mutant.Gate{}.Decide(r)) })
 }
 
 func TestHTMLHoldsNoMarkupOfTheUser(t *testing.T) {

@@ -16,8 +16,8 @@ import (
 )
 
 // JSON writes r in the mutation-testing-report format, version 2, on one line.
-// The same result gives the same bytes, and [ReadJSON] gives it back, except
-// that a byte which is not UTF-8 has become U+FFFD.
+// The same result always gives the same bytes. [ReadJSON] restores the result,
+// except that each byte of invalid UTF-8 has become U+FFFD.
 func JSON(w io.Writer, r *mutant.Result) error {
 	report, err := encode(r)
 	if err != nil {
@@ -33,19 +33,30 @@ func encode(r *mutant.Result) (*jsonReport, error) {
 	if err != nil {
 		return nil, err
 	}
+	tests := testIDs{}
+	run := &jsonRun{
+		Format:     formatVersion,
+		Elapsed:    r.Elapsed,
+		Shard:      (*jsonShard)(r.Shard),
+		FlakyTests: tests.of(r.FlakyTests),
+		Audited:    r.Audited,
+		Error:      r.Error,
+	}
+	for _, left := range r.LeftOut {
+		run.LeftOut = append(run.LeftOut, jsonLeftOut(left))
+	}
 	report := &jsonReport{
 		SchemaVersion: schemaVersion,
 		Thresholds:    jsonThresholds{High: 80, Low: 60},
 		Framework:     jsonFramework{Name: "redhanded", Version: version.String()},
 		ProjectRoot:   r.Root,
-		Run:           &jsonRun{Format: formatVersion, Elapsed: r.Elapsed, Shard: (*jsonShard)(r.Shard)},
+		Run:           run,
 		Files:         map[string]*jsonFile{},
 	}
 	for name, text := range r.Sources {
 		language := cmp.Or(strings.TrimPrefix(path.Ext(name), "."), "text")
 		report.Files[name] = &jsonFile{Language: language, Source: text, Mutants: []jsonMutant{}}
 	}
-	tests := testIDs{}
 	for _, o := range r.Outcomes {
 		file := report.Files[o.Edits[0].File]
 		file.Mutants = append(file.Mutants, encodeMutant(o, all, tests))
@@ -65,7 +76,7 @@ func encodeMutant(o mutant.Outcome, all sources, tests testIDs) jsonMutant {
 		StatusReason: o.Reason,
 		KilledBy:     tests.of(o.KilledBy),
 		CoveredBy:    tests.of(o.CoveredBy),
-		Detail:       jsonDetail{Func: o.Func, Unmet: o.Unmet, Accepted: o.Accepted},
+		Detail:       jsonDetail{Func: o.Func, Unmet: o.Unmet, Accepted: o.Accepted, Flaky: o.Flaky},
 	}
 	if o.Before != all[first.File].text[first.Start:first.End] {
 		m.Detail.Before = new(o.Before)
@@ -77,7 +88,7 @@ func encodeMutant(o mutant.Outcome, all sources, tests testIDs) jsonMutant {
 		m.Detail.MoreEdits = append(m.Detail.MoreEdits, jsonEdit{e.File, all.locate(e), e.Text})
 	}
 	if n := o.Named; n != nil {
-		// Viewers show no ID, and know nothing of the gate.
+		// Viewers show neither the ID nor why the gate fails, so the description does.
 		m.Description = join("\n", join(": ", o.ID, n.Why), n.Stale, strings.Join(o.Unmet, "\n"))
 		m.Detail.Named = &jsonNamed{
 			Passed: o.Passes(), File: n.File, Line: n.Line, Why: n.Why, KilledBy: n.KilledBy,
@@ -86,11 +97,14 @@ func encodeMutant(o mutant.Outcome, all sources, tests testIDs) jsonMutant {
 	} else {
 		m.Description = join(" in ", o.ID, o.Func)
 	}
+	if o.Flaky {
+		m.Description += " (killed only sometimes)"
+	}
 	return m
 }
 
-// testIDs gives each test an ID that is the same in every run and shard. It is
-// short because coveredBy repeats it for each mutant.
+// testIDs gives each test an ID that is the same in every run and shard. The ID
+// is short because coveredBy repeats it for each mutant.
 type testIDs map[mutant.Test]string
 
 func (ids testIDs) of(tests []mutant.Test) []string {
@@ -111,12 +125,13 @@ func (ids testIDs) files() map[string]jsonTestFile {
 	files := map[string]jsonTestFile{}
 	listed := map[string]bool{}
 	for _, t := range slices.SortedFunc(maps.Keys(ids), compareTests) {
-		// A verdict from the cache may know the same test on another line.
+		// A verdict from the cache may have an old line number for the same test.
 		if listed[ids[t]] {
 			continue
 		}
 		listed[ids[t]] = true
-		test := jsonTest{ID: ids[t], Name: t.Name, Detail: jsonTestDetail{Package: t.Package, Line: t.Line, NoFile: t.File == ""}}
+		detail := jsonTestDetail{Package: t.Package, Line: t.Line, NoFile: t.File == ""}
+		test := jsonTest{ID: ids[t], Name: t.Name, Detail: detail}
 		key := cmp.Or(t.File, t.Package)
 		files[key] = jsonTestFile{append(files[key].Tests, test)}
 	}
@@ -124,5 +139,10 @@ func (ids testIDs) files() map[string]jsonTestFile {
 }
 
 func compareTests(a, b mutant.Test) int {
-	return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Package, b.Package))
+	return cmp.Or(
+		cmp.Compare(a.File, b.File),
+		cmp.Compare(a.Line, b.Line),
+		cmp.Compare(a.Name, b.Name),
+		cmp.Compare(a.Package, b.Package),
+	)
 }

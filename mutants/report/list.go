@@ -8,11 +8,12 @@ import (
 
 	"github.com/aymanbagabas/go-udiff"
 
+	"github.com/redhanded-go/redhanded/internal/text"
 	"github.com/redhanded-go/redhanded/mutants/mutant"
 )
 
 // List writes a line for each mutant of r: its ID, place, operator and change.
-// It marks those that are stale or ignored.
+// It marks the mutants that are stale or ignored.
 func List(w io.Writer, r *mutant.Result) error {
 	all, err := indexResult(r)
 	if err != nil {
@@ -20,7 +21,8 @@ func List(w io.Writer, r *mutant.Result) error {
 	}
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	for _, o := range r.Outcomes {
-		at, what := all.place(o.Mutant), change(o.Mutant)
+		at := all.place(o.Mutant)
+		what := text.Change(o.Before, o.After)
 		if o.Status == mutant.Ignored {
 			what = join("  ", what, "("+join(": ", "ignored", o.Reason)+")")
 		} else if o.Named != nil && o.Named.Stale != "" {
@@ -32,31 +34,17 @@ func List(w io.Writer, r *mutant.Result) error {
 	return table.Flush()
 }
 
-func cell(text string) string { return disarm(escape(strings.ReplaceAll(text, "\t", " "))) }
+func cell(s string) string { return printableLine(strings.ReplaceAll(s, "\t", " ")) }
 
-// change returns m's first edit in one short line.
-func change(m mutant.Mutant) string {
-	before, after := focus(squeeze(m.Before), squeeze(m.After), shortLine/2)
-	before, after = oneLine(before), oneLine(after)
-	switch {
-	case before == "" && after == "":
-		return ""
-	case after == "":
-		return "drop " + before
-	case before == "":
-		return "add " + after
-	}
-	return before + " → " + after
-}
-
-// Diff writes all of m's edits as a unified diff, made [Printable]. Sources
+// Diff writes all of m's edits as a unified diff that is [Printable]. sources
 // holds the text of the files that m edits.
 func Diff(w io.Writer, m mutant.Mutant, sources map[string]string) error {
 	if err := checkEdits(m, sources); err != nil {
 		return err
 	}
 	for _, file := range m.Files() {
-		diff := udiff.Unified(escape("a/"+file), escape("b/"+file), sources[file], m.Apply(file, sources[file]))
+		name := text.Escape(file)
+		diff := udiff.Unified("a/"+name, "b/"+name, sources[file], m.Apply(file, sources[file]))
 		if _, err := io.WriteString(w, Printable(diff)); err != nil {
 			return err
 		}

@@ -6,26 +6,28 @@ import (
 	"io"
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/redhanded-go/redhanded/internal/text"
 	"github.com/redhanded-go/redhanded/mutants/mutant"
 )
 
 const (
-	// GitHub takes a comment of 65,536 characters. The difference is room for
-	// the last lines, and for what a bot adds.
+	// GitHub allows a comment of 65,536 characters. The limit leaves room for
+	// the report's last lines, and for text that a bot adds.
 	markdownLimit = 60_000
-	// Past this many findings, a section is folded.
+	// A section shows this many findings, and collapses the rest.
 	markdownOpen = 10
-	// The table has at most this many folders.
+	// The table has at most this many directories.
 	markdownRows = 20
+	// An error is cut to this many lines.
+	markdownErrorLines = 30
 )
 
 // Markdown writes r for a comment on a pull request, or for a job summary. It
-// is under GitHub's 65,536 characters however large r is, and says what it
-// left out. It leaves out the survivors that a baseline accepts.
+// stays under GitHub's limit of 65,536 characters, and says how much it cut.
+// It leaves out the survivors that a baseline accepts.
 func Markdown(w io.Writer, r *mutant.Result, d mutant.Decision) error {
 	parts, err := sections(r)
 	if err != nil {
@@ -34,6 +36,7 @@ func Markdown(w io.Writer, r *mutant.Result, d mutant.Decision) error {
 	var out strings.Builder
 	word, why := headline(r, d)
 	fmt.Fprintf(&out, "## mutate: %s\n\n**%s**\n\n%s\n", word, why, strings.Join(totals(r), " · "))
+	out.WriteString(markdownNotes(r))
 	scores := scoreTable(r)
 	for _, s := range parts {
 		markdownSection(&out, s, markdownLimit-len(scores))
@@ -48,14 +51,14 @@ func markdownSection(out *strings.Builder, s section, limit int) {
 	fmt.Fprintf(out, "\n### %s\n", s.title)
 	shown := 0
 	for _, f := range s.findings {
-		text := markdownFinding(f.brief())
-		if out.Len()+len(text) > limit {
+		item := markdownFinding(f.brief())
+		if out.Len()+len(item) > limit {
 			break
 		}
 		if shown == markdownOpen {
 			out.WriteString("\n<details><summary>More</summary>\n")
 		}
-		out.WriteString(text)
+		out.WriteString(item)
 		shown++
 	}
 	if shown > markdownOpen {
@@ -66,52 +69,47 @@ func markdownSection(out *strings.Builder, s section, limit int) {
 	}
 }
 
-// markdownFinding puts all of the user's text in code spans and fences. Only
-// there does GitHub make no link of "#12", and notify nobody for "@name".
+// markdownFinding puts all of the user's text in code spans and code blocks.
+// Elsewhere GitHub would turn "#12" into a link, and notify the user "@name".
 func markdownFinding(f finding) string {
 	var label string
 	if f.label != "" {
 		label = "**" + f.label + "**"
 	}
-	text := "\n" + join(" · ", label, codeSpan(f.at.String()), codeSpan(f.fn), codeSpan(f.id)) + "\n"
-	var body []string
-	for _, line := range slices.Concat(lines(f.gist), f.why) {
-		body = append(body, "# "+line)
-	}
-	body = slices.Concat(body, f.removed, f.added)
-	for _, line := range f.notes {
-		body = append(body, "# "+line)
-	}
-	if len(body) == 0 {
-		return text
-	}
-	// No line can close the fence, since each begins with "#", "-" or "+".
-	text += "\n```diff\n"
-	for _, line := range body {
-		text += disarm(escape(line)) + "\n"
-	}
-	return text + "```\n"
+	heading := "\n" + join(" · ", label, codeSpan(f.at.String()), codeSpan(f.fn), codeSpan(f.id)) + "\n"
+	body := slices.Concat(comment(lines(f.summary)), comment(f.why), f.removed, f.added, comment(f.notes))
+	return heading + diffBlock(body)
 }
 
-var backticks = regexp.MustCompile("`+")
+// markdownNotes returns the error that ended the run, if any, and the notes.
+func markdownNotes(r *mutant.Result) string {
+	out := diffBlock(comment(firstLines(lines(r.Error), markdownErrorLines, "")))
+	all := notes(r)
+	for _, n := range all[:min(len(all), itemsShown)] {
+		out += fmt.Sprintf("\n%s: %s\n", codeSpan(n.title), n.list(itemsShown, codeSpan))
+	}
+	return out
+}
 
-func codeSpan(text string) string {
-	if text == "" {
+// diffBlock returns the lines as a fenced block, or "" if there are none. Each
+// line must begin with "#", "-" or "+", so that it cannot close the fence.
+func diffBlock(body []string) string {
+	if len(body) == 0 {
 		return ""
 	}
-	text = disarm(escape(clipStart(text, 200)))
-	fence := "`"
-	for _, run := range backticks.FindAllString(text, -1) {
-		fence = max(fence, run+"`")
+	block := "\n```diff\n"
+	for _, line := range body {
+		block += printableLine(line) + "\n"
 	}
-	if fence != "`" {
-		text = " " + text + " "
-	}
-	return fence + text + fence
+	return block + "```\n"
 }
 
-// scoreTable returns the scores by folder, those with most misses first, or
-// nothing if there is only one folder.
+func comment(body []string) []string { return mark("# ", body, 0) }
+
+func codeSpan(s string) string { return text.CodeSpan(printableLine(text.ClipStart(s, 200))) }
+
+// scoreTable returns the scores by directory, with the most misses first. It
+// returns "" if there is only one directory.
 func scoreTable(r *mutant.Result) string {
 	type score struct{ caught, missed int }
 	scores := map[string]score{}
@@ -137,7 +135,7 @@ func scoreTable(r *mutant.Result) string {
 	table := "\n### Scores\n\n| package | caught | missed | score |\n| --- | ---: | ---: | ---: |\n"
 	for _, dir := range dirs[:min(len(dirs), markdownRows)] {
 		s := scores[dir]
-		name := strings.ReplaceAll(codeSpan(dir), "|", `\|`)
+		name := text.TableCell(codeSpan(dir))
 		table += fmt.Sprintf("| %s | %d | %d | %s |\n", name, s.caught, s.missed, percent(s.caught, s.caught+s.missed))
 	}
 	if rest := len(dirs) - markdownRows; rest > 0 {

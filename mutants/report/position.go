@@ -16,7 +16,7 @@ type position struct {
 	Column int `json:"column"`
 }
 
-// A location ends before its End.
+// A location is a range of text. It does not include the character at End.
 type location struct {
 	Start position `json:"start"`
 	End   position `json:"end"`
@@ -90,7 +90,7 @@ func index(texts map[string]string) sources {
 	return all
 }
 
-// indexResult also checks that every edit of r lies within its file.
+// indexResult indexes the sources of r, and checks that every edit lies within its file.
 func indexResult(r *mutant.Result) (sources, error) {
 	for _, o := range r.Outcomes {
 		if err := checkEdits(o.Mutant, r.Sources); err != nil {

@@ -9,13 +9,18 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/redhanded-go/redhanded/internal/text"
 	"github.com/redhanded-go/redhanded/mutants/mutant"
 )
 
-// ReadJSON reads a report that [JSON] wrote. It refuses one that is cut off, damaged
-// or over 512 MiB, and one from another tool, which lacks what the gate needs.
+// maxReportSize is room for about a million mutants.
+const maxReportSize = 512 << 20
+
+// ReadJSON reads a report that [JSON] wrote. It refuses a report that is cut off,
+// damaged or over 512 MiB. It also refuses a report from another tool, because
+// such a report lacks data that the gate needs.
 func ReadJSON(r io.Reader) (*mutant.Result, error) {
-	data, err := readText(r, "report", maxReportSize)
+	data, err := text.Read(r, "report", maxReportSize)
 	if err != nil {
 		return nil, err
 	}
@@ -28,7 +33,8 @@ func ReadJSON(r io.Reader) (*mutant.Result, error) {
 	case errors.Is(err, io.ErrUnexpectedEOF):
 		return nil, fmt.Errorf("the report is cut off after %d bytes", len(data))
 	case report.Run != nil && report.Run.Format > formatVersion:
-		return nil, fmt.Errorf("the report has format %d, and this mutate reads format %d: upgrade it", report.Run.Format, formatVersion)
+		const format = "the report has format %d, and this mutate reads format %d: upgrade it"
+		return nil, fmt.Errorf(format, report.Run.Format, formatVersion)
 	case err != nil:
 		return nil, fmt.Errorf("not a report from mutate --json: %w", err)
 	case report.Run == nil || report.Run.Format != formatVersion || report.Files == nil:
@@ -50,6 +56,11 @@ func decode(report *jsonReport) (*mutant.Result, error) {
 		Sources: map[string]string{},
 		Shard:   (*mutant.Shard)(report.Run.Shard),
 		Elapsed: report.Run.Elapsed,
+		Audited: report.Run.Audited,
+		Error:   report.Run.Error,
+	}
+	for _, left := range report.Run.LeftOut {
+		r.LeftOut = append(r.LeftOut, mutant.LeftOut(left))
 	}
 	for name, file := range report.Files {
 		if file == nil {
@@ -76,7 +87,9 @@ func decode(report *jsonReport) (*mutant.Result, error) {
 			r.Outcomes = append(r.Outcomes, o)
 		}
 	}
-	return r, nil
+	var err error
+	r.FlakyTests, err = d.lookUp(report.Run.FlakyTests)
+	return r, err
 }
 
 type decoder struct {
@@ -92,6 +105,7 @@ var statuses = []mutant.Status{
 func (d decoder) outcome(file string, m jsonMutant) (o mutant.Outcome, err error) {
 	o.Mutant = mutant.Mutant{ID: m.ID, Operator: m.MutatorName, Func: m.Detail.Func}
 	o.Verdict = mutant.Verdict{Status: mutant.Status(m.Status), Reason: m.StatusReason, Unmet: m.Detail.Unmet}
+	o.Flaky = m.Detail.Flaky
 	o.Accepted = m.Detail.Accepted
 	if !slices.Contains(statuses, o.Status) {
 		return o, fmt.Errorf("unknown status %q", m.Status)

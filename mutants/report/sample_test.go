@@ -115,14 +115,15 @@ func marked() *mutant.Result {
 		name(b.add(fmt.Sprint(markup, i), file, markup, markup, "", v), mutant.Named{File: markup, Line: 1, Why: markup})
 	}
 	name(b.add("stale", file, "", "package", "package", mutant.Verdict{Status: mutant.CompileError}), mutant.Named{File: markup, Line: 1, Stale: markup})
+	b.Error, b.FlakyTests, b.LeftOut = markup, []mutant.Test{test}, []mutant.LeftOut{{Path: markup, Reason: markup}}
 	b.Sources["other/d.go"] = "d"
 	b.add("other", "other/d.go", "", "d", "e", survived(""))
 	return b.done()
 }
 
-// crowd has n survivors, each in a package of its own and with long lines, and
+// manySurvivors has n survivors, each in a package of its own and with long lines, and
 // as many named ones.
-func crowd(n int) *mutant.Result {
+func manySurvivors(n int) *mutant.Result {
 	code := strings.Repeat(strings.Repeat("é", 200)+"\n", 8)
 	b := build("go.mod", "")
 	for i := range n {
@@ -141,14 +142,20 @@ func written(t *testing.T, write func(io.Writer) error) string {
 	return out.String()
 }
 
+// decide marks the accepted survivors of r, and returns the gate's decision.
+func decide(g mutant.Gate, r *mutant.Result) mutant.Decision {
+	g.Accept(r)
+	return g.Decide(r)
+}
+
 func terminal(t *testing.T, r *mutant.Result, g mutant.Gate, options report.TerminalOptions) string {
 	t.Helper()
-	return written(t, func(w io.Writer) error { return report.Terminal(w, r, g.Judge(r), options) })
+	return written(t, func(w io.Writer) error { return report.Terminal(w, r, decide(g, r), options) })
 }
 
 func markdown(t *testing.T, r *mutant.Result, g mutant.Gate) string {
 	t.Helper()
-	return written(t, func(w io.Writer) error { return report.Markdown(w, r, g.Judge(r)) })
+	return written(t, func(w io.Writer) error { return report.Markdown(w, r, decide(g, r)) })
 }
 
 func annotations(t *testing.T, r *mutant.Result, prefix string) string {

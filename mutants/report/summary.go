@@ -8,7 +8,7 @@ import (
 	"github.com/redhanded-go/redhanded/mutants/mutant"
 )
 
-// headline returns the ruling in a word or two, and why.
+// headline returns the ruling in a word or two, and the reason for it.
 func headline(r *mutant.Result, d mutant.Decision) (word, why string) {
 	why = strings.Join(d.Causes, ", ")
 	switch d.Ruling {
@@ -18,13 +18,15 @@ func headline(r *mutant.Result, d mutant.Decision) (word, why string) {
 	default:
 		return "NO VERDICT", why
 	}
-	var caught, missed, known int
+	var caught, missed, flaky, known int
 	for _, o := range r.Outcomes {
 		switch {
+		case (o.Status.Missed() || o.Flaky) && (o.Accepted || o.Named != nil):
+			known++
+		case o.Flaky:
+			flaky++
 		case o.Status.Caught():
 			caught++
-		case o.Status.Missed() && (o.Accepted || o.Named != nil):
-			known++
 		case o.Status.Missed():
 			missed++
 		}
@@ -32,10 +34,14 @@ func headline(r *mutant.Result, d mutant.Decision) (word, why string) {
 	switch {
 	case missed > 0:
 		return "PASS", "the tests miss " + count(missed, "generated mutant")
+	case flaky > 0:
+		return "PASS", "the tests kill " + count(flaky, "generated mutant") + " only sometimes"
 	case known > 0:
 		return "PASS", "no new survivor"
 	case caught > 0:
 		return "PASS", "the tests caught every mutant"
+	case len(r.LeftOut) > 0:
+		return "PASS", "no mutant to test, but some code was not judged"
 	}
 	return "PASS", "no mutant to test"
 }
@@ -74,6 +80,9 @@ func totals(r *mutant.Result) []string {
 	if ignored > 0 {
 		parts = append(parts, fmt.Sprintf("%d ignored", ignored))
 	}
+	if r.Audited > 0 {
+		parts = append(parts, fmt.Sprintf("%d confirmed by the audit", r.Audited))
+	}
 	if r.Shard != nil {
 		parts = append(parts, fmt.Sprintf("shard %d/%d", r.Shard.Index, r.Shard.Count))
 	}
@@ -83,7 +92,8 @@ func totals(r *mutant.Result) []string {
 	return append(parts, fmt.Sprintf("%.0f s", r.Elapsed.Seconds()))
 }
 
-// percent rounds down, so that the figure shown passes as --min-score.
+// percent formats a fraction. It rounds down, so that a run passes with
+// --min-score set to the figure that is shown.
 func percent(part, whole int) string {
 	tenths := 1000 * part / whole
 	return fmt.Sprintf("%d.%d%%", tenths/10, tenths%10)

@@ -2,11 +2,14 @@ package report_test
 
 import (
 	"fmt"
+	"io"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/redhanded-go/redhanded/mutants/mutant"
 	"github.com/redhanded-go/redhanded/mutants/report"
@@ -58,4 +61,37 @@ func TestUncoveredMutantsHideNoOtherFinding(t *testing.T) {
 	assert.Contains(t, text, "survivor")
 	assert.Contains(t, text, "NOT REACHED")
 	assert.Equal(t, 5, strings.Count(text, "(1 mutant)"))
+}
+
+func TestEveryReportSaysWhatIsUncertainOrMissing(t *testing.T) {
+	b := build("a.go", "a")
+	b.add("id", "a.go", "F", "a", "b", mutant.Verdict{Status: mutant.Killed, Flaky: true})
+	b.FlakyTests = []mutant.Test{testFee}
+	b.LeftOut = []mutant.LeftOut{{Path: "tools/width.go", Reason: "in another module"}}
+	b.Audited = 3
+	assert.Contains(t, terminal(t, b.Result, mutant.Gate{}, report.TerminalOptions{}), "PASS  the tests kill 1 generated mutant only sometimes")
+
+	b.Error = "the tests of broken fail"
+	b.Shard = &mutant.Shard{Count: 2}
+	other := shard(1, 2, "")
+	other.LeftOut, other.FlakyTests = b.LeftOut, b.FlakyTests
+	read, err := report.ReadJSON(strings.NewReader(asJSON(t, b.Result)))
+	require.NoError(t, err)
+	merged, err := report.Merge(other, read)
+	require.NoError(t, err)
+	b.Shard = nil
+	require.Equal(t, b.Result, merged)
+
+	html := written(t, func(w io.Writer) error { return report.HTML(w, merged, mutant.Gate{}.Decide(merged)) })
+	for title, got := range map[string]string{
+		"terminal":    terminal(t, merged, mutant.Gate{}, report.TerminalOptions{}),
+		"markdown":    markdown(t, merged, mutant.Gate{}),
+		"annotations": annotations(t, merged, ""),
+		"html":        regexp.MustCompile(`(?s)<script>.*`).ReplaceAllString(html, ""),
+	} {
+		for _, want := range []string{"(?i)killed only sometimes", "flaky.*TestFee", "not judged.*tools/width.go", "broken fail"} {
+			assert.Regexp(t, want, got, title)
+		}
+		assert.NotContains(t, got, "PASS", title)
+	}
 }

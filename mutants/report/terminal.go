@@ -13,17 +13,29 @@ import (
 	"github.com/redhanded-go/redhanded/mutants/mutant"
 )
 
-// TerminalOptions say how [Terminal] writes.
+// TerminalOptions control the output of [Terminal].
 type TerminalOptions struct {
 	// Color turns on ANSI colours.
 	Color bool
-	// Verbose shows every finding whole, where long ones and long lists would
-	// be cut.
+	// Verbose shows every finding in full. Otherwise long findings and long
+	// lists are cut.
 	Verbose bool
-	// Dir is the absolute path of the folder from which the "try one" command
-	// names its package. If empty, it is the result's Root.
+	// Dir is the absolute path of the directory in which go test runs in the
+	// "try one" command. The default is the result's Root.
 	Dir string
-	// GoFlags are what go test needs in that command, such as "-tags=slow".
+	// GoFlags are the flags that go test needs in that command, such as "-tags=slow".
+	GoFlags []string
+	// Exec, if it is not nil, says how the "try one" command starts for a
+	// mutant. It takes the place of Dir and GoFlags.
+	Exec func(mutant.Mutant) ExecCommand
+}
+
+// An ExecCommand says how to run go test on a mutant.
+type ExecCommand struct {
+	// Args are the words before "--", such as "mutate", "exec" and the ID.
+	Args []string
+	// Dir and GoFlags are as in [TerminalOptions].
+	Dir     string
 	GoFlags []string
 }
 
@@ -31,13 +43,13 @@ type TerminalOptions struct {
 type style string
 
 const (
-	plain  style = ""
-	bold   style = "1"
-	faint  style = "2"
-	red    style = "31"
-	green  style = "32"
-	alarm  style = "1;31"
-	relief style = "1;32"
+	plain     style = ""
+	bold      style = "1"
+	faint     style = "2"
+	red       style = "31"
+	green     style = "32"
+	boldRed   style = "1;31"
+	boldGreen style = "1;32"
 )
 
 type terminal struct {
@@ -45,8 +57,8 @@ type terminal struct {
 	TerminalOptions
 }
 
-// Terminal writes r for a person: the ruling, then what to act on, then the
-// totals. It leaves out the survivors that a baseline accepts.
+// Terminal writes r for a person: the ruling, the findings, what was not
+// judged, and the totals. It leaves out the survivors that a baseline accepts.
 func Terminal(w io.Writer, r *mutant.Result, d mutant.Decision, options TerminalOptions) error {
 	parts, err := sections(r)
 	if err != nil {
@@ -54,15 +66,16 @@ func Terminal(w io.Writer, r *mutant.Result, d mutant.Decision, options Terminal
 	}
 	t := terminal{bufio.NewWriter(w), options}
 	word, why := headline(r, d)
-	mood := alarm
+	color := boldRed
 	if d.Ruling == mutant.Passed {
-		mood = relief
+		color = boldGreen
 	}
-	fmt.Fprintln(t, join("  ", t.paint(mood, word), t.paint(plain, why)))
+	fmt.Fprintln(t, join("  ", t.paint(color, word), t.paint(plain, why)))
 	for _, s := range parts {
 		fmt.Fprintln(t)
 		t.section(s)
 	}
+	t.notes(r)
 	fmt.Fprintf(t, "\n%s\n", strings.Join(totals(r), "   "))
 	if o, ok := firstSurvivor(r); ok {
 		fmt.Fprintln(t, "try one:", t.paint(plain, t.reproduce(r.Root, o)))
@@ -74,21 +87,40 @@ func (t terminal) section(s section) {
 	for i, f := range s.findings {
 		if !t.Verbose {
 			if i == s.shown {
-				fmt.Fprintln(t, t.paint(faint, "and "+count(len(s.findings)-i, "more "+s.noun)+": see all with --verbose, or --html FILE"))
+				rest := count(len(s.findings)-i, "more "+s.noun)
+				fmt.Fprintln(t, t.paint(faint, "and "+rest+": see all with --verbose, or --html FILE"))
 				return
 			}
 			f = f.brief()
 		}
-		at, fn, gist := t.paint(bold, f.at.String()), t.paint(plain, f.fn), t.paint(plain, f.gist)
+		detail := func(id string) string { return join("  ", t.paint(plain, f.fn), id, t.paint(plain, f.summary)) }
 		if f.label != "" {
-			fmt.Fprintln(t, t.paint(alarm, f.label), join("  ", t.paint(bold, f.id), t.paint(plain, f.at.String()), fn, gist))
+			fmt.Fprintln(t, t.paint(boldRed, f.label),
+				join("  ", t.paint(bold, f.id), t.paint(plain, f.at.String()), detail("")))
 		} else {
-			fmt.Fprintln(t, join("  ", at, fn, t.paint(faint, f.id), gist))
+			fmt.Fprintln(t, join("  ", t.paint(bold, f.at.String()), detail(t.paint(faint, f.id))))
 		}
 		t.indent(plain, f.why)
 		t.indent(red, f.removed)
 		t.indent(green, f.added)
 		t.indent(plain, f.notes)
+	}
+}
+
+// notes writes the error that ended the run, if any, and the notes.
+func (t terminal) notes(r *mutant.Result) {
+	if r.Error != "" {
+		fmt.Fprintf(t, "\n%s\n", Printable(strings.TrimSpace(r.Error)))
+	}
+	for i, n := range notes(r) {
+		if i == 0 {
+			fmt.Fprintln(t)
+		}
+		limit := itemsShown
+		if t.Verbose {
+			limit = len(n.items)
+		}
+		fmt.Fprintln(t, n.line(limit))
 	}
 }
 
@@ -98,20 +130,23 @@ func (t terminal) indent(s style, text []string) {
 	}
 }
 
-// paint is the one way by which the user's text reaches the terminal.
+// paint escapes text and applies a style. All of the user's text must pass through it.
 func (t terminal) paint(s style, text string) string {
-	text = disarm(escape(text))
+	text = printableLine(text)
 	if !t.Color || s == plain || text == "" {
 		return text
 	}
 	return "\x1b[" + string(s) + "m" + text + "\x1b[0m"
 }
 
-// firstSurvivor returns the first survivor on show that plain go test judged.
+// firstSurvivor returns the first survivor that the report shows, and that plain
+// go test is sure to pass with.
 func firstSurvivor(r *mutant.Result) (mutant.Outcome, bool) {
 	i := slices.IndexFunc(r.Outcomes, func(o mutant.Outcome) bool {
-		n := o.Named
-		return o.Status == mutant.Survived && !o.Accepted && (n == nil || !n.Survives && len(n.Command)+len(n.Suites) == 0)
+		if n := o.Named; n != nil && (n.Survives || len(n.Command)+len(n.Suites) > 0) {
+			return false
+		}
+		return o.Status == mutant.Survived && !o.Accepted && !o.Flaky
 	})
 	if i < 0 {
 		return mutant.Outcome{}, false
@@ -119,25 +154,38 @@ func firstSurvivor(r *mutant.Result) (mutant.Outcome, bool) {
 	return r.Outcomes[i], true
 }
 
-// reproduce returns a command in which o survives.
+// reproduce returns a command that shows o surviving.
 func (options TerminalOptions) reproduce(root string, o mutant.Outcome) string {
+	command := ExecCommand{Args: []string{"mutate", "exec", o.ID}, Dir: options.Dir, GoFlags: options.GoFlags}
+	if options.Exec != nil {
+		command = options.Exec(o.Mutant)
+	}
 	target := []string{"./..."}
 	if file := o.Edits[0].File; path.Ext(file) == ".go" {
-		target[0] = options.folder(root, file)
+		target[0] = command.pattern(root, file)
 	}
 	if len(o.CoveredBy) > 0 {
 		if test := nearest(o.Mutant, o.CoveredBy); test.File != "" {
 			top, _, _ := strings.Cut(test.Name, "/")
-			target = []string{options.folder(root, test.File), "-run", "^" + regexp.QuoteMeta(top) + "$"}
+			target = []string{command.pattern(root, test.File), "-run", "^" + regexp.QuoteMeta(top) + "$"}
 		}
 	}
-	return shell(slices.Concat([]string{"mutate", "exec", o.ID, "--", "go", "test"}, options.GoFlags, target))
+	// Go test reads no package after -args or after a flag that the tests
+	// define. So only flags that are known to be its own come first.
+	own := 0
+	for own < len(command.GoFlags) && buildFlag.MatchString(command.GoFlags[own]) {
+		own++
+	}
+	goTest := slices.Concat([]string{"go", "test"}, command.GoFlags[:own], target, command.GoFlags[own:])
+	return shell(slices.Concat(command.Args, []string{"--"}, goTest))
 }
 
-// folder returns the folder of file as a pattern for go test.
-func (options TerminalOptions) folder(root, file string) string {
+var buildFlag = regexp.MustCompile(`^-(tags=|race$|short$)`)
+
+// pattern returns the directory of file as a package pattern for go test.
+func (c ExecCommand) pattern(root, file string) string {
 	dir := path.Dir(file)
-	if rel, err := filepath.Rel(options.Dir, filepath.Join(root, dir)); err == nil && options.Dir != "" {
+	if rel, err := filepath.Rel(c.Dir, filepath.Join(root, dir)); err == nil && c.Dir != "" {
 		dir = filepath.ToSlash(rel)
 	}
 	if dir == "." || !filepath.IsLocal(dir) {

@@ -93,7 +93,7 @@ func TestUncoveredLinesEndWithTheirBlock(t *testing.T) {
 		"a.go:2-4  F  no test reaches these lines (2 mutants)\na.go:7-8  F  no test reaches these lines (2 mutants)\n")
 }
 
-func TestTryOneWorksFromAnyFolder(t *testing.T) {
+func TestTryOneWorksFromAnyDirectory(t *testing.T) {
 	for dir, want := range map[string]string{"/src/shop": "./pay", "/src/shop/pay": ".", "/src/shop/cart": "../pay"} {
 		got := terminal(t, shop(), mutant.Gate{}, report.TerminalOptions{Dir: dir, GoFlags: []string{"-tags=a b"}})
 		assert.Contains(t, got, "go test '-tags=a b' "+want+" -run")
@@ -101,7 +101,7 @@ func TestTryOneWorksFromAnyFolder(t *testing.T) {
 }
 
 func TestTerminalCutsLongLists(t *testing.T) {
-	r := crowd(60)
+	r := manySurvivors(60)
 	short := terminal(t, r, mutant.Gate{}, report.TerminalOptions{})
 	assert.Contains(t, short, "and 10 more named mutants: see all with --verbose")
 	assert.Contains(t, short, "and 40 more places: see all with --verbose")
@@ -171,4 +171,9 @@ func TestDiffHasEveryEdit(t *testing.T) {
 
 	delete(sources, "a.go")
 	assert.ErrorContains(t, report.Diff(io.Discard, m, sources), `outside the source of "a.go"`)
+}
+
+func TestTryOnePutsTheTestsOwnFlagsLast(t *testing.T) {
+	got := terminal(t, shop(), mutant.Gate{}, report.TerminalOptions{GoFlags: []string{"-race", "-args", "-region=eu"}})
+	assert.Contains(t, got, "go test -race ./pay -run '^TestFee$' -args -region=eu\n")
 }

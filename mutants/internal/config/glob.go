@@ -8,13 +8,18 @@ import (
 )
 
 // Covers reports whether any of the globs matches file. As in .gitignore, a glob that matches a
-// directory matches everything in it, and a glob without a slash applies at any depth.
+// directory matches everything in it, and a glob without a slash applies at any depth. A glob may
+// also start with "/" for the root, or end in "..." like a package pattern.
 func Covers(globs []string, file string) bool {
 	return slices.ContainsFunc(globs, func(glob string) bool {
-		if glob = strings.TrimSuffix(glob, "/"); !strings.Contains(glob, "/") {
+		glob = strings.TrimSuffix(glob, "/")
+		if !strings.Contains(glob, "/") {
 			glob = "**/" + glob
 		}
-		glob = strings.TrimPrefix(glob, "./")
+		glob = strings.TrimPrefix(strings.TrimPrefix(glob, "./"), "/")
+		if dir, isPattern := strings.CutSuffix(glob, "..."); isPattern {
+			glob = dir + "**"
+		}
 		return doublestar.MatchUnvalidated(glob, file) || doublestar.MatchUnvalidated(glob+"/**", file)
 	})
 }

@@ -17,10 +17,10 @@ import (
 type Base struct {
 	// ID is the merge base, and Head the commit that is checked out.
 	ID, Head string
-	// Dirty says that a tracked file differs from Head.
+	// Dirty reports whether a tracked file differs from Head.
 	Dirty bool
-	// Changed has the files under the root that differ from the base, and
-	// Beside those elsewhere in the repository that may, as "../lib/a.go".
+	// Changed has the files under the root that differ from the base. Beside has
+	// the files elsewhere in the repository that may differ, such as "../lib/a.go".
 	Changed, Beside []string
 
 	repo repository
@@ -45,11 +45,12 @@ func OpenBase(ctx context.Context, root, ref string) (*Base, error) {
 		return nil, err
 	}
 	status, err := b.repo.line(ctx, "status", "--porcelain=v1", "--untracked-files=no")
-	if b.Dirty = status != ""; err != nil || b.repo.prefix == "" {
+	b.Dirty = status != ""
+	if err != nil || b.repo.prefix == "" {
 		return b, err
 	}
-	suspects, err := b.repo.suspects(ctx, b.ID)
-	for _, file := range suspects {
+	candidates, err := b.repo.candidates(ctx, b.ID)
+	for _, file := range candidates {
 		if name, _ := filepath.Rel(b.repo.prefix, file); !filepath.IsLocal(name) {
 			b.Beside = append(b.Beside, filepath.ToSlash(name))
 		}
@@ -57,12 +58,13 @@ func OpenBase(ctx context.Context, root, ref string) (*Base, error) {
 	return b, err
 }
 
-// Read returns the base's text of those of the named files that it has.
+// Read returns the text of the named files on the base. It omits files that the base lacks.
 func (b *Base) Read(ctx context.Context, names []string) (map[string]string, error) {
 	var ids, found []string
 	for _, name := range names {
 		if e := b.tree[path.Join(b.repo.prefix, name)]; e.regular() {
-			ids, found = append(ids, e.id), append(found, name)
+			ids = append(ids, e.id)
+			found = append(found, name)
 		}
 	}
 	blobs, err := b.repo.blobs(ctx, ids)
@@ -73,43 +75,53 @@ func (b *Base) Read(ctx context.Context, names []string) (map[string]string, err
 	return texts, err
 }
 
-// List returns what is under the root now and is tracked, or else not ignored.
-// A submodule is listed as one folder.
+// List returns the files now under the root that are tracked or not ignored.
+// A submodule is listed as one directory.
 func (b *Base) List(ctx context.Context) ([]string, error) {
-	return repository{top: b.repo.onDisk(b.repo.prefix)}.records(ctx, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
+	root := repository{top: b.repo.onDisk(b.repo.prefix)}
+	return root.records(ctx, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
 }
 
-// Restore turns a copy of the files on disk into the base. inCopy says where a
-// path is in that copy, takes chooses the paths to put back, and scratch is a
-// folder to work in. What git ignores stays, since the base's tests may need it.
-func (b *Base) Restore(ctx context.Context, inCopy func(path string) string, takes func(path string) bool, scratch string) error {
+// Restore turns a copy of the files on disk into a copy of the base. inCopy maps
+// a path to its place in the copy. takes selects the paths to restore. scratch
+// is a directory for temporary files. Files that git ignores are kept, because
+// the base's tests may need them.
+func (b *Base) Restore(
+	ctx context.Context, inCopy func(path string) string, takes func(path string) bool, scratch string,
+) error {
 	return b.repo.restore(ctx, b.ID, inCopy, takes, filepath.Join(scratch, "index"))
 }
 
 const submoduleMode = "160000"
 
-func (r repository) restore(ctx context.Context, commit string, inCopy func(string) string, takes func(string) bool, index string) error {
+func (r repository) restore(
+	ctx context.Context, commit string, inCopy func(string) string, takes func(string) bool, index string,
+) error {
 	tree, err := r.tree(ctx, commit)
 	if err != nil {
 		return err
 	}
-	suspects, err := r.suspects(ctx, commit)
+	candidates, err := r.candidates(ctx, commit)
 	if err != nil {
 		return err
 	}
 	if err := os.MkdirAll(inCopy(r.top), 0o755); err != nil {
 		return err
 	}
-	top, err := os.OpenRoot(inCopy(r.top)) // no link may lead a removal out of the copy
+	top, err := os.OpenRoot(inCopy(r.top)) // so that no symbolic link leads a removal outside the copy
 	if err != nil {
 		return err
 	}
 	defer top.Close()
 
 	var files []string
-	for _, file := range slices.DeleteFunc(suspects, func(file string) bool { return !takes(r.onDisk(file)) }) {
+	for _, file := range candidates {
+		if !takes(r.onDisk(file)) {
+			continue
+		}
 		old, existed := tree[file]
-		if _, noClone := os.Lstat(filepath.Join(r.onDisk(file), ".git")); old.mode == submoduleMode && noClone == nil {
+		_, noClone := os.Lstat(filepath.Join(r.onDisk(file), ".git"))
+		if old.mode == submoduleMode && noClone == nil {
 			if err := (repository{top: r.onDisk(file)}).restore(ctx, old.id, inCopy, takes, index); err != nil {
 				return fmt.Errorf("the submodule %s at %s: %w", file, old.id, err)
 			}
@@ -118,8 +130,8 @@ func (r repository) restore(ctx context.Context, commit string, inCopy func(stri
 		if err := top.RemoveAll(file); err != nil && !errors.Is(err, syscall.ENOTDIR) {
 			return err
 		}
-		// Git has no empty folders, and a test may list them.
-		for dir := path.Dir(file); dir != "." && isEmptyFolder(top, dir); dir = path.Dir(dir) {
+		// Git has no empty directories, and a test may list them.
+		for dir := path.Dir(file); dir != "." && isEmptyDir(top, dir); dir = path.Dir(dir) {
 			if err := top.Remove(dir); err != nil {
 				return err
 			}
@@ -131,19 +143,23 @@ func (r repository) restore(ctx context.Context, commit string, inCopy func(stri
 	return r.checkOut(ctx, commit, files, inCopy(r.top), index)
 }
 
-func isEmptyFolder(top *os.Root, dir string) bool {
+func isEmptyDir(top *os.Root, dir string) bool {
 	entries, err := os.ReadDir(filepath.Join(top.Name(), dir))
 	return err == nil && len(entries) == 0
 }
 
 // checkOut writes files as git checkout would, with their modes, line ends and
-// filters, but through an index of its own and into another folder.
+// filters, but through an index of its own and into another directory.
 func (r repository) checkOut(ctx context.Context, commit string, files []string, to, index string) error {
 	if len(files) == 0 {
 		return nil
 	}
 	// A split index would write to .git, and a hook could do anything.
-	settings := []string{"-c", "core.splitIndex=false", "-c", "core.sparseCheckout=false", "-c", "core.hooksPath=" + os.DevNull}
+	settings := []string{
+		"-c", "core.splitIndex=false",
+		"-c", "core.sparseCheckout=false",
+		"-c", "core.hooksPath=" + os.DevNull,
+	}
 	for _, args := range [][]string{
 		{"read-tree", commit},
 		{"checkout-index", "--force", "-z", "--stdin", "--prefix=" + filepath.ToSlash(to) + "/"},

@@ -14,9 +14,10 @@ import (
 	"strings"
 )
 
-// diff returns the hunks of each file in after. Git finds renames and hunks,
-// but on copies outside the repository and without the user's settings, too many
-// of which change a diff. The copies have numbers for names, so that none is quoted.
+// diff returns the hunks of each file in after. Git finds the renames and hunks.
+// It runs on copies outside the repository and without the user's settings,
+// because many settings change a diff. The copies are named by number, so that
+// git quotes no name.
 func diff(ctx context.Context, before, after map[string][]byte) (map[string][]hunk, error) {
 	if len(after) == 0 {
 		return nil, nil
@@ -42,7 +43,7 @@ func diff(ctx context.Context, before, after map[string][]byte) (map[string][]hu
 	cmd.Env = append(
 		slices.DeleteFunc(os.Environ(), func(variable string) bool { return strings.HasPrefix(variable, "GIT_") }),
 		"HOME="+dir, "XDG_CONFIG_HOME="+dir, "GIT_CONFIG_NOSYSTEM=1", "GIT_ATTR_NOSYSTEM=1",
-		"GIT_DIR=none") // in case the temporary folder is inside a repository
+		"GIT_DIR=none") // in case the temporary directory is inside a repository
 	out, err := output(ctx, cmd)
 	if err != nil && (!answeredNo(err) || len(out) == 0) {
 		return nil, err
@@ -64,7 +65,7 @@ func writeNumbered(dir string, names []string, texts map[string][]byte) error {
 	return nil
 }
 
-// No line of a file can match these, since each comes after a "+" or a "-".
+// No line of a file can match these, because git puts "+" or "-" before each such line.
 var (
 	fileHeader = regexp.MustCompile(`^diff --git .*\D(\d+)\n`)
 	hunkHeader = regexp.MustCompile(`^@@ \S+ \+(\d+)(?:,(\d+))? @@`)

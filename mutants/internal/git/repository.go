@@ -35,9 +35,11 @@ func open(ctx context.Context, root string) (repository, error) {
 	return repository{top, prefix}, err
 }
 
-// inherited are variables that would point git at other files than those in
-// the folder. Git sets some of them for hooks, relative to another folder.
-var inherited = []string{"GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_PREFIX"}
+// inherited lists the environment variables that would make git use another
+// repository. Git sets some of them for hooks, relative to another directory.
+var inherited = []string{
+	"GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_PREFIX",
+}
 
 func (r repository) command(ctx context.Context, args ...string) *exec.Cmd {
 	// A file system monitor would start a daemon, and write to .git.
@@ -55,15 +57,15 @@ func (r repository) command(ctx context.Context, args ...string) *exec.Cmd {
 // A failure is an exit of git with a status other than 0.
 type failure struct {
 	status int
-	said   string
+	stderr string
 }
 
 func (f *failure) Error() string {
-	return "git: " + cmp.Or(f.said, "exit status "+strconv.Itoa(f.status))
+	return "git: " + cmp.Or(f.stderr, "exit status "+strconv.Itoa(f.status))
 }
 
-// answeredNo reports whether git ended with status 1, by which it says that it
-// found no such thing, or found a difference.
+// answeredNo reports whether git ended with status 1, which means that it did
+// not find what was asked for, or that it found a difference.
 func answeredNo(err error) bool {
 	f, ok := errors.AsType[*failure](err)
 	return ok && f.status == 1
@@ -85,7 +87,7 @@ func (r repository) line(ctx context.Context, args ...string) (string, error) {
 	return strings.TrimSuffix(string(out), "\n"), err
 }
 
-// records runs a command that has the flag -z.
+// records runs a command that has the flag -z, and splits its output at NUL bytes.
 func (r repository) records(ctx context.Context, args ...string) ([]string, error) {
 	out, err := output(ctx, r.command(ctx, args...))
 	return strings.FieldsFunc(string(out), func(r rune) bool { return r == 0 }), err
@@ -115,24 +117,27 @@ func (r repository) mergeBase(ctx context.Context, ref string) (string, error) {
 		if remote, _ := r.commit(ctx, "origin/"+ref); remote != "" {
 			return "", fmt.Errorf("unknown ref %q: did you mean %q?", ref, "origin/"+ref)
 		}
-		return "", r.missing(ctx, fmt.Sprintf("unknown ref %q", ref), "name a branch, a tag or a commit that has been fetched")
+		return "", r.missing(ctx, fmt.Sprintf("unknown ref %q", ref),
+			"name a branch, a tag or a commit that has been fetched")
 	}
 	base, err := r.line(ctx, "merge-base", id, "HEAD")
 	if answeredNo(err) {
-		return "", r.missing(ctx, fmt.Sprintf("%q and HEAD have no merge base", ref), "their histories are unrelated")
+		return "", r.missing(ctx, fmt.Sprintf("%q and HEAD have no merge base", ref),
+			"their histories are unrelated")
 	}
 	return base, err
 }
 
-// missing explains what is not in the history. In CI the cause is nearly always
-// a shallow clone.
+// missing returns the error for something that is not in the history. In CI the
+// cause is nearly always a shallow clone. If it is not, the error ends with otherwise.
 func (r repository) missing(ctx context.Context, what, otherwise string) error {
 	shallow, err := r.line(ctx, "rev-parse", "--is-shallow-repository")
 	switch {
 	case err != nil:
 		return err
 	case shallow == "true":
-		return fmt.Errorf("%s in this shallow clone: run git fetch --unshallow origin '+refs/heads/*:refs/remotes/origin/*' "+
+		return fmt.Errorf("%s in this shallow clone: "+
+			"run git fetch --unshallow origin '+refs/heads/*:refs/remotes/origin/*' "+
 			"(in GitHub Actions, check out with fetch-depth: 0; in GitLab, set GIT_DEPTH: 0)", what)
 	}
 	return fmt.Errorf("%s: %s", what, otherwise)

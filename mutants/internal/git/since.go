@@ -23,13 +23,18 @@ const largestText = 16 << 20
 // have forward slashes, and start at the root that was given to [Since].
 type Changes struct {
 	// Base is the ID of the merge base.
-	Base    string
-	hunks   map[string][]hunk
-	folders map[string]bool
+	Base string
+	// Outside has the files elsewhere in the repository that were added or may
+	// have changed, such as "../lib/a.go".
+	Outside []string
+
+	// hunks is nil for a file that was deleted, or renamed without changes.
+	hunks map[string][]hunk
+	dirs  map[string]bool
 }
 
-// A hunk is the new lines from first to last. Where lines were only deleted,
-// first is the line after the gap and last the line before it.
+// A hunk is a range of new lines, from first to last. If lines were only
+// deleted, first is the line after the deletion and last is the line before it.
 type hunk struct{ first, last int }
 
 var everyLine = []hunk{{1, math.MaxInt}}
@@ -47,16 +52,21 @@ func (c *Changes) Touches(file string, firstLine, lastLine int) bool {
 }
 
 // TouchesFolder reports whether one of [Changes.Files] is directly in dir.
-func (c *Changes) TouchesFolder(dir string) bool { return c.folders[dir] }
+func (c *Changes) TouchesFolder(dir string) bool { return c.dirs[dir] }
 
 // Files returns the sorted paths that were added, changed or deleted. A renamed
 // file is there under both names.
 func (c *Changes) Files() []string { return slices.Sorted(maps.Keys(c.hunks)) }
 
-// Since compares the files under root, be they committed, staged, unstaged or
-// untracked, with the merge base of ref and HEAD. It follows renames. Line ends
-// and a byte order mark make no difference, and neither do git's settings and
-// attributes. Untracked files that git ignores are left out.
+// Existing returns those of [Changes.Files] that have new or changed content.
+func (c *Changes) Existing() []string {
+	return slices.DeleteFunc(c.Files(), func(file string) bool { return c.hunks[file] == nil })
+}
+
+// Since compares the files under root with the merge base of ref and HEAD. It
+// includes committed, staged, unstaged and untracked changes, but not untracked
+// files that git ignores. It follows renames. Line ends and a byte order mark
+// make no difference, and neither do git's settings and attributes.
 func Since(ctx context.Context, root, ref string) (*Changes, error) {
 	repo, err := open(ctx, root)
 	if err != nil {
@@ -70,33 +80,40 @@ func Since(ctx context.Context, root, ref string) (*Changes, error) {
 	if err != nil {
 		return nil, err
 	}
-	suspects, err := repo.suspects(ctx, base)
+	candidates, err := repo.candidates(ctx, base)
 	if err != nil {
 		return nil, err
 	}
-	s, err := repo.survey(suspects, tree)
+	s, err := repo.classify(candidates, tree)
 	if err != nil {
 		return nil, err
 	}
 	if err := repo.refine(ctx, s, tree); err != nil {
 		return nil, err
 	}
-	c := &Changes{Base: base, hunks: map[string][]hunk{}, folders: map[string]bool{}}
+	c := &Changes{Base: base, hunks: map[string][]hunk{}, dirs: map[string]bool{}}
 	for file, hunks := range s.hunks {
 		if file, ok := strings.CutPrefix(file, repo.prefix); ok {
-			c.hunks[file], c.folders[path.Dir(file)] = hunks, true
+			c.hunks[file] = hunks
+			c.dirs[path.Dir(file)] = true
 		}
+	}
+	for _, file := range s.outside {
+		name, _ := filepath.Rel(repo.prefix, file)
+		c.Outside = append(c.Outside, filepath.ToSlash(name))
 	}
 	return c, nil
 }
 
-// suspects returns the paths in the whole repository that may differ from base.
-func (r repository) suspects(ctx context.Context, base string) ([]string, error) {
-	paths, err := r.records(ctx, "diff-tree", "-r", "-z", "--name-only", "--no-renames", "--ignore-submodules=none", base, "HEAD", "--")
+// candidates returns the paths in the whole repository that may differ from base.
+func (r repository) candidates(ctx context.Context, base string) ([]string, error) {
+	paths, err := r.records(ctx,
+		"diff-tree", "-r", "-z", "--name-only", "--no-renames", "--ignore-submodules=none", base, "HEAD", "--")
 	if err != nil {
 		return nil, err
 	}
-	status, err := r.records(ctx, "status", "--porcelain=v1", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=none")
+	status, err := r.records(ctx,
+		"status", "--porcelain=v1", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=none")
 	if err != nil {
 		return nil, err
 	}
@@ -113,9 +130,10 @@ func (r repository) suspects(ctx context.Context, base string) ([]string, error)
 		tag, file, _ := strings.Cut(record, " ")
 		known = known || inRoot(file)
 		// Git status never looks at a file that is marked assume-unchanged or
-		// skip-worktree. One that a sparse checkout leaves out is no change.
+		// skip-worktree. A file that a sparse checkout omits has not changed.
 		if tag != "H" && inRoot(file) {
-			if info, err := os.Lstat(r.onDisk(file)); tag == "h" && err != nil || err == nil && info.Mode().IsRegular() {
+			info, err := os.Lstat(r.onDisk(file))
+			if tag == "h" && err != nil || err == nil && info.Mode().IsRegular() {
 				paths = append(paths, file)
 			}
 		}
@@ -127,20 +145,25 @@ func (r repository) suspects(ctx context.Context, base string) ([]string, error)
 	return slices.Compact(paths), nil
 }
 
-func (r repository) onDisk(file string) string { return filepath.Join(r.top, filepath.FromSlash(file)) }
-
-// A survey sorts the suspects by what became of them. Paths start at the top.
-type survey struct {
-	// hunks at first takes every line of a suspect for changed.
-	hunks map[string][]hunk
-	// These can be compared line by line. Files deleted outside the root are
-	// among them, since they may have moved into it.
-	added, deleted, kept []string
+func (r repository) onDisk(file string) string {
+	return filepath.Join(r.top, filepath.FromSlash(file))
 }
 
-func (r repository) survey(suspects []string, tree map[string]entry) (*survey, error) {
-	s := &survey{hunks: map[string][]hunk{}}
-	for _, file := range suspects {
+// fileChanges sorts the candidates by how they changed. Paths start at the top
+// of the repository.
+type fileChanges struct {
+	// hunks marks every line of a candidate as changed, until refine narrows it.
+	hunks map[string][]hunk
+	// added, deleted and kept are the files that can be compared line by line.
+	// deleted includes files outside the root, because they may have moved into it.
+	added, deleted, kept []string
+	// outside are the candidates that exist outside the root.
+	outside []string
+}
+
+func (r repository) classify(candidates []string, tree map[string]entry) (*fileChanges, error) {
+	s := &fileChanges{hunks: map[string][]hunk{}}
+	for _, file := range candidates {
 		old, existed := tree[file]
 		info, err := os.Lstat(r.onDisk(file))
 		switch gone := errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR); {
@@ -151,11 +174,13 @@ func (r repository) survey(suspects []string, tree map[string]entry) (*survey, e
 				s.deleted = append(s.deleted, file)
 			}
 		case !strings.HasPrefix(file, r.prefix):
+			s.outside = append(s.outside, file)
 		case err != nil:
 			return nil, err
 		default:
 			s.hunks[file] = everyLine
-			if text := info.Mode().IsRegular() && info.Size() <= largestText; text && old.regular() {
+			text := info.Mode().IsRegular() && info.Size() <= largestText
+			if text && old.regular() {
 				s.kept = append(s.kept, file)
 			} else if text {
 				s.added = append(s.added, file)
@@ -166,7 +191,7 @@ func (r repository) survey(suspects []string, tree map[string]entry) (*survey, e
 }
 
 // refine narrows the hunks of s to the lines that differ.
-func (r repository) refine(ctx context.Context, s *survey, tree map[string]entry) error {
+func (r repository) refine(ctx context.Context, s *fileChanges, tree map[string]entry) error {
 	oldFiles := slices.Concat(s.kept, withExtensionOf(s.deleted, s.added))
 	var ids []string
 	for _, file := range oldFiles {
@@ -199,8 +224,8 @@ func (r repository) refine(ctx context.Context, s *survey, tree map[string]entry
 	return err
 }
 
-// withExtensionOf returns the files that could be one side of a rename, with one
-// of others on the other side. It spares reading a folder of untracked data.
+// withExtensionOf returns the files that have the extension of one of others, and
+// so could be the other side of a rename. This avoids reading a directory of untracked data.
 func withExtensionOf(files, others []string) []string {
 	extensions := map[string]bool{}
 	for _, other := range others {

@@ -156,7 +156,7 @@ func TestDeletedLinesTouchWhatSpansThem(t *testing.T) {
 }
 
 func TestRenames(t *testing.T) {
-	r := newRepo(t, "committed.go", "unstaged.go", "exact.go", "folder.go")
+	r := newRepo(t, "committed.go", "unstaged.go", "exact.go", "directory.go")
 	r.git("checkout", "-q", "-b", "topic")
 	r.move("committed.go", "a.go")
 	r.edit("a.go", 3)
@@ -165,11 +165,11 @@ func TestRenames(t *testing.T) {
 	r.edit("b.go", 5)
 	r.move("exact.go", "c.go")
 	r.create("d.go")
-	r.move("folder.go", "e.go")
-	r.write("folder.go/notes.txt", "one line\n")
+	r.move("directory.go", "e.go")
+	r.write("directory.go/notes.txt", "one line\n")
 	assert.Equal(t, lines{
-		"a.go": {3}, "b.go": {5}, "c.go": nil, "d.go": all, "e.go": nil, "folder.go/notes.txt": all,
-		"committed.go": nil, "unstaged.go": nil, "exact.go": nil, "folder.go": nil,
+		"a.go": {3}, "b.go": {5}, "c.go": nil, "d.go": all, "e.go": nil, "directory.go/notes.txt": all,
+		"committed.go": nil, "unstaged.go": nil, "exact.go": nil, "directory.go": nil,
 	}, r.changed(""))
 }
 
@@ -275,7 +275,7 @@ func TestNothingIsWritten(t *testing.T) {
 	snapshot := func() map[string]string {
 		files := map[string]string{}
 		require.NoError(t, filepath.WalkDir(r.dir, func(path string, _ fs.DirEntry, err error) error {
-			text, _ := os.ReadFile(path) // nothing, for a folder
+			text, _ := os.ReadFile(path) // nothing, for a directory
 			files[path] = string(text)
 			return err
 		}))
