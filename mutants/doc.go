@@ -1,21 +1,24 @@
 // Package mutants checks that tests catch bugs, by putting bugs in.
 //
-// [Run] makes small changes to a module's source, the mutants, and tells for
-// each what go test would say of the changed source. It is all that the mutate
-// command does, for programs that bring their own operators or reports:
+// [Run] makes small changes to a module's source, called mutants. For each one
+// it reports what go test would say of the changed source. A program with
+// reports of its own can do all that the mutate command does:
 //
 //	opts, err := mutants.Configure(ctx, ".")
 //	...
+//	gate, err := opts.Gate()
+//	...
 //	result, err := mutants.Run(ctx, opts)
+//	...
+//	gate.Accept(result)
+//	decision := gate.Decide(result)
 //
-// Data passes once through the stages, each a package under internal:
+// A program that only adds operators should use package cli instead.
 //
-//	load → generate, named → select → weave → judge
+// Only [Name] writes to the user's files. All other work is done in copies of
+// the project, in the temporary directory.
 //
-// The user's files are never written to, except by [Name]. All work is done in
-// copies, under the temporary folder.
-//
-// A program that imports this package is started again, by path, to supervise
-// tests and to serve the go command's build cache. That is recognised while
-// packages are initialised, so it asks nothing of main.
+// This package starts the importing program again, to supervise tests and to
+// serve the go command's build cache. It recognizes those processes during
+// package initialization, so main does not need to do anything.
 package mutants

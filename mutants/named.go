@@ -17,9 +17,11 @@ import (
 	"github.com/redhanded-go/redhanded/mutants/internal/workspace"
 )
 
-// named resolves the entries of mutants.toml that belong to the packages asked for.
+// named returns the named mutants of the selected packages. If ids is not nil, it
+// returns only the mutants with those names.
 func (s *session) named(ids map[string]bool) (list []*generate.Mutant, err error) {
-	resolver, asked := s.resolver(), s.askedFor()
+	resolver := s.resolver()
+	selected := s.selectedDirs()
 	for _, entry := range s.Config.Entries {
 		if ids != nil && !ids[entry.Name] {
 			continue
@@ -32,7 +34,7 @@ func (s *session) named(ids map[string]bool) (list []*generate.Mutant, err error
 		if file := r.Mutant.Edits[0].File; strings.HasSuffix(file, ".go") {
 			dir = path.Dir(file)
 		}
-		if !asked(dir) {
+		if !selected(dir) {
 			continue
 		}
 		m := &generate.Mutant{Mutant: r.Mutant}
@@ -45,13 +47,14 @@ func (s *session) named(ids map[string]bool) (list []*generate.Mutant, err error
 	return list, nil
 }
 
-// askedFor tells whether the run covers a folder. One without a package counts
-// when a package below it does.
-func (s *session) askedFor() func(dir string) bool {
+// selectedDirs returns a function that reports whether the run covers a
+// directory. A directory without a package is covered if a package below it is.
+func (s *session) selectedDirs() func(dir string) bool {
 	targets, above := map[string]bool{}, map[string]bool{}
 	for _, pkg := range s.Program.Targets {
 		dir := s.Program.Name(pkg.Dir)
-		for targets[dir] = true; !above[dir]; dir = path.Dir(dir) {
+		targets[dir] = true
+		for ; !above[dir]; dir = path.Dir(dir) {
 			above[dir] = true
 		}
 	}
@@ -67,12 +70,13 @@ func (s *session) askedFor() func(dir string) bool {
 func (s *session) resolver() *named.Resolver {
 	names, loaded := map[string]string{}, map[string]bool{}
 	for _, pkg := range s.Program.Dependencies() {
-		names[pkg.PkgPath], loaded[s.Program.Name(pkg.Dir)] = pkg.Name, true
+		names[pkg.PkgPath] = pkg.Name
+		loaded[s.Program.Name(pkg.Dir)] = true
 	}
 	return named.NewResolver(named.Source{
 		Root: s.Pool.Workers[0].Path(s.Project.Root),
 		Built: func(file string) bool {
-			// A folder that the patterns cover and that was not loaded has no file in the build.
+			// If the patterns match a directory that was not loaded, none of its files is in the build.
 			dir := path.Dir(file)
 			return s.Program.Files[file] != nil || !loaded[dir] && !s.Selects(dir)
 		},
@@ -97,13 +101,14 @@ func (s *session) resolver() *named.Resolver {
 	})
 }
 
-// Name writes the generated mutant that has the given ID into the mutants.toml
-// of its package, under a name, and returns that file's path. why says what
-// the tests must keep true.
+// Name turns the generated mutant with the given ID into a named mutant. It adds
+// an entry to the mutants.toml of the mutant's package, and returns the path of
+// that file. why is a sentence that says what the tests must keep true.
 func Name(ctx context.Context, opts Options, id, name, why string) (file string, err error) {
 	err = withMutant(ctx, opts, id, func(s *session, m *generate.Mutant) error {
 		if i := slices.IndexFunc(s.Config.Entries, func(e config.Entry) bool { return e.Name == name }); i >= 0 {
-			return usagef("%s:%d: the name %q is taken: choose another", s.Config.Entries[i].Path, s.Config.Entries[i].Line, name)
+			other := s.Config.Entries[i]
+			return usagef("%s:%d: the name %q is taken: choose another", other.Path, other.Line, name)
 		}
 		if m.Named != nil {
 			return usagef("%s is a named mutant already, at %s:%d", id, m.Named.File, m.Named.Line)
@@ -112,7 +117,8 @@ func Name(ctx context.Context, opts Options, id, name, why string) (file string,
 		if err != nil {
 			return err
 		}
-		entry.Why, file = why, filepath.Join(s.Project.Root, filepath.FromSlash(entry.Path))
+		entry.Why = why
+		file = filepath.Join(s.Project.Root, filepath.FromSlash(entry.Path))
 		if err := config.Append(file, entry); err != nil {
 			return workspace.Usage(err)
 		}

@@ -2,84 +2,112 @@ package mutants
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
+	"io/fs"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"github.com/redhanded-go/redhanded/mutants/internal/baseline"
 	"github.com/redhanded-go/redhanded/mutants/internal/worker"
 	"github.com/redhanded-go/redhanded/mutants/internal/workspace"
 	"github.com/redhanded-go/redhanded/mutants/mutant"
 	"github.com/redhanded-go/redhanded/mutants/operators"
 )
 
-// Options say what to mutate, and how to test it. The zero value takes ./...
-// from the working directory. [Configure] starts from mutants.toml instead.
+// Options say what to mutate, and how to test it. The zero value selects ./...
+// in the working directory. [Configure] returns the options that mutants.toml sets.
 type Options struct {
-	// Dir is where the go command would be run.
+	// Dir is the directory in which the go command would be run.
 	Dir string
-	// Packages are the patterns to mutate and test. Tests are only tested.
+	// Packages are the patterns of the packages to mutate and test. The packages
+	// in Tests are tested, but not mutated.
 	Packages, Tests []string
 
+	// Only chooses between named and generated mutants.
 	Only Kind
-	// Operators names those to use. If it is empty they are the default ones,
-	// the rules of mutants.toml and Custom.
+	// Operators names the operators to apply. If it is empty, they are the
+	// default operators, the rules of mutants.toml, and Custom.
 	Operators []string
-	// Custom are operators beside the built-in ones.
+	// Custom are operators in addition to the built-in ones.
 	Custom []operators.Operator
-	// Exclude has globs of files, from the root, that get no generated mutant.
+	// Exclude has globs, relative to the root, of files that get no generated mutant.
 	Exclude []string
-	// IDs, if it is not empty, has the only mutants to take. Each must exist.
+	// IDs, if it is not empty, selects only these mutants. Each of them must exist.
 	IDs []string
-	// SurvivorsOf, if it is not nil, leaves only the mutants that it missed.
+	// SurvivorsOf, if it is not nil, selects only the mutants that were missed in that result.
 	SurvivorsOf *mutant.Result
-	// Since is a git ref. It leaves only the generated mutants on lines that
-	// differ from the merge base.
+	// Since is a git ref. It limits the generated mutants to the lines that
+	// differ from the merge base. [Run] adds the mutants that were killed on
+	// the merge base by tests that have changed since.
 	Since string
-	// Shard, if Shards is not zero, takes that part of the mutants, from 0.
+	// If Shards is not zero, the mutants are divided into that many parts, and
+	// Shard selects one part. The first part is 0.
 	Shard, Shards int
-	// Extra are more mutants to try, whose edits are to the files on disk.
+	// Extra are more mutants to test. Their edits refer to the files on disk.
 	Extra []mutant.Mutant
 
-	// MinScore and Baseline, a file's path, are not used by [Run]. They carry
-	// the settings of mutants.toml to whoever applies a [mutant.Gate].
+	// MinScore and Baseline, the path of a file, are the settings of the gate.
+	// [Run] does not apply them: see [Options.Gate].
 	MinScore float64
 	Baseline string
 
+	// Tags, Race and Short are the flags of go test with those names.
 	Tags        []string
 	Race, Short bool
-	// BuildFlags and TestFlags are as on go test's command line.
+	// BuildFlags and TestFlags are written as on the command line of go test.
 	BuildFlags, TestFlags []string
-	// Skip lists tests to leave out, by their Package and Name.
+	// Skip lists tests to leave out. Only their Package and Name are used.
 	Skip []mutant.Test
 
 	// Jobs is how many tests run at once. The default is one for each CPU.
 	Jobs    int
 	Engine  Engine
 	Isolate Isolation
-	// Timeout and Memory, in bytes, limit each run with a mutant. By default
-	// they are well above what the run takes without one.
+	// Timeout and Memory, in bytes, limit each run with a mutant. The defaults
+	// are well above what the same run takes without a mutant.
 	Timeout time.Duration
 	Memory  int64
-	// MaxTime, if it is not zero, is when the mutants that are left stay Pending.
+	// MaxTime, if it is not zero, limits the whole run. The mutants that have
+	// not been tested by then stay Pending.
 	MaxTime time.Duration
-	// Cache is the folder of the verdict cache. The default is under the user's
-	// cache folder.
+	// Cache is the directory of the verdict cache. The default is inside the
+	// user's cache directory. NoCache turns the cache off.
 	Cache   string
 	NoCache bool
-	// Outputs are the paths of the files that the caller writes of the result.
-	// The cache does not take a new report for a change to the project.
+	// Outputs are the paths of the reports that the caller will write. The cache
+	// does not treat a change to these files as a change to the project.
 	Outputs []string
 
-	// Progress hears how many mutants have been tried, and Warn of what the
-	// user should know. Either may be nil. They are called one at a time.
+	// Progress receives the number of mutants that have been tested. Warn
+	// receives messages for the user. Either may be nil. They are never called
+	// concurrently.
 	Progress func(done, total int)
 	Warn     func(message string)
 
-	// located spares a second go env after Configure.
+	// located saves running go env again after Configure.
 	located *located
+}
+
+// Gate returns the gate that MinScore and Baseline describe. It reads the
+// baseline file. If that does not exist, the error wraps [fs.ErrNotExist].
+func (o Options) Gate() (mutant.Gate, error) {
+	gate := mutant.Gate{MinScore: o.MinScore}
+	if o.Baseline == "" {
+		return gate, nil
+	}
+	file, err := baseline.Load(o.Baseline)
+	if errors.Is(err, fs.ErrNotExist) {
+		return mutant.Gate{}, usagef("--baseline: %w: --update-baseline writes it", err)
+	} else if err != nil {
+		return mutant.Gate{}, usagef("--baseline %s: %w", o.Baseline, err)
+	}
+	gate.Baseline = file.IDs()
+	gate.Renamed = file.Renamed
+	return gate, nil
 }
 
 // A Kind chooses between named and generated mutants.
@@ -92,16 +120,17 @@ const (
 	Generated Kind = "generated"
 )
 
-// An Engine is a way to run a mutant. All give the same verdicts.
+// An Engine is a way to run a mutant. All engines give the same verdicts.
 type Engine string
 
 const (
-	// AutoEngine is the default: SwitchEngine, and CompileEngine for tests
-	// that fail on the woven source.
+	// AutoEngine is the default. It uses SwitchEngine, except for tests that
+	// fail on the woven build, where it uses CompileEngine.
 	AutoEngine Engine = "auto"
 	// SwitchEngine builds once, with each mutant behind a switch.
 	SwitchEngine Engine = "switch"
-	// CompileEngine builds each mutant.
+	// CompileEngine builds each mutant and runs whole suites. It is the slow
+	// reference against which the other engines are checked.
 	CompileEngine Engine = "compile"
 )
 
@@ -109,15 +138,15 @@ const (
 // signal no other process.
 type Isolation string
 
-// The isolations. The default, AutoIsolation, warns where there is no namespace.
+// The isolations. The default, AutoIsolation, warns if no namespace can be made.
 const (
 	AutoIsolation    Isolation = "auto"
 	RequireIsolation Isolation = "require"
 	NoIsolation      Isolation = "off"
 )
 
-// ErrUsage is in every error for which the options or a mutants.toml are to
-// blame. Any other error means that no verdict could be had.
+// ErrUsage is wrapped by every error that the options or a mutants.toml cause.
+// Any other error means that the mutants could not be judged.
 var ErrUsage = workspace.ErrUsage
 
 func usagef(format string, args ...any) error { return workspace.Usage(fmt.Errorf(format, args...)) }
@@ -150,7 +179,7 @@ func (o Options) check() error {
 	)
 }
 
-// GoFlags returns the flags with which go test gives the run's verdicts.
+// GoFlags returns the flags that go test needs to reproduce the run's verdicts.
 func (o Options) GoFlags() []string {
 	var flags []string
 	if len(o.Tags) > 0 {

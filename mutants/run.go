@@ -64,7 +64,7 @@ func Run(ctx context.Context, opts Options) (result *mutant.Result, err error) {
 
 // result gives each mutant the verdict that needs no test, or Pending.
 func (s *session) result(list []*generate.Mutant) *mutant.Result {
-	result := &mutant.Result{Root: s.Project.Root, Sources: map[string]string{}}
+	result := &mutant.Result{Root: s.Project.Root, Sources: map[string]string{}, LeftOut: s.leftOut()}
 	for _, m := range list {
 		v := mutant.Verdict{Status: mutant.Pending}
 		if m.Named != nil && m.Named.Stale != "" {

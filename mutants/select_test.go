@@ -93,7 +93,7 @@ func TestWhichMutantsAreChosen(t *testing.T) {
 	assert.NotEqual(t, first, sources(mutants.Options{}))
 }
 
-func TestANamedMutantGoesWithTheFolderThatItEdits(t *testing.T) {
+func TestANamedMutantGoesWithTheDirectoryThatItEdits(t *testing.T) {
 	t.Parallel()
 	dir := modtest.New(t, `
 -- mutants.toml --

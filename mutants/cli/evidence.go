@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -12,18 +11,17 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/redhanded-go/redhanded/mutants/evidence"
-	"github.com/redhanded-go/redhanded/mutants/report"
 )
 
-func evidenceCommand() *cobra.Command {
+func (p program) evidenceCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "evidence --base REF [packages]",
 		Short: "Gather the proof that a change needs, for its pull request",
 		Long: `Evidence compares the working tree with its merge base with REF. It shows which
 new tests fail without the change, whether undoing each part of it makes a test
-fail, what becomes of the mutants, and which failures were there before.
+fail, which mutants survive, and which tests were already failing.
 
-It fails on a new failure, and where mutate run --since REF would.`,
+It fails if a test newly fails, or if mutate run --since REF would fail.`,
 		Example: `  mutate evidence --base origin/main
   mutate evidence --base main --require-red --require-reverts ./pay/...
   mutate evidence --base main --probes probes.json --markdown comment.md`,
@@ -36,32 +34,37 @@ It fails on a new failure, and where mutate run --since REF would.`,
 	base := own.String("base", "", "compare with the merge base with `REF`")
 	cobra.CheckErr(cmd.MarkFlagRequired("base"))
 	own.BoolVar(&opts.RequireRed, "require-red", false, "fail unless a test that passes now fails on the base")
-	own.BoolVar(&opts.RequireReverts, "require-reverts", false, "fail if a part of the change can be undone with no test failing")
-	own.StringVar(&opts.Probes, "probes", "", "take in the `REPORT` of probes run --json")
+	own.BoolVar(&opts.RequireReverts, "require-reverts", false,
+		"fail if a part of the change can be undone with no test failing")
+	own.StringVar(&opts.Probes, "probes", "", "include the `REPORT` of probes run --json")
 	own.StringVar(&out.markdown, "markdown", "", "write the Markdown to `FILE`, not to stdout")
 	own.StringVar(&out.json, "json", "", "write JSON to `FILE` (- is stdout)")
-	flags := newOptionFlags(cmd).addKinds().addGate().addBuild().addRun()
+	flags := p.newOptionFlags(cmd).addKinds().addGate().addBuild().addRun()
 
 	cmd.RunE = func(cmd *cobra.Command, packages []string) (err error) {
-		if opts.Run, err = flags.options(packages); err != nil {
+		if opts.Run, err = flags.configure(flags.dir(), packages); err != nil {
 			return err
 		}
 		if out.markdown == "" && out.json != stdout {
 			out.markdown = stdout
 		}
-		if err := out.prepare(opts.Run); err != nil {
+		project := project{modules: []options{opts.Run}}
+		if err := out.prepare(project); err != nil {
 			return err
 		}
-		opts.Run.Since, opts.Run.Outputs, opts.Gate.MinScore = *base, out.files(opts.Run), opts.Run.MinScore
-		if opts.Run.Baseline != "" {
-			opts.Gate.Baseline, _ = report.ReadBaseline(bytes.NewReader(out.baseline)) // prepare has read it
+		opts.Run = project.modules[0]
+		opts.Run.Since = *base
+		if opts.Gate, err = opts.Run.Gate(); err != nil {
+			return err
 		}
 		stop := showProgress(&opts.Run)
 		proof, err := evidence.Gather(cmd.Context(), opts)
-		if stop(); proof == nil {
+		stop()
+		if proof == nil {
 			return err
-		} else if err != nil {
-			opts.Run.Warn(err.Error())
+		}
+		if err != nil {
+			warn(err.Error())
 		}
 		return cmp.Or(writeEvidence(proof, out), statusOf(proof.Decision.Ruling))
 	}
@@ -70,7 +73,7 @@ It fails on a new failure, and where mutate run --since REF would.`,
 
 func writeEvidence(proof *evidence.Report, out outputs) error {
 	if d := proof.Decision; out.markdown != stdout {
-		fmt.Fprintln(os.Stderr, strings.TrimSuffix(fmt.Sprintf("mutate: evidence: %s: %s", d.Ruling, strings.Join(d.Causes, ", ")), ": "))
+		warn(strings.TrimSuffix(fmt.Sprintf("evidence: %s: %s", d.Ruling, strings.Join(d.Causes, ", ")), ": "))
 	}
 	return errors.Join(
 		writeReport(out.json, proof.WriteJSON),

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"bufio"
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -28,44 +27,36 @@ func readReport(file string) (*mutant.Result, error) {
 	return result, nil
 }
 
-// readBaseline returns the text of a baseline file that is in order.
-func readBaseline(file string) ([]byte, error) {
-	f, err := os.Open(file)
-	if err != nil {
-		return nil, err
-	}
-	defer f.Close()
-	var text bytes.Buffer
-	_, err = report.ReadBaseline(io.TeeReader(f, &text))
-	return text.Bytes(), err
-}
-
-// checkWritable leaves the file, and its folder, as they were.
+// checkWritable returns an error if the file that a flag names cannot be written.
+// It leaves the file and its directory as they were.
 func checkWritable(flag, file string) error {
 	if file == "" || file == stdout {
 		return nil
 	}
 	info, err := os.Stat(file)
 	if err == nil && !info.Mode().IsRegular() && !info.IsDir() {
-		return nil // opening a pipe would be seen at its other end
+		return nil // the reader of a pipe would notice it being opened and closed
 	}
 	missing := errors.Is(err, fs.ErrNotExist)
 	f, err := os.OpenFile(file, os.O_WRONLY|os.O_CREATE, 0o666)
 	if err != nil {
 		return usagef("--%s: cannot write the file: %w", flag, err)
 	}
-	if f.Close(); missing {
+	f.Close()
+	if missing {
 		return os.Remove(file)
 	}
 	return nil
 }
 
-// writeReport writes to a file, to stdout, or for an empty name nowhere.
+// writeReport calls write on the named file, or on standard output. It does
+// nothing if the name is empty.
 func writeReport(file string, write func(io.Writer) error) (err error) {
-	f := os.Stdout
 	if file == "" {
 		return nil
-	} else if file != stdout {
+	}
+	f := os.Stdout
+	if file != stdout {
 		if f, err = os.Create(file); err != nil {
 			return err
 		}
@@ -75,7 +66,7 @@ func writeReport(file string, write func(io.Writer) error) (err error) {
 	return cmp.Or(write(buffered), buffered.Flush())
 }
 
-// replaceFile loses nothing if the disk is full.
+// replaceFile replaces the content of a file. If the disk is full, the old content stays.
 func replaceFile(file string, data []byte) error {
 	if target, err := filepath.EvalSymlinks(file); err == nil {
 		file = target

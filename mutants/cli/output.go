@@ -1,12 +1,9 @@
 package cli
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
-	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -14,24 +11,22 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"github.com/redhanded-go/redhanded/mutants"
 	"github.com/redhanded-go/redhanded/mutants/mutant"
 	"github.com/redhanded-go/redhanded/mutants/report"
 )
 
-// stdout stands for standard output where a file is named.
+// stdout is the file name that stands for standard output.
 const stdout = "-"
 
-// outputs apply the gate to a result, and write its reports.
+// outputs are the flags that say which files a command writes.
 type outputs struct {
 	json, html, markdown    string
 	verbose, updateBaseline bool
-	// baseline is the text of the baseline file, if there is one.
-	baseline []byte
 }
 
 func addOutputs(cmd *cobra.Command) *outputs {
-	out, flags := &outputs{}, cmd.Flags()
+	out := &outputs{}
+	flags := cmd.Flags()
 	flags.BoolVar(&out.updateBaseline, "update-baseline", false, "write the survivors into the baseline file")
 	flags.StringVar(&out.json, "json", "", "write a mutation-testing-report to `FILE` (- is stdout)")
 	flags.StringVar(&out.html, "html", "", "write a page that works offline to `FILE`")
@@ -40,99 +35,102 @@ func addOutputs(cmd *cobra.Command) *outputs {
 	return out
 }
 
-func (out *outputs) files(opts mutants.Options) []string {
-	return slices.DeleteFunc([]string{out.json, out.html, out.markdown, opts.Baseline}, func(file string) bool { return file == "" || file == stdout })
+// prepare checks before the run that the files can be written after it. It also
+// tells each module which files those are.
+func (out *outputs) prepare(p project) error {
+	for i := range p.modules {
+		opts := &p.modules[i]
+		names := []string{out.json, out.html, out.markdown, opts.Baseline}
+		names = slices.DeleteFunc(names, func(name string) bool { return name == "" })
+		slices.Sort(names)
+		if len(slices.Compact(slices.Clone(names))) < len(names) {
+			return usagef("--json, --html, --markdown and --baseline each need a file of their own")
+		}
+		opts.Outputs = slices.DeleteFunc(names, func(name string) bool { return name == stdout })
+	}
+	return cmp.Or(
+		checkWritable("json", out.json),
+		checkWritable("html", out.html),
+		checkWritable("markdown", out.markdown),
+		p.checkBaselines(out.updateBaseline),
+	)
 }
 
-// prepare finds before the run what would go wrong after it.
-func (out *outputs) prepare(opts mutants.Options) error {
-	named := slices.DeleteFunc([]string{out.json, out.html, out.markdown, opts.Baseline}, func(file string) bool { return file == "" })
-	if slices.Sort(named); len(slices.Compact(slices.Clone(named))) < len(named) {
-		return usagef("--json, --html, --markdown and --baseline each need a file of their own")
-	}
-	err := cmp.Or(checkWritable("json", out.json), checkWritable("html", out.html), checkWritable("markdown", out.markdown))
-	switch {
-	case err != nil:
+// finish applies the gate, writes the reports, and returns the exit status.
+func (out *outputs) finish(f *optionFlags, p project, runs []moduleRun) error {
+	result, decision, err := f.decide(p, runs, out.updateBaseline)
+	if err != nil {
 		return err
-	case opts.Baseline == "" && out.updateBaseline:
-		return usagef("--update-baseline needs --baseline FILE")
-	case opts.Baseline == "":
-		return nil
 	}
-	out.baseline, err = readBaseline(opts.Baseline)
-	if errors.Is(err, fs.ErrNotExist) && !out.updateBaseline {
-		return usagef("--baseline: there is no file %s: --update-baseline writes it", opts.Baseline)
+	toFile := func(name string) bool { return name != stdout }
+	if err := out.writeReports(result, decision, toFile); err != nil {
+		// The command now fails, so no report may say PASS. The reports that
+		// could be written are written again.
+		result.Error = errors.Join(errorOf(result), err).Error()
+		decision.Ruling = mutant.NoVerdict
+		decision.Causes = append(decision.Causes, "a report could not be written")
+		_ = out.writeReports(result, decision, toFile) // the terminal report shows the error
 	}
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return usagef("--baseline %s: %w", opts.Baseline, err)
-	}
-	if out.updateBaseline {
-		return checkWritable("baseline", opts.Baseline)
-	}
-	return nil
-}
 
-// finish returns the exit status for a result, or why a report was not written.
-// whole says that the result has every generated mutant.
-func (out *outputs) finish(result *mutant.Result, opts mutants.Options, whole bool) error {
-	gate := mutant.Gate{MinScore: opts.MinScore}
-	if out.updateBaseline {
-		var updated bytes.Buffer
-		if err := report.WriteBaseline(&updated, result, bytes.NewReader(out.baseline), whole); err != nil {
-			return err
-		}
-		if err := replaceFile(opts.Baseline, updated.Bytes()); err != nil {
-			return err
-		}
-		out.baseline = updated.Bytes()
-	}
-	if opts.Baseline != "" {
-		gate.Baseline, _ = report.ReadBaseline(bytes.NewReader(out.baseline)) // prepare has read it
-	}
-	decision := gate.Judge(result)
-
-	// A report on stdout has it to itself.
+	// If a report goes to standard output, nothing else does.
 	console := os.Stdout
 	if slices.Contains([]string{out.json, out.html, out.markdown}, stdout) {
 		console = os.Stderr
 	}
-	dir, _ := filepath.Abs(opts.Dir)
-	dir, _ = filepath.EvalSymlinks(dir)
-	err := errors.Join(
-		writeReport(out.json, func(w io.Writer) error { return report.JSON(w, result) }),
-		writeReport(out.html, func(w io.Writer) error { return report.HTML(w, result, decision) }),
-		writeReport(out.markdown, func(w io.Writer) error { return report.Markdown(w, result, decision) }),
-		report.Terminal(console, result, decision, report.TerminalOptions{Color: hasColor(console), Verbose: out.verbose, Dir: dir, GoFlags: opts.GoFlags()}),
-		tellGitHub(console, result, func(file string) error { return report.JobSummary(file, result, decision) }),
-	)
-	if err != nil {
+	if err := out.writeReports(result, decision, func(name string) bool { return name == stdout }); err != nil {
 		return err
 	}
-	return statusOf(decision.Ruling)
+	terminal := report.TerminalOptions{
+		Color:   hasColor(console),
+		Verbose: out.verbose,
+		Exec:    func(m mutant.Mutant) report.ExecCommand { return f.execFor(p.optionsFor(m.Edits[0].File), m.ID) },
+	}
+	err = errors.Join(
+		report.Terminal(console, result, decision, terminal),
+		tellGitHub(console, result, func(file string) error { return report.JobSummary(file, result, decision) }),
+	)
+	return cmp.Or(err, statusOf(decision.Ruling))
 }
 
-func statusOf(ruling mutant.Ruling) error {
-	switch ruling {
-	case mutant.Failed:
-		return gateFailed
-	case mutant.NoVerdict:
-		return noVerdict
+// writeReports writes the reports that were asked for, and whose file names satisfy keep.
+func (out *outputs) writeReports(r *mutant.Result, d mutant.Decision, keep func(name string) bool) error {
+	formats := []struct {
+		name  string
+		write func(io.Writer) error
+	}{
+		{out.json, func(w io.Writer) error { return report.JSON(w, r) }},
+		{out.html, func(w io.Writer) error { return report.HTML(w, r, d) }},
+		{out.markdown, func(w io.Writer) error { return report.Markdown(w, r, d) }},
 	}
-	return nil
+	var errs []error
+	for _, format := range formats {
+		if keep(format.name) {
+			errs = append(errs, writeReport(format.name, format.write))
+		}
+	}
+	return errors.Join(errs...)
+}
+
+// errorOf returns the error that ended a run, or nil.
+func errorOf(r *mutant.Result) error {
+	if r.Error == "" {
+		return nil
+	}
+	return errors.New(r.Error)
 }
 
 func hasColor(f *os.File) bool {
 	return term.IsTerminal(int(f.Fd())) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
 }
 
-// tellGitHub writes annotations and the job summary, under GitHub Actions.
-func tellGitHub(console io.Writer, result *mutant.Result, summarise func(file string) error) error {
+// tellGitHub writes annotations and the job summary, if GitHub Actions is running the command.
+func tellGitHub(console io.Writer, result *mutant.Result, summarize func(file string) error) error {
 	if os.Getenv("GITHUB_ACTIONS") != "true" {
 		return nil
 	}
 	if file := os.Getenv("GITHUB_STEP_SUMMARY"); file != "" {
-		if err := summarise(file); err != nil {
-			fmt.Fprintln(os.Stderr, "mutate: no job summary:", err)
+		if err := summarize(file); err != nil {
+			warn("no job summary: " + err.Error())
 		}
 	}
 	// Annotations name files from the top of the repository, wherever it is checked out.

@@ -1,52 +1,93 @@
 package cli
 
 import (
+	"context"
 	"fmt"
 	"os"
+	"sync"
 	"time"
 
 	"github.com/schollz/progressbar/v3"
 	"golang.org/x/term"
 
 	"github.com/redhanded-go/redhanded/mutants"
+	"github.com/redhanded-go/redhanded/mutants/mutant"
 )
 
-// showProgress draws a bar on a terminal, and elsewhere prints a line now and
-// then. Calling stop takes the bar away.
-func showProgress(opts *mutants.Options) (stop func()) {
-	if !term.IsTerminal(int(os.Stderr.Fd())) || os.Getenv("TERM") == "dumb" {
-		last := time.Now()
-		opts.Progress = func(done, total int) {
-			if time.Since(last) > 15*time.Second {
-				fmt.Fprintf(os.Stderr, "mutate: %d of %d mutants tried\n", done, total)
-				last = time.Now()
+// logInterval is the time between progress lines in a log.
+const logInterval = 15 * time.Second
+
+// runWithProgress is [mutants.Run] with its progress shown on standard error.
+func runWithProgress(ctx context.Context, opts options) (*mutant.Result, error) {
+	stop := showProgress(&opts)
+	defer stop()
+	return mutants.Run(ctx, opts)
+}
+
+// showProgress sets opts.Progress. It draws a bar on a terminal, and otherwise
+// prints a line at regular intervals. The caller must call stop after the run.
+func showProgress(opts *options) (stop func()) {
+	if term.IsTerminal(int(os.Stderr.Fd())) && os.Getenv("TERM") != "dumb" {
+		return drawBar(opts)
+	}
+	return logProgress(opts, time.Tick(logInterval))
+}
+
+// logProgress reports the progress at each tick, even if nothing has happened.
+// A CI job that prints nothing looks as if it hangs.
+func logProgress(opts *options, ticks <-chan time.Time) (stop func()) {
+	var mu sync.Mutex
+	state := "building and running the tests without mutants"
+	opts.Progress = func(done, total int) {
+		mu.Lock()
+		defer mu.Unlock()
+		if done > 0 {
+			state = fmt.Sprintf("%d of %d mutants tried", done, total)
+		}
+	}
+	stopped := make(chan struct{})
+	go func(log func(string)) {
+		for {
+			select {
+			case <-stopped:
+				return
+			case <-ticks:
+				mu.Lock()
+				log(state)
+				mu.Unlock()
 			}
 		}
-		return func() {}
-	}
+	}(opts.Warn)
+	return func() { stopped <- struct{}{} }
+}
+
+func drawBar(opts *options) (stop func()) {
+	clearLine := func() { fmt.Fprint(os.Stderr, "\r\x1b[2K") }
 	var bar *progressbar.ProgressBar
-	stop = func() { fmt.Fprint(os.Stderr, "\r\x1b[2K") }
 	opts.Progress = func(done, total int) {
 		if total == 0 {
 			return
 		}
 		if done == 0 {
-			stop()
+			clearLine()
 			fmt.Fprintf(os.Stderr, "building and tracing the tests, for %d mutants\r", total)
 			return
 		}
-		if done == 1 {
-			stop()
+		if bar == nil || done == 1 {
+			clearLine()
 			bar = progressbar.NewOptions(total,
-				progressbar.OptionSetWriter(os.Stderr), progressbar.OptionSetDescription("mutants"),
-				progressbar.OptionShowCount(), progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionClearOnFinish())
+				progressbar.OptionSetWriter(os.Stderr),
+				progressbar.OptionSetDescription("mutants"),
+				progressbar.OptionShowCount(),
+				progressbar.OptionThrottle(100*time.Millisecond),
+				progressbar.OptionClearOnFinish(),
+			)
 		}
 		_ = bar.Set(done)
 	}
-	warn := opts.Warn
 	opts.Warn = func(message string) {
-		stop()
+		clearLine()
 		warn(message)
 	}
-	return stop
+	return clearLine
 }
