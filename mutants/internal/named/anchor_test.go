@@ -82,7 +82,8 @@ func TestAnchorEverySite(t *testing.T) {
 		require.NoError(t, err)
 		require.True(t, match.Equal(parse(m.Apply("a.go", text)), parse(mutated(t, r, "a.go"))), "%+v", e)
 		require.NoError(t, os.Remove(filepath.Join(root, e.Path)))
-		if sites++; e.Text != "" {
+		sites++
+		if e.Text != "" {
 			byText++
 		}
 	}
