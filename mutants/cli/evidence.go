@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -42,24 +43,18 @@ It fails if a test newly fails, or if mutate run --since REF would fail.`,
 	flags := p.newOptionFlags(cmd).addKinds().addGate().addBuild().addRun()
 
 	cmd.RunE = func(cmd *cobra.Command, packages []string) (err error) {
-		if opts.Run, err = flags.configure(flags.dir(), packages); err != nil {
+		project, err := flags.modules(packages)
+		if err != nil {
 			return err
 		}
 		if out.markdown == "" && out.json != stdout {
 			out.markdown = stdout
 		}
-		project := project{modules: []options{opts.Run}}
 		if err := out.prepare(project); err != nil {
 			return err
 		}
-		opts.Run = project.modules[0]
 		opts.Run.Since = *base
-		if opts.Gate, err = opts.Run.Gate(); err != nil {
-			return err
-		}
-		stop := showProgress(&opts.Run)
-		proof, err := evidence.Gather(cmd.Context(), opts)
-		stop()
+		proof, err := gatherEvidence(cmd.Context(), project, opts)
 		if proof == nil {
 			return err
 		}
@@ -69,6 +64,27 @@ It fails if a test newly fails, or if mutate run --since REF would fail.`,
 		return cmp.Or(writeEvidence(proof, out), statusOf(proof.Decision.Ruling))
 	}
 	return cmd
+}
+
+// gatherEvidence examines every module of a project. Of shared.Run it uses only Since.
+func gatherEvidence(ctx context.Context, p project, shared evidence.Options) (_ *evidence.Report, err error) {
+	display := options{Warn: warn}
+	defer showProgress(&display)()
+	var each []evidence.Options
+	for _, module := range p.modules {
+		opts := shared
+		opts.Run = module
+		opts.Run.Since = shared.Run.Since
+		opts.Run.Progress, opts.Run.Warn = display.Progress, display.Warn
+		if opts.Gate, err = module.Gate(); err != nil {
+			return nil, err
+		}
+		each = append(each, opts)
+	}
+	if p.root == "" {
+		return evidence.Gather(ctx, each[0])
+	}
+	return evidence.GatherModules(ctx, p.root, each)
 }
 
 func writeEvidence(proof *evidence.Report, out outputs) error {

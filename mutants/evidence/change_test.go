@@ -10,9 +10,12 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/redhanded-go/redhanded/mutants/evidence/internal/delta"
+	"github.com/redhanded-go/redhanded/mutants/internal/config"
+	"github.com/redhanded-go/redhanded/mutants/internal/effects"
 	"github.com/redhanded-go/redhanded/mutants/internal/gotool"
 	"github.com/redhanded-go/redhanded/mutants/internal/modtest"
 	"github.com/redhanded-go/redhanded/mutants/internal/worker"
+	"github.com/redhanded-go/redhanded/mutants/internal/workspace"
 	"github.com/redhanded-go/redhanded/mutants/mutant"
 )
 
@@ -54,8 +57,9 @@ package helper
 
 func TestWhatAChangedFileMeans(t *testing.T) {
 	dir := modtest.New(t, changing)
-	g := &gatherer{project: &gotool.Project{Root: dir}, program: modtest.Load(t, dir)}
-	g.settings.TestSupport, g.Run.Exclude = []string{"helper"}, []string{"left.go"}
+	g := &gatherer{worktree: &worktree{root: dir}, Workspace: &workspace.Workspace{Config: &config.Config{}, Program: modtest.Load(t, dir)}}
+	g.Effects = effects.New(g.Program)
+	g.Config.Settings.TestSupport, g.Run.Exclude = []string{"helper"}, []string{"left.go"}
 	for name, want := range map[string]struct{ touches, noRevert string }{
 		"a/a.go":           {"a", ""},
 		"a/made.go":        {"a", "generated"},
@@ -72,7 +76,7 @@ func TestWhatAChangedFileMeans(t *testing.T) {
 	} {
 		var touched string
 		g.changed = []string{name}
-		for _, s := range g.program.Suites {
+		for _, s := range g.Program.Suites {
 			if g.touches(s) {
 				touched += s.Dir
 			}
@@ -82,15 +86,45 @@ func TestWhatAChangedFileMeans(t *testing.T) {
 		assert.True(t, strings.HasPrefix(why, want.noRevert) && (why == "") == (want.noRevert == ""), "%s: %q", name, why)
 	}
 
+	for name, want := range map[string]string{"a/a.go": "ab", "a/a.sql": "ab", "a/a_test.go": "a", "b/b.go": "b", "c/c.go": ""} {
+		var affected string
+		g.changed = []string{name}
+		for _, s := range g.Program.Suites {
+			if g.mayAffect(s) {
+				affected += s.Dir
+			}
+		}
+		assert.Equal(t, want, affected, name)
+	}
+
 	g.onHead = map[string]*results{"example.com/m/a": {ends: ends{"TestA": worker.Passed, "TestB": worker.Failed}}}
-	assert.Equal(t, g.program.Suites[0].Tests[1:], g.failing())
+	assert.Equal(t, g.Program.Suites[0].Tests[1:], g.failing())
 	g.onHead = map[string]*results{"example.com/m/b": {broken: true}}
 	assert.Equal(t, []mutant.Test{{Package: "example.com/m/b"}}, g.failing())
 }
 
+func TestATestThatLeavesTheBuildIsAWaiver(t *testing.T) {
+	const test = "package a\n\nfunc TestA() { a() }\n"
+	flags, err := gotool.ParseFlags("", []string{"-tags=on"})
+	require.NoError(t, err)
+	project := &gotool.Project{Env: map[string]string{"GOOS": "linux", "GOARCH": "amd64"}}
+	g := &gatherer{Workspace: &workspace.Workspace{Project: project, Flags: flags, Config: &config.Config{}}}
+	waivers := func(base, name, head string) []delta.Waiver {
+		in := delta.Input{Base: map[string]string{"a_test.go": base}, Head: map[string]string{name: head}, ForTests: g.forTests, Builds: g.builds}
+		return delta.Compare(in).Waivers()
+	}
+	for name, constraint := range map[string]string{
+		"a_test.go": "//go:build off\n\n", "b_test.go": "//go:build !on\n\n", "a_plan9_test.go": "", "_a_test.go": "", "_old/a_test.go": "",
+	} {
+		assert.Equal(t, []delta.Waiver{{File: name, What: "takes TestA out of the build"}}, waivers(test, name, constraint+test))
+	}
+	assert.Empty(t, waivers(test, "a_linux_test.go", "//go:build on\n\n"+test))
+	assert.Empty(t, waivers("//go:build off\n\n"+test, "a_test.go", "//go:build other\n\n"+test), "it did not run before")
+}
+
 func TestBaselineWaivers(t *testing.T) {
-	g := &gatherer{project: &gotool.Project{Root: modtest.New(t, "")}}
-	g.was, g.is = map[string]string{"known": "kept\nold\n"}, map[string]string{"known": "# Why.\nkept # so\nnew # too\n"}
+	g := &gatherer{worktree: &worktree{root: modtest.New(t, "")}}
+	g.baseText, g.headText = map[string]string{"known": "kept\nold\n"}, map[string]string{"known": "# Why.\nkept # so\nnew # too\n"}
 	assert.Empty(t, g.baselineWaivers())
 	g.Run.Baseline = g.path("known")
 	assert.Equal(t, []delta.Waiver{{File: "known", What: "adds the baseline line new # too"}, {File: "known", What: "removes the baseline line old"}}, g.baselineWaivers())

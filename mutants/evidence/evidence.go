@@ -1,9 +1,11 @@
-// Package evidence gathers the proof that a change needs: its new tests fail
-// without it, undoing any part of it makes a test fail, its mutants die, and
-// whatever else fails, failed before.
+// Package evidence gathers the proof that a change is tested. It checks that the
+// new tests fail without the change, that undoing any part of the change makes a
+// test fail, that mutants of the changed lines are killed, and that any test
+// that fails now also failed before.
 //
-// It compares the working tree, the head, with its merge base with a ref. All
-// work is done in disposable copies, and nothing in the repository changes.
+// The package compares the working tree, called the head, with the merge base of
+// HEAD and a ref, called the base. It works in disposable copies and changes
+// nothing in the repository.
 package evidence
 
 import (
@@ -15,212 +17,162 @@ import (
 
 	"github.com/redhanded-go/redhanded/mutants"
 	"github.com/redhanded-go/redhanded/mutants/evidence/internal/delta"
-	"github.com/redhanded-go/redhanded/mutants/internal/config"
-	"github.com/redhanded-go/redhanded/mutants/internal/effects"
-	"github.com/redhanded-go/redhanded/mutants/internal/git"
-	"github.com/redhanded-go/redhanded/mutants/internal/gotool"
 	"github.com/redhanded-go/redhanded/mutants/internal/load"
 	"github.com/redhanded-go/redhanded/mutants/internal/rule"
+	"github.com/redhanded-go/redhanded/mutants/internal/workspace"
 	"github.com/redhanded-go/redhanded/mutants/mutant"
 )
 
-// Options say which change to gather evidence of, and what it must show.
+// Options say which change to examine, and what the evidence must show.
 type Options struct {
-	// Run says what to mutate and how to test it. Its Since is the ref to
-	// compare with, and must be set. Its Outputs are no part of the change.
+	// Run says what to mutate and how to test it. Run.Since is the ref to compare
+	// with, and must be set. The files in Run.Outputs are not part of the change.
 	Run mutants.Options
 	// Gate judges the named and the generated mutants.
 	Gate mutant.Gate
-	// RequireRed fails a change that has no test which fails on the base, and
-	// RequireReverts one of which a part can be undone with no test failing.
+	// RequireRed fails a change unless one of its tests fails on the base.
+	// RequireReverts fails a change if a part of it can be undone with no test failing.
 	RequireRed, RequireReverts bool
 	// Probes, if it is not empty, is the path of a report of probes run --json.
 	Probes string
 }
 
-// Gather returns the evidence. A change that fails the gate is no error: see
-// the report's Decision. When the mutants cannot all be tried, Gather returns
-// the report with the error. Errors are as those of [mutants.Run].
+// Gather returns the evidence for a change to one module or Go workspace.
+//
+// A change that fails the gate is not an error: see the report's Decision. If some
+// mutants could not be run, Gather returns both the report and an error. The
+// errors are those of [mutants.Run].
 func Gather(ctx context.Context, opts Options) (*Report, error) {
-	g := &gatherer{Options: opts, report: &Report{}, onHead: map[string]*results{}}
-	if err := g.begin(ctx); err != nil {
+	g, err := newGatherer(ctx, opts)
+	if err != nil {
 		return nil, cmp.Or(ctx.Err(), err)
 	}
-	var unfinished error
-	if len(g.changed) > 0 {
-		if err := g.test(ctx); err != nil {
-			return nil, cmp.Or(ctx.Err(), err)
-		}
-		if unfinished = g.mutate(ctx); errors.Is(unfinished, mutants.ErrUsage) || ctx.Err() != nil {
-			return nil, cmp.Or(ctx.Err(), unfinished)
+	return gather(ctx, g.worktree, []*gatherer{g})
+}
+
+// gather examines the modules in a work tree, and returns one report for them all.
+func gather(ctx context.Context, whole *worktree, gatherers []*gatherer) (*Report, error) {
+	opts := gatherers[0].Options
+	r := &Report{Base: whole.base.ID, Head: whole.base.Head, dirty: whole.base.Dirty}
+	var err error
+	if opts.Probes != "" {
+		if r.probes, err = readProbes(opts.Probes); err != nil {
+			return nil, workspace.Usage(fmt.Errorf("--probes %s: %w", opts.Probes, err))
 		}
 	}
-	after, err := g.hashTree(ctx)
+	var changed []string
+	for _, g := range gatherers {
+		if err := g.readChange(ctx, whole.root); err != nil {
+			return nil, cmp.Or(ctx.Err(), err)
+		}
+		for _, name := range g.changed {
+			changed = append(changed, whole.name(g.path(name)))
+		}
+	}
+	slices.Sort(changed)
+	changed = slices.Compact(changed)
+	before, err := whole.hash(ctx, changed)
 	if err != nil {
 		return nil, err
 	}
-	g.report.hashAfter, g.report.meanwhile = after.sum(), after.differences(g.before)
-	g.report.decide(opts, unfinished)
-	return g.report, unfinished
+	for _, g := range gatherers {
+		err := g.examine(ctx)
+		if err != nil && len(gatherers) > 1 {
+			err = fmt.Errorf("in the module %s: %w", whole.name(g.root), err)
+		}
+		if err != nil {
+			return nil, cmp.Or(ctx.Err(), err)
+		}
+	}
+	after, err := whole.hash(ctx, changed)
+	if err != nil {
+		return nil, err
+	}
+	r.files = len(changed)
+	r.TreeHash, r.hashAfter = before.sum(), after.sum()
+	r.meanwhile = after.differences(before)
+	r.join(whole, gatherers)
+	r.decide(opts)
+	return r, r.unfinished
 }
 
-// A gatherer is one call of Gather.
+// A gatherer collects the evidence for one module or Go workspace.
 type gatherer struct {
 	Options
-	project  *gotool.Project
-	flags    gotool.Flags
-	settings config.Settings
-	base     *git.Base
-	// changed has the files that differ from the base, by name from the root.
+	*workspace.Workspace
+	*worktree
+	// others has the directories of the other modules that are examined.
+	others []string
+	// changed has the names of the files that differ from the base.
 	changed []string
-	before  hashes
-	// was and is have the two texts of those that are compared.
-	was, is map[string]string
-
-	program *load.Program
-	effects *effects.Analysis
-	change  *delta.Change
-	// onHead has the results of the suites that have been run, by package.
+	// baseText and headText have the two versions of the files that are compared.
+	baseText, headText map[string]string
+	delta              *delta.Change
+	// onHead has the results of the suites that have been run on the head, by package.
 	onHead map[string]*results
+	// report has the parts of a Report that are about this module alone.
 	report *Report
 }
 
-type usageError struct{ error }
+// newGatherer reports the errors that can be found before any test is run.
+func newGatherer(ctx context.Context, opts Options) (*gatherer, error) {
+	project, err := workspace.Locate(ctx, opts.Run.Dir)
+	if err != nil {
+		return nil, err
+	}
+	g := &gatherer{Options: opts, onHead: map[string]*results{}}
+	g.report = &Report{Mutants: &mutant.Result{Root: project.Root}}
+	g.Workspace, err = workspace.New(project, workspace.Options{
+		Packages:         opts.Run.Packages,
+		Tests:            opts.Run.Tests,
+		GoFlags:          opts.Run.GoFlags(),
+		Jobs:             opts.Run.Jobs,
+		Isolate:          opts.Run.Isolate != mutants.NoIsolation,
+		RequireIsolation: opts.Run.Isolate == mutants.RequireIsolation,
+		Warn:             func(string) {}, // The run of the mutants gives the same warnings.
+	})
+	if err != nil {
+		return nil, err
+	}
+	for _, written := range g.Config.Rules {
+		if _, err := rule.Compile(written); err != nil {
+			return nil, workspace.Usage(err)
+		}
+	}
+	g.worktree, err = openWorktree(ctx, project.Root, opts)
+	return g, err
+}
 
-func (e usageError) Unwrap() []error { return []error{e.error, mutants.ErrUsage} }
-
-// begin finds what has changed, and all that can be wrong before a test is run.
-func (g *gatherer) begin(ctx context.Context) (err error) {
-	if g.project, err = gotool.Locate(ctx, g.Run.Dir); errors.Is(err, gotool.ErrNoModule) {
-		return usageError{err}
+// examine fills in g.report. If only the mutants could not all be run, it records
+// the error in the report and returns nil.
+func (g *gatherer) examine(ctx context.Context) error {
+	if len(g.changed) == 0 {
+		g.report.failuresKnown = true
+		return nil
+	}
+	err := g.testHead(ctx, g.mayAffect)
+	if errors.Is(err, load.ErrPattern) && len(g.others) > 0 && slices.Equal(g.Patterns(), []string{"./..."}) {
+		// A module may have no package to build, as one that only pins tools.
+		g.report.failuresKnown = true
+		g.report.unreverted = map[string]string{}
+		for _, name := range g.changed {
+			g.report.unreverted[name] = "in a module that has no package to build"
+		}
+		return nil
 	} else if err != nil {
 		return err
 	}
-	if g.flags, err = gotool.ParseFlags(g.project.Env["GOFLAGS"], g.Run.GoFlags()); err != nil {
-		return usageError{err}
-	}
-	if g.settings, err = readSettings(g.project); err != nil {
-		return usageError{err}
-	}
-	if g.base, err = git.OpenBase(ctx, g.project.Root, g.Run.Since); err != nil {
-		return usageError{err}
-	}
-	r := g.report
-	if g.Probes != "" {
-		if r.probes, err = readProbes(g.Probes); err != nil {
-			return usageError{fmt.Errorf("--probes %s: %w", g.Probes, err)}
-		}
-	}
-	if err := g.readChange(ctx); err != nil {
-		return err
-	}
-	g.before, err = g.hashTree(ctx)
-	r.Base, r.Head, r.TreeHash, r.dirty, r.files = g.base.ID, g.base.Head, g.before.sum(), g.base.Dirty, len(g.changed)
-	r.Mutants = &mutant.Result{Root: g.project.Root}
-	return err
-}
-
-// readSettings also finds a faulty entry or rule, which would otherwise come to
-// light only after the tests.
-func readSettings(project *gotool.Project) (config.Settings, error) {
-	c, err := config.Load(project.Root, project.Modules)
-	if err != nil {
-		return config.Settings{}, err
-	}
-	for _, written := range c.Rules {
-		if _, err := rule.Compile(written); err != nil {
-			return config.Settings{}, err
-		}
-	}
-	return c.Settings, nil
-}
-
-// test runs the suites that the change touches, on the head and on the base.
-// The others are left to the run of the mutants, which must see them pass too.
-func (g *gatherer) test(ctx context.Context) error {
-	if err := g.testHead(ctx, g.touches); err != nil {
-		return err
-	}
 	g.compare()
-	return g.testNewOnBase(ctx)
-}
-
-// mutate tries the mutants and the reverts, without the tests that fail.
-func (g *gatherer) mutate(ctx context.Context) error {
-	reverts := g.change.Reverts(g.mutable)
-	result, err := g.runMutants(ctx, reverts)
-	if errors.Is(err, mutants.ErrUsage) || ctx.Err() != nil {
+	if err := g.testNewOnBase(ctx); err != nil {
 		return err
 	}
-	if err != nil || !ranSuites(result) {
-		known := len(g.failing())
-		untried := func(s *load.Suite) bool { return g.onHead[s.Package] == nil }
-		if slices.ContainsFunc(g.program.Suites, untried) {
-			if failed := g.testHead(ctx, untried); failed != nil {
-				return failed
-			}
-		}
-		if err != nil && len(g.failing()) > known {
-			result, err = g.runMutants(ctx, reverts)
-		}
+	err = g.mutate(ctx)
+	if errors.Is(err, mutants.ErrUsage) || ctx.Err() != nil {
+		return cmp.Or(ctx.Err(), err)
 	}
-	if result != nil {
-		g.report.Mutants = result
-		waiveWholes(result.Outcomes)
+	if err != nil {
+		g.report.unfinished = err
+		g.report.Mutants.Error = err.Error()
 	}
-	g.report.allTested = err == nil || len(g.onHead) == len(g.program.Suites)
-	return cmp.Or(g.testFailuresOnBase(ctx), err)
-}
-
-func (g *gatherer) runMutants(ctx context.Context, reverts []mutant.Mutant) (*mutant.Result, error) {
-	opts := g.Run
-	opts.Since, opts.Extra, opts.Skip = g.base.ID, slices.Concat(opts.Extra, reverts), slices.Concat(opts.Skip, g.failing())
-	// A suite that fails outside its tests, as in TestMain, cannot be skipped by name.
-	broken := func(pkg string) bool { return g.onHead[pkg] != nil && g.onHead[pkg].broken }
-	if slices.ContainsFunc(g.program.Suites, func(s *load.Suite) bool { return broken(s.Package) }) {
-		opts.Packages, opts.Tests = nil, nil
-		for _, pkg := range g.program.Targets {
-			if !broken(pkg.PkgPath) {
-				opts.Packages = append(opts.Packages, pkg.PkgPath)
-			}
-		}
-		for _, s := range g.program.Suites {
-			if !broken(s.Package) {
-				opts.Tests = append(opts.Tests, s.Package)
-			}
-		}
-		if len(opts.Packages) == 0 {
-			return nil, errors.New("no mutant can be tried, since each package fails outside its tests")
-		}
-	}
-	return mutants.Run(ctx, opts)
-}
-
-// ranSuites reports whether a run that ended well has seen every suite pass.
-// It has not if it ran out of time, or only had mutants with judges of their own.
-func ranSuites(r *mutant.Result) bool {
-	pending := func(o mutant.Outcome) bool { return o.Status == mutant.Pending }
-	byTests := func(o mutant.Outcome) bool { return o.Named == nil || len(o.Named.Command)+len(o.Named.Suites) == 0 }
-	return slices.ContainsFunc(r.Outcomes, byTests) && !slices.ContainsFunc(r.Outcomes, pending)
-}
-
-// waiveWholes ignores the revert of a declaration if each of its hunks is ignored.
-func waiveWholes(outcomes []mutant.Outcome) {
-	for i, whole := range outcomes {
-		if whole.Operator != mutant.RevertOperator || !whole.Status.Missed() {
-			continue
-		}
-		var hunks []mutant.Outcome
-		for _, o := range outcomes[i+1:] {
-			if o.Edits[0].File != whole.Edits[0].File || o.Edits[0].Start >= whole.Edits[0].End {
-				break
-			}
-			if o.Operator == mutant.RevertOperator {
-				hunks = append(hunks, o)
-			}
-		}
-		if len(hunks) > 1 && !slices.ContainsFunc(hunks, func(o mutant.Outcome) bool { return o.Status != mutant.Ignored }) {
-			outcomes[i].Verdict = hunks[0].Verdict
-		}
-	}
+	return nil
 }

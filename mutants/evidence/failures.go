@@ -9,55 +9,55 @@ import (
 	"strings"
 
 	"github.com/redhanded-go/redhanded/mutants/internal/load"
+	"github.com/redhanded-go/redhanded/mutants/internal/runner"
 	"github.com/redhanded-go/redhanded/mutants/internal/worker"
 )
 
-// testFailuresOnBase tells the failures that are new from those that the base
-// has too, with its own tests.
+// testFailuresOnBase runs the base's own tests, to tell which of the head's failures are new.
 func (g *gatherer) testFailuresOnBase(ctx context.Context) error {
 	failing := map[string][]string{}
 	for _, t := range g.failing() {
 		failing[t.Package] = append(failing[t.Package], t.Name)
 	}
-	suites := slices.DeleteFunc(slices.Clone(g.program.Suites), func(s *load.Suite) bool { return failing[s.Package] == nil })
+	passes := func(s *load.Suite) bool { return failing[s.Package] == nil }
+	suites := slices.DeleteFunc(slices.Clone(g.Program.Suites), passes)
 	if len(suites) == 0 {
 		return nil
 	}
-	found := make([][]Test, len(suites))
-	err := g.onBase(ctx, false, func(c *checkout) error {
-		return c.Each(ctx, len(suites), func(ctx context.Context, w *worker.Worker, i int) error {
-			s, head := suites[i], g.onHead[suites[i].Package]
-			base, otherwise, err := g.testBase(ctx, c, w, s)
-			for _, name := range failing[s.Package] {
-				for _, t := range compareFailure(name, head, base, otherwise) {
-					t.Package, t.Output = s.Package, head.said[name]
-					found[i] = append(found[i], t)
-				}
+	compare := func(ctx context.Context, job suiteJob) (found []Test, err error) {
+		pkg := job.suite.Package
+		head := g.onHead[pkg]
+		base, otherwise, err := g.testBase(ctx, job)
+		for _, name := range failing[pkg] {
+			for _, t := range compareFailure(name, head, base, otherwise) {
+				found = append(found, Test{Package: pkg, Name: t.Name, OnBase: t.OnBase, Output: head.output[name]})
 			}
-			return err
-		})
-	})
-	if err != nil {
-		g.report.allTested = false
-		return err
+		}
+		return found, err
 	}
-	g.report.Failures = slices.Concat(found...)
-	return nil
+	return g.onBase(ctx, false, func(pool *worker.Pool) error {
+		found, err := eachSuite(ctx, g, pool, suites, compare)
+		if err == nil {
+			g.report.Failures = slices.Concat(found...)
+		}
+		return err
+	})
 }
 
-// testBase runs all tests that the head has too, since one can fail by itself
-// that passes in its place. otherwise is what to say of a test that has no end.
-func (g *gatherer) testBase(ctx context.Context, c *checkout, w *worker.Worker, s *load.Suite) (base *results, otherwise OnBase, err error) {
-	if !c.has(s.Dir, true) {
+// testBase runs each of the base's tests that the head also has. It does not run
+// only the failing tests, because a test may depend on earlier ones. The result
+// otherwise applies to any test that did not run.
+func (g *gatherer) testBase(ctx context.Context, job suiteJob) (base *results, otherwise OnBase, err error) {
+	if !hasGoFile(job.pool, job.suite.Dir, true) {
 		return &results{}, Absent, nil
 	}
-	build := c.Shared(nil)
-	r := g.runner(ctx, w, c.Project.Root, build, s, worker.Limits{Time: patience, Memory: g.Run.Memory})
+	build := job.pool.Shared(nil)
+	r := g.newSuiteRunner(ctx, job, build, worker.Limits{Time: runner.DefaultTimeout, Memory: g.Run.Memory})
 	r.hasMore = true
-	base, err = r.each(testNames(s))
+	base, err = r.each(testNames(job.suite))
 	if _, unbuilt := errors.AsType[*worker.BuildError](err); unbuilt {
-		return &results{}, Build, g.checkBase(ctx, c, w, build, s)
-	} else if errors.Is(err, fs.ErrNotExist) { // no binary: the build constraints leave all its tests out
+		return &results{}, Build, g.checkBase(ctx, job, build)
+	} else if errors.Is(err, fs.ErrNotExist) { // Build constraints exclude all the tests, so there is no binary.
 		return &results{}, Absent, nil
 	} else if err != nil {
 		return &results{}, Absent, err
@@ -65,8 +65,9 @@ func (g *gatherer) testBase(ctx context.Context, c *checkout, w *worker.Worker, 
 	return base, Absent, nil
 }
 
-// compareFailure says how a test that fails on the head does on the base. If it
-// failed there too, that does not excuse the subtests which did not.
+// compareFailure returns the base's result for a test that fails on the head. It
+// adds the failing subtests that did not fail on the base, because an old failure
+// must not hide a new one.
 func compareFailure(name string, head, base *results, otherwise OnBase) []Test {
 	onBase := func(name string) OnBase {
 		switch end := base.ends[name]; {

@@ -7,18 +7,20 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/redhanded-go/redhanded/internal/text"
 	"github.com/redhanded-go/redhanded/mutants/mutant"
 	"github.com/redhanded-go/redhanded/mutants/report"
 )
 
-// GitHub takes a comment of 65,536 characters. The details share this many
-// bytes, which leaves room for the table and for the author's own words.
+// detailsLimit is the number of bytes that the details of all sections share.
+// GitHub accepts a comment of 65,536 characters, so this leaves room for the
+// table and for the author's own words.
 const detailsLimit = 56_000
 
-// A section is a row of the table, and details that are folded below it.
+// A section is a row of the table, with details that are folded below the table.
 type section struct {
 	title, line string
-	// details are pieces of Markdown, the most urgent first.
+	// details are pieces of Markdown, the most important first.
 	details []string
 }
 
@@ -26,9 +28,11 @@ type section struct {
 // each section, and the details folded below. It is under GitHub's 65,536
 // characters however large the change is, and says what it left out.
 func (r *Report) WriteMarkdown(w io.Writer) error {
-	sections := []section{r.testsSection(), r.newTestsSection(), r.revertsSection(), r.mutantsSection(), r.waiversSection()}
-	if r.files == 0 {
-		sections = nil
+	var sections []section
+	if r.files > 0 {
+		sections = []section{
+			r.testsSection(), r.newTestsSection(), r.revertsSection(), r.mutantsSection(), r.waiversSection(),
+		}
 	}
 	if r.probes != nil {
 		sections = append(sections, r.probesSection())
@@ -36,8 +40,7 @@ func (r *Report) WriteMarkdown(w io.Writer) error {
 	sections = append(sections, r.sourceSection())
 
 	var out strings.Builder
-	word := map[mutant.Ruling]string{mutant.Passed: "PASS", mutant.Failed: "FAIL", mutant.NoVerdict: "NO VERDICT"}[r.Decision.Ruling]
-	fmt.Fprintf(&out, "## mutate evidence: %s\n\n", word)
+	fmt.Fprintf(&out, "## mutate evidence: %s\n\n", r.heading())
 	if len(r.Decision.Causes) > 0 {
 		fmt.Fprintf(&out, "**%s**\n\n", strings.Join(r.Decision.Causes, ", "))
 	}
@@ -46,7 +49,7 @@ func (r *Report) WriteMarkdown(w io.Writer) error {
 	}
 	out.WriteString("| section | result |\n| --- | --- |\n")
 	for _, s := range sections {
-		fmt.Fprintf(&out, "| %s | %s |\n", s.title, strings.ReplaceAll(s.line, "|", `\|`))
+		fmt.Fprintf(&out, "| %s | %s |\n", s.title, text.TableCell(s.line))
 	}
 	sections = slices.DeleteFunc(sections, func(s section) bool { return len(s.details) == 0 })
 	room := detailsLimit
@@ -57,7 +60,21 @@ func (r *Report) WriteMarkdown(w io.Writer) error {
 	return err
 }
 
-// fold writes as many details as fit, and returns how much room they took.
+func (r *Report) heading() string {
+	word, conjunction := "PASS", ", but "
+	switch r.Decision.Ruling {
+	case mutant.NoVerdict:
+		return "NO VERDICT"
+	case mutant.Failed:
+		word, conjunction = "FAIL", ", and "
+	}
+	if caveat := r.caveat(); caveat != "" {
+		return word + conjunction + caveat
+	}
+	return word
+}
+
+// fold writes as many details as fit in room bytes, and returns the number of bytes that they took.
 func (s section) fold(out *strings.Builder, room int) (used int) {
 	fmt.Fprintf(out, "\n<details><summary>%s</summary>\n\n", s.title)
 	for i, detail := range s.details {
@@ -72,61 +89,46 @@ func (s section) fold(out *strings.Builder, room int) (used int) {
 	return used
 }
 
-// The user's text stands only in spans and fences. Only there does GitHub make
-// nothing of HTML, "#12" and "@name".
+// longestLine is the number of bytes after which a line of the user's text is cut.
+const longestLine = 200
 
-func span(text string) string {
-	text = strings.Join(strings.Fields(report.Printable(clip(text))), " ")
-	if ticks := fenceFor(text, "`"); ticks != "`" {
-		return ticks + " " + text + " " + ticks
-	}
-	return "`" + text + "`"
+// span returns s as a code span. The user's text appears only in code spans and
+// code blocks, where GitHub does not interpret HTML, "#12" or "@name".
+func span(s string) string {
+	return text.CodeSpan(strings.Join(strings.Fields(report.Printable(text.Clip(s, longestLine))), " "))
 }
 
-// fenced returns the first lines of text as a block, each line after indent.
-func fenced(language, text string, most int, indent string) string {
-	lines := strings.Split(strings.TrimRight(strings.ReplaceAll(text, "\r\n", "\n"), "\n"), "\n")
-	if len(lines) > most {
-		lines = append(lines[:most-1], fmt.Sprintf("… %d more lines", len(lines)-most+1))
+// fenced returns at most maxLines lines of s as an indented code block.
+func fenced(language, s string, maxLines int, indent string) string {
+	lines := strings.Split(strings.TrimRight(strings.ReplaceAll(s, "\r\n", "\n"), "\n"), "\n")
+	if len(lines) > maxLines {
+		lines = append(lines[:maxLines-1], fmt.Sprintf("… %d more lines", len(lines)-maxLines+1))
 	}
 	var body string
 	for _, line := range lines {
-		body += indent + clip(report.Printable(line)) + "\n"
+		body += indent + text.Clip(report.Printable(line), longestLine) + "\n"
 	}
-	ticks := indent + fenceFor(body, "```")
-	return ticks + language + "\n" + body + ticks + "\n"
+	fence := indent + text.Fence(body)
+	return fence + language + "\n" + body + fence + "\n"
 }
 
-func fenceFor(text, ticks string) string {
-	for strings.Contains(text, ticks) {
-		ticks += "`"
-	}
-	return ticks
-}
-
-func clip(line string) string {
-	const longest = 200
-	if len(line) <= longest {
-		return line
-	}
-	return strings.ToValidUTF8(line[:longest], "") + "…"
-}
-
-// item returns an item of a list, with a block below it unless text is empty.
-func item(heading, language, text string) string {
-	if text == "" {
+// item returns a list item, with a code block below it unless code is empty.
+func item(heading, language, code string) string {
+	if code == "" {
 		return "- " + heading + "\n"
 	}
-	return "- " + heading + "\n" + fenced(language, text, 14, "  ")
+	return "- " + heading + "\n" + fenced(language, code, 14, "  ")
 }
 
-// A tally collects the phrases of a section's line.
-type tally []string
+// phrases collects the parts of a section's line.
+type phrases []string
 
-func (t *tally) add(n int, one, many, after string) {
+// add adds a count and the text after it, unless the count is zero.
+func (p *phrases) add(n int, singular, plural, after string) {
 	if n > 0 {
-		*t = append(*t, count(n, one, many)+after)
+		*p = append(*p, text.Count(n, singular, plural)+after)
 	}
 }
 
-func (t tally) or(none string) string { return cmp.Or(strings.Join(t, "; "), none) }
+// or returns the joined phrases, or none if there are no phrases.
+func (p phrases) or(none string) string { return cmp.Or(strings.Join(p, "; "), none) }

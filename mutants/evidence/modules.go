@@ -2,100 +2,94 @@ package evidence
 
 import (
 	"cmp"
+	"context"
 	"errors"
-	"io/fs"
-	"os"
-	"path/filepath"
+	"path"
 	"slices"
-	"strings"
 
-	"golang.org/x/mod/modfile"
-	"golang.org/x/mod/module"
-	"golang.org/x/mod/semver"
-
+	"github.com/redhanded-go/redhanded/mutants/evidence/internal/delta"
+	"github.com/redhanded-go/redhanded/mutants/internal/modules"
 	"github.com/redhanded-go/redhanded/mutants/internal/tree"
+	"github.com/redhanded-go/redhanded/mutants/internal/workspace"
+	"github.com/redhanded-go/redhanded/mutants/mutant"
 )
 
-// addRequirements lets the module in the folder base build tests that have the
-// given imports, as the one in head does. A vendored module is left as it is,
-// and its tests that need more do not build.
-func addRequirements(head, base string, imports []string) error {
-	var mods, sums [2][]byte
-	for i, dir := range []string{base, head} {
-		var err error
-		if sums[i], err = os.ReadFile(filepath.Join(dir, "go.sum")); err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return err
-		}
-		if mods[i], err = os.ReadFile(filepath.Join(dir, "go.mod")); err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return err
-		}
+// GatherModules is like [Gather], for several modules that are not in a Go
+// workspace. Each module is tested by itself, with its own element of each. The
+// report names files relative to root, which must contain all the modules.
+//
+// The ref, RequireRed, RequireReverts and Probes apply to the change as a whole,
+// and are taken from the first element.
+func GatherModules(ctx context.Context, root string, each []Options) (*Report, error) {
+	if len(each) == 0 {
+		return nil, workspace.Usage(errors.New("no module to gather evidence for"))
 	}
-	if string(mods[0])+string(sums[0]) == string(mods[1])+string(sums[1]) || exists(filepath.Join(base, "vendor", "modules.txt")) {
-		return nil
+	whole, err := openWorktree(ctx, root, each[0])
+	if err != nil {
+		return nil, cmp.Or(ctx.Err(), err)
 	}
-	mod := mods[1] // for a module that is new
-	if mods[0] != nil {
-		var err error
-		if mod, err = withRequirements(mods[0], mods[1], imports); err != nil {
-			return err
-		}
-	}
-	// Either may be a link, which must not be written through.
-	replace := func(name string, data []byte) error {
-		return cmp.Or(tree.Remove(filepath.Join(base, name)), os.WriteFile(filepath.Join(base, name), data, 0o644))
-	}
-	return cmp.Or(os.MkdirAll(base, 0o755), replace("go.mod", mod), replace("go.sum", slices.Concat(sums[0], []byte("\n"), sums[1])))
-}
-
-// withRequirements returns the base's go.mod with the head's new requirements,
-// if an import needs one. Every module that the base has keeps its code, since
-// another version can be the fix.
-func withRequirements(baseText, headText []byte, imports []string) ([]byte, error) {
-	base, err1 := modfile.Parse("go.mod", baseText, nil)
-	head, err2 := modfile.Parse("go.mod", headText, nil)
-	if err := cmp.Or(err1, err2); err != nil {
-		return nil, err
-	}
-	had := map[string]string{}
-	for _, r := range base.Require {
-		had[r.Mod.Path] = r.Mod.Version
-	}
-	// A new package of a module that the base has can need new modules too.
-	imported := func(r *modfile.Require) bool {
-		return slices.ContainsFunc(imports, func(path string) bool { return strings.HasPrefix(path+"/", r.Mod.Path+"/") })
-	}
-	if !slices.ContainsFunc(head.Require, imported) || !slices.ContainsFunc(head.Require, func(r *modfile.Require) bool { return had[r.Mod.Path] == "" }) {
-		return baseText, nil
-	}
-	for _, r := range head.Require {
-		code := replacement(head, r.Mod)
-		if old := had[r.Mod.Path]; old != "" && semver.Compare(old, r.Mod.Version) >= 0 {
-			continue
-		} else if old != "" {
-			// A new module may ask for the higher version, and the go command
-			// would insist on it. So that version gets the old one's code.
-			code = replacement(base, module.Version{Path: r.Mod.Path, Version: old})
-		}
-		err := base.AddRequire(r.Mod.Path, r.Mod.Version)
-		if err == nil && code != replacement(base, r.Mod) {
-			err = base.AddReplace(r.Mod.Path, r.Mod.Version, code.Path, code.Version)
-		}
+	var gatherers []*gatherer
+	for _, opts := range each {
+		opts.Run.Since = whole.base.ID
+		g, err := newGatherer(ctx, opts)
 		if err != nil {
-			return nil, err
+			return nil, cmp.Or(ctx.Err(), err)
+		}
+		gatherers = append(gatherers, g)
+	}
+	for _, g := range gatherers {
+		for _, other := range gatherers {
+			if other != g {
+				g.others = append(g.others, other.root)
+			}
 		}
 	}
-	return base.Format()
+	return gather(ctx, whole, gatherers)
 }
 
-// replacement returns where a go.mod has the code of a module come from.
-func replacement(f *modfile.File, m module.Version) module.Version {
-	code := m
-	for _, r := range f.Replace {
-		if r.Old == m {
-			return r.New
-		} else if r.Old.Path == m.Path && r.Old.Version == "" {
-			code = r.New
+// inOtherModule reports whether a file belongs to another of the modules that are examined.
+func (g *gatherer) inOtherModule(name string) bool {
+	file := g.path(name)
+	return slices.ContainsFunc(g.others, func(other string) bool {
+		// The innermost module owns the file.
+		return tree.Within(other, file) && (!tree.Within(g.root, file) || tree.Within(g.root, other))
+	})
+}
+
+// join adds each module's findings to r, with file names relative to the whole work tree.
+func (r *Report) join(whole *worktree, gatherers []*gatherer) {
+	r.failuresKnown = true
+	r.unreverted = map[string]string{}
+	r.ofMutants.Ruling = mutant.Passed
+	var results []*mutant.Result
+	for _, g := range gatherers {
+		part, prefix := g.report, modules.Prefix(whole.root, g.root)
+		r.Failures = append(r.Failures, part.Failures...)
+		r.NewTests = append(r.NewTests, part.NewTests...)
+		r.failuresKnown = r.failuresKnown && part.failuresKnown
+		r.tested += part.tested
+		r.untested += part.untested
+		r.unfinished = errors.Join(r.unfinished, part.unfinished)
+		for name, why := range part.unreverted {
+			if !g.inOtherModule(name) {
+				r.unreverted[path.Join(prefix, name)] = why
+			}
 		}
+		for _, w := range part.waivers {
+			if !g.inOtherModule(w.File) {
+				r.waivers = append(r.waivers, delta.Waiver{File: path.Join(prefix, w.File), What: w.What})
+			}
+		}
+		g.Gate.Accept(part.Mutants)
+		decision := g.Gate.Decide(part.Mutants)
+		r.ofMutants.Causes = append(r.ofMutants.Causes, decision.Causes...)
+		if decision.Ruling != mutant.Passed && r.ofMutants.Ruling != mutant.NoVerdict {
+			r.ofMutants.Ruling = decision.Ruling
+		}
+		results = append(results, part.Mutants)
 	}
-	return code
+	r.Mutants = results[0]
+	if len(results) > 1 || r.Mutants.Root != whole.root {
+		r.Mutants = modules.Join(whole.root, results)
+	}
 }

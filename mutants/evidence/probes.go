@@ -11,7 +11,7 @@ import (
 	"strings"
 )
 
-// A probesReport is what evidence needs of a report of probes run --json.
+// A probesReport has the fields that this package needs from a report of probes run --json.
 type probesReport struct {
 	Format   int           `json:"format"`
 	Target   string        `json:"target"`
@@ -58,7 +58,8 @@ func (r *probesReport) count(verdict string) (n int) {
 	return n
 }
 
-// isOf reports whether the report was made at a commit, with or without edits to it.
+// isOf reports whether the report was made at commit, and with uncommitted edits
+// if and only if dirty is set.
 func (r *probesReport) isOf(commit string, dirty bool) bool {
 	id, edited := strings.CutSuffix(r.Revision, "-dirty")
 	return len(id) >= 7 && strings.HasPrefix(commit, id) && edited == dirty

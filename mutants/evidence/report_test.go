@@ -26,7 +26,7 @@ func revert(status mutant.Status, start, end int) mutant.Outcome {
 
 func proven() *Report {
 	return &Report{
-		Head: commit, files: 2, allTested: true,
+		Head: commit, files: 2, failuresKnown: true, ofMutants: mutant.Decision{Ruling: mutant.Passed},
 		Failures: []Test{{Name: "TestOld", OnBase: Fail}}, NewTests: []Test{{Name: "TestNew", OnBase: Fail}},
 		Mutants: &mutant.Result{
 			Sources:  map[string]string{"a.go": "new code\n"},
@@ -47,10 +47,10 @@ func TestDecide(t *testing.T) {
 		"1 file changed meanwhile":                 func(r *Report) { r.meanwhile = []string{"a.go"} },
 	} {
 		r := proven()
-		r.decide(Options{RequireRed: true, RequireReverts: true}, nil)
+		r.decide(Options{RequireRed: true, RequireReverts: true})
 		require.Equal(t, mutant.Passed, r.Decision.Ruling)
 		spoil(r)
-		r.decide(Options{RequireRed: true, RequireReverts: true}, nil)
+		r.decide(Options{RequireRed: true, RequireReverts: true})
 		assert.Equal(t, mutant.Decision{Ruling: mutant.Failed, Causes: []string{cause}}, r.Decision)
 	}
 }
@@ -58,23 +58,24 @@ func TestDecide(t *testing.T) {
 func TestRedAndRevertsAreRequiredOnlyIfAskedFor(t *testing.T) {
 	r := proven()
 	r.NewTests, r.Mutants.Outcomes[0].Status = nil, mutant.Survived
-	r.decide(Options{}, nil)
+	r.decide(Options{})
 	assert.Equal(t, mutant.Passed, r.Decision.Ruling)
 	r.Mutants.Outcomes[0].Operator = "boundary"
-	r.decide(Options{RequireReverts: true}, nil)
+	r.decide(Options{RequireReverts: true})
 	assert.Equal(t, mutant.Passed, r.Decision.Ruling, "it is no revert")
 	r.files = 1
-	r.decide(Options{RequireRed: true}, nil)
+	r.decide(Options{RequireRed: true})
 	assert.Equal(t, mutant.Failed, r.Decision.Ruling)
 	r.files = 0
-	r.decide(Options{RequireRed: true}, nil)
+	r.decide(Options{RequireRed: true})
 	assert.Equal(t, mutant.Passed, r.Decision.Ruling, "no change needs no test")
 }
 
 func TestTheJSONPassesOnlyWhatPassed(t *testing.T) {
 	for unfinished, want := range map[error]string{nil: `"passed":true,"causes":[]`, errors.New("disk full"): `"passed":false,"causes":["the run was cut short"]`} {
 		r := proven()
-		r.decide(Options{}, unfinished)
+		r.unfinished = unfinished
+		r.decide(Options{})
 		var out strings.Builder
 		require.NoError(t, r.WriteJSON(&out))
 		assert.Contains(t, out.String(), want)
@@ -88,32 +89,47 @@ func TestAProbesReportIsOfOneRevision(t *testing.T) {
 	assert.True(t, (&probesReport{Revision: commit + "-dirty"}).isOf(commit, true))
 }
 
-func TestOnlyAWholeRunByTestsHasSeenEverySuitePass(t *testing.T) {
-	with := func(status mutant.Status, named *mutant.Named) mutant.Outcome {
-		return mutant.Outcome{Mutant: mutant.Mutant{Named: named}, Verdict: mutant.Verdict{Status: status}}
+func TestTheHeadingSaysWhatWasNotProven(t *testing.T) {
+	for want, edit := range map[string]func(*Report){
+		"PASS":                         func(*Report) {},
+		"PASS, but 1 revert survived":  func(r *Report) { r.Mutants.Outcomes[0].Status = mutant.Survived },
+		"PASS, but nothing was proven": func(r *Report) { r.NewTests, r.Mutants.Outcomes[0].Named = nil, &mutant.Named{} },
+		"FAIL, and nothing was proven": func(r *Report) { r.NewTests, r.Mutants.Outcomes, r.Failures[0].OnBase = nil, nil, Pass },
+	} {
+		r := proven()
+		edit(r)
+		r.decide(Options{})
+		assert.Equal(t, want, r.heading())
 	}
-	ran := func(outcomes ...mutant.Outcome) bool { return ranSuites(&mutant.Result{Outcomes: outcomes}) }
-	byCommand, byTier := with(mutant.Killed, &mutant.Named{Command: []string{"make"}}), with(mutant.Killed, &mutant.Named{Suites: []string{"soak"}})
-	assert.True(t, ran(with(mutant.Killed, nil), byCommand))
-	assert.True(t, ran(with(mutant.Killed, &mutant.Named{})))
-	assert.False(t, ran())
-	assert.False(t, ran(byCommand, byTier))
-	assert.False(t, ran(with(mutant.Killed, nil), with(mutant.Pending, nil)))
+	for _, edit := range []func(*Report){func(r *Report) { r.NewTests = nil }, func(r *Report) { r.Mutants.Outcomes = nil }} {
+		r := proven()
+		edit(r)
+		assert.Empty(t, r.caveat(), "a red test or a caught revert is proof")
+	}
+}
+
+func TestAllPassIsSaidOnlyIfAllWereRun(t *testing.T) {
+	r := proven()
+	r.Failures, r.tested = nil, 2
+	assert.Equal(t, "all pass", r.testsSection().line)
+	r.untested = 1
+	assert.Contains(t, r.testsSection().line, "2 packages pass; 1 unaffected package was not run")
 }
 
 func TestUnfinishedRunPassesNothing(t *testing.T) {
 	r := proven()
-	r.decide(Options{}, errors.New("disk full"))
+	r.unfinished = errors.New("disk full")
+	r.decide(Options{})
 	assert.Equal(t, mutant.NoVerdict, r.Decision.Ruling)
 	r.Failures[0].OnBase = Pass
-	r.decide(Options{}, errors.New("disk full"))
+	r.decide(Options{})
 	assert.Equal(t, mutant.Failed, r.Decision.Ruling)
 }
 
 func TestWaivedHunksWaiveTheirDeclaration(t *testing.T) {
 	for second, want := range map[mutant.Status]mutant.Status{mutant.Ignored: mutant.Ignored, mutant.Survived: mutant.Survived} {
 		outcomes := []mutant.Outcome{revert(mutant.Survived, 0, 9), revert(mutant.Ignored, 1, 2), revert(second, 3, 4), revert(mutant.Survived, 9, 12)}
-		waiveWholes(outcomes)
+		waiveDeclarations(outcomes)
 		assert.Equal(t, want, outcomes[0].Status)
 	}
 }
@@ -128,14 +144,14 @@ func TestNoOtherIgnoreWaivesADeclaration(t *testing.T) {
 		{whole, ignored}, {whole, ignored, generated}, {whole, ignored, far}, {killed, ignored, ignored}, {survivor, ignored, ignored},
 	} {
 		want := outcomes[0].Status
-		waiveWholes(outcomes)
+		waiveDeclarations(outcomes)
 		assert.Equal(t, want, outcomes[0].Status, i)
 	}
 }
 
 func markdown(t *testing.T, r *Report) string {
 	var out strings.Builder
-	r.decide(Options{}, nil)
+	r.decide(Options{})
 	require.NoError(t, r.WriteMarkdown(&out))
 	return out.String()
 }
@@ -182,11 +198,11 @@ func TestReadProbes(t *testing.T) {
 
 func TestConfigWaivers(t *testing.T) {
 	g := &gatherer{
-		was: map[string]string{"mutants.toml": `min-score = 80
+		baseText: map[string]string{"mutants.toml": `min-score = 80
 jobs = 2
 mutant = [{name = "gone"}, {name = "same"}, {name = "open", expect = "survives"}, {name = "moved", killed_by = ["TestA", "TestB"]}, {name = "closed", expect = "survives"}]
 rule = [{name = "no-floor"}]`},
-		is: map[string]string{"mutants.toml": "\ufefftimeout = '1s'\r\n", "p/mutants.toml": `
+		headText: map[string]string{"mutants.toml": "\ufefftimeout = '1s'\r\n", "p/mutants.toml": `
 mutant = [{name = "moved", killed_by = ["TestA"], expect = "survives"}, {name = "closed"}, {name = "new"}, {name = "same"}, {name = "open", expect = "survives"}]`},
 	}
 	assert.ElementsMatch(t, []delta.Waiver{

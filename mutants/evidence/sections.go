@@ -9,12 +9,13 @@ import (
 
 	"github.com/aymanbagabas/go-udiff"
 
+	"github.com/redhanded-go/redhanded/internal/text"
 	"github.com/redhanded-go/redhanded/mutants/mutant"
 	"github.com/redhanded-go/redhanded/mutants/report"
 )
 
-// naming returns the first few of the tests, to follow their number.
-func naming(tests []Test) string {
+// firstNames returns the names of the first few tests, to be put after their count.
+func firstNames(tests []Test) string {
 	var names []string
 	for _, t := range tests[:min(len(tests), 3)] {
 		names = append(names, span(cmp.Or(t.Name, t.Package)))
@@ -36,27 +37,41 @@ func (s *section) addTests(tests []Test, label string) {
 }
 
 func (r *Report) testsSection() section {
-	s, fresh, old := section{title: "Tests"}, r.newFailures(), those(r.Failures, Fail)
-	var line tally
-	line.add(len(fresh), "new failure", "new failures", naming(fresh))
-	line.add(len(old), "failed before too", "failed before too", naming(old))
-	if s.line = line.or("all pass"); !r.allTested {
+	s := section{title: "Tests"}
+	fresh, old := r.newFailures(), withResult(r.Failures, Fail)
+	var line phrases
+	line.add(len(fresh), "new failure", "new failures", firstNames(fresh))
+	line.add(len(old), "failed before too", "failed before too", firstNames(old))
+	if len(line) == 0 && r.untested > 0 {
+		line.add(r.tested, "package passes", "packages pass", "")
+	}
+	line.add(r.untested, "unaffected package was not run", "unaffected packages were not run", "")
+	s.line = line.or("all pass")
+	if flaky := r.Mutants.FlakyTests; len(flaky) > 0 {
+		s.line += "; " + text.Count(len(flaky), "is flaky", "are flaky")
+	}
+	if !r.failuresKnown {
 		s.line = "no verdict"
 	}
-	s.addTests(those(fresh, Pass), "**new**, passes on the base")
-	s.addTests(those(fresh, Absent), "**new**, not on the base")
-	s.addTests(those(fresh, Skip), "**new**, skipped on the base")
-	s.addTests(those(fresh, Build), "**new**, the base's tests do not build")
+	s.addTests(withResult(fresh, Pass), "**new**, passes on the base")
+	s.addTests(withResult(fresh, Absent), "**new**, not on the base")
+	s.addTests(withResult(fresh, Skip), "**new**, skipped on the base")
+	s.addTests(withResult(fresh, Build), "**new**, the base's tests do not build")
 	s.addTests(old, "failed before, and kills no mutant")
+	for _, t := range r.Mutants.FlakyTests {
+		s.addTests([]Test{{Package: t.Package, Name: t.Name}}, "flaky")
+	}
 	return s
 }
 
 func (r *Report) newTestsSection() section {
 	s := section{title: "New tests on the base"}
-	red, green, unbuilt, skipped := those(r.NewTests, Fail), those(r.NewTests, Pass), those(r.NewTests, Build), those(r.NewTests, Skip)
-	var line tally
-	if line.add(len(red), "red", "red", naming(red)); len(red) == 0 && len(r.NewTests) > 0 {
-		line = tally{"none red"}
+	red, green := withResult(r.NewTests, Fail), withResult(r.NewTests, Pass)
+	unbuilt, skipped := withResult(r.NewTests, Build), withResult(r.NewTests, Skip)
+	var line phrases
+	line.add(len(red), "red", "red", firstNames(red))
+	if len(red) == 0 && len(r.NewTests) > 0 {
+		line = phrases{"none red"}
 	}
 	line.add(len(green), "green", "green", "")
 	line.add(len(unbuilt), "does not build", "do not build", "")
@@ -72,17 +87,18 @@ func (r *Report) newTestsSection() section {
 func (r *Report) revertsSection() section {
 	s := section{title: "Reverts"}
 	caught, missed := r.reverts(mutant.Killed, mutant.Timeout), r.reverts(mutant.Survived, mutant.NoCoverage)
-	unbuilt, waived, open := r.reverts(mutant.CompileError), r.reverts(mutant.Ignored), r.reverts(mutant.RuntimeError, mutant.Pending)
-	var line tally
+	unbuilt, waived := r.reverts(mutant.CompileError), r.reverts(mutant.Ignored)
+	open := r.reverts(mutant.RuntimeError, mutant.Pending)
+	var line phrases
 	if total := len(caught) + len(missed); total > 0 {
-		line = tally{fmt.Sprintf("%d of %d caught", len(caught), total)}
+		line = phrases{fmt.Sprintf("%d of %d caught", len(caught), total)}
 	}
 	line.add(len(missed), "survived", "survived", "")
 	line.add(len(open), "has no verdict", "have no verdict", "")
 	line.add(len(unbuilt), "does not build alone", "do not build alone", "")
 	line.add(len(waived), "waived", "waived", "")
 	if len(line) == 0 && r.unfinished != nil {
-		line = tally{"no verdict"}
+		line = phrases{"no verdict"}
 	}
 	line.add(len(r.unreverted), "changed file has none", "changed files have none", "")
 	s.line = line.or("none: no declaration that the base has was changed")
@@ -91,7 +107,8 @@ func (r *Report) revertsSection() section {
 		e := o.Edits[0]
 		source := r.Mutants.Sources[e.File]
 		place := fmt.Sprintf("%s:%d", e.File, strings.Count(source[:e.Start], "\n")+1)
-		s.details = append(s.details, item(fmt.Sprintf("%s in %s: %s", span(place), span(o.Func), fate(o)), "diff", changedLines(source, e)))
+		heading := fmt.Sprintf("%s in %s: %s", span(place), span(o.Func), describeRevert(o))
+		s.details = append(s.details, item(heading, "diff", changedLines(source, e)))
 	}
 	for _, name := range slices.Sorted(maps.Keys(r.unreverted)) {
 		s.details = append(s.details, item("no revert of "+span(name)+": "+r.unreverted[name], "", ""))
@@ -99,7 +116,7 @@ func (r *Report) revertsSection() section {
 	return s
 }
 
-func fate(o mutant.Outcome) string {
+func describeRevert(o mutant.Outcome) string {
 	switch {
 	case o.Status.Missed():
 		return "**survived**, " + span(o.Reason)
@@ -108,7 +125,8 @@ func fate(o mutant.Outcome) string {
 	case o.Status.Caught():
 		return "caught, " + span(o.Reason)
 	case o.Status == mutant.CompileError:
-		lines := slices.DeleteFunc(strings.Split(o.Reason, "\n"), func(line string) bool { return strings.HasPrefix(line, "#") })
+		namesPackage := func(line string) bool { return strings.HasPrefix(line, "#") }
+		lines := slices.DeleteFunc(strings.Split(o.Reason, "\n"), namesPackage)
 		return "does not build alone, " + span(append(lines, "no reason is known")[0])
 	case o.Status == mutant.Ignored:
 		return "waived, " + span(o.Reason)
@@ -132,23 +150,26 @@ func changedLines(source string, e mutant.Edit) string {
 }
 
 func (r *Report) mutantsSection() section {
-	s, result := section{title: "Mutants"}, *r.Mutants
-	result.Outcomes = slices.DeleteFunc(slices.Clone(result.Outcomes), func(o mutant.Outcome) bool { return o.Operator == mutant.RevertOperator })
+	s := section{title: "Mutants"}
+	result := *r.Mutants
+	isRevert := func(o mutant.Outcome) bool { return o.Operator == mutant.RevertOperator }
+	result.Outcomes = slices.DeleteFunc(slices.Clone(result.Outcomes), isRevert)
 	var named, passed, ignored int
-	worrying := false
+	hasFindings := false
 	for _, o := range result.Outcomes {
-		worrying = worrying || !o.Passes() || o.Generated() && o.Status.Missed() && !o.Accepted
+		hasFindings = hasFindings || !o.Passes() || o.Generated() && o.Status.Missed() && !o.Accepted
 		if o.Status == mutant.Ignored {
 			ignored++
 		} else if o.Named != nil {
-			if named++; o.Passes() {
+			named++
+			if o.Passes() {
 				passed++
 			}
 		}
 	}
-	var line tally
+	var line phrases
 	if r.unfinished != nil {
-		line = tally{"no verdict"}
+		line = phrases{"no verdict"}
 		s.details = append(s.details, fenced("text", r.unfinished.Error(), 20, ""))
 	}
 	if named > 0 {
@@ -160,10 +181,10 @@ func (r *Report) mutantsSection() section {
 	line.add(ignored, "ignored", "ignored", "")
 	s.line = line.or("none")
 
-	// The terminal's report says enough of each survivor to write its test.
-	var text strings.Builder
-	if worrying && report.Terminal(&text, &result, r.ofMutants, report.TerminalOptions{}) == nil {
-		_, findings, _ := strings.Cut(text.String(), "\n\n")
+	// The terminal report says enough about each survivor to write a test for it.
+	var terminal strings.Builder
+	if hasFindings && report.Terminal(&terminal, &result, r.ofMutants, report.TerminalOptions{}) == nil {
+		_, findings, _ := strings.Cut(terminal.String(), "\n\n")
 		for lines := range slices.Chunk(strings.Split(strings.TrimSpace(findings), "\n"), 40) {
 			s.details = append(s.details, fenced("text", strings.Join(lines, "\n"), 40, ""))
 		}
@@ -173,7 +194,7 @@ func (r *Report) mutantsSection() section {
 
 func (r *Report) waiversSection() section {
 	s := section{title: "Waivers"}
-	var line tally
+	var line phrases
 	line.add(len(r.waivers), "to review", "to review", "")
 	s.line = line.or("none")
 	for _, w := range r.waivers {
@@ -183,10 +204,11 @@ func (r *Report) waiversSection() section {
 }
 
 func (r *Report) probesSection() section {
-	s, p := section{title: "Probes"}, r.probes
-	var line tally
+	s := section{title: "Probes"}
+	p := r.probes
+	var line phrases
 	if !p.isOf(r.Head, r.dirty) {
-		line = tally{"**of another revision**, " + span(cmp.Or(p.Revision, "unknown"))}
+		line = phrases{"**of another revision**, " + span(cmp.Or(p.Revision, "unknown"))}
 	}
 	line.add(p.count("gap"), "gap", "gaps", "")
 	line.add(p.count("error"), "error", "errors", "")
@@ -199,7 +221,8 @@ func (r *Report) probesSection() section {
 	cases := map[row][]probeResult{}
 	for _, result := range p.Results {
 		key := row{result.Probe, result.Verdict}
-		if cases[key] = append(cases[key], result); len(cases[key]) == 1 {
+		cases[key] = append(cases[key], result)
+		if len(cases[key]) == 1 {
 			rows = append(rows, key)
 		}
 	}
@@ -207,13 +230,14 @@ func (r *Report) probesSection() section {
 		return slices.Index(probeVerdicts, b.verdict) - slices.Index(probeVerdicts, a.verdict)
 	})
 	s.details = []string{"| probe | verdict | cases | seen |\n| --- | --- | ---: | --- |\n"}
-	cell := func(text string) string { return strings.ReplaceAll(span(text), "|", `\|`) }
+	cell := func(s string) string { return text.TableCell(span(s)) }
 	for _, key := range rows {
 		var seen string
 		if first := cases[key][0]; key.verdict != "pass" {
 			seen = cell(first.Case + ": " + first.Reason)
 		}
-		s.details = append(s.details, fmt.Sprintf("| %s | %s | %d | %s |\n", cell(key.probe), key.verdict, len(cases[key]), seen))
+		line := fmt.Sprintf("| %s | %s | %d | %s |\n", cell(key.probe), key.verdict, len(cases[key]), seen)
+		s.details = append(s.details, line)
 	}
 	return s
 }
@@ -223,7 +247,7 @@ func (r *Report) sourceSection() section {
 	if r.dirty {
 		s.line += " with uncommitted edits"
 	}
-	s.line += fmt.Sprintf("; %s; tree `%.12s` before", count(r.files, "file differs", "files differ"), r.TreeHash)
+	s.line += fmt.Sprintf("; %s; tree `%.12s` before", text.Count(r.files, "file differs", "files differ"), r.TreeHash)
 	if len(r.meanwhile) == 0 {
 		s.line += " and after"
 	} else {

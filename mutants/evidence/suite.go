@@ -1,25 +1,72 @@
 package evidence
 
 import (
+	"context"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
+	"github.com/redhanded-go/redhanded/mutants/internal/effects"
+	"github.com/redhanded-go/redhanded/mutants/internal/gotool"
 	"github.com/redhanded-go/redhanded/mutants/internal/load"
+	"github.com/redhanded-go/redhanded/mutants/internal/runner"
 	"github.com/redhanded-go/redhanded/mutants/internal/worker"
 )
 
-// A runner runs one test binary.
-type runner struct {
-	suite *load.Suite
-	// start runs it once, with the patterns of a [worker.Test].
-	start func(run, skip string) (*worker.Result, error)
-	// usersRun says that the user's flags have a -run, which ours would replace.
-	usersRun bool
-	// hasMore says that the binary may have tests that suite does not list.
+// A suiteJob is a suite, and the worker that is to run it.
+type suiteJob struct {
+	suite  *load.Suite
+	pool   *worker.Pool
+	worker *worker.Worker
+}
+
+// eachSuite calls do for each suite, on the workers of pool, and returns the
+// results in order. No other suite runs while a serial suite does.
+func eachSuite[T any](
+	ctx context.Context, g *gatherer, pool *worker.Pool, suites []*load.Suite,
+	do func(context.Context, suiteJob) (T, error),
+) ([]T, error) {
+	all := make([]T, len(suites))
+	var exclusive sync.RWMutex
+	return all, pool.Each(ctx, len(suites), func(ctx context.Context, w *worker.Worker, i int) (err error) {
+		lock := exclusive.RLocker()
+		if g.Serial(suites[i]) {
+			lock = &exclusive
+		}
+		lock.Lock()
+		defer lock.Unlock()
+		all[i], err = do(ctx, suiteJob{suites[i], pool, w})
+		return err
+	})
+}
+
+// A suiteRunner runs tests of one test binary.
+type suiteRunner struct {
+	suite *effects.Suite
+	flags gotool.Flags
+	// start runs the binary once.
+	start func(runner.Spec) (*worker.Result, error)
+	// hasMore is set if the binary may have tests that suite does not list.
 	hasMore bool
+}
+
+func (g *gatherer) newSuiteRunner(
+	ctx context.Context, job suiteJob, build *worker.Build, limits worker.Limits,
+) *suiteRunner {
+	r := runner.New(job.pool, build, g.Config.Settings.Reset)
+	start := func(spec runner.Spec) (*worker.Result, error) {
+		spec.Verbose = true
+		req := runner.Request{Spec: spec, Limits: limits, Serial: g.Serial(job.suite), Log: true}
+		result, err := r.Run(ctx, job.worker, req)
+		if err != nil {
+			return nil, err
+		}
+		return result.Result, nil
+	}
+	return &suiteRunner{suite: g.Effects.Suite(job.suite), flags: g.Flags, start: start}
 }
 
 func testNames(s *load.Suite) (names []string) {
@@ -30,37 +77,39 @@ func testNames(s *load.Suite) (names []string) {
 }
 
 // only runs the named tests in one process.
-func (r *runner) only(tests []string) (*worker.Result, error) {
-	pattern := func(names []string) string { return "^(?:" + strings.Join(names, "|") + ")$" }
+func (r *suiteRunner) only(tests []string) (*worker.Result, error) {
+	if r.hasMore && !r.flags.Has("run") {
+		return r.start(runner.Spec{Suite: r.suite, Run: runner.AnyOf(tests)})
+	}
 	chosen := map[string]bool{}
 	for _, name := range tests {
 		chosen[name] = true
 	}
-	switch others := slices.DeleteFunc(testNames(r.suite), func(name string) bool { return chosen[name] }); {
-	case len(others) == 0 && (!r.hasMore || r.usersRun):
-		return r.start("", "")
-	case r.usersRun:
-		return r.start("", pattern(others))
+	var indexes []int
+	for i, t := range r.suite.Tests {
+		if chosen[t.Name] {
+			indexes = append(indexes, i)
+		}
 	}
-	return r.start(pattern(tests), "")
+	return r.start(runner.Select(r.suite, r.flags, indexes))
 }
 
-// results are how the tests of a suite ended.
+// results say how the tests of a suite ended.
 type results struct {
-	// ends has each test and subtest that began, as Passed, Failed or Skipped.
+	// ends has Passed, Failed or Skipped for each test and subtest that started.
 	ends map[string]worker.End
-	// said has the first lines of each failure, as far as they were kept.
-	said map[string]string
-	// broken says that the process failed where no test did, as in TestMain.
-	// What it said is under the name "".
+	// output has the first lines of each failure.
+	output map[string]string
+	// broken is set if the process failed although no test did, as in TestMain.
+	// The output of that failure has the name "".
 	broken bool
 	wall   time.Duration
 	peak   int64
 }
 
-// each runs the tests in their order, and goes on after one that ends the process.
-func (r *runner) each(tests []string) (*results, error) {
-	all := &results{ends: map[string]worker.End{}, said: map[string]string{}}
+// each runs the tests in order. If a test ends the process, the rest run in a new process.
+func (r *suiteRunner) each(tests []string) (*results, error) {
+	all := &results{ends: map[string]worker.End{}, output: map[string]string{}}
 	for queue := [][]string{tests}; len(queue) > 0; queue = queue[1:] {
 		run, err := r.only(queue[0])
 		if err != nil {
@@ -71,9 +120,10 @@ func (r *runner) each(tests []string) (*results, error) {
 	return all, nil
 }
 
-// add takes in a run of some tests, and returns the runs that must follow.
+// add records a run of some tests. It returns the groups of tests that must be run again.
 func (all *results) add(tests []string, run *worker.Result) (again [][]string) {
-	all.wall, all.peak = all.wall+run.Wall, max(all.peak, run.PeakMemory)
+	all.wall += run.Wall
+	all.peak = max(all.peak, run.PeakMemory)
 	var failed, unfinished, unstarted []string
 	for _, name := range tests {
 		switch run.Ends[name] {
@@ -89,14 +139,15 @@ func (all *results) add(tests []string, run *worker.Result) (again [][]string) {
 		maps.Copy(all.ends, run.Ends)
 		return nil
 	}
-	// Of several that were under way, any may have ended the process.
+	// If several tests were running, any of them may have ended the process.
 	blamed := len(unfinished) == 1 && len(failed) == 0
 	for name, end := range run.Ends {
 		top, _, _ := strings.Cut(name, "/")
 		if run.Ends[top] == worker.Running && !blamed {
 			continue
 		}
-		if all.ends[name] = end; end == worker.Running && run.Ends[top] == worker.Running {
+		all.ends[name] = end
+		if end == worker.Running && run.Ends[top] == worker.Running {
 			all.ends[name] = worker.Failed
 		}
 	}
@@ -104,10 +155,11 @@ func (all *results) add(tests []string, run *worker.Result) (again [][]string) {
 		failed, unfinished = unfinished, nil
 	}
 	for _, name := range failed {
-		all.said[name] = firstLines(run, name)
+		all.output[name] = firstLines(run, name)
 	}
 	if len(failed)+len(unfinished) == 0 {
-		all.broken, all.said[""] = true, firstLines(run, "")
+		all.broken = true
+		all.output[""] = firstLines(run, "")
 		return nil
 	}
 	if len(unstarted) > 0 {
@@ -123,7 +175,7 @@ func firstLines(run *worker.Result, test string) string {
 	case run.OverTime:
 		lines = []string{fmt.Sprintf("it did not end in %v", run.Wall.Round(time.Second))}
 	case run.OverMemory:
-		lines = []string{"it ran out of the memory that it was given"}
+		lines = []string{"it exceeded its memory limit"}
 	}
 	return strings.Join(append(lines, run.FirstLines(test)...), "\n")
 }

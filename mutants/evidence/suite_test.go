@@ -11,43 +11,50 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/redhanded-go/redhanded/mutants/evidence/internal/delta"
+	"github.com/redhanded-go/redhanded/mutants/internal/effects"
+	"github.com/redhanded-go/redhanded/mutants/internal/gotool"
 	"github.com/redhanded-go/redhanded/mutants/internal/load"
+	"github.com/redhanded-go/redhanded/mutants/internal/runner"
 	"github.com/redhanded-go/redhanded/mutants/internal/worker"
 	"github.com/redhanded-go/redhanded/mutants/mutant"
 )
 
 type ends = map[string]worker.End
 
-// scripted returns a runner of tests that do what their names say. It lets the
-// rules be tried on ends that no real test gives on demand.
-func scripted(names ...string) *runner {
-	r := &runner{suite: &load.Suite{}}
+// scripted returns a runner of tests that do what their names say. It produces
+// results, such as flaky ones, that real tests do not give on demand.
+func scripted(names ...string) *suiteRunner {
+	r := &suiteRunner{suite: &effects.Suite{Suite: &load.Suite{}}}
 	for _, name := range names {
 		r.suite.Tests = append(r.suite.Tests, mutant.Test{Name: name})
 	}
 	runs := 0
-	r.start = func(run, skip string) (*worker.Result, error) {
+	r.start = func(spec runner.Spec) (*worker.Result, error) {
 		runs++
+		selected := func(name string) bool {
+			return regexp.MustCompile(spec.Run).MatchString(name) && (spec.Skip == "" || !regexp.MustCompile(spec.Skip).MatchString(name))
+		}
 		result := &worker.Result{Output: worker.Output{Ends: ends{}}}
 		if slices.Contains(names, "HasABrokenMain") {
 			result.ExitCode = 1
 		}
 		for _, name := range names {
-			if !regexp.MustCompile(run).MatchString(name) || skip != "" && regexp.MustCompile(skip).MatchString(name) {
+			if !selected(name) {
 				continue
 			}
 			end := worker.Passed
 			switch {
 			case name == "Fails", name == "Panics", name == "FailsOnce" && runs == 1, name == "FailsAfterOthers" && len(result.Ends) > 0:
 				end, result.ExitCode = worker.Failed, 1
-			case name == "Exits", name == "Waits" && regexp.MustCompile(run).MatchString("Exits"):
+			case name == "Exits", name == "Waits" && selected("Exits"):
 				end, result.ExitCode = worker.Running, 1
 			case name == "Skips":
 				end = worker.Skipped
 			case name == "Leaks":
 				result.ExitCode = 1
 			}
-			if result.Ends[name] = end; name == "Panics" || name == "Exits" {
+			result.Ends[name] = end
+			if name == "Panics" || name == "Exits" {
 				break
 			}
 		}
@@ -58,28 +65,28 @@ func scripted(names ...string) *runner {
 
 func TestEachGoesOn(t *testing.T) {
 	r := scripted("Fails", "Panics", "Waits", "Exits", "Passes")
-	got, err := r.each(testNames(r.suite))
+	got, err := r.each(testNames(r.suite.Suite))
 	require.NoError(t, err)
 	assert.Equal(t, ends{"Fails": worker.Failed, "Panics": worker.Failed, "Waits": worker.Passed, "Exits": worker.Failed, "Passes": worker.Passed}, got.ends)
 	assert.False(t, got.broken)
 
 	r = scripted("Fails", "Exits")
-	got, err = r.each(testNames(r.suite))
+	got, err = r.each(testNames(r.suite.Suite))
 	require.NoError(t, err)
 	assert.Equal(t, ends{"Fails": worker.Failed, "Exits": worker.Failed}, got.ends)
 	assert.False(t, got.broken)
 }
 
-// newTrial has tests that pass on the head, and are all new.
-func newTrial(tests string) trial {
-	tr := trial{runner: scripted(strings.Fields(tests)...), source: delta.NewSuite(nil), head: &results{ends: ends{}}, altered: map[string]bool{}}
+// newBaseRun returns a run of tests that are all new and pass on the head.
+func newBaseRun(tests string) baseRun {
+	tr := baseRun{suiteRunner: scripted(strings.Fields(tests)...), source: delta.NewSuite(nil), head: &results{ends: ends{}}, altered: map[string]bool{}}
 	for name := range strings.FieldsSeq(tests) {
 		tr.head.ends[name], tr.altered[name] = worker.Passed, true
 	}
 	return tr
 }
 
-func onBase(t *testing.T, tr trial) (got []OnBase) {
+func onBase(t *testing.T, tr baseRun) (got []OnBase) {
 	found, err := tr.run()
 	require.NoError(t, err)
 	for _, test := range found {
@@ -98,7 +105,7 @@ var reds = map[string][]OnBase{
 }
 
 func TestATestThatWasCutShortByAnotherIsNotBlamed(t *testing.T) {
-	all := &results{ends: ends{}, said: map[string]string{}}
+	all := &results{ends: ends{}, output: map[string]string{}}
 	run := &worker.Result{Output: worker.Output{Ends: ends{"Panics": worker.Failed, "Waits": worker.Running, "Waits/sub": worker.Running}}}
 	run.ExitCode = 2
 	assert.Equal(t, [][]string{{"Waits"}}, all.add([]string{"Panics", "Waits"}, run))
@@ -107,7 +114,7 @@ func TestATestThatWasCutShortByAnotherIsNotBlamed(t *testing.T) {
 
 func TestOnlyWhatRepeatsIsRed(t *testing.T) {
 	for tests, want := range reds {
-		assert.Equal(t, want, onBase(t, newTrial(tests)), tests)
+		assert.Equal(t, want, onBase(t, newBaseRun(tests)), tests)
 	}
 }
 
@@ -115,13 +122,14 @@ func TestARunThatCannotStartMakesNoTestRed(t *testing.T) {
 	broken := errors.New("it did not start")
 	for tests := range reds {
 		for n := 1; ; n++ {
-			tr, runs := newTrial(tests), 0
+			tr, runs := newBaseRun(tests), 0
 			start := tr.start
-			tr.start = func(run, skip string) (*worker.Result, error) {
-				if runs++; runs == n {
+			tr.start = func(spec runner.Spec) (*worker.Result, error) {
+				runs++
+				if runs == n {
 					return nil, broken
 				}
-				return start(run, skip)
+				return start(spec)
 			}
 			_, err := tr.run()
 			if runs < n {
@@ -134,20 +142,20 @@ func TestARunThatCannotStartMakesNoTestRed(t *testing.T) {
 
 func TestWhichFailuresOnTheBaseProveNothing(t *testing.T) {
 	for name, c := range map[string]struct {
-		prepare func(*trial)
+		prepare func(*baseRun)
 		want    []OnBase
 	}{
-		"it fails on the head too":   {func(tr *trial) { tr.head.ends["Fails"] = worker.Failed }, []OnBase{Pass}},
-		"it did not run on the head": {func(tr *trial) { delete(tr.head.ends, "Fails") }, []OnBase{Pass}},
-		"it does not build":          {func(tr *trial) { tr.unbuilt = map[string]string{"Fails": "undefined"} }, []OnBase{Build, Pass}},
-		"its set-up does not build": {func(tr *trial) {
+		"it fails on the head too":   {func(tr *baseRun) { tr.head.ends["Fails"] = worker.Failed }, []OnBase{Pass}},
+		"it did not run on the head": {func(tr *baseRun) { delete(tr.head.ends, "Fails") }, []OnBase{Pass}},
+		"it does not build":          {func(tr *baseRun) { tr.unbuilt = map[string]string{"Fails": "undefined"} }, []OnBase{Build, Pass}},
+		"its set-up does not build": {func(tr *baseRun) {
 			tr.source = delta.NewSuite(map[string]string{"a_test.go": "package a\nfunc init() {}"})
 			tr.source.Drop("a_test.go:2:1: undefined")
 		}, []OnBase{Build, Pass}},
-		"an old test is red too, and comes last": {func(tr *trial) { delete(tr.altered, "Fails") }, []OnBase{Pass, Fail}},
-		"an old test that passes is no news":     {func(tr *trial) { delete(tr.altered, "Passes") }, []OnBase{Fail}},
+		"an old test is red too, and comes last": {func(tr *baseRun) { delete(tr.altered, "Fails") }, []OnBase{Pass, Fail}},
+		"an old test that passes is not listed":  {func(tr *baseRun) { delete(tr.altered, "Passes") }, []OnBase{Fail}},
 	} {
-		tr := newTrial("Fails Passes")
+		tr := newBaseRun("Fails Passes")
 		c.prepare(&tr)
 		assert.Equal(t, c.want, onBase(t, tr), name)
 	}
@@ -168,8 +176,12 @@ func TestOnlyTheChosenTestsRunAndTheUsersPatternStands(t *testing.T) {
 	} {
 		r := scripted("A", "B")
 		var got patterns
-		r.usersRun, r.hasMore, r.start = c.usersRun, c.hasMore, func(run, skip string) (*worker.Result, error) {
-			got = patterns{run, skip}
+		if c.usersRun {
+			r.flags, _ = gotool.ParseFlags("-run=.", nil)
+		}
+		r.hasMore = c.hasMore
+		r.start = func(spec runner.Spec) (*worker.Result, error) {
+			got = patterns{spec.Run, spec.Skip}
 			return &worker.Result{}, nil
 		}
 		_, err := r.only(strings.Fields(c.tests))
@@ -179,7 +191,7 @@ func TestOnlyTheChosenTestsRunAndTheUsersPatternStands(t *testing.T) {
 }
 
 func TestSkippedOnTheHeadIsNotRed(t *testing.T) {
-	tr := trial{runner: scripted("Fails"), source: delta.NewSuite(nil), head: &results{ends: ends{"Fails": worker.Skipped}}, altered: map[string]bool{"Fails": true}}
+	tr := baseRun{suiteRunner: scripted("Fails"), source: delta.NewSuite(nil), head: &results{ends: ends{"Fails": worker.Skipped}}, altered: map[string]bool{"Fails": true}}
 	found, err := tr.run()
 	require.NoError(t, err)
 	assert.Equal(t, []Test{{Name: "Fails", OnBase: Skip, Output: "it is skipped on the head"}}, found)

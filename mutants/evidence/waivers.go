@@ -16,15 +16,15 @@ import (
 	"github.com/redhanded-go/redhanded/mutants/report"
 )
 
-// A declared is what the changed mutants.toml files of one side say.
+// declared has the contents of the changed mutants.toml files, in the base or in the head.
 type declared struct {
 	settings config.Settings
-	// entries and rules are by name. Of an entry, Path is set.
+	// entries and rules are keyed by name. Each entry's Path is set.
 	entries map[string]config.Entry
 	rules   map[string]bool
 }
 
-// readDeclared takes what it can, since the base's files need not be valid.
+// readDeclared skips a file that it cannot parse, because the base's files need not be valid.
 func readDeclared(texts map[string]string) declared {
 	d := declared{entries: map[string]config.Entry{}, rules: map[string]bool{}}
 	for name, text := range texts {
@@ -33,7 +33,8 @@ func readDeclared(texts map[string]string) declared {
 			Mutant []config.Entry
 			Rule   []struct{ Name string }
 		}
-		if path.Base(name) != config.FileName || toml.Unmarshal([]byte(strings.TrimPrefix(text, "\ufeff")), &file) != nil {
+		text = strings.TrimPrefix(text, "\ufeff")
+		if path.Base(name) != config.FileName || toml.Unmarshal([]byte(text), &file) != nil {
 			continue
 		}
 		if name == config.FileName {
@@ -50,14 +51,16 @@ func readDeclared(texts map[string]string) declared {
 	return d
 }
 
-// gateSettings decide which mutants and tests there are, and what passes.
-var gateSettings = strings.Fields("only operators exclude min-score baseline tags short tests test-flags timeout memory test-support")
+// gateSettings are the settings that decide which mutants and tests there are, and what passes.
+var gateSettings = strings.Fields(`only operators exclude min-score baseline tags short tests test-flags
+	timeout memory test-support`)
 
+// configWaivers returns the edits to mutants.toml files that can make the gate easier.
 func (g *gatherer) configWaivers() (found []delta.Waiver) {
 	add := func(file, format string, args ...any) {
 		found = append(found, delta.Waiver{File: file, What: fmt.Sprintf(format, args...)})
 	}
-	base, head := readDeclared(g.was), readDeclared(g.is)
+	base, head := readDeclared(g.baseText), readDeclared(g.headText)
 	for _, name := range slices.Sorted(maps.Keys(base.entries)) {
 		was := base.entries[name]
 		is, kept := head.entries[name]
@@ -102,23 +105,25 @@ func setting(value reflect.Value) string {
 	return fmt.Sprint(value)
 }
 
+// baselineWaivers returns the lines that were added to the baseline or removed from it.
 func (g *gatherer) baselineWaivers() (found []delta.Waiver) {
 	if g.Run.Baseline == "" {
 		return nil
 	}
 	name := g.name(g.Run.Baseline)
 	compare := func(these, those, verb string) {
-		known, _ := report.ReadBaseline(strings.NewReader(those)) // if it is damaged, every line is news
+		known, _ := report.ReadBaseline(strings.NewReader(those)) // If it is damaged, every line counts.
 		for line := range strings.Lines(these) {
 			ids, _ := report.ReadBaseline(strings.NewReader(line))
 			for id := range ids {
 				if !known[id] {
-					found = append(found, delta.Waiver{File: name, What: verb + " the baseline line " + strings.TrimSpace(line)})
+					what := verb + " the baseline line " + strings.TrimSpace(line)
+					found = append(found, delta.Waiver{File: name, What: what})
 				}
 			}
 		}
 	}
-	compare(g.is[name], g.was[name], "adds")
-	compare(g.was[name], g.is[name], "removes")
+	compare(g.headText[name], g.baseText[name], "adds")
+	compare(g.baseText[name], g.headText[name], "removes")
 	return found
 }

@@ -1,6 +1,6 @@
 // Package gocache is a GOCACHEPROG that reads the user's build cache and writes
-// to a private one. Builds of mutants are then as quick as the user's own, and
-// leave nothing in the user's cache.
+// to a private cache. Builds of mutants are then as quick as the user's own builds,
+// and add nothing to the user's cache.
 package gocache
 
 import (
@@ -16,7 +16,7 @@ import (
 	"time"
 )
 
-// marker is the argument by which a process knows that it is the program.
+// marker is the argument that tells a process to act as the cache.
 const marker = "redhanded-gocacheprog"
 
 // Setting returns the environment entry that makes the go command use this
@@ -28,7 +28,7 @@ func Setting(shared, private string) (string, error) {
 	}
 	words := []string{self, marker, shared, private}
 	for i, word := range words {
-		// The go command knows both quotes, and no escapes.
+		// The go command accepts single and double quotes, but no escapes.
 		quote := `"`
 		if strings.Contains(word, quote) {
 			quote = `'`
@@ -38,7 +38,8 @@ func Setting(shared, private string) (string, error) {
 	return "GOCACHEPROG=" + strings.Join(words, " "), nil
 }
 
-// Init serves and exits if the go command started this process as its cache.
+// Init returns at once unless the go command started this process as its cache.
+// In that case it serves the requests and exits.
 func Init() {
 	if len(os.Args) != 4 || os.Args[1] != marker {
 		return
@@ -86,7 +87,8 @@ func serve(in io.Reader, out io.Writer, shared, private string) error {
 		res = response{}
 		switch req.Command {
 		case "get":
-			if res = get(shared, req.ActionID); res.Miss {
+			res = get(shared, req.ActionID)
+			if res.Miss {
 				res = get(private, req.ActionID)
 			}
 		case "put":
@@ -102,8 +104,8 @@ func serve(in io.Reader, out io.Writer, shared, private string) error {
 	}
 }
 
-// Both caches have the layout of the go command's own: a line of index for
-// each action, and a file for each output.
+// Both caches have the layout of the go command's own cache. Each action has an
+// index file of one line, and each output has a data file.
 const indexFormat = "v1 %x %x %20d %20d\n"
 
 func path(cache string, id []byte, kind string) string {
@@ -122,7 +124,8 @@ func get(cache string, action []byte) response {
 	if _, err := fmt.Sscanf(string(index), indexFormat, new([]byte), &res.OutputID, &res.Size, &nanos); err != nil {
 		return response{Miss: true}
 	}
-	res.Time, res.DiskPath = new(time.Unix(0, nanos)), path(cache, res.OutputID, "d")
+	res.Time = new(time.Unix(0, nanos))
+	res.DiskPath = path(cache, res.OutputID, "d")
 	if info, err := os.Stat(res.DiskPath); err != nil || !info.Mode().IsRegular() || info.Size() != res.Size {
 		return response{Miss: true}
 	}
@@ -133,7 +136,8 @@ func put(cache string, req request, body []byte) response {
 	output := path(cache, req.OutputID, "d")
 	err := store(output, body)
 	if err == nil {
-		err = store(path(cache, req.ActionID, "a"), fmt.Appendf(nil, indexFormat, req.ActionID, req.OutputID, len(body), time.Now().UnixNano()))
+		index := fmt.Appendf(nil, indexFormat, req.ActionID, req.OutputID, len(body), time.Now().UnixNano())
+		err = store(path(cache, req.ActionID, "a"), index)
 	}
 	if err != nil {
 		return response{Err: err.Error()}
@@ -141,7 +145,7 @@ func put(cache string, req request, body []byte) response {
 	return response{DiskPath: output}
 }
 
-// store is atomic, since a test may run several go commands at once.
+// store writes a file atomically, because a test may run several go commands at once.
 func store(name string, data []byte) error {
 	if err := os.MkdirAll(filepath.Dir(name), 0o700); err != nil {
 		return err

@@ -2,11 +2,12 @@ package gotool
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 )
 
-// Flags are the flags of go test, parted as go test parts them.
+// Flags are the flags of go test, divided by the program that receives them.
 type Flags struct {
 	// Build is for go list and go test -c.
 	Build []string
@@ -14,31 +15,42 @@ type Flags struct {
 	Test []string
 	// Exec is the program that runs the test binary, if there is one.
 	Exec []string
-	// given has the value of every flag, those in GOFLAGS too.
+	// Env has the environment entries that the go command needs to act on these flags.
+	Env []string
+	// given has the value of every flag, including those in GOFLAGS.
 	given map[string]string
 }
 
 var (
 	testSwitches = strings.Fields("benchmem failfast fullpath short v")
-	testValues   = strings.Fields("bench benchtime count cpu parallel run shuffle skip timeout")
-	buildValues  = strings.Fields(`asmflags buildmode compiler covermode coverpkg gccgoflags gcflags installsuffix
+	testValues   = strings.Fields(`bench benchtime blockprofilerate count cpu fuzzminimizetime fuzztime
+		memprofilerate mutexprofilefraction parallel run shuffle skip timeout`)
+	buildValues = strings.Fields(`asmflags buildmode compiler covermode coverpkg gccgoflags gcflags installsuffix
 		ldflags mod modfile overlay p pgo pkgdir tags toolexec exec`)
 	buildSwitches = strings.Fields("a asan buildvcs cover linkshared modcacherw msan race trimpath")
-	// dropped and droppedValues only ask for more output.
-	dropped       = strings.Fields("json work x")
-	droppedValues = strings.Fields("blockprofile coverprofile cpuprofile memprofile mutexprofile outputdir trace vet")
-	// refused would stop the tests from running, or never let them end.
+	// dropped and droppedValues only ask for more output, or for another form of it.
+	dropped       = strings.Fields("artifacts json work x")
+	droppedValues = strings.Fields(`blockprofile coverprofile cpuprofile debug-actiongraph debug-runtime-trace
+		debug-trace memprofile mutexprofile outputdir trace vet`)
+	// refused are the flags with which tests do not run, or never end.
 	refused = strings.Fields("c n o list fuzz")
 )
 
-// ParseFlags parts GOFLAGS and then args, which are as on go test's command line.
+var jsonFlag = regexp.MustCompile(`(^|\s)['"]?--?json(=[^\s'"]*)?['"]?(\s|$)`)
+
+// ParseFlags parses GOFLAGS and then args, which are as on go test's command line.
 func ParseFlags(goflags string, args []string) (Flags, error) {
 	f := Flags{given: map[string]string{}}
 	if err := f.parse(Words(goflags)); err != nil {
 		return Flags{}, fmt.Errorf("GOFLAGS: %w", err)
 	}
-	// The go command reads these from GOFLAGS itself, and drops the ones that
-	// belong to its other subcommands.
+	// With -json, go list and the compiler would print in a form that is not expected.
+	if _, ok := f.given["json"]; ok {
+		// The go command takes an empty variable for an unset one, hence the space.
+		f.Env = []string{"GOFLAGS= " + jsonFlag.ReplaceAllString(goflags, " ")}
+	}
+	// The go command reads the build flags from GOFLAGS itself. It ignores the
+	// flags there that belong to its other subcommands.
 	f.Build = nil
 	f.Test = slices.DeleteFunc(f.Test, func(flag string) bool { return !strings.HasPrefix(flag, "-test.") })
 	return f, f.parse(args)
@@ -54,8 +66,9 @@ func (f *Flags) parse(args []string) error {
 		name = strings.TrimPrefix(name, "test.")
 		if !hasValue {
 			value = "true"
-			if slices.Contains(testValues, name) || slices.Contains(buildValues, name) || slices.Contains(droppedValues, name) {
-				if i++; i == len(args) {
+			if slices.Contains(slices.Concat(testValues, buildValues, droppedValues), name) {
+				i++
+				if i == len(args) {
 					return fmt.Errorf("the flag -%s needs a value", name)
 				}
 				value = args[i]
@@ -82,7 +95,7 @@ func (f *Flags) parse(args []string) error {
 	return nil
 }
 
-// Has reports whether a flag was given, and not as false.
+// Has reports whether a flag was given with a value other than false.
 func (f Flags) Has(name string) bool {
 	value, ok := f.given[name]
 	return ok && value != "false"
@@ -112,4 +125,15 @@ func Words(list string) []string {
 		words = append(words, strings.TrimSpace(word.String()))
 	}
 	return words
+}
+
+// Tags returns the build tags that the flags set.
+func (f Flags) Tags() []string {
+	tags := strings.FieldsFunc(f.given["tags"], func(r rune) bool { return r == ',' || r == ' ' })
+	for _, name := range []string{"race", "msan", "asan"} {
+		if f.Has(name) {
+			tags = append(tags, name)
+		}
+	}
+	return tags
 }

@@ -12,7 +12,7 @@ import (
 	"github.com/redhanded-go/redhanded/mutants/internal/modtest"
 )
 
-func TestFlagsArePartedAsGoTestPartsThem(t *testing.T) {
+func TestFlagsAreDividedAsGoTestDividesThem(t *testing.T) {
 	f, err := ParseFlags(`-mod=mod -short -w '-exec=env A=1'`, []string{"-tags", "a,b", "--race", "-run", "X", "-vet=all", "-update", "yes", "-args", "-tags"})
 	require.NoError(t, err)
 	assert.Equal(t, []string{"-tags=a,b", "-race=true"}, f.Build)
@@ -53,7 +53,7 @@ func TestWords(t *testing.T) {
 	assert.Equal(t, []string{"a", `b "c`, "d 'e", "f", "g"}, Words(` a  'b "c' "d 'e" f "g`))
 }
 
-// A package that a pattern loses takes its tests along, and so its kills.
+// If a pattern lost a package, that package's tests would kill nothing.
 func TestPatternsKeepTheirPackages(t *testing.T) {
 	t.Setenv("GOWORK", "")
 	t.Setenv("GOFLAGS", "")
@@ -127,7 +127,7 @@ replace example.com/again => ../plain
 	assert.Contains(t, p.Rewritten[filepath.Join(dir, "go.work")], "=> ./fork\n")
 }
 
-func TestWhatIsNoProjectIsAnError(t *testing.T) {
+func TestLocateFailsOutsideAValidModule(t *testing.T) {
 	t.Setenv("GOWORK", "off")
 	dir := modtest.New(t, "-- broken/go.mod --\nmodule example.com/broken\nreplace nonsense\n")
 	_, err := Locate(t.Context(), filepath.Join(dir, "broken"))
@@ -138,4 +138,35 @@ func TestWhatIsNoProjectIsAnError(t *testing.T) {
 	t.Setenv("GO111MODULE", "off")
 	_, err = Locate(t.Context(), dir)
 	assert.ErrorIs(t, err, ErrNoModule)
+}
+
+func TestRareFlagsOfGoTest(t *testing.T) {
+	f, err := ParseFlags("", []string{"-artifacts", "-memprofilerate", "1", "-blockprofilerate=2", "-debug-trace", "out", "-fuzztime", "1s"})
+	require.NoError(t, err)
+	assert.Equal(t, []string{"-test.memprofilerate=1", "-test.blockprofilerate=2", "-test.fuzztime=1s"}, f.Test)
+	assert.Empty(t, f.Build)
+}
+
+func TestJSONIsTakenOutOfGOFLAGS(t *testing.T) {
+	for goflags, want := range map[string][]string{
+		"-mod=mod -tags=json":       nil,
+		"-json":                     {"GOFLAGS=  "},
+		"-p=1 --json=true -mod=mod": {"GOFLAGS= -p=1 -mod=mod"},
+	} {
+		f, err := ParseFlags(goflags, nil)
+		require.NoError(t, err)
+		assert.Equal(t, want, f.Env, goflags)
+	}
+}
+
+func TestAnOverlayMayReplaceOnlyFilesOutsideTheProject(t *testing.T) {
+	dir := modtest.New(t, "")
+	p := &Project{Dir: dir, Root: dir}
+	flags, err := ParseFlags("-overlay=overlay.json", nil)
+	require.NoError(t, err)
+	assert.ErrorContains(t, p.CheckOverlay(flags), "-overlay overlay.json: open")
+	for name, refused := range map[string]bool{"a.go": true, filepath.Join(dir, "new", "a_test.go"): true, "../other/a.go": false} {
+		modtest.Write(t, dir, fmt.Sprintf("-- overlay.json --\n{\"Replace\": {%q: \"b.go\"}}\n", name))
+		assert.Equal(t, refused, p.CheckOverlay(flags) != nil, name)
+	}
 }

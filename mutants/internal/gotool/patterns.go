@@ -9,8 +9,8 @@ import (
 	"github.com/redhanded-go/redhanded/mutants/internal/tree"
 )
 
-// Everything is ./... from dir. The go command refuses that above the modules
-// of a workspace.
+// Everything returns patterns that match every package below dir. That is "./..."
+// inside a module. The go command refuses "./..." above the modules of a workspace.
 func (p *Project) Everything(dir string) []string {
 	var patterns []string
 	for _, module := range p.Modules {
@@ -26,13 +26,14 @@ func (p *Project) Everything(dir string) []string {
 	return patterns
 }
 
-// IsPath reports whether a pattern names folders, and not import paths.
+// IsPath reports whether a pattern names directories rather than import paths.
 func IsPath(pattern string) bool {
 	first, _, _ := strings.Cut(filepath.ToSlash(pattern), "/")
 	return first == "." || first == ".." || filepath.IsAbs(pattern)
 }
 
-// Absolute resolves a pattern that is a path, from dir.
+// Absolute makes a path pattern absolute, starting from dir. It follows the symbolic
+// links in a pattern that is absolute already.
 func Absolute(dir, pattern string) string {
 	if !filepath.IsAbs(pattern) {
 		return filepath.Join(dir, pattern)
@@ -46,14 +47,15 @@ func Absolute(dir, pattern string) string {
 	return pattern
 }
 
-// InCopy makes patterns that are paths lead to the same place in a copy, in the
-// plain form in which the go command says what each has matched.
+// InCopy makes path patterns relative to p.Dir, so that they also work in a copy.
+// It cleans all patterns, as the go command does when it reports their matches.
 func (p *Project) InCopy(patterns []string) []string {
 	patterns = slices.Clone(patterns)
 	for i, pattern := range patterns {
 		patterns[i] = path.Clean(pattern)
 		if rel, err := filepath.Rel(p.Dir, Absolute(p.Dir, pattern)); err == nil && IsPath(pattern) {
-			if patterns[i] = filepath.ToSlash(rel); !IsPath(rel) {
+			patterns[i] = filepath.ToSlash(rel)
+			if !IsPath(rel) {
 				patterns[i] = "./" + patterns[i]
 			}
 		}

@@ -1,5 +1,5 @@
-// Package gotool knows how the go command sees a project: where its modules
-// are, and what its flags mean.
+// Package gotool finds a project's modules and interprets flags and package
+// patterns, in the way that the go command does.
 package gotool
 
 import (
@@ -18,26 +18,43 @@ import (
 	"github.com/redhanded-go/redhanded/mutants/internal/tree"
 )
 
-// ErrNoModule means that a folder is in no module or workspace.
+// ErrNoModule means that a directory is not in a module or workspace.
 var ErrNoModule = errors.New("no go.mod")
 
-// A Project is a module or workspace. Its paths are absolute and free of links.
+// A Project is a module or workspace. Its paths are absolute and free of symbolic links.
 type Project struct {
-	// Dir is where the user stands, and patterns start.
+	// Dir is the user's working directory. Relative patterns start there.
 	Dir string
-	// Root holds go.work or, without one, go.mod.
+	// Root is the directory of go.work if there is one, and otherwise that of go.mod.
 	Root string
-	// Modules are the main modules, and Replacements the folders that stand
-	// in for others.
+	// Modules are the directories of the main modules. Replacements are the
+	// directories that replace directives name.
 	Modules, Replacements []string
-	// Rewritten has go.mod and go.work files in which absolute paths to those
-	// folders were made relative, so that they lead into a copy.
+	// Rewritten has, by path, the text that a copy needs for a go.mod or go.work
+	// file. Absolute paths in it are made relative, so they stay within the copy.
 	Rewritten map[string]string
 	// Env is the output of go env.
 	Env map[string]string
 }
 
-// Locate finds the project around dir.
+// Directories returns the directories that a copy of the project needs, starting with Root.
+func (p *Project) Directories() []string {
+	return slices.Concat([]string{p.Root}, p.Modules, p.Replacements)
+}
+
+// Scan lists the files of a copy of the project.
+func (p *Project) Scan() (*tree.Snapshot, error) {
+	snapshot, err := tree.Scan(p.Directories())
+	if err != nil {
+		return nil, err
+	}
+	for path, text := range p.Rewritten {
+		snapshot.Rewrite(path, text)
+	}
+	return snapshot, nil
+}
+
+// Locate finds the project that contains dir.
 func Locate(ctx context.Context, dir string) (*Project, error) {
 	dir, err := filepath.Abs(dir)
 	if err == nil {
@@ -66,8 +83,8 @@ func Locate(ctx context.Context, dir string) (*Project, error) {
 	return p, err
 }
 
-// settings are what a build depends on. Asking for all of go env would start
-// the C compiler.
+// settings are the variables of go env that a build depends on. Asking for all
+// variables would start the C compiler.
 var settings = strings.Fields(`GOMOD GOWORK GOCACHE GOROOT GOVERSION GOFLAGS GOOS GOARCH GOEXE GOEXPERIMENT
 	GOAMD64 GOARM GOARM64 GO386 GOFIPS140 GODEBUG CGO_ENABLED CC CXX`)
 
@@ -126,8 +143,9 @@ func (p *Project) followReplacements(file *modfile.FileSyntax, replacements []*m
 	}
 }
 
-// follow returns the folder that path, the last word of a line, stands for. If
-// it is absolute or leads through a link, the line is made to say the plain way.
+// follow returns the directory named by path, which is the last word of line. If
+// path is absolute or contains a symbolic link, follow rewrites the line to use a
+// direct relative path.
 func (p *Project) follow(file *modfile.FileSyntax, line *modfile.Line, path string) string {
 	from := filepath.Dir(file.Name)
 	written := filepath.Clean(path)

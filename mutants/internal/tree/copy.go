@@ -12,116 +12,175 @@ import (
 	"syscall"
 )
 
-// A Copy is a snapshot's files in a folder of their own, with some of them
-// replaced. It serves one goroutine at a time.
+// A Copy has a snapshot's files in a directory of its own, with an overlay
+// applied. It is not safe for concurrent use.
 type Copy struct {
 	Dir      string
 	snapshot *Snapshot
-	// want is what each path should be now.
-	want map[string]entry
-	// under is what the overlay hides, with nil where it adds a file.
-	under   map[string]*entry
-	overlay *Overlay
-	watch   watcher
-	// filled is set once the copy has been whole. From then on, a file that
-	// must be fetched again has to be what it was.
-	filled bool
+	watch    watcher
+	overlay  *Overlay
+	// applied has the entries that the overlay replaces or adds.
+	applied map[string]entry
+	// saved has the entries that an overlay has replaced at some time, with their
+	// text. They can be restored even if the user has edited the original.
+	saved map[string]entry
+	// absent has the files that could not be read when the copy was filled.
+	absent map[string]bool
+	// filling is set while files are copied for the first time. At any other
+	// time it is an error if the user's file has changed.
+	filling bool
+	// partial is set while the copy lacks the files outside the modules.
+	partial bool
+	// unshared counts the shared files that this copy has replaced with its own.
+	unshared int
 }
 
-// An Overlay gives files another text, or adds them. Its keys are paths from
-// the snapshot's Base. It is compared by address, and must not change.
+// An Overlay replaces or adds files. It maps a name in the snapshot to the file's
+// text. Overlays are compared by address, and must not be modified.
 type Overlay map[string]string
 
-// A watcher spares a walk over a copy that nothing has touched.
-type watcher interface {
-	add(dir string)
-	// touched reports whether anything may have changed since it was last asked.
-	touched() bool
-	close()
-}
-
-// blind is the watcher where the system offers none.
-type blind struct{}
-
-func (blind) add(string)    {}
-func (blind) touched() bool { return true }
-func (blind) close()        {}
-
 // Copy writes the snapshot's files into dir.
-func (s *Snapshot) Copy(dir string) (*Copy, error) {
-	return s.copy(dir, newWatcher())
-}
+func (s *Snapshot) Copy(dir string) (*Copy, error) { return s.copy(dir, newWatcher()) }
 
 func (s *Snapshot) copy(dir string, watch watcher) (*Copy, error) {
-	c := &Copy{Dir: dir, snapshot: s, want: maps.Clone(s.entries), under: map[string]*entry{}, watch: watch}
-	if err := c.repair(); err != nil {
+	c := &Copy{Dir: dir, snapshot: s, watch: watch, saved: map[string]entry{}, absent: map[string]bool{}}
+	c.partial = s.store != nil && !s.outerNeeded
+	if err := c.fill(); err != nil {
 		c.Close()
 		return nil, err
 	}
-	c.filled = true
-	c.watch.touched()
 	return c, nil
 }
 
-// Close stops watching the copy. Its files go with the scratch folder.
+// Complete adds the files outside the modules, if the copy lacks them. Loading
+// packages does not need them, so a run that starts no test need not copy them.
+func (c *Copy) Complete() error {
+	if !c.partial {
+		return nil
+	}
+	c.partial = false
+	return c.fill()
+}
+
+func (c *Copy) fill() error {
+	c.filling = true
+	err := c.repair(".", changes{all: true})
+	c.filling = false
+	c.watch.changed() // Discard the events that the repair caused.
+	return err
+}
+
+// Close stops watching the copy. It does not remove the files.
 func (c *Copy) Close() { c.watch.close() }
 
 // Path returns where a path of the user's is in the copy.
 func (c *Copy) Path(path string) string { return filepath.Join(c.Dir, c.snapshot.Rel(path)) }
 
-// Reset undoes whatever has happened to the copy, and lays overlay, which may
-// be nil, over it.
+// Disturbed reports whether a test, in any copy, has written to a shared file
+// since the last Reset. A run in this copy may then have read what another run
+// wrote, and must be repeated. Reset gives the copy its own instance of the file.
+func (c *Copy) Disturbed() bool { return len(c.snapshot.store.writtenSince(c.unshared)) > 0 }
+
+// Reset undoes all changes to the copy, and applies overlay, which may be nil.
 func (c *Copy) Reset(overlay *Overlay) error {
-	if c.watch.touched() {
-		if err := c.repair(); err != nil {
-			return err
-		}
+	if err := c.reset(overlay); err != nil {
+		c.watch.close()
+		c.watch = noWatcher{} // Any file may now be wrong.
+		return err
 	}
-	if overlay != c.overlay {
-		if err := c.lay(overlay); err != nil {
-			c.watch.close()
-			c.watch = blind{} // the files are now in no known state
-			return err
-		}
-	}
-	c.watch.touched()
+	c.watch.changed() // Discard the events that the repair caused.
 	return nil
 }
 
-func (c *Copy) lay(overlay *Overlay) error {
-	changed := slices.Collect(maps.Keys(c.under))
-	for name, hidden := range c.under {
-		if delete(c.want, name); hidden != nil {
-			c.want[name] = *hidden
+func (c *Copy) reset(overlay *Overlay) error {
+	changed := c.watch.changed()
+	// A repair starts at the top, and must find its way to each changed directory.
+	for _, dir := range slices.Collect(maps.Keys(changed.dirs)) {
+		for ; dir != "."; dir = filepath.Dir(dir) {
+			changed.dirs[filepath.Dir(dir)] = true
 		}
 	}
-	clear(c.under)
-	c.overlay = overlay
+	written := c.snapshot.store.writtenSince(c.unshared)
+	if changed.all || len(changed.dirs) > 0 {
+		if err := c.repair(".", changed); err != nil {
+			return err
+		}
+	}
+	if err := c.recreate(written); err != nil {
+		return err
+	}
+	c.unshared += len(written)
+	if overlay == c.overlay {
+		return nil
+	}
+	return c.apply(overlay)
+}
+
+// want returns what the copy should have at name.
+func (c *Copy) want(name string) (entry, bool) {
+	if e, ok := c.applied[name]; ok {
+		return e, true
+	}
+	return c.original(name)
+}
+
+// original returns what the copy should have at name without an overlay.
+func (c *Copy) original(name string) (entry, bool) {
+	if e, ok := c.saved[name]; ok {
+		return e, true
+	}
+	e, ok := c.snapshot.entries[name]
+	return e, ok && !c.absent[name] && (!c.partial || !e.outer)
+}
+
+// apply replaces the current overlay.
+func (c *Copy) apply(overlay *Overlay) error {
+	var texts Overlay
 	if overlay != nil {
-		for name, text := range *overlay {
-			if dir := filepath.Dir(name); !c.want[dir].mode.IsDir() {
-				c.under[dir], c.want[dir] = nil, entry{mode: fs.ModeDir | 0o755}
-				changed = append(changed, dir)
-			}
-			hidden, err := c.remember(name)
-			if err != nil {
+		texts = *overlay
+	}
+	applied := map[string]entry{}
+	for name, text := range texts {
+		if dir, _ := c.original(filepath.Dir(name)); !dir.mode.IsDir() {
+			applied[filepath.Dir(name)] = entry{mode: fs.ModeDir | 0o755}
+		}
+		e := written(text)
+		if old, ok := c.original(name); ok && old.mode.IsRegular() {
+			e.mode = old.mode
+			if err := c.save(name, old); err != nil {
 				return err
 			}
-			e := written(text)
-			if hidden != nil && hidden.mode.IsRegular() {
-				e.mode = hidden.mode
-			}
-			c.under[name], c.want[name] = hidden, e
-			changed = append(changed, name)
 		}
+		applied[name] = e
 	}
-	slices.Sort(changed)
-	for _, name := range slices.Compact(changed) {
+	names := slices.AppendSeq(slices.Collect(maps.Keys(c.applied)), maps.Keys(applied))
+	slices.Sort(names)
+	c.overlay = overlay
+	c.applied = applied
+	return c.recreate(slices.Compact(names))
+}
+
+// save keeps the text of a file that an overlay is about to replace.
+func (c *Copy) save(name string, e entry) error {
+	if e.text != nil {
+		return nil
+	}
+	data, err := os.ReadFile(filepath.Join(c.Dir, name))
+	if err == nil {
+		e.text = new(string(data))
+		c.saved[name] = e
+	}
+	return err
+}
+
+// recreate removes the named files, and creates those that should exist.
+func (c *Copy) recreate(names []string) error {
+	for _, name := range names {
 		if err := Remove(filepath.Join(c.Dir, name)); err != nil {
 			return err
 		}
-		if _, ok := c.want[name]; ok {
-			if err := c.create(name); err != nil {
+		if e, ok := c.want(name); ok {
+			if err := c.create(name, e); err != nil {
 				return err
 			}
 		}
@@ -129,68 +188,57 @@ func (c *Copy) lay(overlay *Overlay) error {
 	return nil
 }
 
-// remember keeps the text of a file that is about to be hidden, so that the
-// user may go on editing theirs.
-func (c *Copy) remember(name string) (*entry, error) {
-	e, ok := c.want[name]
-	if !ok {
-		return nil, nil
-	}
-	if e.text == nil && e.mode.IsRegular() {
-		data, err := os.ReadFile(filepath.Join(c.Dir, name))
-		if err != nil {
-			return nil, err
-		}
-		e.text = new(string(data))
-	}
-	return &e, nil
-}
-
-// repair removes what differs from want, and creates what is then missing.
-func (c *Copy) repair() error {
-	missing := maps.Clone(c.want)
-	err := filepath.WalkDir(c.Dir, func(path string, d fs.DirEntry, err error) error {
-		if errors.Is(err, fs.ErrNotExist) {
-			return nil
-		} else if err != nil {
+// repair restores what should be at name. It descends into a directory only if
+// the directory is among the changes or had to be created.
+func (c *Copy) repair(name string, changed changes) error {
+	path := filepath.Join(c.Dir, name)
+	want, wanted := c.want(name)
+	info, err := os.Lstat(path)
+	if err == nil && (!wanted || !c.intact(path, info, want)) {
+		if err := Remove(path); err != nil {
 			return err
 		}
-		name, _ := filepath.Rel(c.Dir, path)
-		if want, ok := c.want[name]; ok && c.intact(path, d, want) {
-			delete(missing, name)
-			if d.IsDir() {
-				c.watch.add(path) // it may be a new folder of the old name
-			}
-			return nil
-		}
-		if err := Remove(path); err != nil || !d.IsDir() {
+		info = nil
+	}
+	if !wanted {
+		return nil
+	}
+	if info == nil {
+		if err := c.create(name, want); err != nil {
 			return err
 		}
-		return fs.SkipDir
-	})
+	}
+	if !want.mode.IsDir() || info != nil && !changed.all && !changed.dirs[name] {
+		return nil
+	}
+	c.watch.add(path, name) // It may be a new directory with the old name.
+	found, err := os.ReadDir(path)
 	if err != nil {
 		return err
 	}
-	for _, name := range slices.SortedFunc(maps.Keys(missing), func(a, b string) int { return depthKey(a) - depthKey(b) }) {
-		if err := c.create(name); err != nil {
+	names := slices.Clone(c.snapshot.children[name])
+	for added := range c.applied {
+		if filepath.Dir(added) == name {
+			names = append(names, added)
+		}
+	}
+	for _, d := range found {
+		names = append(names, filepath.Join(name, d.Name()))
+	}
+	slices.Sort(names)
+	for _, child := range slices.Compact(names) {
+		if err := c.repair(child, changed); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// depthKey puts a folder before what it holds.
-func depthKey(name string) int {
-	if name == "." {
-		return 0
-	}
-	return len(name)
-}
-
-func (c *Copy) intact(path string, d fs.DirEntry, want entry) bool {
-	info, err := d.Info()
+// intact reports whether the file at path is as wanted. It corrects the
+// permissions of a directory, since that is cheaper than replacing it.
+func (c *Copy) intact(path string, info fs.FileInfo, want entry) bool {
 	switch {
-	case err != nil || info.Mode().Type() != want.mode.Type():
+	case info.Mode().Type() != want.mode.Type():
 		return false
 	case want.mode.Type() == fs.ModeSymlink:
 		link, _ := os.Readlink(path)
@@ -198,7 +246,7 @@ func (c *Copy) intact(path string, d fs.DirEntry, want entry) bool {
 	case want.mode.IsDir():
 		return info.Mode() == want.mode || os.Chmod(path, want.mode.Perm()) == nil
 	}
-	return info.Mode() == want.mode && info.Size() == want.size && info.ModTime().Equal(want.modified)
+	return info.Mode() == want.mode && want.matches(info)
 }
 
 func (c *Copy) target(link entry) string {
@@ -208,53 +256,69 @@ func (c *Copy) target(link entry) string {
 	return link.link
 }
 
-func (c *Copy) create(name string) error {
-	path, e := filepath.Join(c.Dir, name), c.want[name]
-	switch e.mode.Type() {
-	case fs.ModeSymlink:
+func (c *Copy) create(name string, e entry) error {
+	path := filepath.Join(c.Dir, name)
+	fetch := func(to string) error { return c.fetch(name, e, to) }
+	switch {
+	case e.mode.Type() == fs.ModeSymlink:
 		return os.Symlink(c.target(e), path)
-	case fs.ModeDir:
+	case e.mode.IsDir():
 		if err := os.MkdirAll(path, e.mode.Perm()); err != nil {
 			return err
 		}
-		defer c.watch.add(path)
+		defer c.watch.add(path, name)
 		return os.Chmod(path, e.mode.Perm())
+	case e.text != nil:
+		return errors.Join(WriteFile(path, []byte(*e.text), e.mode), os.Chtimes(path, e.modified, e.modified))
+	case e.shared && c.snapshot.store != nil && c.snapshot.store.link(name, path, fetch):
+		return nil
 	}
-	if e.text != nil {
-		if err := WriteFile(path, []byte(*e.text), e.mode); err != nil {
-			return err
-		}
-		return os.Chtimes(path, e.modified, e.modified)
+	err := fetch(path)
+	if errors.Is(err, errUnreadable) {
+		c.absent[name] = true
+		return nil
+	}
+	return err
+}
+
+var errUnreadable = errors.New("the file cannot be read")
+
+// fetch copies the user's file to the path to.
+func (c *Copy) fetch(name string, e entry, to string) error {
+	if e.size == 0 {
+		// The original is not needed. It may be a log that is growing, as with "| tee run.log".
+		return errors.Join(WriteFile(to, nil, e.mode), os.Chtimes(to, e.modified, e.modified))
 	}
 	from, err := os.Open(filepath.Join(c.snapshot.Base, name))
-	if errors.Is(err, fs.ErrPermission) || errors.Is(err, fs.ErrNotExist) && !c.filled {
-		delete(c.want, name)
-		return nil
+	if errors.Is(err, fs.ErrPermission) || errors.Is(err, fs.ErrNotExist) && c.filling {
+		return errUnreadable
 	} else if err != nil {
 		return err
 	}
 	defer from.Close()
-	if info, err := from.Stat(); err != nil {
+	info, err := from.Stat()
+	if err != nil {
 		return err
-	} else if c.filled && (info.Size() != e.size || !info.ModTime().Equal(e.modified)) {
+	}
+	if !c.filling && !e.matches(info) {
 		return fmt.Errorf("%s was changed during the run: run again", from.Name())
 	}
-	if err := write(path, e.mode, func(to *os.File) error { _, err := io.Copy(to, from); return err }); err != nil {
+	if err := write(to, e.mode, func(f *os.File) error { _, err := io.Copy(f, from); return err }); err != nil {
 		return err
 	}
-	return os.Chtimes(path, e.modified, e.modified)
+	return os.Chtimes(to, e.modified, e.modified)
 }
 
-// WriteFile is [os.WriteFile] with exactly the given permissions, for a file
-// that may be run as soon as it is written.
+// WriteFile is like [os.WriteFile], but sets exactly the given permissions, and
+// the file can be executed as soon as WriteFile returns.
 func WriteFile(path string, data []byte, mode fs.FileMode) error {
 	return write(path, mode, func(f *os.File) error { _, err := f.Write(data); return err })
 }
 
 func write(path string, mode fs.FileMode, fill func(*os.File) error) error {
 	if mode&0o111 != 0 {
-		// A child forked meanwhile would hold the file open for writing, and
-		// running it would fail with ETXTBSY.
+		// A child that was forked meanwhile would hold the file open for writing,
+		// and executing the file would fail with ETXTBSY.
 		syscall.ForkLock.RLock()
 		defer syscall.ForkLock.RUnlock()
 	}

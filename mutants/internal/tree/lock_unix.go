@@ -25,7 +25,8 @@ func tryLock(name string) (*os.File, error) {
 	return f, nil
 }
 
-// stillNamed is false when the last holder removed the file after we opened it.
+// stillNamed reports whether f is still the file at its path. The previous holder
+// of the lock may have removed it after it was opened.
 func stillNamed(f *os.File) bool {
 	held, err1 := f.Stat()
 	named, err2 := os.Stat(f.Name())
@@ -37,6 +38,7 @@ func unlock(f *os.File) {
 	f.Close()
 }
 
+// ours reports whether the current user owns a file.
 func ours(info fs.FileInfo) bool {
 	stat, ok := info.Sys().(*syscall.Stat_t)
 	return ok && int(stat.Uid) == os.Geteuid()

@@ -24,11 +24,11 @@ func tryLock(name string) (*os.File, error) {
 	return f, nil
 }
 
-// unlock closes first: Windows does not remove an open file.
+// unlock closes the file first, because Windows cannot remove an open file.
 func unlock(f *os.File) {
 	f.Close()
 	os.Remove(f.Name())
 }
 
-// ours is always true, since each user has a temporary folder of their own.
+// ours returns true, because each user has their own temporary directory.
 func ours(fs.FileInfo) bool { return true }

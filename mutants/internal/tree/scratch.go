@@ -1,6 +1,7 @@
 package tree
 
 import (
+	"crypto/rand"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -8,31 +9,36 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"strings"
 )
 
-// A Scratch is the temporary folder of one run. A lock in it shows that its
-// owner lives, so the next run can sweep up after one that was killed.
+// A Scratch is the temporary directory of one run. The run holds a lock in it, so
+// a later run can tell when the owner was killed, and remove the directory.
 type Scratch struct {
 	Dir  string
 	lock *os.File
 }
 
-const lockName = "lock"
+const (
+	lockName   = "lock"
+	tempPrefix = "temp-"
+)
 
 var (
 	scratchName = regexp.MustCompile(`^mutate-[0-9a-f]{4}-\d+$`)
 	errLocked   = errors.New("in use")
 )
 
-// NewScratch sweeps up, and makes an empty folder. Its path is the same for
-// each run on one root, because Go's build cache is keyed by path.
+// NewScratch removes the directories of killed runs, and creates an empty one.
+// Successive runs on one root get the same path, because the keys of Go's build
+// cache include the path.
 func NewScratch(root string) (*Scratch, error) {
 	temp, err := filepath.Abs(os.TempDir())
 	if err == nil {
 		temp, err = filepath.EvalSymlinks(temp)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("no temporary folder (set TMPDIR): %w", err)
+		return nil, fmt.Errorf("no temporary directory (set TMPDIR): %w", err)
 	}
 	sweep(temp)
 	hash := sha256.Sum256([]byte(root))
@@ -41,14 +47,14 @@ func NewScratch(root string) (*Scratch, error) {
 		if err := os.Mkdir(dir, 0o700); errors.Is(err, fs.ErrExist) {
 			continue
 		} else if err != nil {
-			return nil, fmt.Errorf("making a temporary folder: %w", err)
+			return nil, fmt.Errorf("making a temporary directory: %w", err)
 		}
 		s, err := claim(dir)
 		if errors.Is(err, errLocked) || errors.Is(err, fs.ErrNotExist) {
-			continue // another run's sweep came between
+			continue // Another run's sweep took the new directory.
 		}
 		if err != nil {
-			return nil, errors.Join(fmt.Errorf("making a temporary folder: %w", err), os.Remove(dir))
+			return nil, errors.Join(fmt.Errorf("making a temporary directory: %w", err), os.Remove(dir))
 		}
 		return s, nil
 	}
@@ -64,7 +70,7 @@ func sweep(temp string) {
 			continue
 		}
 		if s, err := claim(filepath.Join(temp, entry.Name())); err == nil {
-			_ = s.Close() // what cannot be removed is not this run's fault
+			_ = s.Close() // Another run's leftovers must not fail this run.
 		}
 	}
 }
@@ -77,29 +83,67 @@ func claim(dir string) (*Scratch, error) {
 	return &Scratch{Dir: dir, lock: lock}, nil
 }
 
-// Close removes the folder. The lock goes last, so that no other run moves in
-// before the folder is empty.
+// NewTemp creates an empty directory for use as a test's TMPDIR. [Scratch.Close]
+// removes it. It is beside s.Dir and has a name of three characters, because the
+// path of a Unix socket has room for only about 100 bytes.
+func (s *Scratch) NewTemp() (string, error) {
+	for {
+		name := rand.Text()[:3]
+		dir := filepath.Join(filepath.Dir(s.Dir), name)
+		if err := os.Mkdir(dir, 0o700); errors.Is(err, fs.ErrExist) {
+			continue
+		} else if err != nil {
+			return "", err
+		}
+		// This record lets a later run remove the directory if this run is killed.
+		if err := os.WriteFile(filepath.Join(s.Dir, tempPrefix+name), nil, 0o600); err != nil {
+			return "", errors.Join(err, os.Remove(dir))
+		}
+		return dir, nil
+	}
+}
+
+// Empty makes dir an empty directory, whatever a test has done to it. It keeps the
+// directory itself if it can, so that no other process can take the name.
+func Empty(dir string) error {
+	if info, err := os.Lstat(dir); err != nil || !info.IsDir() || !ours(info) || os.Chmod(dir, 0o700) != nil {
+		return errors.Join(Remove(dir), os.Mkdir(dir, 0o700))
+	}
+	entries, err := os.ReadDir(dir)
+	for _, entry := range entries {
+		err = errors.Join(err, Remove(filepath.Join(dir, entry.Name())))
+	}
+	return err
+}
+
+// Close removes the directory, and those that [Scratch.NewTemp] created. It
+// releases the lock last, so that no other run uses the directory before it is empty.
 func (s *Scratch) Close() error {
 	entries, err := os.ReadDir(s.Dir)
 	for _, entry := range entries {
+		if name, ok := strings.CutPrefix(entry.Name(), tempPrefix); ok && len(name) == 3 {
+			temp := filepath.Join(filepath.Dir(s.Dir), name)
+			if info, missing := os.Lstat(temp); missing == nil && ours(info) {
+				err = errors.Join(err, Remove(temp))
+			}
+		}
 		if entry.Name() != lockName {
 			err = errors.Join(err, Remove(filepath.Join(s.Dir, entry.Name())))
 		}
 	}
 	unlock(s.lock)
-	_ = os.Remove(s.Dir) // fails only if a sweep has come in, which then removes it
+	_ = os.Remove(s.Dir) // This fails only if another run's sweep is about to remove it.
 	return err
 }
 
-// Remove is [os.RemoveAll] for a folder in which tests have been at work, and
-// may have taken permissions away.
+// Remove is like [os.RemoveAll], but restores any permissions that a test took away.
 func Remove(path string) error {
 	if os.RemoveAll(path) == nil {
 		return nil
 	}
 	_ = filepath.WalkDir(path, func(name string, entry fs.DirEntry, _ error) error {
 		if entry != nil && entry.IsDir() {
-			_ = os.Chmod(name, 0o700) // RemoveAll reports what still stands in the way
+			_ = os.Chmod(name, 0o700) // If this fails, so does RemoveAll.
 		}
 		return nil
 	})

@@ -1,162 +1,132 @@
-// Package tree keeps disposable copies of the user's files, and repairs a copy
-// that a test has changed.
+// Package tree makes disposable copies of the user's files, and repairs a copy
+// after a test has changed it.
+//
+// A [Snapshot] lists the files once. Each worker has its own [Copy] of them, in
+// the run's [Scratch] directory. No path in a copy leads back to a file that the
+// snapshot lists, so a mutant cannot damage such a file.
 package tree
 
 import (
-	"errors"
 	"io/fs"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
+	"sync"
 	"time"
 )
 
 // A Snapshot lists the files to copy, as they were when the run began.
 type Snapshot struct {
-	// Base is the nearest folder that holds all the others. Paths in a
-	// snapshot and its copies start from it.
-	Base    string
+	// Base is the deepest directory that contains all the files. A name in a
+	// snapshot or a copy is a path relative to Base.
+	Base string
+	// Omitted has the paths outside the modules that exceed the limits on a copy.
+	Omitted []string
+
 	roots   []string
 	entries map[string]entry
+	// children has the names of the entries of each directory.
+	children map[string][]string
+	// store is nil unless the copies share files.
+	store *store
+	// outerNeeded is set if a link in a module leads to an outer file.
+	outerNeeded bool
 }
 
+// An entry describes a file, a directory or a symbolic link.
 type entry struct {
 	mode     fs.FileMode
 	size     int64
 	modified time.Time
-	// link is where a symbolic link leads: a path from Base if inside is set,
-	// and otherwise the link's text.
+	// link is the target of a symbolic link. If inside is set it is a name in
+	// the snapshot. Otherwise it is the text to put in the link.
 	link   string
 	inside bool
-	// text stands in for the user's file, if it is not nil.
+	// text, if it is not nil, is used in place of the contents of the user's file.
 	text *string
+	// outer is set for what is in the repository but outside the modules.
+	outer bool
+	// shared is set for a file that copies may share. See [Snapshot.Share].
+	shared bool
+	// output is set for this process's own standard output or standard error.
+	output bool
 }
 
-// Scan lists the given folders, which are absolute and free of links.
-func Scan(roots []string) (*Snapshot, error) {
-	s := &Snapshot{Base: roots[0], entries: map[string]entry{}}
-	for _, root := range roots {
-		for !Within(s.Base, root) && filepath.Dir(s.Base) != s.Base {
-			s.Base = filepath.Dir(s.Base)
-		}
-		if !slices.ContainsFunc(roots, func(other string) bool { return other != root && Within(other, root) }) {
-			s.roots = append(s.roots, root)
-		}
-	}
-	for _, root := range s.roots {
-		s.addFolders(s.Rel(root))
-		if err := filepath.WalkDir(root, s.visit); err != nil {
-			return nil, err
-		}
-	}
-	return s, nil
-}
+// Holds reports whether a path of the user's is in a directory that is copied.
+func (s *Snapshot) Holds(path string) bool { return withinAny(s.roots, path) }
 
-// Holds reports whether a path of the user's lies in the folders that are copied.
-func (s *Snapshot) Holds(path string) bool {
-	return slices.ContainsFunc(s.roots, func(root string) bool { return Within(root, path) })
-}
-
-// Rel turns an absolute path below Base into a path from Base.
+// Rel returns the name of an absolute path below Base.
 func (s *Snapshot) Rel(path string) string {
 	rel, _ := filepath.Rel(s.Base, path)
 	return rel
 }
 
-// Names returns the paths of all files, links and folders, sorted.
-func (s *Snapshot) Names() []string { return slices.Sorted(maps.Keys(s.entries)) }
+// Names returns the sorted names of all files, links and directories, except
+// for this process's own output.
+func (s *Snapshot) Names() (names []string) {
+	for name, e := range s.entries {
+		if !e.output {
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	return names
+}
 
-// Changed reports whether the user's file at a path from Base, of which info is
-// the Lstat or nil, has been edited, made or removed since it was listed.
+// Changed reports whether the user's file has been edited, created or removed
+// since it was listed. The info is the result of Lstat, or nil if that failed.
 func (s *Snapshot) Changed(name string, info fs.FileInfo) bool {
 	e, listed := s.entries[name]
 	switch {
 	case !listed:
-		dir, ok := s.entries[filepath.Dir(name)]
-		return ok && dir.mode.IsDir() && info != nil && info.Mode().IsRegular() && info.Name() != ".git" && s.Holds(filepath.Join(s.Base, name))
+		created := info != nil && info.Mode().IsRegular() && info.Name() != ".git"
+		return created && s.entries[filepath.Dir(name)].mode.IsDir() && s.Holds(filepath.Join(s.Base, name))
 	case e.text != nil || !e.mode.IsRegular():
 		return false
 	}
-	return info == nil || info.Size() != e.size || !info.ModTime().Equal(e.modified)
+	return info == nil || !e.matches(info)
 }
 
-// Rewrite gives every copy the text in place of the user's file.
-func (s *Snapshot) Rewrite(path, text string) {
-	s.addFolders(filepath.Dir(s.Rel(path)))
-	s.entries[s.Rel(path)] = written(text)
+// matches reports whether a file has the size and the modification time of e.
+func (e entry) matches(info fs.FileInfo) bool {
+	return info.Size() == e.size && info.ModTime().Equal(e.modified)
 }
 
-// written describes a file of our own. Its time is in the past, so that any
-// later write shows, and is new, because the go command's index of a folder
-// trusts size and time.
+// Rewrite makes every copy have text in place of the user's file at path.
+func (s *Snapshot) Rewrite(path, text string) { s.add(s.Rel(path), written(text)) }
+
+// written returns the entry for a generated file. Its time is in the past, so
+// that a later write changes it. The time is also new for each call, because the
+// go command's index of a directory trusts a file's size and time.
 func written(text string) entry {
 	return entry{mode: 0o644, size: int64(len(text)), modified: time.Now().Add(-time.Second), text: &text}
 }
 
-func (s *Snapshot) addFolders(rel string) {
-	for ; ; rel = filepath.Dir(rel) {
-		if _, ok := s.entries[rel]; !ok {
-			s.entries[rel] = entry{mode: fs.ModeDir | 0o755}
-		}
-		if rel == "." {
-			return
-		}
+// add sets the entry for name, and adds the directories above it that are missing.
+func (s *Snapshot) add(name string, e entry) {
+	_, listed := s.entries[name]
+	s.entries[name] = e
+	if listed || name == "." {
+		return
+	}
+	dir := filepath.Dir(name)
+	s.children[dir] = append(s.children[dir], name)
+	if _, ok := s.entries[dir]; !ok {
+		s.add(dir, entry{mode: fs.ModeDir | 0o755})
 	}
 }
 
-func (s *Snapshot) visit(path string, d fs.DirEntry, err error) error {
-	var info fs.FileInfo
-	if err == nil {
-		info, err = d.Info()
-	}
-	if errors.Is(err, fs.ErrPermission) || errors.Is(err, fs.ErrNotExist) {
-		return nil // tests could not have read it either
-	} else if err != nil {
-		return err
-	}
-	inGit := filepath.Base(filepath.Dir(path)) == ".git"
-	switch mode := info.Mode(); {
-	case mode.IsDir() && (scratchName.MatchString(d.Name()) || inGit && d.Name() != "refs" && d.Name() != "objects"):
-		return fs.SkipDir
-	case mode.IsDir() && inGit && d.Name() == "objects":
-		// Git can borrow objects, and never writes to the lender.
-		s.Rewrite(filepath.Join(path, "info", "alternates"), path+"\n")
-		return fs.SkipDir
-	case mode.IsDir():
-		s.entries[s.Rel(path)] = entry{mode: fs.ModeDir | mode.Perm() | 0o700}
-	case d.Name() == ".git":
-		// A worktree's pointer would lead git back to the user's index.
-	case mode.IsRegular() && inGit && d.Name() == "index":
-		// Even git status writes it, in a copy and at home, so it must not be fetched again.
-		data, err := os.ReadFile(path)
-		s.entries[s.Rel(path)] = entry{mode: mode.Perm(), size: int64(len(data)), modified: info.ModTime(), text: new(string(data))}
-		return err
-	case mode.IsRegular():
-		s.entries[s.Rel(path)] = entry{mode: mode.Perm(), size: info.Size(), modified: info.ModTime()}
-	case mode&fs.ModeSymlink != 0:
-		return s.addLink(path)
-	}
-	return nil
+// IsOwnOutput reports whether a file is this process's standard output or
+// standard error, as run.log is in "mutate run > run.log".
+func IsOwnOutput(info fs.FileInfo) bool {
+	return slices.ContainsFunc(streams(), func(stream fs.FileInfo) bool { return os.SameFile(stream, info) })
 }
 
-// addLink arranges that a link into the tree leads into the copy, and that
-// any other link leads where it did.
-func (s *Snapshot) addLink(path string) error {
-	text, err := os.Readlink(path)
-	if err != nil {
-		return err
+var streams = sync.OnceValue(func() (infos []fs.FileInfo) {
+	for _, stream := range []*os.File{os.Stdout, os.Stderr} {
+		if info, err := stream.Stat(); err == nil {
+			infos = append(infos, info)
+		}
 	}
-	target := text
-	if !filepath.IsAbs(target) {
-		target = filepath.Join(filepath.Dir(path), text)
-	}
-	e := entry{mode: fs.ModeSymlink, link: target}
-	if resolved := Resolve(target); !filepath.IsAbs(text) && s.Holds(target) && filepath.IsLocal(filepath.Join(s.Rel(filepath.Dir(path)), text)) {
-		e.link = text
-	} else if s.Holds(resolved) {
-		e.link, e.inside = s.Rel(resolved), true
-	}
-	s.entries[s.Rel(path)] = e
-	return nil
-}
+	return infos
+})

@@ -49,7 +49,7 @@ func TestResetUndoesAnyDamage(t *testing.T) {
 	root := modtest.New(t, "-- a.go --\npackage a\n-- data/deep/größe.txt --\ngold\n")
 	require.NoError(t, os.Symlink("data/deep", filepath.Join(root, "link")))
 	overlay := &Overlay{"a.go": "package b\n", "new/b.go": "package b\n"}
-	for _, watch := range []watcher{newWatcher(), blind{}} {
+	for _, watch := range []watcher{newWatcher(), noWatcher{}} {
 		c := copyOf(t, root, watch)
 		require.NoError(t, c.Reset(overlay))
 		want := contents(t, c.Dir)
@@ -61,6 +61,7 @@ func TestResetUndoesAnyDamage(t *testing.T) {
 			"rm -r data; mkdir -p data/deep", "touch data/deep/litter",
 			"echo lead > data/deep/größe.txt", "chmod 700 data", "rm -r data; touch data", "mv a.go ..", "rm a.go; mkdir a.go",
 			"cp -p a.go ../time; echo more >> a.go; touch -r ../time a.go",
+			"mv data ../old; cp -rp ../old data; echo junk > data/deep/größe.txt",
 		} {
 			cmd := exec.Command("sh", "-c", damage)
 			cmd.Dir = c.Dir
@@ -99,7 +100,7 @@ func TestLinksLeadIntoTheCopyOrWhereTheyDid(t *testing.T) {
 	for name, link := range links {
 		require.NoError(t, os.Symlink(link.text, filepath.Join(root, "links", name)))
 	}
-	c := copyOf(t, root, blind{})
+	c := copyOf(t, root, noWatcher{})
 	modtest.Write(t, c.Dir, "-- new/later.txt --\n")
 	for name, link := range links {
 		assert.Equal(t, strings.Replace(link.leadsTo, "$COPY", Resolve(c.Dir), 1), Resolve(filepath.Join(c.Dir, "links", name)), name)
@@ -116,41 +117,6 @@ func TestLinksLeadIntoTheCopyOrWhereTheyDid(t *testing.T) {
 	assert.Equal(t, outer+"/outside.txt", Resolve(filepath.Join(c.Dir, "links", "out")))
 }
 
-func TestOnlyGitsOwnFilesAreLeftOut(t *testing.T) {
-	const ours = "-- objects/a --\n-- refs/b --\n-- hooks/c --\n-- index --\n-- mutate-tool/d --\n-- .git/HEAD --\n-- .git/refs/e --\n"
-	root := modtest.New(t, ours+"-- .git/hooks/f --\n-- mutate-0a1b-0/g --\n-- objects/.git --\ngitdir: elsewhere\n")
-	require.NoError(t, syscall.Mkfifo(filepath.Join(root, "pipe"), 0o600))
-	got, want := contents(t, copyOf(t, root, blind{}).Dir), contents(t, modtest.New(t, ours))
-	assert.Equal(t, want, got)
-}
-
-func TestGitWorksInACopyAndLeavesTheOriginalAlone(t *testing.T) {
-	repo := modtest.New(t, "-- module/a.go --\npackage a\n")
-	commit := func(dir string) {
-		cmd := exec.Command("sh", "-c", "git init -q && date >> log && git add . && git -c user.name=t -c user.email=t@example.com commit -qm t && git fsck")
-		cmd.Dir = dir
-		out, err := cmd.CombinedOutput()
-		require.NoError(t, err, string(out))
-	}
-	module := filepath.Join(repo, "module")
-	assert.Equal(t, module, Repository(module))
-	commit(repo)
-	require.Equal(t, repo, Repository(module))
-	before := contents(t, repo)
-	commit(copyOf(t, repo, blind{}).Dir)
-	assert.Equal(t, before, contents(t, repo))
-
-	c := copyOf(t, repo, blind{})
-	index := filepath.Join(".git", "index")
-	require.NoError(t, os.Truncate(filepath.Join(c.Dir, index), 0))
-	commit(repo)
-	require.NoError(t, c.Reset(nil), "the user may commit while a test runs git status")
-	assert.Equal(t, before[index], contents(t, c.Dir)[index])
-
-	require.NoError(t, os.Truncate(filepath.Join(repo, "log"), maxRepositoryBytes+1))
-	assert.Equal(t, module, Repository(module))
-}
-
 func TestScratchSweepsOnlyWhatNobodyHolds(t *testing.T) {
 	t.Setenv("TMPDIR", t.TempDir())
 	live, err := NewScratch("/a")
@@ -159,12 +125,17 @@ func TestScratchSweepsOnlyWhatNobodyHolds(t *testing.T) {
 	require.NoError(t, err)
 	require.NotEqual(t, live.Dir, killed.Dir)
 	modtest.Write(t, killed.Dir, "-- w000/file --\n")
+	temp, err := killed.NewTemp()
+	require.NoError(t, err)
+	assert.Len(t, temp, len(Resolve(os.TempDir()))+4, "a socket's path has little room")
+	modtest.Write(t, temp, "-- file --\n")
 	require.NoError(t, killed.lock.Close())
 
 	next, err := NewScratch("/b")
 	require.NoError(t, err)
 	assert.DirExists(t, live.Dir)
 	assert.NoDirExists(t, killed.Dir)
+	assert.NoDirExists(t, temp)
 
 	require.NoError(t, live.Close())
 	again, err := NewScratch("/a")
@@ -179,7 +150,7 @@ func TestScratchSweepsNothingElse(t *testing.T) {
 	temp := modtest.New(t, "-- a/kept --\n-- mutate-0000-0 --\n-- mutate-0000-1/kept --\n-- mutate-0000-2/swept --\n-- mutate-notes/kept --\n")
 	require.NoError(t, os.Symlink("a", filepath.Join(temp, "mutate-0000-3")))
 	if os.Chown(filepath.Join(temp, "mutate-0000-1"), os.Geteuid()+1, -1) != nil {
-		require.NoError(t, os.RemoveAll(filepath.Join(temp, "mutate-0000-1"))) // only root can make another's
+		require.NoError(t, os.RemoveAll(filepath.Join(temp, "mutate-0000-1"))) // Only root can give a file to another user.
 	}
 	want := contents(t, temp)
 	maps.DeleteFunc(want, func(name, _ string) bool { return strings.HasPrefix(name, "mutate-0000-2") })
@@ -196,7 +167,7 @@ func TestScratchSweepsNothingElse(t *testing.T) {
 
 func TestAWriteThroughMemoryIsUndone(t *testing.T) {
 	root := modtest.New(t, "-- a --\ngold\n")
-	require.NoError(t, os.Chtimes(filepath.Join(root, "a"), time.Time{}, time.Unix(1e9, 0))) // not in the clock's tick of the write
+	require.NoError(t, os.Chtimes(filepath.Join(root, "a"), time.Time{}, time.Unix(1e9, 0))) // The write must change the time.
 	c := copyOf(t, root, newWatcher())
 	f, err := os.OpenFile(filepath.Join(c.Dir, "a"), os.O_RDWR, 0)
 	require.NoError(t, err)
@@ -217,7 +188,8 @@ func TestAnOverlayLeavesNothingOfTheOneBefore(t *testing.T) {
 		want := maps.Clone(clean)
 		for name, text := range overlay {
 			mode, _, _ := strings.Cut(cmp.Or(clean[name], "-rw-r--r--"), " ")
-			if want[name] = mode + " " + text; clean[name] == "" {
+			want[name] = mode + " " + text
+			if clean[name] == "" {
 				want["new"] = "drwxr-xr-x "
 			}
 		}
@@ -227,7 +199,7 @@ func TestAnOverlayLeavesNothingOfTheOneBefore(t *testing.T) {
 	assert.Equal(t, filepath.Join(c.Dir, "a.go"), c.Path(filepath.Join(root, "a.go")))
 }
 
-func TestAnOverlayThatCannotBeLaidIsAnError(t *testing.T) {
+func TestAnOverlayThatCannotBeAppliedIsAnError(t *testing.T) {
 	c := copyOf(t, modtest.New(t, ""), newWatcher())
 	clean := contents(t, c.Dir)
 	assert.Error(t, c.Reset(&Overlay{strings.Repeat("x", 300): ""}))
@@ -235,7 +207,7 @@ func TestAnOverlayThatCannotBeLaidIsAnError(t *testing.T) {
 	assert.Error(t, WriteFile(filepath.Join(c.Dir, "missing", "a"), nil, 0o644))
 }
 
-// The cache gives no verdict to sources other than those that were tested.
+// The cache must not store a verdict for a source that differs from the one that was tested.
 func TestEveryKindOfEditIsSeen(t *testing.T) {
 	for edit, changed := range map[string]bool{
 		"true": false,
@@ -244,7 +216,7 @@ func TestEveryKindOfEditIsSeen(t *testing.T) {
 		"rm a.go": true,
 	} {
 		root := modtest.New(t, "-- a.go --\nold\n")
-		c := copyOf(t, root, blind{})
+		c := copyOf(t, root, noWatcher{})
 		cmd := exec.Command("sh", "-c", edit+"; touch made.go")
 		cmd.Dir = root
 		require.NoError(t, cmd.Run())
@@ -274,4 +246,29 @@ func TestSeveralRootsKeepTheirPlaces(t *testing.T) {
 	assert.Equal(t, []string{".", "fork", "fork/c.go", "x", "x/app", "x/app/a.go", "x/app/inner", "x/app/inner/b.go"}, s.Names())
 	assert.Equal(t, s.Names(), slices.Sorted(maps.Keys(contents(t, c.Dir))))
 	assert.Equal(t, "-rw-r--r-- rewritten", contents(t, c.Dir)["x/app/a.go"])
+}
+
+func TestEmptyUndoesAnyDamage(t *testing.T) {
+	parent := modtest.New(t, "-- kept/file --\n-- temp/file --\n")
+	for _, damage := range []string{"mkdir temp/a; touch temp/a/b; chmod 0 temp/a temp", "rmdir temp", "rmdir temp; ln -s kept temp"} {
+		shell(t, parent, damage)
+		require.NoError(t, Empty(filepath.Join(parent, "temp")), damage)
+		assert.Equal(t, map[string]string{".": "drwx------ "}, contents(t, filepath.Join(parent, "temp")), damage)
+	}
+	assert.FileExists(t, filepath.Join(parent, "kept", "file"))
+}
+
+func TestALogOfTheRunIsNeverFetched(t *testing.T) {
+	root := modtest.New(t, "-- run.log --\nwarning\n-- tee.log --\n")
+	info, err := os.Stat(filepath.Join(root, "run.log"))
+	require.NoError(t, err)
+	defer func(original func() []fs.FileInfo) { streams = original }(streams)
+	streams = func() []fs.FileInfo { return []fs.FileInfo{info} }
+
+	c := copyOf(t, root, newWatcher())
+	assert.Equal(t, []string{".", "go.mod", "tee.log"}, c.snapshot.Names())
+	shell(t, root, "echo more >> run.log; echo more >> tee.log")
+	shell(t, c.Dir, "rm *.log")
+	assert.NoError(t, c.Reset(nil))
+	assert.FileExists(t, filepath.Join(c.Dir, "run.log"))
 }

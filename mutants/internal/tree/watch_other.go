@@ -2,4 +2,4 @@
 
 package tree
 
-func newWatcher() watcher { return blind{} }
+func newWatcher() watcher { return noWatcher{} }

@@ -21,17 +21,17 @@ import (
 	"github.com/redhanded-go/redhanded/mutants/mutant"
 )
 
-// A Build is one form of the source, and the test binaries made of it.
+// A Build is one version of the source, with the test binaries that are built from it.
 type Build struct {
 	name string
-	// files gives the changed files, for a worker with that control folder.
+	// files returns the changed files, given a worker's control directory.
 	files func(control string) tree.Overlay
-	// own is the overlay of a mutant, whose build serves one worker, and stays
-	// out of the user's cache.
+	// own is set for the build of one mutant, and is its overlay. Only one worker
+	// uses such a build, and it is kept out of the user's build cache.
 	own *tree.Overlay
 
 	mu sync.Mutex
-	// made has, by package, the binary that the others are copies of.
+	// made has the binary of each package. Each worker runs its own copy of it.
 	made map[string]binary
 }
 
@@ -40,17 +40,17 @@ type binary struct {
 	by   *Worker
 }
 
-// Shared returns a build that all workers may use. A nil files changes nothing.
+// Shared returns a build that all workers may use. If files is nil, the source is unchanged.
 func (p *Pool) Shared(files func(control string) tree.Overlay) *Build {
 	return &Build{name: strconv.FormatInt(p.builds.Add(1), 10), files: files, made: map[string]binary{}}
 }
 
-// Mutated returns the build of one mutant, for one worker. The worker's next
-// such build takes its place.
+// Mutated returns the build of one mutant, for use by one worker. That worker's
+// next such build replaces it.
 func (p *Pool) Mutated(m mutant.Mutant, sources map[string]string) *Build {
 	files := tree.Overlay{}
 	for _, name := range m.Files() {
-		// A link is followed, so that every way to the file leads to the mutant.
+		// Mutate a link's target, so that every path to the file has the mutant.
 		path := filepath.Join(p.Project.Root, filepath.FromSlash(name))
 		if target, err := filepath.EvalSymlinks(path); err == nil && p.snapshot.Holds(target) {
 			path = target
@@ -70,12 +70,12 @@ func (b *Build) overlay(w *Worker) *tree.Overlay {
 	return w.overlays[b]
 }
 
-// A BuildError is the compiler's refusal.
+// A BuildError means that the compiler rejected the source.
 type BuildError struct{ Output string }
 
 func (e *BuildError) Error() string { return "the code does not build:\n" + e.Output }
 
-// Compile builds the test binaries of packages, those that it has not yet.
+// Compile builds the test binaries of packages, except those that b already has.
 func (w *Worker) Compile(ctx context.Context, b *Build, packages ...string) error {
 	b.mu.Lock()
 	defer b.mu.Unlock()
@@ -92,14 +92,15 @@ func (w *Worker) Compile(ctx context.Context, b *Build, packages ...string) erro
 		packages = slices.DeleteFunc(packages, func(pkg string) bool {
 			fits := !slices.Contains(names, w.binaryName(pkg))
 			if fits {
-				batch, names = append(batch, pkg), append(names, w.binaryName(pkg))
+				batch = append(batch, pkg)
+				names = append(names, w.binaryName(pkg))
 			}
 			return fits
 		})
 		dir := filepath.Join(out, strconv.Itoa(len(b.made)))
 		args := []string{"test", "-c", "-vet=off", "-o", dir + string(filepath.Separator)}
 		if !w.pool.Flags.Has("ldflags") {
-			args = append(args, "-ldflags=-s -w") // as go test links what it is about to run
+			args = append(args, "-ldflags=-s -w") // go test also strips a binary that it only runs.
 		}
 		if err := w.buildTests(ctx, b, args, batch); err != nil {
 			return err
@@ -117,9 +118,10 @@ func (w *Worker) binaryName(pkg string) string {
 	return path.Base(majorVersion.ReplaceAllString(pkg, "")) + ".test" + w.pool.Project.Env["GOEXE"]
 }
 
-// Check compiles packages, and their tests if asked to, and links nothing.
+// Check compiles packages without linking. If tests is set it also compiles their tests.
 func (w *Worker) Check(ctx context.Context, b *Build, tests bool, packages ...string) error {
-	return w.goBuild(ctx, b, nil, []string{"list", "-export", "-f={{/* errors only */}}", "-test=" + strconv.FormatBool(tests)}, packages)
+	args := []string{"list", "-export", "-f={{/* errors only */}}", "-test=" + strconv.FormatBool(tests)}
+	return w.goBuild(ctx, b, nil, args, packages)
 }
 
 func (w *Worker) goBuild(ctx context.Context, b *Build, hooks *observe.Hooks, args, packages []string) error {
@@ -137,19 +139,19 @@ func (w *Worker) goBuild(ctx context.Context, b *Build, hooks *observe.Hooks, ar
 	}
 	cmd.Env = append(cmd.Env, hooks.Env...)
 	if os.Getenv("GOGC") == "" {
-		cmd.Env = append(cmd.Env, "GOGC=400") // the toolchain is a third quicker
+		cmd.Env = append(cmd.Env, "GOGC=400") // This makes the toolchain about a third faster.
 	}
 	r, err := w.capture(ctx, cmd, Limits{}, false)
 	switch {
 	case err != nil || !r.Failed():
 		return err
 	case r.OutOfResources || r.Signal != 0 || strings.Contains(r.Text, "signal: killed"):
-		return fmt.Errorf("go %s failed for want of disk, memory or processes: %s", args[0], strings.TrimSpace(r.Text))
+		return fmt.Errorf("go %s lacked disk space, memory or processes: %s", args[0], strings.TrimSpace(r.Text))
 	}
 	return &BuildError{strings.TrimSpace(r.Text)}
 }
 
-// maxCache bounds a worker's private build cache.
+// maxCache is the size at which a worker's private build cache is emptied.
 const maxCache = 512 << 20
 
 func (w *Worker) trimCache() error {
@@ -160,7 +162,7 @@ func (w *Worker) trimCache() error {
 				size += info.Size()
 			}
 		}
-		return nil // there may be no cache yet
+		return nil // There may be no cache yet.
 	})
 	if size < maxCache {
 		return nil
@@ -170,12 +172,12 @@ func (w *Worker) trimCache() error {
 
 // binary returns the worker's own test binary of a package.
 //
-// A binary holds the paths of its sources, by which tests find their files,
-// and that of the control folder. Changing the worker's number in them costs
-// milliseconds, where building again would cost seconds for each worker.
+// A binary contains the path of the control directory, and the paths of its
+// sources, which tests use to find their files. Changing the worker's number in
+// those paths takes milliseconds. Building again would take seconds for each worker.
 func (w *Worker) binary(ctx context.Context, b *Build, pkg string) (string, error) {
 	if runtime.GOOS == "darwin" && b.own == nil {
-		b = w.unshared(b) // a changed binary would lose its signature
+		b = w.privateBuild(b) // Changing a binary would invalidate its signature.
 	}
 	if err := w.Compile(ctx, b, pkg); err != nil {
 		return "", err
@@ -206,18 +208,19 @@ func (w *Worker) binary(ctx context.Context, b *Build, pkg string) (string, erro
 		rest = rest[at:]
 		copy(rest, to)
 	}
-	if err := cmp.Or(tree.Remove(own), makeFolders(filepath.Dir(own)), tree.WriteFile(own, data, 0o755)); err != nil {
+	err = cmp.Or(tree.Remove(own), os.MkdirAll(filepath.Dir(own), 0o700), tree.WriteFile(own, data, 0o755))
+	if err != nil {
 		return "", err
 	}
 	w.binaries[own], err = os.Stat(own)
 	return own, err
 }
 
-// unshared returns a twin of b that only this worker builds.
-func (w *Worker) unshared(b *Build) *Build {
-	if w.twins[b] == nil {
-		w.twins[b] = w.pool.Shared(b.files)
-		w.overlays[w.twins[b]] = b.overlay(w)
+// privateBuild returns a build with the source of b, which only this worker compiles.
+func (w *Worker) privateBuild(b *Build) *Build {
+	if w.privateBuilds[b] == nil {
+		w.privateBuilds[b] = w.pool.Shared(b.files)
+		w.overlays[w.privateBuilds[b]] = b.overlay(w)
 	}
-	return w.twins[b]
+	return w.privateBuilds[b]
 }

@@ -120,7 +120,7 @@ func (w *Worker) accesses(events []observe.Event) (a Accesses) {
 			a.Inputs = append(a.Inputs, Input{Env: true, Any: true})
 		case e.Op == observe.Bind:
 			a.BindsPort = true
-		case e.Name == "" || !inCopy && tree.Within(w.pool.scratch.Dir, e.Name) || perProcessPath.MatchString(e.Name):
+		case e.Name == "" || !inCopy && w.isTemporary(e.Name) || perProcessPath.MatchString(e.Name):
 		case e.Op == observe.Write || e.Op == observe.Truncate:
 			truncated[e.Name] = truncated[e.Name] || e.Op == observe.Truncate
 			if !inCopy && !isKernelPath(e.Name) {

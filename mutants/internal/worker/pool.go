@@ -1,39 +1,41 @@
-// Package worker is where processes start: builds, tests and judges, each in a
-// worker's own copy of the project, under its own supervisor.
+// Package worker starts the processes of a run: builds, tests and custom commands.
+// Each worker has its own copy of the project and its own supervisor.
+//
+// The program must call [drain.Init] and [gocache.Init] when it starts, as
+// package mutants does.
 package worker
 
 import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
-	"slices"
 	"sync"
 	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/redhanded-go/redhanded/drain"
+	"github.com/redhanded-go/redhanded/internal/text"
 	"github.com/redhanded-go/redhanded/mutants/internal/gotool"
 	"github.com/redhanded-go/redhanded/mutants/internal/tree"
 )
 
-// MaxWorkers is what three digits can number. The folders of all workers have
-// names of one length, so that a binary can be moved from one to another.
+// MaxWorkers is the largest size of a pool. Each worker's directory is numbered
+// with three digits, so the paths in a binary can be changed to another worker's.
 const MaxWorkers = 1000
 
-// Config says what a pool is for.
+// Config describes a pool.
 type Config struct {
 	Project *gotool.Project
 	Flags   gotool.Flags
 	Workers int
-	// Isolate asks for PID namespaces, and Require refuses to go without.
+	// Isolate asks for PID namespaces, and Require refuses to run without them.
 	Isolate, Require bool
 	Warn             func(string)
 }
 
-// A Pool is the workers of one run, and their temporary folder.
+// A Pool has the workers of one run and their temporary directory.
 type Pool struct {
 	Config
 	Workers  []*Worker
@@ -41,11 +43,12 @@ type Pool struct {
 	snapshot *tree.Snapshot
 	builds   atomic.Int64
 	observer observer
-	warned   sync.Once
+	// warned and warnedOfOmitted keep a warning from being repeated for each worker.
+	warned, warnedOfOmitted sync.Once
 }
 
-// NewPool makes the first worker's copy, from which the project is loaded. The
-// others are made when they are first used.
+// NewPool makes the first worker's copy, from which the project is loaded. Each
+// other worker makes its copy when it is first used.
 func NewPool(c Config) (*Pool, error) {
 	scratch, err := tree.NewScratch(c.Project.Root)
 	if err != nil {
@@ -53,14 +56,13 @@ func NewPool(c Config) (*Pool, error) {
 	}
 	p := &Pool{Config: c, scratch: scratch}
 	for i := range c.Workers {
-		p.Workers = append(p.Workers, &Worker{pool: p, index: i, dir: filepath.Join(scratch.Dir, fmt.Sprintf("w%03d", i))})
+		dir := filepath.Join(scratch.Dir, fmt.Sprintf("w%03d", i))
+		p.Workers = append(p.Workers, &Worker{pool: p, index: i, dir: dir})
 	}
-	p.snapshot, err = tree.Scan(slices.Concat([]string{tree.Repository(c.Project.Root)}, c.Project.Modules, c.Project.Replacements))
+	p.snapshot, err = c.Project.Scan()
 	if err == nil {
-		for path, text := range c.Project.Rewritten {
-			p.snapshot.Rewrite(path, text)
-		}
-		err = p.Workers[0].furnish()
+		p.snapshot.Share(filepath.Join(scratch.Dir, "shared"))
+		err = p.Workers[0].makeCopy()
 	}
 	if err != nil {
 		return nil, errors.Join(err, p.Close())
@@ -68,20 +70,31 @@ func NewPool(c Config) (*Pool, error) {
 	return p, nil
 }
 
+// warnOfOmitted tells the user of the files that are too many or too large to copy.
+func (p *Pool) warnOfOmitted() {
+	if omitted := p.snapshot.Omitted; len(omitted) > 0 && p.Warn != nil {
+		p.Warn(fmt.Sprintf("the repository is too large to copy whole, so tests will not find %s outside the module, "+
+			"such as %s", text.Count(len(omitted), "path", "paths"), omitted[0]))
+	}
+}
+
 // Snapshot returns the files that the workers have copies of.
 func (p *Pool) Snapshot() *tree.Snapshot { return p.snapshot }
 
-// Close ends every process, and removes every file.
+// Close ends the workers' processes and removes their files.
 func (p *Pool) Close() error {
 	var group errgroup.Group
 	for _, w := range p.Workers {
 		group.Go(w.close)
 	}
+	if p.snapshot != nil {
+		defer p.snapshot.Close()
+	}
 	return errors.Join(group.Wait(), p.scratch.Close())
 }
 
-// Each hands the numbers below n, in order, to whichever worker is free. It
-// stops at the first error.
+// Each calls do for each i from 0 to n-1, in order, with whichever worker is
+// free. It stops at the first error.
 func (p *Pool) Each(ctx context.Context, n int, do func(ctx context.Context, w *Worker, i int) error) error {
 	group, ctx := errgroup.WithContext(ctx)
 	var next atomic.Int64
@@ -101,8 +114,8 @@ func (p *Pool) Each(ctx context.Context, n int, do func(ctx context.Context, w *
 	return group.Wait()
 }
 
-// supervise starts the strongest supervisor that is allowed and to be had, or
-// returns nil where there is none.
+// supervise starts a supervisor, in a PID namespace if that is wanted and
+// available. It returns nil on a system that has no supervisors.
 func (p *Pool) supervise() (*drain.Supervisor, error) {
 	if p.Isolate {
 		s, err := drain.NewIsolatedSupervisor()
@@ -110,10 +123,11 @@ func (p *Pool) supervise() (*drain.Supervisor, error) {
 			return s, err
 		}
 		if p.Require {
-			return nil, fmt.Errorf("--isolate require: there is no PID namespace to be had here: %w", err)
+			return nil, fmt.Errorf("--isolate require: no PID namespace is available here: %w", err)
 		}
 		p.warned.Do(func() {
-			p.Warn("no PID namespace is to be had here, so a mutant can signal your other processes; --isolate require refuses to run without one")
+			p.Warn("no PID namespace is available here, so a mutant can signal your other processes; " +
+				"--isolate require refuses to run without one")
 		})
 	}
 	s, err := drain.NewSupervisor()
@@ -121,13 +135,4 @@ func (p *Pool) supervise() (*drain.Supervisor, error) {
 		return nil, nil
 	}
 	return s, err
-}
-
-func makeFolders(dirs ...string) error {
-	for _, dir := range dirs {
-		if err := os.MkdirAll(dir, 0o700); err != nil {
-			return err
-		}
-	}
-	return nil
 }

@@ -89,6 +89,9 @@ func (w *Worker) Test(ctx context.Context, b *Build, t Test, limits Limits) (*Re
 	if err != nil {
 		return nil, err
 	}
+	if w.copy.Disturbed() {
+		return w.Test(ctx, b, t, limits)
+	}
 	if t.Log {
 		r.Accesses = w.readLog(log, w.Path(dir), t.Suite.Deps)
 	}

@@ -21,29 +21,35 @@ import (
 	"github.com/redhanded-go/redhanded/mutants/internal/tree"
 )
 
-// A Worker runs one process at a time.
+// A Worker runs one process at a time, in its own copy of the project.
 type Worker struct {
 	pool  *Pool
 	index int
 	dir   string
 	copy  *tree.Copy
-	// env is for the go command, and privateCache keeps it out of the user's cache.
-	env          []string
+	// temp is the TMPDIR of the worker's processes.
+	temp string
+	env  []string
+	// privateCache is the environment entry that keeps a build out of the user's build cache.
 	privateCache string
 	supervisor   *drain.Supervisor
 	supervised   bool
-	// binaries are the test binaries that it has. overlays and twins are its
-	// forms of the builds that are shared.
+	// binaries has the worker's test binaries by path, as they were when written.
 	binaries map[string]os.FileInfo
+	// overlays has the worker's overlay for each shared build.
 	overlays map[*Build]*tree.Overlay
-	twins    map[*Build]*Build
+	// privateBuilds has the worker's replacement for each shared build. See [Worker.privateBuild].
+	privateBuilds map[*Build]*Build
 }
 
-// temp is short, since the path of a socket has room for about 100 bytes.
-func (w *Worker) temp() string { return filepath.Join(w.pool.scratch.Dir, strconv.Itoa(w.index)) }
-
+// control is the directory through which a woven binary gets settings and returns events.
 func (w *Worker) control() string { return filepath.Join(w.dir, "control") }
 func (w *Worker) cache() string   { return filepath.Join(w.dir, "cache") }
+
+// isTemporary reports whether a path is in a directory that lasts only for this run.
+func (w *Worker) isTemporary(path string) bool {
+	return tree.Within(w.pool.scratch.Dir, path) || tree.Within(w.temp, path)
+}
 
 // Path returns where a path of the user's is in the worker's copy.
 func (w *Worker) Path(path string) string {
@@ -53,7 +59,7 @@ func (w *Worker) Path(path string) string {
 // Env returns the environment for a go command in the worker's copy.
 func (w *Worker) Env() []string { return slices.Clip(w.env) }
 
-// Scrub makes the paths in a message lead to the user's files.
+// Scrub replaces the copy's paths in a message with the paths of the user's files.
 func (w *Worker) Scrub(text string) string {
 	root := w.pool.Project.Root
 	return strings.NewReplacer(
@@ -62,32 +68,51 @@ func (w *Worker) Scrub(text string) string {
 	).Replace(text)
 }
 
-func (w *Worker) furnish() (err error) {
+// makeCopy creates the worker's directories and its copy, unless they exist.
+func (w *Worker) makeCopy() (err error) {
 	if w.copy != nil {
 		return nil
 	}
-	project := w.pool.Project
-	if w.privateCache, err = gocache.Setting(project.Env["GOCACHE"], w.cache()); err != nil {
+	if w.privateCache, err = gocache.Setting(w.pool.Project.Env["GOCACHE"], w.cache()); err != nil {
 		return err
 	}
-	w.binaries, w.overlays, w.twins = map[string]os.FileInfo{}, map[*Build]*tree.Overlay{}, map[*Build]*Build{}
-	w.env = append(os.Environ(), "TMPDIR="+w.temp(), "MUTATE_WORKER="+strconv.Itoa(w.index))
-	if runtime.GOOS == "windows" {
-		w.env = append(w.env, "TMP="+w.temp(), "TEMP="+w.temp())
+	w.binaries = map[string]os.FileInfo{}
+	w.overlays = map[*Build]*tree.Overlay{}
+	w.privateBuilds = map[*Build]*Build{}
+	w.temp, err = w.pool.scratch.NewTemp()
+	if err == nil {
+		w.env = w.environment()
+		err = os.MkdirAll(w.control(), 0o700)
 	}
-	if os.Getenv("GOTMPDIR") != "" {
-		w.env = append(w.env, "GOTMPDIR="+w.temp())
-	}
-	if work := os.Getenv("GOWORK"); filepath.IsAbs(work) {
-		w.env = append(w.env, "GOWORK="+w.Path(filepath.Join(project.Root, filepath.Base(work))))
-	}
-	if err = makeFolders(w.temp(), w.control()); err == nil {
+	if err == nil {
 		w.copy, err = w.pool.snapshot.Copy(w.Path(w.pool.snapshot.Base))
 	}
-	if err != nil {
-		return fmt.Errorf("copying the project to %s: %w", filepath.Dir(w.pool.scratch.Dir), err)
+	return w.copyError(err)
+}
+
+func (w *Worker) copyError(err error) error {
+	if err == nil {
+		return nil
 	}
-	return nil
+	return fmt.Errorf("copying the project to %s: %w", filepath.Dir(w.pool.scratch.Dir), err)
+}
+
+func (w *Worker) environment() []string {
+	env := slices.Concat(tree.Environ(), w.pool.Flags.Env)
+	env = append(env, "TMPDIR="+w.temp, "MUTATE_WORKER="+strconv.Itoa(w.index))
+	if runtime.GOOS == "windows" {
+		env = append(env, "TMP="+w.temp, "TEMP="+w.temp)
+	}
+	if os.Getenv("GOTMPDIR") != "" {
+		env = append(env, "GOTMPDIR="+w.temp)
+	}
+	if work := os.Getenv("GOWORK"); filepath.IsAbs(work) {
+		env = append(env, "GOWORK="+w.Path(filepath.Join(w.pool.Project.Root, filepath.Base(work))))
+	}
+	// The temporary directory may be inside the user's repository. Git must not
+	// find that repository when a test has removed the .git of the copy.
+	ceilings := append([]string{w.dir}, filepath.SplitList(os.Getenv("GIT_CEILING_DIRECTORIES"))...)
+	return append(env, "GIT_CEILING_DIRECTORIES="+strings.Join(ceilings, string(filepath.ListSeparator)))
 }
 
 func (w *Worker) close() error {
@@ -97,7 +122,7 @@ func (w *Worker) close() error {
 	return errors.Join(w.supervisor.Close(), tree.Remove(w.dir))
 }
 
-// Prepare gives the worker its copy and its supervisor, if it has none yet.
+// Prepare gives the worker its supervisor and a complete copy, unless it has them.
 func (w *Worker) Prepare() (err error) {
 	if !w.supervised {
 		if w.supervisor, err = w.pool.supervise(); err != nil {
@@ -105,46 +130,48 @@ func (w *Worker) Prepare() (err error) {
 		}
 		w.supervised = true
 	}
-	return w.furnish()
+	if err := w.makeCopy(); err != nil {
+		return err
+	}
+	w.pool.warnedOfOmitted.Do(w.pool.warnOfOmitted)
+	return w.copyError(w.copy.Complete())
 }
 
-// reset makes the copy that of a build, and the temporary folder empty.
+// reset gives the copy the source of b, and empties the worker's TMPDIR.
 func (w *Worker) reset(b *Build) error {
 	if err := w.Prepare(); err != nil {
 		return err
 	}
-	if left, err := os.ReadDir(w.temp()); err != nil || len(left) > 0 || os.Chmod(w.temp(), 0o700) != nil {
-		if err := errors.Join(tree.Remove(w.temp()), makeFolders(w.temp())); err != nil {
-			return err
-		}
+	if err := tree.Empty(w.temp); err != nil {
+		return err
 	}
 	return w.copy.Reset(b.overlay(w))
 }
 
-// Limits bound a process. Zero means none.
+// Limits are the limits on a process. Zero means no limit.
 type Limits struct {
 	Time   time.Duration
 	Memory int64
 }
 
-// A Result is how a process ended.
+// A Result says how a process ended.
 type Result struct {
 	drain.Result
 	Wall time.Duration
-	// OverTime says that it was killed at its limit.
+	// OverTime is set if the process was killed at its time limit.
 	OverTime bool
 	Output
-	// Events is what woven code recorded.
+	// Events is what the woven code recorded.
 	Events []byte
 	// Accesses are empty unless the Test asked for them.
 	Accesses
 }
 
-// Failed reports whether go test would.
+// Failed reports whether go test would call the run a failure.
 func (r *Result) Failed() bool { return r.ExitCode != 0 || r.OverTime || r.OverMemory }
 
-// run is the one place where a worker's processes start. The error is nil
-// whenever the process ran, however it ended.
+// run starts a process and waits for it. All of a worker's processes start here.
+// The error is nil if the process ran, however it ended.
 func (w *Worker) run(ctx context.Context, cmd *exec.Cmd, limits Limits) (*Result, error) {
 	limited := ctx
 	if limits.Time > 0 {
@@ -165,6 +192,7 @@ func (w *Worker) run(ctx context.Context, cmd *exec.Cmd, limits Limits) (*Result
 	return r, nil
 }
 
+// capture is like run, and summarizes the output. Set framed for -test.v=test2json.
 func (w *Worker) capture(ctx context.Context, cmd *exec.Cmd, limits Limits, framed bool) (*Result, error) {
 	out := &recorder{framed: framed}
 	cmd.Stdout, cmd.Stderr = out, out
@@ -178,14 +206,15 @@ func (w *Worker) capture(ctx context.Context, cmd *exec.Cmd, limits Limits, fram
 // A Command is a program to run in a copy.
 type Command struct {
 	Args []string
-	// Dir is a folder of the user's.
+	// Dir is a directory of the user's. The command starts in the copy of Dir.
 	Dir string
 	Env []string
 }
 
 func (w *Worker) command(c Command) *exec.Cmd {
 	cmd := exec.Command(c.Args[0], c.Args[1:]...)
-	cmd.Dir, cmd.Env = w.Path(c.Dir), slices.Concat(w.env, []string{w.privateCache}, c.Env)
+	cmd.Dir = w.Path(c.Dir)
+	cmd.Env = slices.Concat(w.env, []string{w.privateCache}, c.Env)
 	return cmd
 }
 
@@ -194,11 +223,15 @@ func (w *Worker) Run(ctx context.Context, b *Build, c Command, limits Limits) (*
 	if err := cmp.Or(w.reset(b), w.trimCache()); err != nil {
 		return nil, err
 	}
-	return w.capture(ctx, w.command(c), limits, false)
+	r, err := w.capture(ctx, w.command(c), limits, false)
+	if err == nil && w.copy.Disturbed() {
+		return w.Run(ctx, b, c, limits)
+	}
+	return r, err
 }
 
-// Attach runs a command for the user, with the streams of like, and returns
-// its exit status. One that cannot start has that which a shell would give.
+// Attach runs a command with the standard streams of like, and returns its exit
+// status. If the command cannot start, the status is the one that a shell would give.
 func (w *Worker) Attach(ctx context.Context, b *Build, c Command, like *exec.Cmd) (int, error) {
 	if err := w.reset(b); err != nil {
 		return 0, err

@@ -42,8 +42,8 @@ func newPool(t *testing.T, archive string, args ...string) *Pool {
 	return p
 }
 
-// saying returns the build in which a file has another word.
-func saying(p *Pool, file, word string) *Build {
+// withWord returns a build in which the constant word in a file has another value.
+func withWord(p *Pool, file, word string) *Build {
 	at := strings.Index(source, "plain")
 	return p.Mutated(mutant.Mutant{Edits: []mutant.Edit{{File: file, Start: at, End: at + len("plain"), Text: word}}}, map[string]string{file: source})
 }
@@ -90,14 +90,14 @@ func TestHowACommandEnded(t *testing.T) {
 	}
 }
 
-func TestEachRunFindsItsOwnSourceAndNothingOfTheLast(t *testing.T) {
+func TestEachRunFindsItsOwnSourceAndNoLeftovers(t *testing.T) {
 	dir := modtest.New(t, "-- a/a.go --\n"+source)
 	require.NoError(t, os.Symlink("a.go", filepath.Join(dir, "a/link")))
 	p, err := NewPool(Config{Project: &gotool.Project{Root: dir}, Workers: 1})
 	require.NoError(t, err)
 	defer p.Close()
 	shared := p.Shared(func(string) tree.Overlay { return tree.Overlay{p.snapshot.Rel(filepath.Join(dir, "a/a.go")): "shared"} })
-	for i, b := range []*Build{saying(p, "a/a.go", "mutant"), p.Shared(nil), shared, saying(p, "a/link", "linked"), p.Shared(nil)} {
+	for i, b := range []*Build{withWord(p, "a/a.go", "mutant"), p.Shared(nil), shared, withWord(p, "a/link", "linked"), p.Shared(nil)} {
 		r, err := p.Workers[0].Run(t.Context(), b, shell(p, "ls . $TMPDIR | grep junk; cat a.go; touch junk $TMPDIR/junk; echo junk > a.go"), Limits{})
 		require.NoError(t, err)
 		assert.Contains(t, r.Text, []string{"mutant", "plain", "shared", "linked", "plain"}[i])
@@ -142,7 +142,7 @@ func TestATestRunsTheBinaryOfItsBuild(t *testing.T) {
 		assert.Equal(t, `plain a/a_test.go package a const word =`, say(w, plain, Test{Log: w == 0}), "worker %d has its own paths", w)
 	}
 	for _, word := range []string{"one", "two"} {
-		b := saying(p, "a/a.go", word)
+		b := withWord(p, "a/a.go", word)
 		require.NoError(t, p.Workers[0].Compile(t.Context(), b, suite.Package))
 		require.NoError(t, p.Workers[0].Compile(t.Context(), b, "example.com/m/b/a/v2"), "this leaves the first alone")
 		assert.Regexp(t, "^"+word, say(0, b, Test{}))
@@ -169,7 +169,7 @@ func TestWhatATestBinaryIsGiven(t *testing.T) {
 	p := newPool(t, "", "-run=Theirs", "-args", "word")
 	// It is shown its arguments, the source on disk, and its orders.
 	p.Flags.Exec = []string{"sh", "-c", `echo "$@" $GOFLAGS $(tail -1 a.go); cat ` + p.Workers[0].control() + `/orders >> ` + p.Workers[0].control() + `/events`}
-	b, suite := saying(p, "a/a.go", "built"), effects.Suite{Suite: &load.Suite{Package: "a", Dir: "a"}}
+	b, suite := withWord(p, "a/a.go", "built"), effects.Suite{Suite: &load.Suite{Package: "a", Dir: "a"}}
 	b.made["a"] = binary{"a.test", p.Workers[0]}
 	clock, spawner := suite, suite
 	clock.ReadsDeadline, spawner.Spawns = true, true
@@ -185,9 +185,9 @@ func TestWhatATestBinaryIsGiven(t *testing.T) {
 	}
 }
 
-func TestOnlyTheCompilerRefusesAMutant(t *testing.T) {
+func TestOnlyACompilerErrorIsABuildError(t *testing.T) {
 	p := newPool(t, "-- a/a_test.go --\npackage a\n\nvar _ string = word\n")
-	w, retyped := p.Workers[0], saying(p, "a/a.go", `" == "`)
+	w, retyped := p.Workers[0], withWord(p, "a/a.go", `" == "`)
 	require.NoError(t, w.Check(t.Context(), retyped, false, "./a"))
 	var refusal *BuildError
 	require.ErrorAs(t, w.Check(t.Context(), retyped, true, "./a"), &refusal)
@@ -204,7 +204,7 @@ func TestOnlyTheCompilerRefusesAMutant(t *testing.T) {
 	for _, script := range []string{"kill -9 $$", "echo compile: signal: killed; exit 1", "echo no space left on device; exit 1"} {
 		require.NoError(t, os.WriteFile(filepath.Join(bin, "go"), []byte("#!/bin/sh\n"+script), 0o755))
 		err := w.Check(t.Context(), retyped, false, "./a")
-		assert.ErrorContains(t, err, "for want of disk, memory or processes")
+		assert.ErrorContains(t, err, "lacked disk space, memory or processes")
 		assert.False(t, errors.As(err, &refusal))
 	}
 }
@@ -221,4 +221,33 @@ func TestEachNumberGoesToOneWorkerUntilAnError(t *testing.T) {
 	ended, cancel := context.WithCancel(t.Context())
 	cancel()
 	assert.ErrorIs(t, p.Each(ended, 1, func(context.Context, *Worker, int) error { return failure }), context.Canceled)
+}
+
+// Git sets GIT_DIR for a hook, and TMPDIR may be inside the repository.
+func TestGitInACopyCannotFindTheUsersRepository(t *testing.T) {
+	repo := modtest.New(t, "-- a/a.go --\n-- tmp/.keep --\n")
+	require.NoError(t, exec.Command("git", "init", repo).Run())
+	t.Setenv("TMPDIR", filepath.Join(repo, "tmp"))
+	t.Setenv("GIT_DIR", filepath.Join(repo, ".git"))
+	p, err := NewPool(Config{Project: &gotool.Project{Root: repo}, Workers: 1})
+	require.NoError(t, err)
+	defer p.Close()
+	r, err := p.Workers[0].Run(t.Context(), p.Shared(nil), shell(p, "git rev-parse --absolute-git-dir; rm -r ../.git; git status"), Limits{})
+	require.NoError(t, err)
+	assert.Regexp(t, `^\.git\nfatal`, r.Text)
+}
+
+func TestARunThatOverlapsAWriteToASharedFileIsRepeated(t *testing.T) {
+	repo := modtest.New(t, "-- module/a/a.go --\n-- data --\nclean\n-- large --\n")
+	require.NoError(t, exec.Command("git", "init", repo).Run())
+	require.NoError(t, os.Truncate(filepath.Join(repo, "large"), 17<<20))
+	p, err := NewPool(Config{Project: &gotool.Project{Root: filepath.Join(repo, "module")}, Workers: 2})
+	require.NoError(t, err)
+	defer p.Close()
+	require.NoError(t, p.Workers[1].Prepare())
+	// The script plays a mutant on the other worker, which writes while this run is under way.
+	script := "echo junk > " + p.Workers[1].Path(filepath.Join(repo, "data")) + "; cat ../../data"
+	r, err := p.Workers[0].Run(t.Context(), p.Shared(nil), shell(p, script), Limits{})
+	require.NoError(t, err)
+	assert.Equal(t, "clean\n", r.Text)
 }

@@ -7,6 +7,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"go/ast"
+	"maps"
 	"path"
 	"path/filepath"
 	"regexp"
@@ -67,6 +69,9 @@ func New(project *gotool.Project, opts Options) (*Workspace, error) {
 		return nil, Usage(err)
 	}
 	flags, err := gotool.ParseFlags(project.Env["GOFLAGS"], opts.GoFlags)
+	if err == nil {
+		err = project.CheckOverlay(flags)
+	}
 	if err != nil {
 		return nil, Usage(err)
 	}
@@ -125,7 +130,15 @@ func (w *Workspace) load(ctx context.Context) (err error) {
 		return err
 	}
 	w.Effects = effects.New(w.Program)
+	// Type-checking a package that uses cgo may include a header from outside the module.
+	if slices.ContainsFunc(slices.Collect(maps.Values(w.Program.Files)), importsC) {
+		return first.Prepare()
+	}
 	return nil
+}
+
+func importsC(f *load.File) bool {
+	return slices.ContainsFunc(f.Syntax.Imports, func(spec *ast.ImportSpec) bool { return spec.Path.Value == `"C"` })
 }
 
 // Patterns returns the patterns of the packages to mutate, relative to the project's Dir.

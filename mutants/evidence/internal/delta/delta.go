@@ -25,6 +25,7 @@ type Change struct {
 	// renamed maps the old names of declarations and fields to their new ones.
 	renamed  map[string]string
 	packages map[string]string
+	builds   func(name, text string) bool
 }
 
 type pair struct{ base, head *decl }
@@ -36,13 +37,15 @@ type Input struct {
 	Base, Head map[string]string
 	// ForTests reports whether a file belongs to the tests.
 	ForTests func(name string) bool
+	// Builds reports whether go test would compile a file. If it is nil, every file is compiled.
+	Builds func(name, text string) bool
 	// Packages has the names of packages by import path, as far as they are known.
 	Packages map[string]string
 }
 
 // Compare pairs the declarations of the two sides.
 func Compare(in Input) *Change {
-	c := &Change{renamed: map[string]string{}, packages: in.Packages}
+	c := &Change{renamed: map[string]string{}, packages: in.Packages, builds: in.Builds}
 	c.base, c.gone = parseAll(in.Base, in.ForTests)
 	c.head, c.fresh = parseAll(in.Head, in.ForTests)
 

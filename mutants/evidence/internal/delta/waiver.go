@@ -13,15 +13,19 @@ type Waiver struct {
 	What string `json:"what"`
 }
 
-// Waivers returns the ignore comments that come and go, and the tests that are
-// deleted or get a Skip.
+// Waivers returns the ignore comments that were added or removed, and the tests
+// that were deleted, skipped or otherwise kept from running.
 func (c *Change) Waivers() (found []Waiver) {
-	// A comment that moves with its declaration is no news.
+	built := func(f *file) bool { return c.builds == nil || c.builds(f.name, f.text) }
+	// A comment that moves with a renamed declaration is not reported.
 	newName := map[*decl]string{}
 	for _, p := range c.pairs {
 		newName[p.base] = p.head.name()
 		if p.base.isTest() && !p.head.isTest() {
 			found = append(found, Waiver{p.head.file.name, "renames " + p.base.name() + " so that it does not run"})
+		}
+		if p.base.isTest() && built(p.base.file) && !built(p.head.file) {
+			found = append(found, Waiver{p.head.file.name, "takes " + p.base.name() + " out of the build"})
 		}
 		if p.head.forTests && skips(p.head) > skips(p.base) {
 			found = append(found, Waiver{p.head.file.name, "adds a Skip to " + p.head.name()})
