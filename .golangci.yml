@@ -49,6 +49,55 @@ linters:
           files: ["${base-path}/mutants/**", "!$test"]
           deny:
             - { pkg: github.com/redhanded-go/redhanded/guard, desc: "imports point one way" }
+        # Each rule below lists the only packages that may import one stage of mutate.
+        cli:
+          files: ["!${base-path}/cmd/mutate/*", "!$test"]
+          deny:
+            - { pkg: github.com/redhanded-go/redhanded/mutants/cli, desc: "imports point one way" }
+        evidence:
+          files: ["!${base-path}/mutants/cli/*", "!${base-path}/mutants/evidence/**", "!$test"]
+          deny:
+            - { pkg: github.com/redhanded-go/redhanded/mutants/evidence, desc: "imports point one way" }
+        cache:
+          files: ["!${base-path}/mutants/*.go", "!$test"]
+          deny:
+            - { pkg: github.com/redhanded-go/redhanded/mutants/internal/cache, desc: "the engine knows nothing of cached verdicts" }
+        engine:
+          files: ["!${base-path}/mutants/*.go", "!$test"]
+          deny:
+            - { pkg: github.com/redhanded-go/redhanded/mutants/internal/engine, desc: "imports point one way" }
+        profile:
+          files: ["!${base-path}/mutants/internal/engine/*", "!$test"]
+          deny:
+            - { pkg: github.com/redhanded-go/redhanded/mutants/internal/profile, desc: "imports point one way" }
+        plan:
+          files: ["!${base-path}/mutants/internal/{engine,profile}/*", "!$test"]
+          deny:
+            - { pkg: github.com/redhanded-go/redhanded/mutants/internal/plan, desc: "a guess about speed must not reach a verdict" }
+        judge:
+          files: ["!${base-path}/mutants/internal/{engine,profile,plan}/*", "!$test"]
+          deny:
+            - { pkg: github.com/redhanded-go/redhanded/mutants/internal/judge, desc: "imports point one way" }
+        runner:
+          files: ["!${base-path}/mutants/internal/{engine,profile,judge}/*", "!${base-path}/mutants/evidence/*", "!$test"]
+          deny:
+            - { pkg: github.com/redhanded-go/redhanded/mutants/internal/runner, desc: "only these start tests" }
+        workspace:
+          files: ["!${base-path}/mutants/*.go", "!${base-path}/mutants/{cli,evidence}/*", "!${base-path}/mutants/internal/engine/*", "!$test"]
+          deny:
+            - { pkg: github.com/redhanded-go/redhanded/mutants/internal/workspace, desc: "imports point one way" }
+        worker:
+          files: ["!${base-path}/mutants/*.go", "!${base-path}/mutants/evidence/*", "!${base-path}/mutants/internal/{engine,profile,judge,runner,cache,workspace}/*", "!$test"]
+          deny:
+            - { pkg: github.com/redhanded-go/redhanded/mutants/internal/worker, desc: "imports point one way" }
+        weave:
+          files: ["!${base-path}/mutants/internal/{engine,profile,plan,judge,runner,worker,weave}/*", "!$test"]
+          deny:
+            - { pkg: github.com/redhanded-go/redhanded/mutants/internal/weave, desc: "imports point one way" }
+        pure-plan:
+          files: ["${base-path}/mutants/internal/plan/*.go", "!$test"]
+          deny:
+            - { pkg: os, desc: "plan starts no process and reads no file" }
         values:
           files: ["${base-path}/mutants/mutant/*.go", "!$test"]
           allow: [$gostd]

@@ -10,7 +10,7 @@ import (
 	"golang.org/x/tools/go/types/typeutil"
 )
 
-// A use is an expression, at the end of a path from its declaration.
+// A use is an expression, with the path that leads to it from its declaration.
 type use struct {
 	info *types.Info
 	path []ast.Node
@@ -20,7 +20,7 @@ func (u use) node() ast.Node   { return u.path[len(u.path)-1] }
 func (u use) parent() ast.Node { return u.path[len(u.path)-2] }
 func (u use) up() use          { return use{u.info, u.path[:len(u.path)-1]} }
 
-// qualified widens a name to the selector that it ends, if any.
+// qualified returns the selector expression that ends in the used name, or u itself.
 func (u use) qualified() use {
 	if selector, ok := u.parent().(*ast.SelectorExpr); ok && selector.Sel == u.node() {
 		return u.up()
@@ -51,7 +51,7 @@ func (u use) inLiteral() bool {
 	})
 }
 
-// part widens a variable to the field or element of it that is used.
+// part returns the use of the field or element that is selected from the variable.
 func (u use) part() use {
 	for u = u.qualified(); ; u = u.up() {
 		var whole ast.Node
@@ -73,49 +73,52 @@ func (u use) part() use {
 	}
 }
 
-// ofVariable returns what the use does to a package's variable, or to anything
-// that it points to.
+// ofVariable returns what the use does to a package-level variable, or to anything
+// that the variable points to.
 func (u use) ofVariable() access {
 	u = u.part()
 	e := u.node().(ast.Expr)
 	t := u.info.TypeOf(e)
 	if u.assigned() {
 		if fn, ok := u.path[0].(*ast.FuncDecl); ok && runsAtInit(fn) && !u.inLiteral() {
-			return reads // that is its first value
+			return reads // this only gives it its initial value
 		}
-		return changes
+		return assigns
 	}
 	switch parent := u.parent().(type) {
 	case *ast.BinaryExpr:
 		return reads
 	case *ast.UnaryExpr:
 		if parent.Op == token.AND || parent.Op == token.ARROW {
-			return changes
+			return assigns
 		}
 	case *ast.SendStmt:
 		if parent.Chan == e {
-			return changes
+			return assigns
 		}
 	case *ast.RangeStmt:
 		if _, isChan := t.Underlying().(*types.Chan); isChan {
-			return changes
+			return assigns
 		}
-		if holdsFixed(t) {
+		if holdsValues(t) {
 			return reads
 		}
 	case *ast.SelectorExpr:
-		if method := u.info.Selections[parent]; method != nil && !isLasting(t) && takesPointer(method.Obj()) {
+		if method := u.info.Selections[parent]; method != nil && !isImmutable(t) && takesPointer(method.Obj()) {
 			return ofMethod(method.Obj(), t)
 		}
 	case *ast.CallExpr:
-		if how := u.ofArgument(parent); how != untouched {
+		if how := u.ofArgument(parent); how != unknownAccess {
 			return how
 		}
 	}
-	if isFixed(t) {
+	switch {
+	case isValue(t):
 		return reads
+	case isData(t, 0):
+		return passesData
 	}
-	return mayChange
+	return passesReference
 }
 
 func (u use) assigned() bool {
@@ -130,16 +133,17 @@ func (u use) assigned() bool {
 	return false
 }
 
-// ofMethod returns what a method that gets a pointer does to a value of type t.
+// ofMethod returns what a method with a pointer receiver does to a variable of type t.
 func ofMethod(method types.Object, t types.Type) access {
 	if pkg := method.Pkg(); pkg == nil || pkg.Path() != "sync" && pkg.Path() != "sync/atomic" {
-		return changes
+		return passesReference
 	}
-	// A lock or a pool is left as it was found, if all goes well.
-	if name := method.Name(); slices.Contains([]string{"Load", "Lock", "Unlock", "RLock", "RUnlock"}, name) || strings.HasSuffix(t.String(), "sync.Pool") {
-		return mayChange
+	// Unless there is a bug, a lock or a pool is left as it was found.
+	harmless := []string{"Load", "Lock", "Unlock", "RLock", "RUnlock"}
+	if slices.Contains(harmless, method.Name()) || strings.HasSuffix(t.String(), "sync.Pool") {
+		return passesData
 	}
-	return changes
+	return assigns
 }
 
 func takesPointer(method types.Object) bool {
@@ -149,60 +153,64 @@ func takesPointer(method types.Object) bool {
 }
 
 // ofArgument returns what a well-known function does to the argument that is
-// used, or untouched if there is no telling.
+// used, or unknownAccess.
 func (u use) ofArgument(call *ast.CallExpr) access {
 	e := u.node().(ast.Expr)
 	at, reading := slices.Index(call.Args, e), false
 	switch callee := typeutil.Callee(u.info, call).(type) {
 	case nil:
-		reading = u.info.Types[call.Fun].IsType() && isFixed(u.info.TypeOf(call))
+		reading = u.info.Types[call.Fun].IsType() && isValue(u.info.TypeOf(call))
 	case *types.Builtin:
 		switch callee.Name() {
 		case "len", "cap":
 			return reads
 		case "delete", "clear", "close", "copy", "append":
 			if at == 0 && callee.Name() != "append" {
-				return changes
+				return assigns
 			}
-			reading = at > 0 && (callee.Name() == "copy" || call.Ellipsis.IsValid()) && holdsFixed(u.info.TypeOf(e))
+			copiesElements := at > 0 && (callee.Name() == "copy" || call.Ellipsis.IsValid())
+			reading = copiesElements && holdsValues(u.info.TypeOf(e))
 		}
 	case *types.Func:
 		switch {
 		case callee.Signature().Recv() != nil:
-			reading = callee.Name() == "Write" && holdsFixed(u.info.TypeOf(e)) // as io.Writer demands
+			reading = callee.Name() == "Write" && holdsValues(u.info.TypeOf(e)) // as io.Writer demands
 		case callee.Pkg().Path() == "bytes":
-			reading = holdsFixed(u.info.TypeOf(e)) && (at > 0 || isFixed(u.info.TypeOf(call)))
+			reading = holdsValues(u.info.TypeOf(e)) && (at > 0 || isValue(u.info.TypeOf(call)))
 		default:
-			reading = begins(callee.Name(), comparing[callee.Pkg().Path()]) && (holdsFixed(u.info.TypeOf(e)) || callee.Name() == "DeepEqual")
+			reading = readOnly.has(callee.Pkg().Path(), callee.Name()) &&
+				(holdsValues(u.info.TypeOf(e)) || callee.Name() == "DeepEqual")
 		}
 	}
 	if reading {
 		return reads
 	}
-	return untouched
+	return unknownAccess
 }
 
-// comparing has, by package, how the names begin of functions that only look at
-// their arguments.
-var comparing = map[string][]string{
-	"reflect": {"DeepEqual"}, "slices": {"Contains", "Equal", "Index", "BinarySearch", "Clone"}, "strings": {"Join"}, "sort": {"Search"},
+// readOnly lists functions that only read their arguments.
+var readOnly = names{
+	"reflect": {"DeepEqual"},
+	"slices":  {"Contains", "Equal", "Index", "BinarySearch", "Clone"},
+	"strings": {"Join"},
+	"sort":    {"Search"},
 }
 
-// isFixed reports whether a copy of a value gives no way to change the original.
-func isFixed(t types.Type) bool {
-	if t == nil || isLasting(t) {
+// isValue reports whether a copy of a value gives no way to change the original.
+func isValue(t types.Type) bool {
+	if t == nil || isImmutable(t) {
 		return t != nil
 	}
 	switch t := t.Underlying().(type) {
 	case *types.Basic:
 		return t.Kind() != types.UnsafePointer
 	case *types.Array:
-		return isFixed(t.Elem())
-	case *types.Tuple: // of a lookup with two results
-		return t.Len() > 0 && isFixed(t.At(0).Type())
+		return isValue(t.Elem())
+	case *types.Tuple: // the type of a map lookup with two results
+		return t.Len() > 0 && isValue(t.At(0).Type())
 	case *types.Struct:
 		for field := range t.Fields() {
-			if !isFixed(field.Type()) {
+			if !isValue(field.Type()) {
 				return false
 			}
 		}
@@ -211,29 +219,53 @@ func isFixed(t types.Type) bool {
 	return false
 }
 
-// holdsFixed reports whether all that a slice or map holds is fixed.
-func holdsFixed(t types.Type) bool {
+// isData reports whether t consists of values, slices and maps, and has no pointer,
+// interface, function or channel. depth bounds the recursion for a recursive type.
+func isData(t types.Type, depth int) bool {
+	if t == nil || depth > 8 || isValue(t) {
+		return t != nil
+	}
 	switch t := t.Underlying().(type) {
-	case *types.Slice:
-		return isFixed(t.Elem())
 	case *types.Map:
-		return isFixed(t.Key()) && isFixed(t.Elem())
+		return isData(t.Key(), depth+1) && isData(t.Elem(), depth+1)
+	case *types.Slice:
+		return isData(t.Elem(), depth+1)
+	case *types.Array:
+		return isData(t.Elem(), depth+1)
+	case *types.Struct:
+		for field := range t.Fields() {
+			if !isData(field.Type(), depth+1) {
+				return false
+			}
+		}
+		return true
 	}
 	return false
 }
 
-// lasting are the types with pointers inside, whose values stay as they are made.
-var lasting = []string{
-	"error", "reflect.Type", "time.Time", "*time.Location", "*regexp.Regexp", "*strings.Replacer", "*unicode.RangeTable",
+// holdsValues reports whether t is a slice or map whose elements satisfy isValue.
+func holdsValues(t types.Type) bool {
+	switch t := t.Underlying().(type) {
+	case *types.Slice:
+		return isValue(t.Elem())
+	case *types.Map:
+		return isValue(t.Key()) && isValue(t.Elem())
+	}
+	return false
+}
+
+// immutableTypes contain pointers, but their values never change.
+var immutableTypes = []string{
+	"reflect.Type", "time.Time", "*time.Location", "*regexp.Regexp", "*strings.Replacer", "*unicode.RangeTable",
 	"*encoding/base32.Encoding", "*encoding/base64.Encoding",
 }
 
-func isLasting(t types.Type) bool {
+func isImmutable(t types.Type) bool {
 	switch t := types.Unalias(t).(type) {
 	case *types.Named:
-		return slices.Contains(lasting, t.String())
+		return slices.Contains(immutableTypes, t.String())
 	case *types.Pointer:
-		return slices.Contains(lasting, t.String())
+		return slices.Contains(immutableTypes, t.String())
 	}
 	return false
 }

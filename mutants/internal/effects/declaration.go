@@ -6,71 +6,83 @@ import (
 	"go/types"
 	"slices"
 
+	"golang.org/x/tools/go/types/typeutil"
+
 	"github.com/redhanded-go/redhanded/mutants/internal/load"
+	"github.com/redhanded-go/redhanded/mutants/internal/syntax"
 )
 
-// A resource is something that outlasts a test: a variable of a package, known
-// by the place of its name, or one of these.
-type resource token.Pos
+// A Resource is state that outlasts a test. It is a package-level variable of the
+// project, or everything that a package of another module keeps.
+type Resource struct {
+	Variable token.Pos
+	Package  string
+}
 
-const (
-	// process is what every test depends on: the environment, the variables of
-	// other modules, and goroutines that are still running.
-	process resource = -1 - iota
-	// outside is all that other modules and the system keep.
-	outside
-	// files are those whose paths the source does not spell out. A test that
-	// makes a tempDir is taken to keep them there.
-	files
-	tempDir
-)
+// process is the resource that every test uses. It stands for all state that the
+// analysis cannot follow, such as goroutines that are still running.
+var process = Resource{}
 
-// An access is what code does to a resource. Each says more than the one before.
+// An access is what code does with a resource. Greater values are more likely to change it.
 type access uint8
 
 const (
-	untouched access = iota
+	unknownAccess access = iota
 	reads
-	// mayChange means that the resource gets to where it cannot be followed.
-	mayChange
-	changes
+	// passesData means that a slice or map of plain values goes where the analysis
+	// cannot follow. Such a table could be changed there, but rarely is.
+	passesData
+	// passesReference means the same of a pointer, interface, function or channel.
+	passesReference
+	assigns
 )
 
-type accessSet map[resource]access
+type accessSet map[Resource]access
 
-func (f accessSet) add(r resource, how access) { f[r] = max(f[r], how) }
+func (set accessSet) add(r Resource, how access) { set[r] = max(set[r], how) }
 
-// A declaration is a function, a type or a line of variables, at the top of a file.
-// The builds of a package share their syntax, so places identify their objects.
+// A declaration is a package-level function, type, or line of variables. All builds
+// of a package share its syntax, so a position identifies an object.
 type declaration struct {
+	// names are the positions of the names that it declares, and references those
+	// of the project's declarations that it uses.
 	names, references []token.Pos
 	// receiver is the type that it is a method of.
 	receiver token.Pos
-	// atInit says that it runs before the tests, and may do more than get a value.
-	atInit   bool
-	accesses accessSet
+	// atInit is set if it runs before the tests, and may do more than compute a value.
+	atInit bool
+	// immutableValue is set for variables whose initial values cannot be modified.
+	immutableValue bool
+	accesses       accessSet
 }
 
 func declaredAt(d load.Decl) token.Pos { return d.Syntax().(*ast.FuncDecl).Name.Pos() }
+
+func runsAtInit(fn *ast.FuncDecl) bool {
+	return fn.Recv == nil && fn.Name.Name == "init" || syntax.RunsTests(fn)
+}
 
 func (f *file) declarations() (decls []*declaration) {
 	for _, decl := range f.Syntax.Decls {
 		switch decl := decl.(type) {
 		case *ast.FuncDecl:
-			u := f.declarationOf(decl, decl.Name)
-			if u.atInit = runsAtInit(decl); decl.Recv != nil {
-				u.receiver = f.receiver(decl)
+			d := f.declarationOf(decl, decl.Name)
+			d.atInit = runsAtInit(decl)
+			if decl.Recv != nil {
+				d.receiver = f.receiver(decl)
 			}
 			if decl.Body == nil {
-				u.accesses.add(process, mayChange) // it is assembly, or another package's
+				d.accesses.add(process, passesData) // the body is in assembly or in another package
 			}
-			decls = append(decls, u)
+			decls = append(decls, d)
 		case *ast.GenDecl:
 			for _, spec := range decl.Specs {
 				if t, ok := spec.(*ast.TypeSpec); ok {
 					decls = append(decls, f.declarationOf(t, t.Name))
 				} else if v, ok := spec.(*ast.ValueSpec); ok && decl.Tok == token.VAR {
-					decls = append(decls, f.declarationOf(v, v.Names...))
+					d := f.declarationOf(v, v.Names...)
+					d.immutableValue = len(v.Values) == 1 && isImmutableValue(f.info(), v.Values[0])
+					decls = append(decls, d)
 				}
 			}
 		}
@@ -78,10 +90,31 @@ func (f *file) declarations() (decls []*declaration) {
 	return decls
 }
 
+func (f *file) info() *types.Info { return f.Package.Checked().Info }
+
+var errorConstructors = names{"errors": {"New"}, "fmt": {"Errorf"}}
+
+// isImmutableValue reports whether e is a plain error, or a function that captures nothing.
+func isImmutableValue(info *types.Info, e ast.Expr) bool {
+	switch e := e.(type) {
+	case *ast.FuncLit:
+		return true
+	case *ast.CallExpr:
+		fn := typeutil.StaticCallee(info, e)
+		return fn != nil && errorConstructors.has(fn.Pkg().Path(), fn.Name())
+	case *ast.SelectorExpr:
+		return info.Selections[e] == nil && isImmutableValue(info, e.Sel)
+	case *ast.Ident:
+		_, isFunc := info.Uses[e].(*types.Func)
+		return isFunc
+	}
+	return false
+}
+
 func (f *file) receiver(method *ast.FuncDecl) token.Pos {
 	for n := range ast.Preorder(method.Recv.List[0].Type) {
-		if id, ok := n.(*ast.Ident); ok && f.Package.Checked().Info.Uses[id] != nil {
-			if named, ok := types.Unalias(f.Package.Checked().Info.Uses[id].Type()).(*types.Named); ok {
+		if id, ok := n.(*ast.Ident); ok && f.info().Uses[id] != nil {
+			if named, ok := types.Unalias(f.info().Uses[id].Type()).(*types.Named); ok {
 				return named.Obj().Pos()
 			}
 		}
@@ -90,45 +123,51 @@ func (f *file) receiver(method *ast.FuncDecl) token.Pos {
 }
 
 func (f *file) declarationOf(root ast.Node, names ...*ast.Ident) *declaration {
-	u, checked := &declaration{accesses: accessSet{}}, f.Package.Checked()
+	d := &declaration{accesses: accessSet{}}
 	for _, name := range names {
-		u.names = append(u.names, name.Pos())
+		d.names = append(d.names, name.Pos())
 	}
 	if f.Package.UsesCgo() {
-		u.accesses.add(process, mayChange)
-	} else if len(checked.Errors) > 0 {
-		u.accesses.add(process, changes) // there is no telling
+		d.accesses.add(process, passesData)
+	} else if len(f.Package.Checked().Errors) > 0 {
+		d.accesses.add(process, assigns) // without types, nothing is known
 	}
 	_, isVar := root.(*ast.ValueSpec)
 	ast.PreorderStack(root, nil, func(n ast.Node, parents []ast.Node) bool {
 		if _, ok := n.(*ast.GoStmt); ok {
-			u.accesses.add(process, mayChange)
+			d.accesses.add(process, passesData)
 		}
 		id, _ := n.(*ast.Ident)
-		obj := checked.Info.Uses[id]
+		obj := f.info().Uses[id]
 		if obj == nil || obj.Pkg() == nil {
 			return true
 		}
-		use := use{checked.Info, append(parents, id)}
+		u := use{f.info(), append(parents, id)}
 		_, isFunc := obj.(*types.Func)
-		v, _ := obj.(*types.Var)
-		switch ours := declares(f.program, obj); {
+		_, isVariable := obj.(*types.Var)
+		switch {
 		case !isFunc && obj.Parent() != obj.Pkg().Scope():
-		case !ours && (isFunc || v != nil):
-			use.ofOther(obj, u.accesses)
-			u.atInit = u.atInit || isVar && names[0].Name == "_" && isFunc
-		case v != nil:
-			u.accesses.add(resource(v.Pos()), use.ofVariable())
-			fallthrough
-		case ours:
-			u.references = append(u.references, obj.Pos())
-			u.atInit = u.atInit || isVar && isFunc && use.call() != nil && !use.inLiteral()
+		case !declares(f.program, obj):
+			if isFunc || isVariable {
+				u.addForeign(obj, d.accesses)
+			}
+			d.atInit = d.atInit || isVar && isFunc && names[0].Name == "_"
+		default:
+			if isVariable {
+				d.accesses.add(Resource{Variable: obj.Pos()}, u.ofVariable())
+			}
+			d.references = append(d.references, obj.Pos())
+			// A constant has no declaration here, so refer to its type directly.
+			if named, ok := types.Unalias(obj.Type()).(*types.Named); ok {
+				d.references = append(d.references, named.Obj().Pos())
+			}
+			d.atInit = d.atInit || isVar && isFunc && u.call() != nil && !u.inLiteral()
 		}
 		return true
 	})
-	slices.Sort(u.references)
-	u.references = slices.Compact(u.references)
-	return u
+	slices.Sort(d.references)
+	d.references = slices.Compact(d.references)
+	return d
 }
 
 // declares reports whether an object comes from one of the program's files.

@@ -5,53 +5,80 @@ import (
 	"slices"
 )
 
-// Dependencies say how the tests of a suite can affect each other.
+// Dependencies say how the tests of a suite can affect each other. Tests are
+// identified by their index in the suite.
 type Dependencies struct {
-	// Groups part the tests, by their places in order. Those of one group share
-	// nothing that can change with those of another, so each group ends alike
-	// whether or not the others run.
+	// Groups partition the tests. Tests of different groups share no variable or
+	// file that can change. Any doubt puts two tests in the same group.
 	Groups [][]int
-	// Writes marks the tests that plainly leave something behind: in a variable
-	// of a package, the environment or a file.
-	Writes []bool
+	// Opaque lists the tests that do something whose effects are unknown, such as
+	// starting a goroutine or calling another module. They may affect every later test.
+	Opaque []int
+
+	// Uses holds the resources that each test uses, and ChangedBy the tests that are
+	// likely to change each resource. Unlike the groups these can be incomplete, so a
+	// trace must confirm what they suggest.
+	Uses      [][]Resource
+	ChangedBy map[Resource][]int
+	// SameName holds, for each test, the other test that has its name, if there is one.
+	// Package testing cannot run one of them without the other.
+	SameName map[int][]int
 }
 
-// Dependencies works them out, from the types of all the suite's files, on first use.
+// Dependencies returns the dependencies of the suite's tests. The first call
+// type-checks all of its files.
 func (s *Suite) Dependencies() Dependencies { return s.deps() }
 
 func (s *Suite) findDependencies() Dependencies {
-	g := s.graph()
-	// Code that runs before the tests may hand any of its functions to each.
-	atInit := g.accesses(g.atInit...)
 	var (
-		deps    = Dependencies{Writes: make([]bool, len(s.Tests))}
-		users   = map[resource][]int{}
-		changed = map[resource]bool{}
+		g       = s.graph()
+		deps    = Dependencies{ChangedBy: map[Resource][]int{}, SameName: map[int][]int{}}
+		groups  = newSets(len(s.Tests))
+		users   = map[Resource][]int{}
+		mutable = map[Resource]bool{}
+		byName  = map[string]int{}
+		// Code that runs before the tests can hand any of its functions to any test.
+		atInit = g.accesses(g.atInit...)
 	)
 	for test, decl := range s.Decls {
 		own := g.accesses(g.decls[declaredAt(decl)])
-		for r, how := range own {
-			deps.Writes[test] = deps.Writes[test] || how == changes && (r != files || own[tempDir] == untouched)
+		if max(own[process], atInit[process]) > reads {
+			deps.Opaque = append(deps.Opaque, test)
 		}
-		for _, set := range []accessSet{own, atInit, {process: reads}} {
-			for r, how := range set {
-				users[r], changed[r] = append(users[r], test), changed[r] || how >= mayChange
+		own.add(process, reads)
+		var uses []Resource
+		for r, how := range own {
+			uses = append(uses, r)
+			if how >= passesReference {
+				deps.ChangedBy[r] = append(deps.ChangedBy[r], test)
 			}
 		}
+		deps.Uses = append(deps.Uses, uses)
+		for _, set := range []accessSet{own, atInit} {
+			for r, how := range set {
+				users[r] = append(users[r], test)
+				mutable[r] = mutable[r] || how > reads
+			}
+		}
+		if other, ok := byName[s.Tests[test].Name]; ok {
+			deps.SameName[test], deps.SameName[other] = []int{other}, []int{test}
+			groups.join(test, other)
+		}
+		byName[s.Tests[test].Name] = test
 	}
-	sets := newSets(len(s.Tests))
 	for r, tests := range users {
-		for i := 1; changed[r] && i < len(tests); i++ {
-			sets.join(tests[0], tests[i])
+		for i := 1; r != process && mutable[r] && i < len(tests); i++ {
+			groups.join(tests[0], tests[i])
 		}
 	}
-	deps.Groups = sets.all()
+	deps.Groups = groups.all()
 	return deps
 }
 
-// A graph has the declarations of a test binary, by the places of their names.
+// A graph holds the declarations of a test binary, by the positions of their names.
 type graph struct {
-	decls   map[token.Pos]*declaration
+	decls map[token.Pos]*declaration
+	// methods holds the methods of each type.
 	methods map[token.Pos][]*declaration
 	atInit  []*declaration
 }
@@ -59,39 +86,44 @@ type graph struct {
 func (s *Suite) graph() *graph {
 	g := &graph{decls: map[token.Pos]*declaration{}, methods: map[token.Pos][]*declaration{}}
 	for f := range s.Files {
-		for _, u := range s.analysis.files[f].decls() {
-			for _, name := range u.names {
-				g.decls[name] = u
+		for _, d := range s.analysis.files[f].decls() {
+			for _, name := range d.names {
+				g.decls[name] = d
 			}
-			if u.receiver.IsValid() {
-				g.methods[u.receiver] = append(g.methods[u.receiver], u)
+			if d.receiver.IsValid() {
+				g.methods[d.receiver] = append(g.methods[d.receiver], d)
 			}
-			if u.atInit {
-				g.atInit = append(g.atInit, u)
+			if d.atInit {
+				g.atInit = append(g.atInit, d)
 			}
 		}
 	}
 	return g
 }
 
-// accesses gathers those of the decls, and of all that they lead to. A type
-// leads to all its methods, which covers every call through an interface.
+// accesses returns the accesses of the given declarations and of all that they refer
+// to. A type refers to all its methods, which covers every call through an interface.
 func (g *graph) accesses(from ...*declaration) accessSet {
 	all, seen := accessSet{}, map[token.Pos]bool{}
 	for queue := slices.Clone(from); len(queue) > 0; queue = queue[1:] {
 		for r, how := range queue[0].accesses {
+			if d := g.decls[r.Variable]; d != nil && d.immutableValue && how < assigns {
+				how = reads
+			}
 			all.add(r, how)
 		}
 		for _, name := range queue[0].references {
-			if u := g.decls[name]; u != nil && !seen[name] {
-				seen[name], queue = true, append(append(queue, u), g.methods[name]...)
+			if d := g.decls[name]; d != nil && !seen[name] {
+				seen[name] = true
+				queue = append(append(queue, d), g.methods[name]...)
 			}
 		}
 	}
 	return all
 }
 
-// sets has for each number another of its set, or itself if it is the least.
+// sets is a union-find structure. It holds for each number a smaller number of the
+// same set, or the number itself if there is none.
 type sets []int
 
 func newSets(n int) sets {

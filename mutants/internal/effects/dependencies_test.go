@@ -2,6 +2,7 @@ package effects_test
 
 import (
 	"fmt"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -10,118 +11,129 @@ import (
 	"github.com/redhanded-go/redhanded/mutants/internal/modtest"
 )
 
-// A relation is how a first test bears on a second.
+// A relation says how a first test can affect a second.
 type relation string
 
 const (
-	apart  relation = "apart"
-	tied   relation = "tied"
-	writes relation = "tied, and the first writes"
+	apart  relation = "they share nothing"
+	shared relation = "they may share state"
+	setup  relation = "the first is a setup test of the second"
 )
 
-var tieCases = map[string]struct {
+var dependencyCases = map[string]struct {
 	code, first, second string
 	want                relation
 }{
 	"nothing shared":            {"", "t.Log(1)", "t.Log(2)", apart},
 	"a number that is read":     {"var n = 1", "t.Log(n)", "t.Log(n)", apart},
-	"a number that is set":      {"var n = 1", "n = 2", "t.Log(n)", writes},
-	"set in a function":         {"var n int; func bump() { n++ }", "bump()", "t.Log(n)", writes},
-	"set through an interface":  {`var n int; type T int; func (T) String() string { n++; return "" }`, "t.Log(T(0))", "t.Log(n)", writes},
-	"set by a generic method":   {"var n int; type T[E any] struct{}; func (*T[E]) f() { n++ }", "var i interface{ f() } = new(T[int]); i.f()", "t.Log(n)", writes},
-	"set by a function value":   {"var n int; var f = func() { n++ }", "f()", "t.Log(n)", writes},
-	"set by range":              {"var n int", "for n = range 3 {}", "t.Log(n)", writes},
-	"a field that is set":       {"var v struct{ a [2]int }", "v.a[1] = 1", "t.Log(v)", writes},
-	"an address":                {"var n int", "p := &n; *p = 1", "t.Log(n)", writes},
-	"a pointer to another":      {"var n int; var p = &n", "q := p; *q = 1", "t.Log(n)", writes},
-	"a copied slice":            {"var s = []int{1}", "c := s; c[0] = 2", "t.Log(s[0])", tied},
-	"a sliced array":            {"var a [2]int", "c := a[:]; c[0] = 2", "t.Log(a[0])", tied},
-	"a slice appended to":       {"var s = make([]int, 0, 1)", "_ = append(s, 1)", "t.Log(s[:1][0])", tied},
-	"a slice that is sorted":    {"var s = []int{2, 1}", "slices.Sort(s)", "t.Log(s[0])", tied},
+	"a number that is set":      {"var n = 1", "n = 2", "t.Log(n)", setup},
+	"set in a function":         {"var n int; func bump() { n++ }", "bump()", "t.Log(n)", setup},
+	"set through an interface":  {`var n int; type T int; func (T) String() string { n++; return "" }`, "t.Log(T(0))", "t.Log(n)", setup},
+	"set by a generic method":   {"var n int; type T[E any] struct{}; func (*T[E]) f() { n++ }", "var i interface{ f() } = new(T[int]); i.f()", "t.Log(n)", setup},
+	"set by a function value":   {"var n int; var f = func() { n++ }", "f()", "t.Log(n)", setup},
+	"set by range":              {"var n int", "for n = range 3 {}", "t.Log(n)", setup},
+	"a field that is set":       {"var v struct{ a [2]int }", "v.a[1] = 1", "t.Log(v)", setup},
+	"an address":                {"var n int", "p := &n; *p = 1", "t.Log(n)", setup},
+	"a pointer to another":      {"var n int; var p = &n", "q := p; *q = 1", "t.Log(n)", setup},
+	"a copied slice":            {"var s = []int{1}", "c := s; c[0] = 2", "t.Log(s[0])", shared},
+	"a sliced array":            {"var a [2]int", "c := a[:]; c[0] = 2", "t.Log(a[0])", shared},
+	"a slice appended to":       {"var s = make([]int, 0, 1)", "_ = append(s, 1)", "t.Log(s[:1][0])", shared},
+	"a slice that is sorted":    {"var s = []int{2, 1}", "slices.Sort(s)", "t.Log(s[0])", shared},
 	"a slice that is searched":  {`var s = []byte("x")`, "t.Log(bytes.Index(nil, s[1:]), len(s), string(s), append([]byte{}, s...))", "t.Log(bytes.Equal(s, nil))", apart},
-	"a slice that is trimmed":   {`var s = []byte("x")`, "bytes.TrimSpace(s)[0] = 1", "t.Log(s[0])", tied},
-	"a table of values":         {"var s = []struct{ in string; err error }{{}}", "for _, c := range s { t.Log(c) }", "t.Log(s[0])", apart},
-	"a table of pointers":       {"var s = []*int{new(int)}", "for _, p := range s { *p++ }", "t.Log(*s[0])", tied},
+	"a slice that is trimmed":   {`var s = []byte("x")`, "bytes.TrimSpace(s)[0] = 1", "t.Log(s[0])", shared},
+	"a table of values":         {"var s = []struct{ in string; at time.Time }{{}}", "for _, c := range s { t.Log(c) }", "t.Log(s[0])", apart},
+	"a table of pointers":       {"var s = []*int{new(int)}", "for _, p := range s { *p++ }", "t.Log(*s[0])", setup},
 	"a map that is looked in":   {"var m = map[int]string{}", "_, ok := m[1]; t.Log(ok)", "t.Log(m[2])", apart},
-	"a map that is cleared":     {"var m = map[int]string{}", "clear(m)", "t.Log(m[2])", writes},
-	"a channel":                 {"var c = make(chan int, 1)", "c <- 1", "t.Log(len(c))", writes},
-	"a closure with a state":    {"var next = func() func() int { n := 0; return func() int { n++; return n } }()", "next()", "next()", tied},
+	"a map that is cleared":     {"var m = map[int]string{}", "clear(m)", "t.Log(m[2])", setup},
+	"a channel":                 {"var c = make(chan int, 1)", "c <- 1", "t.Log(len(c))", setup},
+	"a closure with a state":    {"var next = func() func() int { n := 0; return func() int { n++; return n } }()", "next()", "next()", setup},
 	"a pattern":                 {`var re = regexp.MustCompile("x")`, `re.MatchString("")`, `re.MatchString("")`, apart},
-	"a buffer":                  {"var b bytes.Buffer", "b.WriteByte(1)", "t.Log(b.Len())", writes},
-	"a pool":                    {"var p sync.Pool", "p.Put(1)", "t.Log(p.Get())", tied},
+	"a buffer":                  {"var b bytes.Buffer", "b.WriteByte(1)", "t.Log(b.Len())", setup},
+	"a pool":                    {"var p sync.Pool", "p.Put(1)", "t.Log(p.Get())", shared},
 	"set once by init":          {"var n int; func init() { n = 1 }", "t.Log(n)", "t.Log(n)", apart},
-	"handed over by init":       {"var n int; var hook any; func init() { hook = func() { n++ } }", "hook.(func())()", "t.Log(n)", tied},
-	"joined by init":            {"var a, b []int; func init() { a = make([]int, 1); b = a }", "b[0] = 1", "t.Log(a[0])", writes},
-	"handed over by a variable": {"var n int; var fs []func(); func add(f func()) int { fs = append(fs, f); return 0 }; var _ = add(func() { n++ })", "t.Log(len(fs))", "t.Log(n)", tied},
-	"a goroutine":               {"", "go func() {}()", "", tied},
-	"a timer":                   {"", "time.AfterFunc(0, func() {})", "", tied},
-	"the environment":           {"", `os.Setenv("A", "b")`, "", writes},
-	"another package's":         {"", "time.Local = time.UTC", "", writes},
+	"handed over by init":       {"var n int; var hook any; func init() { hook = func() { n++ } }", "hook.(func())()", "t.Log(n)", shared},
+	"joined by init":            {"var a, b []int; func init() { a = make([]int, 1); b = a }", "b[0] = 1", "t.Log(a[0])", shared},
+	"handed over by a variable": {"var n int; var fs []func(); func add(f func()) int { fs = append(fs, f); return 0 }; var _ = add(func() { n++ })", "t.Log(len(fs))", "t.Log(n)", shared},
+	"a goroutine":               {"", "go func() {}()", "", shared},
+	"a timer":                   {"", "time.AfterFunc(0, func() {})", "", shared},
+	"the environment":           {"", `os.Setenv("A", "b")`, "", shared},
+	"another package's":         {"", "time.Local = time.UTC", "", setup},
 	"files that are read":       {"", `os.ReadFile("a")`, `os.Open("a")`, apart},
-	"a file that is written":    {"", `t.TempDir(); os.WriteFile("a", nil, 0)`, `os.ReadFile("a")`, writes},
-	"a file somewhere":          {"", "os.Remove(t.Name())", `os.ReadFile("a")`, writes},
-	"a temporary file":          {"", `os.WriteFile(t.TempDir()+"/a", nil, 0)`, `os.ReadFile("a")`, tied},
-	"a file and no reader":      {"", `os.WriteFile(t.TempDir()+"/a", nil, 0)`, "", apart},
+	"a file that is written":    {"", `t.TempDir(); os.WriteFile("a", nil, 0)`, `os.ReadFile("a")`, setup},
+	"a file somewhere":          {"", "os.Remove(t.Name())", `os.ReadFile("a")`, setup},
+	"a temporary file":          {"", `os.WriteFile(t.TempDir()+"/a", nil, 0)`, `os.ReadFile("a")`, setup},
+	"a file and no reader":      {"", `os.WriteFile(t.TempDir()+"/a", nil, 0)`, "", shared},
 
-	// Each way of reading is tied to a write.
-	"a comparison":   {"var p *int", "p = new(int)", "t.Log(p == nil)", writes},
-	"a range":        {"var s = []int{1}", "s[0] = 2", "for _, n := range s { t.Log(n) }", writes},
-	"a length":       {"var s []int", "s = nil", "t.Log(len(s))", writes},
-	"a search":       {"var s = []int{1}", "s[0] = 2", "t.Log(slices.Contains(s, 1))", writes},
-	"a plain number": {"var n int", "n = 2", "m := n; t.Log(m)", writes},
-	"a variable":     {"", `os.Setenv("A", "b")`, `os.Getenv("A")`, writes},
+	// Each way of reading depends on a write.
+	"a comparison":   {"var p *int", "p = new(int)", "t.Log(p == nil)", setup},
+	"a range":        {"var s = []int{1}", "s[0] = 2", "for _, n := range s { t.Log(n) }", setup},
+	"a length":       {"var s []int", "s = nil", "t.Log(len(s))", setup},
+	"a search":       {"var s = []int{1}", "s[0] = 2", "t.Log(slices.Contains(s, 1))", setup},
+	"a plain number": {"var n int", "n = 2", "m := n; t.Log(m)", setup},
+	"a variable":     {"", `os.Setenv("A", "b")`, `os.Getenv("A")`, setup},
 
-	"pointers that are compared":  {"var p *int", "t.Log(p == nil)", "t.Log(p != nil)", apart},
-	"set through its pointer":     {"var p = new(int)", "(*p)++", "t.Log(*p)", writes},
-	"set by init's function":      {"var n int; var f func(); func init() { f = func() { n = 1 } }", "f()", "t.Log(n)", tied},
-	"set by a later function":     {"var n int; func set() { n = 1 }; var f = func() { set() }", "t.Log(n)", "t.Log(n)", apart},
-	"a channel that is read":      {"var c = make(chan int, 1)", "<-c", "t.Log(len(c))", writes},
-	"a channel that is drained":   {"var c = make(chan int, 1)", "for range c {}", "t.Log(len(c))", writes},
-	"a number that is sent":       {"var n int", "make(chan int, 1) <- n", "t.Log(-n)", apart},
-	"an index":                    {"var n int", "s := []int{1}; s[n] = 2", "t.Log(n)", apart},
-	"a method on a copy":          {"type T int; func (T) f() {}; var v T", "v.f()", "v.f()", apart},
-	"an interface's method":       {"type I interface{ f() }; var v I", "v.f()", "t.Log(v == nil)", writes},
-	"a lock":                      {"var mu sync.Mutex", "mu.Lock(); mu.Unlock()", "mu.Lock(); mu.Unlock()", tied},
-	"a lock of ours":              {"type T int; func (p *T) Lock() { *p++ }; var v T", "v.Lock()", "t.Log(v)", writes},
-	"done once":                   {"var once sync.Once", "once.Do(func() {})", "once.Do(func() {})", writes},
-	"a slice that is converted":   {"type S []int; var s = []int{1}", "S(s)[0] = 2", "t.Log(s[0])", tied},
-	"a slice given to a value":    {"var s = []int{1}", "f := func(s []int) int { s[0]++; return 0 }; f(s)", "t.Log(s[0])", tied},
-	"a slice that is copied out":  {"var s = []int{1}", "copy(make([]int, 1), s)", "t.Log(s[0])", apart},
-	"a slice that is copied to":   {"var s = []int{1}", "copy(s, []int{2})", "t.Log(s[0])", writes},
-	"a slice put in another":      {"var s = []int{1}", "append([][]int{}, s)[0][0] = 2", "t.Log(s[0])", tied},
-	"pointers that are copied":    {"var s = []*int{new(int)}", "*append([]*int{}, s...)[0] = 2", "t.Log(*s[0])", tied},
-	"pointers that are cloned":    {"var s = []*int{new(int)}", "*slices.Clone(s)[0] = 2", "t.Log(*s[0])", tied},
-	"a slice that is written":     {`var s = []byte("x")`, "new(bytes.Buffer).Write(s)", "t.Log(s[0])", apart},
-	"a slice that is read into":   {`var s = []byte("x")`, "new(bytes.Buffer).Read(s)", "t.Log(s[0])", tied},
-	"a map of pointers":           {"var m = map[int]*int{}", "for _, p := range m { *p++ }", "t.Log(len(m))", tied},
-	"a map by pointers":           {"var m = map[*int]int{}", "for p := range m { *p++ }", "t.Log(len(m))", tied},
-	"a map of numbers":            {"var m = map[int]int{}", "for range m {}", "t.Log(len(m))", apart},
-	"a pointer in a value":        {"var v struct{ n int; a [1]*int }", "c := v; *c.a[0] = 1", "t.Log(v.n)", tied},
-	"a pointer that is looked up": {"var m = map[int]*int{}", "p, _ := m[0]; *p = 1", "t.Log(len(m))", tied},
-	"an unsafe pointer":           {"var p unsafe.Pointer", "*(*int)(p) = 1", "t.Log(p == nil)", tied},
-	"a program":                   {"", `os.StartProcess("a", nil, nil)`, `os.ReadFile("a")`, tied},
-	"a device":                    {"", `os.WriteFile("/dev/null", nil, 0)`, `os.ReadFile("a")`, tied},
-	"a path that is joined":       {"", `t.TempDir(); os.Remove(path.Join("testdata", t.Name()))`, `os.ReadFile("a")`, writes},
-	"a temporary name":            {"", `os.CreateTemp("", "a")`, `os.ReadFile("a")`, tied},
-	"standard output":             {"", "t.Log(os.Stdout, os.IsExist(nil))", `os.ReadFile("a")`, apart},
-	"a SQLite file":               {"", `t.TempDir(); sql.Open("sqlite", "")`, "", apart},
-	"a database":                  {"", `sql.Open("postgres", "")`, "", writes},
-	"a function with no body":     {"func elsewhere()", "elsewhere()", "", tied},
+	"pointers that are compared":    {"var p *int", "t.Log(p == nil)", "t.Log(p != nil)", apart},
+	"set through its pointer":       {"var p = new(int)", "(*p)++", "t.Log(*p)", setup},
+	"set by init's function":        {"var n int; var f func(); func init() { f = func() { n = 1 } }", "f()", "t.Log(n)", shared},
+	"set by a later function":       {"var n int; func set() { n = 1 }; var f = func() { set() }", "t.Log(n)", "t.Log(n)", apart},
+	"a channel that is read":        {"var c = make(chan int, 1)", "<-c", "t.Log(len(c))", setup},
+	"a channel that is drained":     {"var c = make(chan int, 1)", "for range c {}", "t.Log(len(c))", setup},
+	"a number that is sent":         {"var n int", "make(chan int, 1) <- n", "t.Log(-n)", apart},
+	"an index":                      {"var n int", "s := []int{1}; s[n] = 2", "t.Log(n)", apart},
+	"a method on a copy":            {"type T int; func (T) f() {}; var v T", "v.f()", "v.f()", apart},
+	"an interface's method":         {"type I interface{ f() }; var v I", "v.f()", "t.Log(v == nil)", setup},
+	"a lock":                        {"var mu sync.Mutex", "mu.Lock(); mu.Unlock()", "mu.Lock(); mu.Unlock()", shared},
+	"a lock of ours":                {"type T int; func (p *T) Lock() { *p++ }; var v T", "v.Lock()", "t.Log(v)", setup},
+	"done once":                     {"var once sync.Once", "once.Do(func() {})", "once.Do(func() {})", setup},
+	"a slice that is converted":     {"type S []int; var s = []int{1}", "S(s)[0] = 2", "t.Log(s[0])", shared},
+	"a slice given to a value":      {"var s = []int{1}", "f := func(s []int) int { s[0]++; return 0 }; f(s)", "t.Log(s[0])", shared},
+	"a slice that is copied out":    {"var s = []int{1}", "copy(make([]int, 1), s)", "t.Log(s[0])", apart},
+	"a slice that is copied to":     {"var s = []int{1}", "copy(s, []int{2})", "t.Log(s[0])", setup},
+	"a slice put in another":        {"var s = []int{1}", "append([][]int{}, s)[0][0] = 2", "t.Log(s[0])", shared},
+	"pointers that are copied":      {"var s = []*int{new(int)}", "*append([]*int{}, s...)[0] = 2", "t.Log(*s[0])", setup},
+	"pointers that are cloned":      {"var s = []*int{new(int)}", "*slices.Clone(s)[0] = 2", "t.Log(*s[0])", setup},
+	"a slice that is written":       {`var s = []byte("x")`, "new(bytes.Buffer).Write(s)", "t.Log(s[0])", apart},
+	"a slice that is read into":     {`var s = []byte("x")`, "new(bytes.Buffer).Read(s)", "t.Log(s[0])", shared},
+	"a map of pointers":             {"var m = map[int]*int{}", "for _, p := range m { *p++ }", "t.Log(len(m))", setup},
+	"a map by pointers":             {"var m = map[*int]int{}", "for p := range m { *p++ }", "t.Log(len(m))", setup},
+	"a map of numbers":              {"var m = map[int]int{}", "for range m {}", "t.Log(len(m))", apart},
+	"a pointer in a value":          {"var v struct{ n int; a [1]*int }", "c := v; *c.a[0] = 1", "t.Log(v.n)", setup},
+	"a pointer that is looked up":   {"var m = map[int]*int{}", "p, _ := m[0]; *p = 1", "t.Log(len(m))", setup},
+	"an unsafe pointer":             {"var p unsafe.Pointer", "*(*int)(p) = 1", "t.Log(p == nil)", setup},
+	"a program":                     {"", `os.StartProcess("a", nil, nil)`, `os.ReadFile("a")`, setup},
+	"a device":                      {"", `os.WriteFile("/dev/null", nil, 0)`, `os.ReadFile("a")`, setup},
+	"a path that is joined":         {"", `t.TempDir(); os.Remove(path.Join("testdata", t.Name()))`, `os.ReadFile("a")`, setup},
+	"a temporary name":              {"", `os.CreateTemp("", "a")`, `os.ReadFile("a")`, setup},
+	"standard output":               {"", "t.Log(os.Stdout, os.IsExist(nil))", `os.ReadFile("a")`, apart},
+	"a SQLite file":                 {"", `t.TempDir(); sql.Open("sqlite", "")`, "", shared},
+	"a database":                    {"", `sql.Open("postgres", "")`, "", shared},
+	"a method of a constant":        {`var n int; type T int; const c T = 0; func (T) String() string { return fmt.Sprint(n) }`, "n = 1", "t.Log(c)", setup},
+	"a plain error":                 {`var err = errors.New("")`, "t.Log(err)", "t.Log(err)", apart},
+	"a plain error that is set":     {`var err = errors.New("")`, "err = nil", "t.Log(err)", setup},
+	"an error of our own":           {`type E struct{ s string }; func (e *E) Error() string { return e.s }; var err error = &E{}`, `err.(*E).s = "x"`, "t.Log(err)", setup},
+	"a variable for a function":     {"var now = time.Now", "now()", "now()", apart},
+	"a fixture made once":           {"var get = sync.OnceValue(func() *int { return new(int) })", "*get() = 1", "t.Log(*get())", setup},
+	"the global random source":      {"", "rand.Int()", "rand.Int()", setup},
+	"a random source of its own":    {"", "rand.New(rand.NewSource(1)).Int()", "rand.New(rand.NewSource(1)).Int()", apart},
+	"a pulled iterator":             {"", "iter.Pull(slices.Values([]int{}))", "", shared},
+	"a function that is not listed": {"", "runtime.Gosched()", "", shared},
+	"a function with no body":       {"func elsewhere()", "elsewhere()", "", shared},
 }
 
 func TestDependencies(t *testing.T) {
 	texts := map[string]string{}
-	for name, c := range tieCases {
+	for name, c := range dependencyCases {
 		texts[name] = fmt.Sprintf("%s\nfunc TestFirst(t *testing.T) { %s }\nfunc TestSecond(t *testing.T) { %s }", c.code, c.first, c.second)
 	}
 	for name, s := range suites(t, texts) {
-		got := apart
-		if deps := s.Dependencies(); len(deps.Groups) == 1 && deps.Writes[0] {
-			got = writes
-		} else if len(deps.Groups) == 1 {
-			got = tied
+		deps, got := s.Dependencies(), apart
+		changedByFirst := func(r effects.Resource) bool { return slices.Contains(deps.ChangedBy[r], 0) }
+		if slices.ContainsFunc(deps.Uses[1], changedByFirst) {
+			got = setup
+		} else if len(deps.Groups) == 1 || slices.Contains(deps.Opaque, 0) {
+			got = shared
 		}
-		assert.Equal(t, tieCases[name].want, got, name)
+		assert.Equal(t, dependencyCases[name].want, got, name)
 	}
 }
 
@@ -161,7 +173,10 @@ import (
 
 func TestState(t *testing.T) { t.Log(N) }
 func TestOwn(t *testing.T)   { t.Log(a.Own()) }
+func TestApart(t *testing.T) {}
 `)
 	program := modtest.Load(t, dir)
-	assert.Equal(t, effects.Dependencies{Groups: [][]int{{0, 3}, {1, 4}, {2}}, Writes: []bool{true, true, false, false, false}}, effects.New(program).Suite(program.Suites[0]).Dependencies())
+	deps := effects.New(program).Suite(program.Suites[0]).Dependencies()
+	assert.Equal(t, [][]int{{0, 3}, {1, 4}, {2, 5}}, deps.Groups)
+	assert.Equal(t, map[int][]int{2: {5}, 5: {2}}, deps.SameName)
 }

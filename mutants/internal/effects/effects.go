@@ -2,18 +2,21 @@
 package effects
 
 import (
+	"slices"
+	"strings"
 	"sync"
 
 	"github.com/redhanded-go/redhanded/mutants/internal/load"
+	"github.com/redhanded-go/redhanded/mutants/mutant"
 )
 
 // An Analysis holds the effects of one program. It computes each result on first
 // use, and is safe for concurrent use.
 type Analysis struct {
-	program *load.Program
-	files   map[*load.File]*file
-	suites  map[*load.Suite]func() *Suite
-	effects func() map[load.Decl]Effect
+	program      *load.Program
+	files        map[*load.File]*file
+	suites       map[*load.Suite]func() *Suite
+	countsAllocs func() map[load.Decl]bool
 }
 
 // A file is a source file with the results that are computed from it alone.
@@ -32,12 +35,15 @@ type Suite struct {
 
 	analysis *Analysis
 	deps     func() Dependencies
+
+	findDeadline  sync.Once
+	readsDeadline bool
 }
 
 // New returns the analysis of program.
 func New(program *load.Program) *Analysis {
 	a := &Analysis{program: program, files: map[*load.File]*file{}, suites: map[*load.Suite]func() *Suite{}}
-	a.effects = sync.OnceValue(a.findEffects)
+	a.countsAllocs = sync.OnceValue(a.findAllocCounters)
 	for _, source := range program.Files {
 		f := &file{File: source, program: program}
 		f.traits = sync.OnceValue(f.readTraits)
@@ -70,12 +76,15 @@ func (a *Analysis) newSuite(loaded *load.Suite) *Suite {
 		s.add(a.files[f].traits())
 	}
 	for _, dep := range s.Deps {
-		// Only the imports are known of a package that is not read from source.
 		if dep.Module != nil && a.program.Source(dep) == nil {
-			s.Spawns = s.Spawns || dep.Imports["os/exec"] != nil
-			s.Shares = s.Shares || dep.Imports["net"] != nil || dep.Imports["database/sql/driver"] != nil
+			s.add(foreignTraits(dep))
 		}
 	}
-	s.Shares = s.Shares || s.Spawns
 	return s
+}
+
+// HasTest reports whether the suite has the named test, or the test that it is a subtest of.
+func (s *Suite) HasTest(name string) bool {
+	top, _, _ := strings.Cut(name, "/")
+	return slices.ContainsFunc(s.Tests, func(t mutant.Test) bool { return t.Name == top })
 }

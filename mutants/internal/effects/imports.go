@@ -2,13 +2,21 @@ package effects
 
 import (
 	"go/ast"
-	"iter"
 	"path"
+	"slices"
 	"strconv"
+	"strings"
 )
 
-// importNames has the paths of a file's imports, by the names that they seem to
-// have. Several can have the name ".".
+// names lists members of packages. It maps an import path to prefixes of names.
+type names map[string][]string
+
+func (list names) has(pkg, name string) bool {
+	return slices.ContainsFunc(list[pkg], func(prefix string) bool { return strings.HasPrefix(name, prefix) })
+}
+
+// importNames holds the paths of a file's imports, by the names that they seem to
+// have. Several imports can have the name ".".
 type importNames map[string][]string
 
 func readImports(f *ast.File) importNames {
@@ -24,31 +32,21 @@ func readImports(f *ast.File) importNames {
 	return paths
 }
 
-// origins returns a name, and the packages that it looks like a member of.
-func (paths importNames) origins(n ast.Node) (from []string, name string) {
-	switch n := n.(type) {
-	case *ast.Ident:
-		return paths["."], n.Name
-	case *ast.SelectorExpr:
-		if id, ok := n.X.(*ast.Ident); ok && paths[id.Name] != nil {
-			return paths[id.Name], n.Sel.Name
-		}
-		return []string{""}, n.Sel.Name
-	}
-	return nil, ""
-}
-
-// selected yields each name under root that is taken from something, after the
-// path of its package, or "" if it is a field or a method.
-func (paths importNames) selected(root ast.Node) iter.Seq2[string, string] {
-	return func(yield func(string, string) bool) {
-		for n := range ast.Preorder(root) {
-			origins, name := paths.origins(n)
-			for _, from := range origins {
-				if !yield(from, name) {
-					return
-				}
+// uses reports whether the code under root seems to use a member that is in list.
+func (paths importNames) uses(root ast.Node, list names) bool {
+	for n := range ast.Preorder(root) {
+		var qualifier, name string
+		switch n := n.(type) {
+		case *ast.Ident:
+			qualifier, name = ".", n.Name
+		case *ast.SelectorExpr:
+			if id, ok := n.X.(*ast.Ident); ok {
+				qualifier, name = id.Name, n.Sel.Name
 			}
 		}
+		if slices.ContainsFunc(paths[qualifier], func(pkg string) bool { return list.has(pkg, name) }) {
+			return true
+		}
 	}
+	return false
 }

@@ -6,7 +6,7 @@ import (
 	"github.com/stretchr/testify/assert"
 )
 
-func TestATieReachesThroughOthers(t *testing.T) {
+func TestJoiningSetsIsTransitive(t *testing.T) {
 	s := newSets(6)
 	for _, pair := range [][2]int{{0, 4}, {2, 3}, {3, 4}, {1, 5}} {
 		s.join(pair[0], pair[1])

@@ -1,53 +1,115 @@
 package effects
 
-// Traits are what a suite's source shows that it may do.
+import (
+	"go/ast"
+	"go/types"
+	"os"
+	"slices"
+	"strings"
+
+	"golang.org/x/tools/go/packages"
+	"golang.org/x/tools/go/types/typeutil"
+
+	"github.com/redhanded-go/redhanded/mutants/internal/load"
+)
+
+// Traits are things that a suite may do, and that must be known before it first runs
+// or cannot be observed.
 type Traits struct {
-	// Spawns says that it may start a program, which may be built from packages
-	// that it does not import.
+	// Spawns is set if it may start a program. That program may be built from
+	// packages that the suite does not import.
 	Spawns bool
-	// Shares says that it may use a port, a database or a file that another run
-	// of it uses too.
-	Shares bool
-	// ReadsDeadline says that it may ask when go test's time runs out.
-	ReadsDeadline bool
-	// ReadsVerbose says that it may behave otherwise under -v.
-	ReadsVerbose bool
+	// UsesNetwork is set if it may use a port or a database.
+	UsesNetwork bool
+	// ReadsGoSource is set if it seems to read Go files as text. Then it may notice
+	// a mutant in a package that it does not import.
+	ReadsGoSource bool
 }
 
 func (t *Traits) add(other Traits) {
 	t.Spawns = t.Spawns || other.Spawns
-	t.Shares = t.Shares || other.Shares
-	t.ReadsDeadline = t.ReadsDeadline || other.ReadsDeadline
-	t.ReadsVerbose = t.ReadsVerbose || other.ReadsVerbose
+	t.UsesNetwork = t.UsesNetwork || other.UsesNetwork
+	t.ReadsGoSource = t.ReadsGoSource || other.ReadsGoSource
 }
 
-// sharing has, by package, how the names begin that reach outside a process.
-var sharing = map[string][]string{
-	"os":                    {"Create", "OpenFile", "OpenRoot", "WriteFile", "Mkdir", "Remove", "Rename", "Symlink", "Link"},
-	"io/ioutil":             {"WriteFile"},
-	"net":                   {"Listen", "Dial"},
-	"crypto/tls":            {"Listen", "Dial"},
-	"net/http":              {"Listen", "Server", "Get", "Post", "Head", "Client", "DefaultClient"},
-	"database/sql":          {"Open"},
-	"syscall":               {""},
-	"golang.org/x/sys/unix": {""},
-}
-
-var spawning = map[string][]string{
-	"os":                    {"StartProcess"},
-	"os/exec":               {"Command", "Cmd"},
-	"syscall":               {"Exec", "ForkExec", "StartProcess"},
-	"golang.org/x/sys/unix": {"Exec"},
-}
-
-func (f *file) readTraits() (t Traits) {
-	for path, name := range f.imports().selected(f.Syntax) {
-		t.add(Traits{
-			Spawns:        begins(name, spawning[path]),
-			Shares:        begins(name, sharing[path]),
-			ReadsDeadline: name == "Deadline" && f.IsTest(),
-			ReadsVerbose:  path == "testing" && name == "Verbose",
-		})
+var (
+	networking = names{
+		"net":                   {"Listen", "Dial"},
+		"crypto/tls":            {"Listen", "Dial"},
+		"net/http":              {"Listen", "Server", "Get", "Post", "Head", "Client", "Default", "Transport"},
+		"net/rpc":               {""},
+		"net/smtp":              {""},
+		"database/sql":          {"Open"},
+		"syscall":               {"Socket"},
+		"golang.org/x/sys/unix": {"Socket"},
 	}
-	return t
+	parsing  = names{"go/parser": {"Parse"}, "go/build": {"Import", "Default"}}
+	spawning = names{
+		"os":                    {"StartProcess"},
+		"os/exec":               {"Command", "Cmd"},
+		"syscall":               {"Exec", "ForkExec", "StartProcess"},
+		"golang.org/x/sys/unix": {"Exec"},
+	}
+)
+
+func (f *file) readTraits() Traits {
+	return Traits{
+		Spawns:        f.imports().uses(f.Syntax, spawning),
+		UsesNetwork:   f.imports().uses(f.Syntax, networking),
+		ReadsGoSource: strings.Contains(f.Text, `.go"`) || f.imports().uses(f.Syntax, parsing),
+	}
+}
+
+// foreignTraits returns the traits of a package of another module, which is not parsed.
+func foreignTraits(pkg *packages.Package) Traits {
+	return Traits{
+		Spawns:      pkg.Imports["os/exec"] != nil,
+		UsesNetwork: pkg.Imports["net"] != nil || pkg.Imports["database/sql/driver"] != nil,
+	}
+}
+
+// ReadsDeadline reports whether the suite may ask when go test's time runs out.
+func (s *Suite) ReadsDeadline() bool {
+	s.findDeadline.Do(func() {
+		s.readsDeadline = slices.ContainsFunc(s.Deps, func(pkg *packages.Package) bool {
+			if source := s.analysis.program.Source(pkg); source != nil {
+				return slices.ContainsFunc(source.Files, func(f *load.File) bool { return mentionsDeadline(f.Text) })
+			}
+			return pkg.Module != nil && slices.ContainsFunc(pkg.GoFiles, func(path string) bool {
+				text, err := os.ReadFile(path)
+				return err != nil || mentionsDeadline(string(text))
+			})
+		})
+	})
+	return s.readsDeadline
+}
+
+// mentionsDeadline reports whether source text has a way to learn go test's deadline.
+// It also matches the method of a context, which costs only time: with a deadline,
+// the Go run time cannot tell that a mutant has blocked every goroutine.
+func mentionsDeadline(text string) bool {
+	return strings.Count(text, ".Deadline") > strings.Count(text, ".DeadlineExceeded") ||
+		strings.Contains(text, "test.timeout")
+}
+
+var mapIterators = names{"maps": {"All", "Keys", "Values"}, "golang.org/x/exp/maps": {"Keys", "Values"}}
+
+// UsesMapOrder reports whether the code under root iterates over a map. The order of
+// that is random, so a mutant there may be killed only sometimes.
+func UsesMapOrder(info *types.Info, root ast.Node) bool {
+	for n := range ast.Preorder(root) {
+		switch n := n.(type) {
+		case *ast.RangeStmt:
+			if t := info.TypeOf(n.X); t != nil {
+				if _, ok := t.Underlying().(*types.Map); ok {
+					return true
+				}
+			}
+		case *ast.CallExpr:
+			if fn := typeutil.StaticCallee(info, n); fn != nil && mapIterators.has(fn.Pkg().Path(), fn.Name()) {
+				return true
+			}
+		}
+	}
+	return false
 }

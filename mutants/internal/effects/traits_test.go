@@ -19,8 +19,8 @@ func suites(t *testing.T, texts map[string]string) map[string]*effects.Suite {
 	var (
 		archive  strings.Builder
 		names    = map[string]string{}
-		selected = regexp.MustCompile(`\b(bytes|exec|filepath|net|os|path|regexp|runtime|slices|sql|sync|testing|time|unsafe)\.`)
-		longer   = strings.NewReplacer("exec", "os/exec", "filepath", "path/filepath", "sql", "database/sql")
+		selected = regexp.MustCompile(`\b(bytes|errors|exec|iter|rand|fmt|filepath|net|os|path|regexp|runtime|slices|sql|sync|testing|time|unsafe)\.`)
+		longer   = strings.NewReplacer("exec", "os/exec", "filepath", "path/filepath", "sql", "database/sql", "rand", "math/rand")
 	)
 	for name, text := range texts {
 		dir := fmt.Sprint("p", len(names))
@@ -75,37 +75,63 @@ import _ "net"
 package p
 
 import _ "database/sql/driver"
+-- other/clock/p.go --
+package p
+
+import "testing"
+
+var _ = (*testing.T).Deadline
 -- other/plain/p.go --
 package p
 
 import _ "os"`
 	const inCode = "import _ \"example.com/m/$DIR/code\"\n-- $DIR/code/code.go --\npackage code\n"
+	type traits struct{ spawns, network, deadline bool }
 	cases := map[string]struct {
 		text string
-		want effects.Traits
+		want traits
 	}{
-		"nothing":              {"var _, _ = os.ReadFile, exec.LookPath", effects.Traits{}},
-		"a program":            {"var _, _ = exec.CommandContext, os.ReadFile", effects.Traits{Spawns: true, Shares: true}},
-		"a file":               {"var _, _ = os.MkdirAll, os.ReadFile", effects.Traits{Shares: true}},
-		"a port":               {"var _ = net.ListenTCP", effects.Traits{Shares: true}},
-		"another name":         {"import system \"os\"\nvar _ = system.Remove", effects.Traits{Shares: true}},
-		"no name":              {"import (. \"os\"; . \"math\")\nvar _, _ = Remove, Pi", effects.Traits{Shares: true}},
-		"a field":              {"var v struct{ Remove, Verbose, Environ int }\nvar _, _, _ = v.Remove, v.Verbose, v.Environ", effects.Traits{}},
-		"the deadline":         {"var _, _ = (*testing.T).Deadline, os.ReadFile", effects.Traits{ReadsDeadline: true}},
-		"a context's deadline": {inCode + "import \"context\"\nvar _ = context.Context.Deadline", effects.Traits{}},
-		"-v":                   {"var _, _ = testing.Verbose, os.ReadFile", effects.Traits{ReadsVerbose: true}},
-		"-short":               {"var _ = testing.Short", effects.Traits{}},
-		"in imported code":     {inCode + "import \"os\"\nvar _ = os.Remove", effects.Traits{Shares: true}},
-		"another's programs":   {another("run") + "\n" + another("plain"), effects.Traits{Spawns: true, Shares: true}},
-		"another's ports":      {another("dial") + "\n" + another("plain"), effects.Traits{Shares: true}},
-		"another's database":   {another("store"), effects.Traits{Shares: true}},
-		"another's plain code": {another("plain") + others, effects.Traits{}},
+		"nothing":                      {"var _, _ = os.ReadFile, exec.LookPath", traits{}},
+		"a program":                    {"var _, _ = exec.CommandContext, os.ReadFile", traits{spawns: true}},
+		"a port":                       {"var _ = net.ListenTCP", traits{network: true}},
+		"a renamed import":             {"import system \"os\"\nvar _ = system.StartProcess", traits{spawns: true}},
+		"a dot import":                 {"import (. \"os\"; . \"math\")\nvar _, _ = StartProcess, Pi", traits{spawns: true}},
+		"a field":                      {"var v struct{ Command, Listen int }\nvar _, _ = v.Command, v.Listen", traits{}},
+		"the deadline":                 {"var _ = (*testing.T).Deadline", traits{deadline: true}},
+		"the deadline in a helper":     {inCode + "import \"testing\"\nvar _ = (*testing.T).Deadline", traits{deadline: true}},
+		"the flag of the deadline":     {inCode + "import \"flag\"\nvar _ = flag.Lookup(\"test.timeout\")", traits{deadline: true}},
+		"the error of a deadline":      {"var _ = os.ErrDeadlineExceeded", traits{}},
+		"the error of a context":       {inCode + "import \"context\"\nvar _ = context.DeadlineExceeded", traits{}},
+		"a module that runs programs":  {another("run") + "\n" + another("plain"), traits{spawns: true}},
+		"a module that uses ports":     {another("dial") + "\n" + another("plain"), traits{network: true}},
+		"a module with a database":     {another("store"), traits{network: true}},
+		"a module that reads deadline": {another("clock"), traits{deadline: true}},
+		"a plain module":               {another("plain") + others, traits{}},
 	}
 	texts := map[string]string{}
 	for name, c := range cases {
 		texts[name] = c.text
 	}
 	for name, s := range suites(t, texts) {
-		assert.Equal(t, cases[name].want, s.Traits, name)
+		assert.Equal(t, cases[name].want, traits{s.Spawns, s.UsesNetwork, s.ReadsDeadline()}, name)
 	}
+}
+
+func TestUsesMapOrder(t *testing.T) {
+	program := modtest.Load(t, modtest.New(t, `
+-- a.go --
+package a
+
+import "maps"
+
+func Ranges(m map[int]int) { for range m {} }
+func Keys(m map[int]int)   { _ = maps.Keys(m) }
+func Looks(m map[int]int)  { for range []int{m[0]} { _ = maps.Clone(m) } }
+`))
+	f := program.Files["a.go"]
+	var got []bool
+	for _, decl := range f.Syntax.Decls[1:] {
+		got = append(got, effects.UsesMapOrder(f.Package.Checked().Info, decl))
+	}
+	assert.Equal(t, []bool{true, true, false}, got)
 }

@@ -6,82 +6,69 @@ import (
 	"slices"
 	"time"
 
-	"github.com/redhanded-go/redhanded/mutants/internal/worker"
-	"github.com/redhanded-go/redhanded/mutants/mutant"
+	"github.com/redhanded-go/redhanded/mutants/internal/runner"
 )
 
-// A kill is a verdict that is not final yet.
-type kill struct {
-	*subject
-	verdict mutant.Verdict
-	basis   Basis
-	// serial says that its suite was, when the mutant's turn began.
-	serial bool
+// An unconfirmed kill waits for a control that runs after it.
+type unconfirmed struct {
+	mutant  *Mutant
+	finding Finding
 }
 
-func (r *run) hold(t *trial, k kill) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if len(t.kills) == 0 {
-		t.since, r.doubted = time.Now(), append(r.doubted, t)
+func (all *controls) hold(c *control, kill unconfirmed) {
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	if len(c.kills) == 0 {
+		c.since = time.Now()
+		all.waiting = append(all.waiting, c)
 	}
-	t.kills = append(t.kills, k)
+	c.kills = append(c.kills, kill)
 }
 
-// due takes a trial whose kills have waited long enough, or any if now is set.
-// Confirming as it goes lets an interrupted run keep most of its work.
-func (r *run) due(now bool) *trial {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	for i, t := range r.doubted {
-		if now || time.Since(t.since) > time.Second+20*t.control.Wall {
-			r.doubted = slices.Delete(r.doubted, i, i+1)
-			return t
+// takeDue removes and returns a control and its kills, if they have waited so long
+// that one more control adds little to the time. With now set, any kill is due.
+func (all *controls) takeDue(now bool) (*control, []unconfirmed) {
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	for i, c := range all.waiting {
+		if now || time.Since(c.since) > time.Second+20*c.first.Wall {
+			kills := c.kills
+			c.kills = nil
+			all.waiting = slices.Delete(all.waiting, i, i+1)
+			return c, kills
 		}
 	}
-	return nil
+	return nil, nil
 }
 
-// confirmAll goes on until no kill is held, since to confirm one may hold it anew.
-func (r *run) confirmAll(ctx context.Context) error {
+// Confirm runs the controls of the kills that have waited for some time, and passes
+// those kills to Done. Calling it often lets an interrupted run keep most of its
+// work. With all set, Confirm goes on until no kill is waiting.
+func (j *Judge) Confirm(ctx context.Context, run runner.Func, all bool) error {
 	for {
-		var due []*trial
-		for t := r.due(true); t != nil; t = r.due(true) {
-			due = append(due, t)
+		c, kills := j.controls.takeDue(all)
+		if c == nil {
+			return nil
 		}
-		err := r.Pool.Each(ctx, len(due), func(ctx context.Context, w *worker.Worker, i int) error { return r.confirm(ctx, w, due[i]) })
-		if err != nil || len(due) == 0 {
+		_, err := j.mustPass(ctx, run, c, j.request(c, nil))
+		failure, controlFails := errors.AsType[*noVerdictError](err)
+		if err != nil && !controlFails {
+			for _, kill := range kills {
+				j.controls.hold(c, kill) // a later call may have more time
+			}
 			return err
 		}
+		for _, kill := range kills {
+			if controlFails {
+				kill.finding = Finding{Verdict: failure.Verdict}
+			}
+			j.finish(kill.mutant, kill.finding)
+		}
 	}
 }
 
-// confirm makes the kills of a trial, which may be nil, final.
-func (r *run) confirm(ctx context.Context, w *worker.Worker, t *trial) error {
-	if t == nil {
-		return nil
+func (j *Judge) finish(m *Mutant, f Finding) {
+	if !j.health.isWithdrawn(m) {
+		j.Done(m, f)
 	}
-	r.mu.Lock()
-	kills := t.kills
-	t.kills = nil
-	r.mu.Unlock()
-
-	_, err := r.passes(ctx, w, t)
-	flake, flaky := errors.AsType[*flakeError](err)
-	if err != nil && !flaky {
-		return err
-	}
-	for _, k := range kills {
-		switch {
-		case flaky:
-			r.Done(k.Mutant, mutant.Verdict{Status: mutant.RuntimeError, Reason: flake.reason}, Basis{})
-		case k.serial == t.serial():
-			r.Done(k.Mutant, k.verdict, k.basis)
-		default: // it was tried in company, which has since been seen to matter
-			if err := r.judge(ctx, w, k.index); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
 }

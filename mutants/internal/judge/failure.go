@@ -1,202 +1,215 @@
 package judge
 
 import (
-	"context"
-	"fmt"
 	"slices"
-	"strings"
 	"syscall"
 	"time"
 
-	"github.com/redhanded-go/redhanded/mutants/internal/weave"
-	"github.com/redhanded-go/redhanded/mutants/internal/worker"
+	"github.com/redhanded-go/redhanded/mutants/internal/runner"
 	"github.com/redhanded-go/redhanded/mutants/mutant"
 )
 
-// A flakeError means that tests failed without a mutant, after they had passed.
-type flakeError struct{ reason string }
+// manyRuns is how often a failure must repeat where chance is known to play a part.
+const manyRuns = 8
 
-func (e *flakeError) Error() string { return e.reason }
-
-func (r *run) flake(result *worker.Result) *flakeError {
-	return &flakeError{"the same run then failed without the mutant, so it is flaky" + r.describe(result)}
-}
-
-// try runs a trial with a mutant. It returns the run that failed, or nil if the
-// trial passes or its failure does not hold up.
-func (r *run) try(ctx context.Context, w *worker.Worker, t *trial, m *subject) (*worker.Result, error) {
-	result, err := r.execute(ctx, w, t, m, false)
+// verifyFailure decides whether a failed run of c has caught the mutant. The
+// failure must stand for a full run, and it must repeat.
+func (a *attempt) verifyFailure(c *control, first *runner.Result) (outcome, error) {
+	killers := failedTests(c.suite, first)
+	if len(killers) > 0 {
+		if stands, err := a.standsForFullRun(c, killers); !stands {
+			return inconclusive, err
+		}
+	}
+	last, err := a.repeatFailure(c, first, killers)
 	if err != nil {
-		return nil, err
+		return inconclusive, err
 	}
-	return r.uphold(ctx, w, t, m, result)
+	if last == nil {
+		return passed, a.explainFailure(c, first, killers)
+	}
+	if len(killers) == 0 {
+		killers = unfinishedTests(c.suite, last)
+		if stands, err := a.standsForFullRun(c, killers); !stands {
+			return inconclusive, err
+		}
+	}
+	a.verdict, a.caught = a.caughtVerdict(c, first, killers), c
+	a.Killer = Hint{c.suite, killers}
+	return killed, nil
 }
 
-// uphold is try, after its first run.
-func (r *run) uphold(ctx context.Context, w *worker.Worker, t *trial, m *subject, result *worker.Result) (_ *worker.Result, err error) {
-	if !result.Failed() {
-		return nil, nil
+// standsForFullRun reports whether tests that failed in a run of c would also have
+// failed under go test. If no test is to blame, the failure may come from TestMain,
+// and then only a full run counts.
+func (a *attempt) standsForFullRun(c *control, tests []int) (bool, error) {
+	s := c.suite
+	if c.spec.Woven && slices.ContainsFunc(tests, s.CountsAllocs) {
+		return false, nil // weaving may have added the allocation
 	}
-	ended, limits := time.Now(), r.limits(t, m)
-	// Load cannot make a run use much more CPU time, only wait longer for it.
-	stalled := result.OverTime && result.CPU < max(limits.Time/2, 10*t.control.CPU)
-	suspect := stalled || result.OutOfResources || result.Signal == syscall.SIGKILL && !result.OverMemory && !result.OverTime
-	// A build costs more than the wait for a turn alone.
-	alone, shares := !result.OverTime && !t.woven, t.suite != nil && t.suite.Shares
-	// A run that outlasts this one may be stuck with a port in its hand.
-	outlasted := shares && !alone && r.doubts(t, m, result) && r.stillRunning(ended.Add(-result.Wall))
-	if suspect || outlasted || t.serial() {
-		// The machine may be to blame, or the mutant may have spoilt what tests share.
-		control, err := r.passes(ctx, w, t)
+	if c.isFullRun() {
+		return true, nil
+	}
+	if len(tests) == 0 || s.Trace.Tests == nil {
+		return false, nil
+	}
+	for _, test := range tests {
+		if same, err := a.meetsSameState(c, test); !same {
+			return false, err
+		}
+	}
+	return true, nil
+}
+
+// meetsSameState reports whether a test meets the same state in a run of c as in
+// a full run. That is certain if every test that precedes it is there. Otherwise
+// the source and the trace must both show that the missing tests do not matter.
+func (a *attempt) meetsSameState(c *control, test int) (bool, error) {
+	s := c.suite
+	missing := func(other int) bool { return !has(c.tests, other) && s.precedes(other, test) }
+	if !slices.ContainsFunc(s.Enabled, missing) {
+		return true, nil
+	}
+	if !hasAll(c.tests, s.WithSetup([]int{test})) {
+		return false, nil
+	}
+	inPart, err := a.fingerprint(a.ctx, a.run, c, 0, test)
+	inFull := s.Trace.Tests[test].Fingerprint
+	if err != nil || inPart != 0 && inPart == inFull {
+		return err == nil, err
+	}
+	// A test that is very long or uses random input has no steady fingerprint. Then
+	// the source must prove that the missing tests share nothing with it.
+	if !hasAll(c.tests, s.Group(test)) {
+		return false, nil
+	}
+	if inPart == 0 && inFull == 0 {
+		return true, nil
+	}
+	again, err := a.fingerprint(a.ctx, a.run, c, 1, test)
+	return err == nil && again != inPart, err
+}
+
+// repeatFailure runs the mutant again. It returns the last run if every run failed,
+// and nil once a run of c has passed. It first tries a cheaper or more telling form
+// of c: the killers alone, or a verbose run that shows which test ended the process.
+func (a *attempt) repeatFailure(c *control, first *runner.Result, killers []int) (*runner.Result, error) {
+	times := a.repeats(c, first)
+	if other := a.narrowed(c, killers); other != c {
+		usable, err := a.usable(a.ctx, a.run, other)
 		if err != nil {
 			return nil, err
 		}
-		limits.Time = max(limits.Time, 10*control.Wall)
-	}
-	if !suspect && !r.doubts(t, m, result) {
-		return result, nil
-	}
-	repeat := func(alone bool) bool {
-		result, err = r.start(ctx, w, t, m, alone, limits)
-		return err == nil && result.Failed()
-	}
-	failed := repeat(alone)
-	switch {
-	case err != nil || suspect || alone:
-	case !failed:
-		// Either the mutant is erratic, or two runs got in each other's way.
-		if failed = repeat(true); !failed && err == nil && shares {
-			err = r.clear(ctx, w, t)
+		if usable {
+			if last, err := a.failsAgain(other, first, times); last != nil || err != nil {
+				return last, err
+			}
+			times++ // one pass is a reason for doubt
 		}
-	case shares && !outlasted && r.stillRunning(ended):
-		// One run was beside both, with no control between them.
-		if _, err := r.passes(ctx, w, t); err != nil {
+	}
+	return a.failsAgain(c, first, times)
+}
+
+// repeats returns how many more times a failure must happen.
+func (a *attempt) repeats(c *control, first *runner.Result) int {
+	switch {
+	case !a.mutant.Erratic && !a.verdict.Flaky && !a.health.isFlaky(c.suite, first):
+		return 1
+	case first.OverTime || first.OverMemory:
+		return 2 // these runs are slow
+	}
+	return manyRuns
+}
+
+// narrowed returns the control for the first repeat of a failure in c.
+func (a *attempt) narrowed(c *control, killers []int) *control {
+	spec := c.spec
+	switch {
+	case c.suite == nil:
+		return c
+	case len(killers) == 0:
+		spec.Verbose = true
+		return a.controls.of(c.suite, c.tests, spec)
+	case !c.suite.Selectable:
+		return c
+	}
+	alone := a.selection(c.suite, killers)
+	spec.Run, spec.Skip = alone.Run, alone.Skip
+	return a.controls.of(c.suite, killers, spec)
+}
+
+// failsAgain runs c with the mutant up to the given number of times. It returns the
+// last run if all of them failed, and otherwise nil.
+func (a *attempt) failsAgain(c *control, first *runner.Result, times int) (last *runner.Result, err error) {
+	req := a.request(c, a.mutant)
+	// A run that hit a time limit would keep all other workers waiting.
+	req.Exclusive = !first.OverTime && a.health.repeatsExclusively(c)
+	if first.Recorded.OverSteps {
+		// The first run has shown that the mutant is slow. The repeat only has to
+		// show that it takes too many steps again.
+		req.Budget.CPU, req.Budget.Elapsed = time.Millisecond, 0
+	}
+	if c.suite == nil || c.suite.SharesOutside || req.Serial || machineMayBeToBlame(c, first) {
+		// The machine may be overloaded, or an earlier run may have left something behind.
+		between := a.request(c, nil)
+		between.Exclusive, between.KeepLock = req.Exclusive, true
+		control, err := a.mustPass(a.ctx, a.run, c, between)
+		if err != nil {
 			return nil, err
 		}
-		failed = repeat(false)
+		req.Limits.Time = max(req.Limits.Time, 10*control.Wall)
 	}
-	if !failed {
-		return nil, err
-	}
-	return result, nil
-}
-
-// clearingRuns is how many passes show that a failure which did not repeat was
-// the mutant's own. Runs that collide in fewer than one of so many rarely do so twice.
-const clearingRuns = 20
-
-// clear looks for a collision where no mutant can be to blame. To assume one
-// would let a single erratic mutant make every later failure wait for a turn alone.
-func (r *run) clear(ctx context.Context, w *worker.Worker, t *trial) (err error) {
-	for i := 0; i < clearingRuns && err == nil && !t.serial(); i++ {
-		_, err = r.passes(ctx, w, t)
-	}
-	return err
-}
-
-// passes runs a trial without a mutant, and returns a flakeError if it fails
-// even alone. If it fails only in company, its suite is serial from then on.
-func (r *run) passes(ctx context.Context, w *worker.Worker, t *trial) (*worker.Result, error) {
-	crowded := len(r.Pool.Workers) > 1 && !t.serial()
-	control, err := r.execute(ctx, w, t, nil, false)
-	if err == nil && control.Failed() && crowded {
-		failed := control
-		if control, err = r.execute(ctx, w, t, nil, true); err == nil && !control.Failed() && t.suite != nil {
-			r.makeSerial(t.suite, failed)
+	for range times {
+		if last, err = a.start(req); err != nil || !last.Failed() {
+			return nil, err
 		}
 	}
-	if err == nil && control.Failed() {
-		err = r.flake(control)
-	}
-	return control, err
+	return last, nil
 }
 
-// doubts reports whether a failure must happen twice to count: another run may
-// have caused it, or the test that failed has nothing to do with the mutant.
-func (r *run) doubts(t *trial, m *subject, result *worker.Result) bool {
-	s := t.suite
-	switch {
-	case s == nil || s.unsteady.Load():
-		return true
-	case s.serial.Load() || r.limitMet(t, result) != "":
-		return false
-	case s.Shares && len(r.Pool.Workers) > 1:
-		return true
+// machineMayBeToBlame reports whether load or a lack of resources could explain a failure.
+func machineMayBeToBlame(c *control, failed *runner.Result) bool {
+	if failed.OverTime {
+		// Load cannot make a run use much more CPU time. It only makes the run wait for it.
+		return failed.CPU < max(failed.Wall/2, 10*c.first.CPU)
 	}
-	killer, named := r.killer(t, result)
-	return t.woven && named && s.survey.Load() != nil && !slices.ContainsFunc(s.reachers(m.index), func(by reacher) bool {
-		return by.reach >= weave.Reached && s.Tests[by.test] == killer
-	})
+	return failed.OutOfResources || failed.Signal == syscall.SIGKILL && !failed.OverMemory
 }
 
-// limitMet returns the reason for a Timeout, or "" if the run just failed.
-func (r *run) limitMet(t *trial, result *worker.Result) string {
-	switch fatal := result.Fatal; {
-	case result.OverMemory:
-		return "it ran past the limit on memory"
-	case result.OverTime:
-		return "it ran past the limit on time, which the unmutated tests kept"
-	case t.woven && r.woven.Read(result.Events).OverSteps:
-		return "it ran past the limit on steps"
-	case len(result.Failures) > 0 || result.ExitCode != 2:
-	case strings.Contains(fatal, "all goroutines are asleep"):
-		return "it would run past any limit on time: all goroutines are blocked"
-	case strings.Contains(fatal, "test timed out"):
-		return "it ran past go test's limit on time"
-	case strings.Contains(fatal, "stack overflow"), strings.Contains(fatal, "out of memory"):
-		return "it ran past the run time's limit on memory"
+// explainFailure finds out why a failure of c did not repeat. It alternates controls
+// and runs with the mutant. If only the runs with the mutant ever fail again, the
+// mutant is killed only sometimes. Otherwise the test failed by chance.
+func (a *attempt) explainFailure(c *control, first *runner.Result, killers []int) error {
+	if a.verdict.Flaky {
+		return nil
 	}
-	return ""
-}
-
-// killer returns the first test that the run reported as failed.
-func (r *run) killer(t *trial, result *worker.Result) (mutant.Test, bool) {
-	for _, name := range result.Failures {
-		if t.suite == nil {
-			top, _, _ := strings.Cut(name, "/")
-			return r.locate(top), true
+	sharing := c.suite == nil || c.suite.SharesOutside
+	failures := 0
+	for i := 0; i < manyRuns && !a.health.isFlaky(c.suite, first); i++ {
+		control, mutated := a.request(c, nil), a.request(c, a.mutant)
+		control.Exclusive, control.KeepLock, mutated.Exclusive = sharing, true, sharing
+		if _, err := a.mustPass(a.ctx, a.run, c, control); err != nil {
+			return err
 		}
-		if test := find(t.suite.Suite, name); test >= 0 {
-			return t.suite.Tests[test], true
-		}
-	}
-	return mutant.Test{}, false
-}
-
-// locate finds a test that a command has named.
-func (r *run) locate(name string) mutant.Test {
-	for _, s := range r.Program.Suites {
-		if i := slices.IndexFunc(s.Tests, func(t mutant.Test) bool { return t.Name == name }); i >= 0 {
-			return s.Tests[i]
-		}
-	}
-	return mutant.Test{Name: name}
-}
-
-// caught words the verdict for a run that failed.
-func (r *run) caught(ctx context.Context, w *worker.Worker, t *trial, m *subject, result *worker.Result) (mutant.Verdict, error) {
-	if reason := r.limitMet(t, result); reason != "" {
-		return mutant.Verdict{Status: mutant.Timeout, Reason: reason}, nil
-	}
-	v := mutant.Verdict{Status: mutant.Killed, Reason: result.Cause}
-	if v.Reason == "" {
-		v.Reason = fmt.Sprintf("exit status %d", result.ExitCode)
-	}
-	killer, named := r.killer(t, result)
-	if !named && t.suite != nil && !t.test.Verbose {
-		// The process ended without a word. A verbose run shows in which test.
-		loud := &trial{test: t.test, suite: t.suite, woven: t.woven, shows: t.shows, control: t.control, steps: t.steps}
-		loud.test.Verbose = true
-		again, err := r.execute(ctx, w, loud, m, false)
+		result, err := a.start(mutated)
 		if err != nil {
-			return v, err
+			return err
 		}
-		if i := slices.IndexFunc(t.suite.Tests, func(test mutant.Test) bool { return again.Ends[test.Name] == worker.Running }); i >= 0 {
-			killer, named = t.suite.Tests[i], true
+		if result.Failed() {
+			failures++
 		}
 	}
-	if named {
-		v.KilledBy = []mutant.Test{killer}
+	if failures == 0 || a.health.isFlaky(c.suite, first) {
+		a.health.noteChanceFailure(c.suite, first, sharing && a.Concurrent)
+		return nil
 	}
-	return v, nil
+	stands, err := a.standsForFullRun(c, killers)
+	if !stands {
+		return err
+	}
+	a.verdict = flakyVerdict(a.caughtVerdict(c, first, killers), failures)
+	if a.verdict.Status != mutant.Survived {
+		a.caught = c
+	}
+	return nil
 }

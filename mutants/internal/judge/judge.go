@@ -1,184 +1,265 @@
-// Package judge gives each mutant the verdict that go test would.
+// Package judge gives each mutant the verdict that go test would give it.
 //
-// It builds the woven source, traces the tests on it, and then tries each
-// mutant that a test could notice. A failure becomes a kill only between two
-// passes of the very same run without the mutant.
+// Everything that can change a status is decided here, from facts about the
+// suites. Package plan only suggests which tests to try first, and the verdict is
+// the same for any list of hints. These are the rules:
+//
+//   - A mutant survives only after it has passed every required run; see [Suite.Need].
+//   - A failure counts only if the same run passes without the mutant, both before
+//     and after. Such a run is called a control.
+//   - A failure in a part of a suite counts only if the failing test met the same
+//     state as it does in a full run; see [attempt.standsForFullRun].
+//   - A failure must repeat; see [attempt.verifyFailure].
 package judge
 
 import (
 	"cmp"
 	"context"
 	"errors"
-	"path"
 	"slices"
-	"sync"
-	"time"
 
-	"github.com/redhanded-go/redhanded/mutants/internal/config"
-	"github.com/redhanded-go/redhanded/mutants/internal/effects"
-	"github.com/redhanded-go/redhanded/mutants/internal/generate"
-	"github.com/redhanded-go/redhanded/mutants/internal/load"
-	"github.com/redhanded-go/redhanded/mutants/internal/weave"
+	"github.com/redhanded-go/redhanded/mutants/internal/gotool"
+	"github.com/redhanded-go/redhanded/mutants/internal/runner"
 	"github.com/redhanded-go/redhanded/mutants/internal/worker"
 	"github.com/redhanded-go/redhanded/mutants/mutant"
 )
 
-// A Job is the mutants to judge, and how.
-type Job struct {
-	Program *load.Program
-	Pool    *worker.Pool
-	Mutants []*generate.Mutant
-	// Sources has the text of every file that they edit.
-	Sources map[string]string
-	// Suites are those to run. Any that no mutant needs must still pass.
-	Suites []*effects.Suite
-	// Packages are import paths that must compile, tested or not.
-	Packages []string
-	// Skip lists tests that are left out of every run.
-	Skip []mutant.Test
-	// Tiers are the suites of mutants.toml.
-	Tiers map[string]config.Suite
-
-	// MustSwitch refuses to fall back on a build for each mutant when tests
-	// fail on the woven source. MustCompile always builds each.
-	MustSwitch, MustCompile bool
-	// Limits that are zero follow from the unmutated runs.
+// Config holds the settings of a Judge. Its functions may be called concurrently.
+type Config struct {
+	// Flags are the user's flags for go test.
+	Flags gotool.Flags
+	// Limits that are zero are derived from the controls.
 	Limits worker.Limits
-	// Deadline, if it is not zero, is when the mutants that are left are given up.
-	Deadline time.Time
-	Serial   func(*load.Suite) bool
-	Reset    []string
-
-	// Log asks for the Inputs of each Basis.
+	// Concurrent is set if several runs can overlap.
+	Concurrent bool
+	// Reference ignores hints and traces. Each mutant gets its own build and full runs.
+	Reference bool
+	// Log asks for the Inputs of each Finding.
 	Log bool
-	// LastKiller returns a test to try first, or the zero Test.
-	LastKiller func(*generate.Mutant) mutant.Test
-	Warn       func(string)
-	// Tried is called for each mutant that has been tried, and Done when its
-	// verdict is final. Passed is called for each suite that passes unmutated.
-	// They may be called from several goroutines at once.
-	Tried  func()
-	Done   func(*generate.Mutant, mutant.Verdict, Basis)
-	Passed func(Basis)
+
+	// Locate returns the top-level test that a custom command has named.
+	Locate func(name string) mutant.Test
+	// Done receives each final verdict.
+	Done func(*Mutant, Finding)
+	// Flaky receives each test that failed by chance.
+	Flaky func(mutant.Test)
+	Warn  func(message string)
 }
 
-// A Basis is what a verdict rests on.
-type Basis struct {
-	// Suites is the one that caught the mutant, or all that could have.
-	Suites []*load.Suite
+// A Hint names tests that are worth trying first. A wrong hint costs only time.
+type Hint struct {
+	Suite *Suite
+	Tests []int
+}
+
+// A Finding is a verdict and what it depends on.
+type Finding struct {
+	mutant.Verdict
+	// Suites holds the suite that caught the mutant, or all that could have.
+	Suites []*Suite
 	Inputs []worker.Input
-	// Everything says that any file may matter, as when a program was the judge.
+	// Everything is set if any file of the project may matter.
 	Everything bool
 }
 
-type run struct {
-	Job
-	woven      *weave.Woven
-	wovenBuild *worker.Build
-	plainBuild *worker.Build
-	suites     []*suite
-	// start is the seam where every trial runs, so that tests can script how it ends.
-	start func(ctx context.Context, w *worker.Worker, t *trial, m *subject, alone bool, limits worker.Limits) (*worker.Result, error)
-
-	// crowd is held for reading by every test, and for writing by one that
-	// must run alone.
-	crowd sync.RWMutex
-
-	mu        sync.Mutex
-	trials    map[trialKey]*trial
-	coverings map[string][]mutant.Test
-	tallies   map[tallyKey]tally
-	// running has when each run began that has not ended.
-	running map[*worker.Worker]time.Time
-	// doubted has the trials with kills that are not final.
-	doubted []*trial
+// A Judge decides verdicts. It is safe for concurrent use.
+type Judge struct {
+	Config
+	controls controls
+	health   health
 }
 
-// A subject is a mutant while it is judged.
-type subject struct {
-	*generate.Mutant
-	index int
-	// build is its own, for when it is not switched.
-	build  *worker.Build
+// New returns a Judge.
+func New(c Config) *Judge {
+	j := &Judge{Config: c}
+	j.health.config = &j.Config
+	return j
+}
+
+// An Attempt tells the planner how useful its hints were.
+type Attempt struct {
+	// Hints is the number of hints that were tried.
+	Hints int
+	// Killer holds the test that caught the mutant, if that is known.
+	Killer Hint
+}
+
+// An attempt is the state of one call of Try.
+type attempt struct {
+	*Judge
+	ctx    context.Context
+	run    runner.Func
+	mutant *Mutant
+	Attempt
+
+	// passed holds the tests of each woven run that has passed with the mutant.
+	passed map[*Suite][][]int
 	inputs []worker.Input
-	// spreads says that it could keep other packages from compiling.
-	spreads bool
+	// verdict is set, with the control of the run that failed, once the mutant is caught.
+	verdict mutant.Verdict
+	caught  *control
 }
 
-func (m *subject) dir() string { return path.Dir(m.Edits[0].File) }
+// An outcome is what one run with the mutant has shown.
+type outcome int
 
-func newRun(job Job) *run {
-	r := &run{
-		Job: job, plainBuild: job.Pool.Shared(nil), trials: map[trialKey]*trial{}, coverings: map[string][]mutant.Test{},
-		tallies: map[tallyKey]tally{}, running: map[*worker.Worker]time.Time{},
+const (
+	passed outcome = iota
+	killed
+	// inconclusive means that the run failed in a way in which go test might not.
+	inconclusive
+)
+
+// Try tries the tests on m. It calls Done at once, unless m is caught: a kill
+// becomes final in [Judge.Confirm]. An error means that m has no verdict.
+func (j *Judge) Try(ctx context.Context, run runner.Func, m *Mutant, hints []Hint) (Attempt, error) {
+	a := &attempt{Judge: j, ctx: ctx, run: run, mutant: m, passed: map[*Suite][][]int{}}
+	var err error
+	switch {
+	case m.Custom != nil:
+		err = a.byCustomCommands()
+	case m.Named != nil && len(m.Named.KilledBy) > 0:
+		err = a.byNamedTests(hints)
+	default:
+		err = a.bySuites(hints)
 	}
-	r.start = r.executeWithin
-	return r
+	if failure, ok := errors.AsType[*noVerdictError](err); ok {
+		a.verdict, a.caught = failure.Verdict, nil
+	} else if err != nil {
+		return a.Attempt, err
+	}
+	if a.caught != nil {
+		j.health.noteKill(a.caught.suite, m, a.verdict)
+		j.controls.hold(a.caught, unconfirmed{m, a.finding()})
+	} else {
+		j.finish(m, a.finding())
+	}
+	return a.Attempt, nil
 }
 
-// Run judges the mutants. An error means that the rest have no verdict.
-func Run(ctx context.Context, job Job) error {
-	r, limited := newRun(job), ctx
-	if !job.Deadline.IsZero() {
-		var cancel context.CancelFunc
-		limited, cancel = context.WithDeadline(ctx, job.Deadline)
-		defer cancel()
+// bySuites tries the hints, and then the required runs that are left.
+func (a *attempt) bySuites(hints []Hint) error {
+	m := a.mutant
+	if a.Reference {
+		hints = nil
 	}
-	err := r.weave(limited)
-	if err == nil {
-		err = r.trace(limited)
-	}
-	if err == nil {
-		err = r.judgeAll(limited)
-	}
-	if err != nil && (!errors.Is(err, context.DeadlineExceeded) || ctx.Err() != nil) {
-		return err
-	}
-	return r.confirmAll(ctx)
-}
-
-func (r *run) judgeAll(ctx context.Context) error {
-	order := r.order()
-	return r.Pool.Each(ctx, len(order), func(ctx context.Context, w *worker.Worker, i int) error {
-		if err := r.judge(ctx, w, order[i]); err != nil {
+	for _, hint := range hints {
+		a.Hints++
+		if result, err := a.tryHint(hint); result == killed || err != nil {
 			return err
 		}
-		r.Tried()
-		return r.confirm(ctx, w, r.due(false))
-	})
-}
-
-// order puts first the mutants that need a build, since they take longest. Before
-// a deadline it puts them last, for the same reason.
-func (r *run) order() []int {
-	order := make([]int, len(r.Mutants))
-	rank := make([]int, len(r.Mutants))
-	for i := range order {
-		if order[i] = i; r.switched(i) == r.Deadline.IsZero() {
-			rank[i] = 1
+	}
+	needs := map[*Suite]Need{}
+	for _, s := range m.Suites {
+		needs[s] = FullPlain
+		if !a.Reference {
+			needs[s] = s.Need(m)
 		}
 	}
-	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(rank[a], rank[b]) })
-	return order
-}
-
-func (r *run) switched(mutant int) bool { return !r.MustCompile && r.woven.Switched(mutant) }
-
-// Concerns reports whether a suite could notice a mutant. One that does not
-// import the changed code may still build it.
-func Concerns(program *load.Program, s *effects.Suite, m *generate.Mutant) bool {
-	return s.Spawns || imports(program, s, m) || m.Named != nil && slices.ContainsFunc(m.Named.KilledBy, func(name string) bool { return find(s, name) >= 0 })
-}
-
-func imports(program *load.Program, s *effects.Suite, m *generate.Mutant) bool {
-	return slices.ContainsFunc(m.Edits, func(e mutant.Edit) bool {
-		f := program.Files[e.File]
-		return f == nil || s.Files[f]
+	// Cheap runs go first, and then the suites that the hints prefer.
+	preference := func(s *Suite) uint {
+		return uint(slices.IndexFunc(hints, func(hint Hint) bool { return hint.Suite == s }))
+	}
+	suites := slices.SortedStableFunc(slices.Values(m.Suites), func(s, t *Suite) int {
+		return cmp.Or(cmp.Compare(needs[s], needs[t]), cmp.Compare(preference(s), preference(t)))
 	})
+	for _, s := range suites {
+		if result, err := a.require(s, needs[s]); result == killed || err != nil {
+			return err
+		}
+	}
+	if len(suites) == 0 && !m.Generated() {
+		if _, err := a.start(runner.Request{}); err != nil {
+			return err
+		}
+	}
+	if !a.verdict.Flaky {
+		a.verdict = missed(m)
+	}
+	return nil
 }
 
-// HasOwnJudge reports whether a mutant is judged by a command or by tiers, and
-// not by the run's suites.
-func HasOwnJudge(m *generate.Mutant) bool {
-	return m.Named != nil && len(m.Named.Command)+len(m.Named.Suites) > 0
+// tryHint runs the tests of a hint with their setup tests, if the hint makes sense.
+func (a *attempt) tryHint(hint Hint) (outcome, error) {
+	s := hint.Suite
+	if !slices.Contains(a.mutant.Suites, s) || !a.mutant.Switched || !s.PassesWoven {
+		return inconclusive, nil
+	}
+	tests := s.Switchable(slices.Compact(slices.Sorted(slices.Values(hint.Tests))))
+	if len(tests) < len(s.Switchable(s.Enabled)) {
+		if len(tests) == 0 || !s.CanSelect() {
+			return inconclusive, nil
+		}
+		tests = s.Switchable(s.WithSetup(tests))
+	}
+	return a.tryWoven(s, tests)
+}
+
+// selection returns the Spec that runs tests on the plain build, up to the first failure.
+func (a *attempt) selection(s *Suite, tests []int) runner.Spec {
+	spec := runner.Select(s.Suite, a.Flags, tests)
+	spec.FailFast = true
+	return spec
+}
+
+// tryWoven runs tests on the woven build with the mutant switched on.
+func (a *attempt) tryWoven(s *Suite, tests []int) (outcome, error) {
+	spec := a.selection(s, tests)
+	spec.Woven, spec.SourceOnDisk = true, s.Reads(a.mutant)
+	result, err := a.try(a.controls.of(s, tests, spec))
+	if result == passed {
+		a.passed[s] = append(a.passed[s], tests)
+	}
+	return result, err
+}
+
+// try makes the run of c with the mutant, provided that it passes without.
+func (a *attempt) try(c *control) (outcome, error) {
+	usable, err := a.usable(a.ctx, a.run, c)
+	switch {
+	case err != nil:
+		return inconclusive, err
+	case !usable && c.isFullRun():
+		return inconclusive, controlFailed(c.first)
+	case !usable:
+		return inconclusive, nil // these tests need others
+	}
+	a.health.noteRun(c.suite, a.mutant)
+	result, err := a.start(a.request(c, a.mutant))
+	if err != nil || !result.Failed() {
+		return passed, err
+	}
+	return a.verifyFailure(c, result)
+}
+
+// start makes one run with the mutant.
+func (a *attempt) start(req runner.Request) (*runner.Result, error) {
+	req.Mutant, req.Log = &a.mutant.Mutant, a.Log
+	result, err := a.run(a.ctx, req)
+	if failure, ok := errors.AsType[*worker.BuildError](err); ok {
+		return nil, doesNotCompile(failure.Output)
+	}
+	if result == nil {
+		return nil, err
+	}
+	a.inputs = append(a.inputs, result.Inputs...)
+	if req.Command != nil && result.Unbuilt {
+		return nil, doesNotCompile(result.Text)
+	}
+	return result, nil
+}
+
+// finding returns the verdict with what it depends on.
+func (a *attempt) finding() Finding {
+	m := a.mutant
+	f := Finding{Verdict: a.verdict, Inputs: a.inputs, Everything: m.Custom != nil || m.ChangesDecl}
+	for _, s := range m.Suites {
+		holdsKiller := func(t mutant.Test) bool { return t.Package == s.Package }
+		onlyKillers := a.caught != nil && len(f.Unmet) == 0 && !f.Flaky && !m.ChangesDecl
+		if !onlyKillers || s == a.caught.suite || slices.ContainsFunc(f.KilledBy, holdsKiller) {
+			f.Suites = append(f.Suites, s)
+			f.Inputs = append(f.Inputs, s.Baseline.Inputs...)
+		}
+	}
+	return f
 }

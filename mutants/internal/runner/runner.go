@@ -1,15 +1,15 @@
 // Package runner starts one run of a test binary or a command on a worker. It
-// makes a run wait until it may start, and runs the project's reset command. It
-// does not decide what to run or what a result means.
+// chooses the build, makes the run wait until it may start, and runs the project's
+// reset command. It does not decide what to run or what a result means.
 package runner
 
 import (
 	"context"
 	"fmt"
-	"strings"
 	"sync"
 	"time"
 
+	"github.com/redhanded-go/redhanded/mutants/internal/weave"
 	"github.com/redhanded-go/redhanded/mutants/internal/worker"
 )
 
@@ -19,24 +19,40 @@ const DefaultTimeout = 10 * time.Minute
 // A Request is a Spec with the conditions of one run.
 type Request struct {
 	Spec
+	// Mutant is nil for a run without a mutant. A Request with a Mutant and the
+	// zero Spec runs nothing, and only checks that the mutant compiles.
+	Mutant *Mutant
+	// A woven run uses Budget if it has a mutant, and Mode if it has none.
+	Budget weave.Budget
+	Mode   weave.Mode
 	Limits worker.Limits
 	// Exclusive makes the run wait until no other is running, and keeps others
 	// from starting. Serial does the same, and also runs the reset command first.
 	Exclusive, Serial bool
+	// KeepLock lets no other run come between an exclusive run and the next run
+	// of the same [Func].
+	KeepLock bool
 	// Log asks for the result's Accesses.
 	Log bool
+	// Watch asks which source files the run and its child processes read.
+	Watch worker.Watch
 }
 
-// A Result is how a run ended.
-type Result struct {
-	*worker.Result
-}
+// A Func makes runs, one at a time. Its error is nil whenever the process ran,
+// however it ended. Tests of the engine replace it with a fake.
+type Func func(context.Context, Request) (*Result, error)
+
+// An EachFunc calls do for each number below n, concurrently and roughly in order.
+// It stops at the first error.
+type EachFunc func(ctx context.Context, n int, do func(ctx context.Context, run Func, i int) error) error
 
 // A Runner starts runs on the workers of one pool. It is safe for concurrent use.
 type Runner struct {
 	pool  *worker.Pool
 	plain *worker.Build
 	reset []string
+	// Schemata must be set before the first run that is woven or has a mutant.
+	Schemata
 	// exclusive is held for writing by an exclusive run, and for reading by any other.
 	exclusive sync.RWMutex
 }
@@ -46,62 +62,95 @@ func New(pool *worker.Pool, plain *worker.Build, reset []string) *Runner {
 	return &Runner{pool: pool, plain: plain, reset: reset}
 }
 
-// Run makes one run on w. The error is nil whenever the process ran, however it ended.
+// Run makes one run on w, as a [Func] does.
 func (r *Runner) Run(ctx context.Context, w *worker.Worker, req Request) (*Result, error) {
-	if req.Suite != nil {
-		// Build before taking the lock, so that a build delays no exclusive run.
-		if err := w.Compile(ctx, r.plain, req.Suite.Package); err != nil {
-			return nil, err
-		}
-	}
-	if req.Exclusive || req.Serial {
-		r.exclusive.Lock()
-		defer r.exclusive.Unlock()
-	} else {
-		r.exclusive.RLock()
-		defer r.exclusive.RUnlock()
-	}
-	if req.Serial {
-		if err := r.runReset(ctx, w); err != nil {
-			return nil, err
-		}
-	}
-	if req.Command != nil {
-		result, err := w.Run(ctx, r.plain, *req.Command, req.Limits)
-		return &Result{Result: result}, err
-	}
-	result, err := w.Test(ctx, r.plain, worker.Test{
-		Suite: req.Suite, Run: req.Run, Skip: req.Skip, FailFast: req.FailFast, Verbose: req.Verbose, Log: req.Log,
-	}, req.Limits)
-	return &Result{Result: result}, err
+	s := &session{Runner: r, worker: w}
+	defer s.unlock()
+	return s.run(ctx, req)
 }
 
-func (r *Runner) runReset(ctx context.Context, w *worker.Worker) error {
-	if len(r.reset) == 0 {
+// Each is an [EachFunc] that gives each call a free worker.
+func (r *Runner) Each(ctx context.Context, n int, do func(ctx context.Context, run Func, i int) error) error {
+	return r.pool.Each(ctx, n, func(ctx context.Context, w *worker.Worker, i int) error {
+		s := &session{Runner: r, worker: w}
+		defer s.unlock()
+		return do(ctx, s.run, i)
+	})
+}
+
+// A session is a sequence of runs on one worker.
+type session struct {
+	*Runner
+	worker *worker.Worker
+	// release gives up the exclusive lock, if the session holds it in either way.
+	release func()
+	// mutant is the mutant that was built last, and build is its build.
+	mutant *Mutant
+	build  *worker.Build
+}
+
+func (s *session) run(ctx context.Context, req Request) (*Result, error) {
+	// Build before taking the lock, so that a build delays no exclusive run.
+	build, test, err := s.prepare(ctx, req)
+	if err != nil || req.Spec == (Spec{}) {
+		return nil, err
+	}
+	exclusive := req.Exclusive || req.Serial
+	s.lock(exclusive)
+	if !exclusive || !req.KeepLock {
+		defer s.unlock()
+	}
+	if req.Serial {
+		if err := s.runReset(ctx); err != nil {
+			return nil, err
+		}
+	}
+	result := &Result{Recorded: weave.Events{Endless: -1}}
+	if req.Command != nil {
+		result.Result, err = s.worker.Run(ctx, build, *req.Command, req.Limits)
+	} else {
+		result.Result, err = s.worker.Test(ctx, build, test, req.Limits)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if req.Woven {
+		result.Recorded = s.Woven.Read(result.Events, req.Suite.Suite)
+		result.Events = nil
+	}
+	return result, nil
+}
+
+func (s *session) lock(exclusive bool) {
+	switch {
+	case s.release != nil:
+	case exclusive:
+		s.exclusive.Lock()
+		s.release = s.exclusive.Unlock
+	default:
+		s.exclusive.RLock()
+		s.release = s.exclusive.RUnlock
+	}
+}
+
+func (s *session) unlock() {
+	if s.release != nil {
+		s.release()
+		s.release = nil
+	}
+}
+
+func (s *session) runReset(ctx context.Context) error {
+	if len(s.reset) == 0 {
 		return nil
 	}
-	command := worker.Command{Args: r.reset, Dir: r.pool.Project.Root}
-	result, err := w.Run(ctx, r.plain, command, worker.Limits{Time: DefaultTimeout})
+	command := worker.Command{Args: s.reset, Dir: s.pool.Project.Root}
+	result, err := s.worker.Run(ctx, s.plain, command, worker.Limits{Time: DefaultTimeout})
 	if err != nil {
 		return fmt.Errorf("reset: %w", err)
 	}
 	if result.Failed() {
-		return fmt.Errorf("the reset command %q fails%s", r.reset, (&Result{Result: result}).Describe())
+		return fmt.Errorf("the reset command %q fails%s", s.reset, (&Result{Result: result}).Describe())
 	}
 	return nil
-}
-
-// Describe says how a run failed. The text is meant to follow a phrase such as
-// "the tests fail".
-func (r *Result) Describe() string {
-	text := strings.TrimSpace(r.Text)
-	switch {
-	case r.OverMemory:
-		return ": they need more memory than --memory allows"
-	case r.OverTime:
-		return fmt.Sprintf(": they did not end in %v", r.Wall.Round(time.Second))
-	case len(r.Failures) > 0:
-		return fmt.Sprintf(" (%s):\n%s", strings.Join(r.Failures[:min(len(r.Failures), 5)], ", "), text)
-	}
-	return fmt.Sprintf(" (exit status %d):\n%s", r.ExitCode, text)
 }

@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/redhanded-go/redhanded/mutants/internal/effects"
 	"github.com/redhanded-go/redhanded/mutants/internal/gotool"
@@ -20,6 +21,13 @@ type Spec struct {
 	Run, Skip string
 	// FailFast stops at the first failure. Verbose reports every test.
 	FailFast, Verbose bool
+	// Woven runs the woven build and switches the mutant on. Otherwise the mutant
+	// gets a build of its own.
+	Woven bool
+	// SourceOnDisk makes a woven run find the mutated source on disk.
+	SourceOnDisk bool
+	// Timeout is the limit that the user has set for this Command, or zero.
+	Timeout time.Duration
 }
 
 // Select returns the Spec that runs the given tests of a suite, by index. Tests

@@ -12,9 +12,9 @@ import (
 	"github.com/redhanded-go/redhanded/mutants/internal/weave/rt"
 )
 
-// excuse lets [Lenient] skip each if statement that fails a test. A test which
-// passes on the plain source takes none of them there.
-func (f *file) excuse() {
+// skipAssertions makes each if statement that fails a test false in the mode
+// [SkipAssertions]. A test that passes on the plain source takes none of them there.
+func (f *file) skipAssertions() {
 	ast.PreorderStack(f.Syntax, nil, func(n ast.Node, parents []ast.Node) bool {
 		if check, ok := n.(*ast.IfStmt); ok && slices.ContainsFunc(check.Body.List, f.fails) && !f.avoids(check.Cond) {
 			f.falsify(check.Cond, len(parents)+2)
@@ -23,7 +23,8 @@ func (f *file) excuse() {
 	})
 }
 
-// falsify takes the operands of || one by one, so that all are still evaluated.
+// falsify makes e false in that mode. It treats the operands of || one by one, so
+// that all of them are still evaluated.
 func (f *file) falsify(e ast.Expr, pathLength int) {
 	switch e := e.(type) {
 	case *ast.ParenExpr:
@@ -36,10 +37,12 @@ func (f *file) falsify(e ast.Expr, pathLength int) {
 			return
 		}
 	}
-	after := fmt.Sprintf(") && %s.Mode != %d", f.woven.name, rt.Excusing)
-	f.wraps = append(f.wraps, wrap{from: e.Pos(), to: e.End(), before: "(", after: after, depth: depthOf(pathLength, mark)})
+	after := fmt.Sprintf(") && %s.Mode != %d", f.woven.name, rt.SkippingAssertions)
+	depth := depthOf(pathLength, mark)
+	f.wraps = append(f.wraps, wrap{from: e.Pos(), to: e.End(), before: "(", after: after, depth: depth})
 }
 
+// fails reports whether stmt is a call that fails a test.
 func (f *file) fails(stmt ast.Stmt) bool {
 	expr, ok := stmt.(*ast.ExprStmt)
 	if !ok {

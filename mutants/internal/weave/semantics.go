@@ -11,9 +11,10 @@ import (
 	"github.com/redhanded-go/redhanded/mutants/internal/generate"
 )
 
-// keepsOrder reports whether the expression at the end of path may become a
-// call or a &&. The compiler reads variables after it has made a statement's
-// calls, so in `return n+1, bump(&n)` that would read n too early.
+// keepsOrder reports whether the expression at the end of path can be turned into
+// a call or a && expression without changing the order of evaluation.
+// The compiler reads variables after it has made a statement's calls.
+// So in `return n+1, bump(&n)` a call around n+1 would read n too early.
 func (f *file) keepsOrder(path []ast.Node, c generate.Change) bool {
 	node := path[len(path)-1]
 	for _, around := range slices.Backward(path[:len(path)-1]) {
@@ -60,10 +61,11 @@ func (f *file) readsShared(e, decl ast.Node) (shared bool) {
 			shared = true
 		case *ast.Ident:
 			if v, ok := f.info().Uses[n].(*types.Var); ok {
-				// A field, a package's variable, or what may be a map or a channel.
+				// A call can change a field, a package-level variable, a map or a channel.
 				_, basic := v.Type().Underlying().(*types.Basic)
 				_, slice := v.Type().Underlying().(*types.Slice)
-				shared = shared || v.IsField() || v.Kind() == types.PackageVar || !basic && !slice || f.escaped(decl)[v]
+				local := !v.IsField() && v.Kind() != types.PackageVar
+				shared = shared || !local || !basic && !slice || f.escaped(decl)[v]
 			}
 		}
 		return !shared && !generate.IsCall(f.info(), n)
@@ -100,7 +102,7 @@ func (f *file) escaped(decl ast.Node) map[types.Object]bool {
 	return escaped
 }
 
-// recovers reports whether n calls recover, which works in one frame only.
+// recovers reports whether n calls recover, which stops working inside a closure.
 func (f *file) recovers(n ast.Node) bool {
 	for inner := range ast.Preorder(n) {
 		if id, ok := inner.(*ast.Ident); ok && id.Name == "recover" {
@@ -112,7 +114,7 @@ func (f *file) recovers(n ast.Node) bool {
 
 var declaring = regexp.MustCompile(`:=|\b(var|const|type)\b`)
 
-// declares reports whether a statement's text declares a name for what follows.
+// declares reports whether a statement's text declares a name for later statements.
 func declares(text string) bool {
 	if !declaring.MatchString(text) {
 		return false
@@ -140,8 +142,8 @@ func (f *file) redeclaresParameter(body *ast.BlockStmt) bool {
 	return false
 }
 
-// spell writes t as it can be written at pos, or returns "".
-func (f *file) spell(t types.Type, pos token.Pos) string {
+// typeText returns the source text of t at pos, or "" if t cannot be named there.
+func (f *file) typeText(t types.Type, pos token.Pos) string {
 	if t == nil {
 		return ""
 	}
@@ -157,7 +159,10 @@ func (f *file) spell(t types.Type, pos token.Pos) string {
 	// A name may be shadowed there, or not exported.
 	e, err := parser.ParseExpr(text)
 	info := &types.Info{Types: map[ast.Expr]types.TypeAndValue{}}
-	if err != nil || !f.CheckExpr(e, pos, info) || !info.Types[e].IsType() || !types.Identical(info.Types[e].Type, t) {
+	if err != nil || !f.CheckExpr(e, pos, info) {
+		return ""
+	}
+	if found := info.Types[e]; !found.IsType() || !types.Identical(found.Type, t) {
 		return ""
 	}
 	return text

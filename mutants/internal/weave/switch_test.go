@@ -43,12 +43,12 @@ func observer(t *testing.T, dir string, packages ...string) (program string) {
 }
 
 // A stack frame has the path of its package.
-var copyFolder = regexp.MustCompile(`/copy\d+/hard`)
+var copyDir = regexp.MustCompile(`/copy\d+/hard`)
 
 // observe leaves out the trace of a crash, which is on standard error.
 func observe(t *testing.T, program string, pkg int) string {
 	out, err := exec.CommandContext(t.Context(), program, strconv.Itoa(pkg)).Output()
-	return fmt.Sprint(copyFolder.ReplaceAllString(string(out), ""), err)
+	return fmt.Sprint(copyDir.ReplaceAllString(string(out), ""), err)
 }
 
 // copies returns an observer that has each mutant in a package of its own.
@@ -57,17 +57,17 @@ func copies(t *testing.T, program *load.Program, mutants []*generate.Mutant) str
 	write(t, filepath.Join(dir, "go.mod"), "module example.com/hard\n\ngo "+program.Targets[0].Module.GoVersion+"\n")
 	var packages []string
 	for i, m := range mutants {
-		folder := fmt.Sprintf("copy%d/hard", i)
+		dir := fmt.Sprintf("copy%d/hard", i)
 		for _, f := range program.Targets[0].Files {
-			write(t, filepath.Join(dir, folder, f.Name), m.Apply(f.Name, f.Text))
+			write(t, filepath.Join(dir, dir, f.Name), m.Apply(f.Name, f.Text))
 		}
-		packages = append(packages, "example.com/hard/"+folder)
+		packages = append(packages, "example.com/hard/"+dir)
 	}
 	return observer(t, dir, packages...)
 }
 
-// A switchboard is the woven build of a module like testdata/hard, which has been traced.
-type switchboard struct {
+// A wovenModule is the woven build of a module like testdata/hard, which has been traced.
+type wovenModule struct {
 	*testing.T
 	*Woven
 	program           *load.Program
@@ -77,37 +77,37 @@ type switchboard struct {
 	trace             Events
 }
 
-func newSwitchboard(t *testing.T, module string) *switchboard {
+func newWovenModule(t *testing.T, module string) *wovenModule {
 	dir, program, mutants := generated(t, module)
-	s := &switchboard{T: t, program: program, mutants: mutants, original: observe(t, observer(t, dir, "example.com/hard"), 0)}
+	s := &wovenModule{T: t, program: program, mutants: mutants, original: observe(t, observer(t, dir, "example.com/hard"), 0)}
 	s.Woven, s.control = weaveInto(t, program, mutants)
 	s.observer = observer(t, dir, "example.com/hard")
-	for _, orders := range []Orders{Count, Trace} {
+	for _, settings := range []Settings{Count.Settings(), Trace.Settings()} {
 		var out string
-		out, s.trace = s.obey(orders)
+		out, s.trace = s.runWith(settings)
 		require.Equal(t, s.original, out, "weaving has changed the program")
 	}
 	return s
 }
 
-func (s *switchboard) obey(orders Orders) (string, Events) {
+func (s *wovenModule) runWith(settings Settings) (string, Events) {
 	var out string
-	events := under(s.T, s.control, orders, func() { out = observe(s.T, s.observer, 0) })
-	return out, s.Read(events)
+	events := withSettings(s.T, s.control, settings, func() { out = observe(s.T, s.observer, 0) })
+	return out, s.Read(events, nil)
 }
 
-func (s *switchboard) run(mutant int) (string, Events) {
-	return s.obey(s.Switch(mutant, s.trace.Steps, 10*time.Millisecond))
+func (s *wovenModule) run(mutant int) (string, Events) {
+	return s.runWith(s.Switch(mutant, Budget{Steps: s.trace.Steps, CPU: 10 * time.Millisecond}))
 }
 
-func (s *switchboard) place(mutant int) string {
+func (s *wovenModule) place(mutant int) string {
 	return place(s.program.Files[s.mutants[mutant].Edits[0].File], s.mutants[mutant])
 }
 
 func TestATraceSettlesOnlyMutantsThatChangeNothing(t *testing.T) {
-	s, settled := newSwitchboard(t, hard), 0
+	s, settled := newWovenModule(t, hard), 0
 	for i := range s.mutants {
-		if s.Switched(i) && s.trace.Reach[i] < Reached {
+		if s.Switched(i) && s.trace.Coverage[i] < Reached {
 			got, _ := s.run(i)
 			assert.Equal(t, s.original, got, s.place(i))
 			settled++
@@ -131,7 +131,7 @@ func NoCall(n int) (int, int)                     { return 1, n }
 	}}))
 	woven, _ := weaveInto(t, program, mutants)
 	for i, want := range []form{statement, value} {
-		assert.Equal(t, want, woven.places[i][0].host.form, mutants[i].Func)
+		assert.Equal(t, want, woven.variants[i][0].point.form, mutants[i].Func)
 	}
 }
 
@@ -139,7 +139,7 @@ func TestASwitchedMutantDoesWhatABuiltOneDoes(t *testing.T) {
 	if testing.Short() {
 		t.Skip("it compiles every mutant")
 	}
-	s := newSwitchboard(t, hard)
+	s := newWovenModule(t, hard)
 	built := copies(t, s.program, s.mutants)
 	var endless, changed int
 	for i := range s.mutants {

@@ -9,74 +9,77 @@ import (
 	"github.com/redhanded-go/redhanded/mutants/internal/syntax"
 )
 
-// A form is a way to choose between a host and its variants. On one node, each
-// lies inside those before it.
+// A form is a way to choose at run time between the original code and its
+// variants. If one node has several forms, each lies inside those listed before it.
 type form uint8
 
 const (
-	mark      form = iota // no choice: a statement that only says that it is reached
-	statement             // if on { variant } else { host }
+	mark      form = iota // no choice: only records that the statement is reached
+	statement             // if on { variant } else { original }
 	block                 // the same, inside braces
-	header                // the same, as a closure that is called, where an if cannot stand
+	header                // the same, in a called closure, where an if statement is not allowed
 	clause                // if on { break }, at the start of a case
-	value                 // a closure that returns one or the other
-	condition             // on && variant || off && host
-	pick                  // [...]T{host, variant}[which], for constants
+	value                 // a closure that returns the variant or the original
+	condition             // on && variant || off && original
+	pick                  // [...]T{original, variant}[which], for constants
 )
 
-type host struct {
+// A switchPoint is a node of the syntax tree at which woven code chooses a variant.
+type switchPoint struct {
 	file *file
-	path []ast.Node
+	path syntax.Path
 	form form
-	// typ is its type as source, for a value or a pick.
+	// typ is the source text of the node's type, for the forms value and pick.
 	typ      string
 	index    int
 	variants []*variant
 }
 
-func (h *host) node() ast.Node { return h.path[len(h.path)-1] }
+func (p *switchPoint) node() ast.Node { return p.path.Node() }
 
-// A variant is a host's text under one mutant.
+// A variant is the text that one mutant has at a switch point.
 type variant struct {
-	host *host
-	// number counts from 1 within the host.
+	point *switchPoint
+	// number counts from 1 within the switch point.
 	number, mutant int
 	text           string
-	// probe, if it is not empty, is the body of a function that tells whether
-	// the variant would now differ from the host.
-	probe string
-	// certain says that to reach it is to differ.
-	certain bool
+	// check is the infection check: the body of a function that reports whether
+	// the variant would now differ from the original. It may be empty.
+	check string
+	// alwaysDiffers is set if the variant differs whenever it is reached.
+	alwaysDiffers bool
 }
 
 const (
-	// maxHost is the size of the largest code that is copied for a mutant that
-	// is only a part of it. It keeps the woven source linear in the original.
-	maxHost = 4000
-	// maxVariants is what one word of the run time's has room for.
+	// maxCopied is the size in bytes of the largest node that is copied for a change
+	// to a part of it. It keeps the size of the woven source linear.
+	maxCopied = 4000
+	// maxVariants is the number of variants that fit in the run time's 64-bit masks.
 	maxVariants = 63
 )
 
-// place finds a host for a change, or returns nil. When a mutant has several
-// changes, each is woven by itself, so that none is hidden in another's variant.
-func (f *file) place(c generate.Change, alone bool) *variant {
+// place finds a switch point for a change, or returns nil. If oneOfSeveral is set,
+// the change gets a switch point at its own node. A larger switch point could
+// contain another change of the same mutant, and its variant would hide that change.
+func (f *file) place(c generate.Change, oneOfSeveral bool) *variant {
 	if !f.weavable() {
 		return nil
 	}
-	if alone {
+	if oneOfSeveral {
 		return f.at(c, c.Path, pick)
 	}
-	// In a comparison, a trace shows whether the outcome differs.
+	// Prefer an enclosing comparison, so that a trace shows whether its outcome differs.
 	if path := f.comparisonAround(c); path != nil {
 		if v := f.at(c, path, condition); v != nil {
 			return v
 		}
 	}
-	// A closure around a call adds a frame, which runtime.Caller can see.
+	// A closure around a call adds a stack frame, which runtime.Caller can see.
+	// Such a variant is used only if there is no other.
 	var framed *variant
-	for path := c.Path; len(path) > 2; path = path[:len(path)-1] {
-		node := path[len(path)-1]
-		if node != c.Node() && node.End()-node.Pos() > maxHost {
+	for path := c.Path; len(path) > 2; path = path.Up() {
+		node := path.Node()
+		if node != c.Node() && node.End()-node.Pos() > maxCopied {
 			break
 		}
 		if _, ok := node.(ast.Stmt); ok && framed != nil && !generate.IsSimple(node) {
@@ -86,7 +89,8 @@ func (f *file) place(c generate.Change, alone bool) *variant {
 			v := f.at(c, path, form)
 			if v != nil && (form != value || c.Pure && generate.IsPure(f.info(), node)) {
 				return v
-			} else if framed == nil {
+			}
+			if framed == nil {
 				framed = v
 			}
 		}
@@ -94,16 +98,18 @@ func (f *file) place(c generate.Change, alone bool) *variant {
 	return framed
 }
 
-// comparisonAround returns the path to a comparison without effects whose
-// operand the change is part of.
-func (f *file) comparisonAround(c generate.Change) []ast.Node {
-	for path := c.Path[:len(c.Path)-1]; c.Pure; path = path[:len(path)-1] {
-		switch n := path[len(path)-1].(type) {
+// comparisonAround returns the path to a comparison that contains the change and
+// has no side effects, or nil.
+func (f *file) comparisonAround(c generate.Change) syntax.Path {
+	for path := c.Path.Up(); c.Pure; path = path.Up() {
+		switch n := path.Node().(type) {
 		case *ast.ParenExpr, *ast.UnaryExpr, *ast.IndexExpr:
 		case *ast.BinaryExpr:
-			if n.Op.Precedence() == token.EQL.Precedence() && n.End()-n.Pos() <= maxHost && generate.IsPure(f.info(), n) {
+			isComparison := n.Op.Precedence() == token.EQL.Precedence()
+			if isComparison && n.End()-n.Pos() <= maxCopied && generate.IsPure(f.info(), n) {
 				return path
-			} else if n.Op.Precedence() <= token.EQL.Precedence() {
+			}
+			if n.Op.Precedence() <= token.EQL.Precedence() {
 				return nil
 			}
 		default:
@@ -115,111 +121,113 @@ func (f *file) comparisonAround(c generate.Change) []ast.Node {
 
 // at returns the change as a variant of the node at the end of path, or nil if
 // that form does not suit it.
-func (f *file) at(c generate.Change, path []ast.Node, form form) *variant {
-	h := &host{file: f, path: path, form: form}
-	node := h.node()
-	if known := f.hosts[hostKey{node, form}]; known != nil && len(known.variants) == maxVariants {
+func (f *file) at(c generate.Change, path syntax.Path, form form) *variant {
+	p := &switchPoint{file: f, path: path, form: form}
+	node := p.node()
+	if known := f.points[pointKey{node, form}]; known != nil && len(known.variants) == maxVariants {
 		return nil
 	}
 	suits := false
 	if _, ok := node.(ast.Expr); ok {
-		suits = f.suitsExpr(h, c)
+		suits = f.suitsExpr(p, c)
 	} else if _, ok := node.(ast.Stmt); ok {
-		suits = f.suitsStmt(h, c)
+		suits = f.suitsStmt(p, c)
 	}
 	if !suits || f.avoids(node) {
 		return nil
 	}
 	_, isStmt := c.Node().(ast.Stmt)
-	v := &variant{host: h, text: c.Text, certain: form == pick || isStmt && node == c.Node()}
+	v := &variant{point: p, text: c.Text, alwaysDiffers: form == pick || isStmt && node == c.Node()}
 	if changed := c.Node(); changed != node {
 		if len(syntax.ClauseBody(changed)) > 0 && c.Text == "" {
 			return nil
 		}
 		// The spaces keep the tokens apart.
-		v.text = f.Text[f.Offset(node.Pos()):f.Offset(changed.Pos())] + " " + c.Text + " " + f.Text[f.Offset(changed.End()):f.Offset(node.End())]
+		before := f.Text[f.Offset(node.Pos()):f.Offset(changed.Pos())]
+		after := f.Text[f.Offset(changed.End()):f.Offset(node.End())]
+		v.text = before + " " + c.Text + " " + after
 	}
 	if !f.opts.Race {
-		v.probe = f.probe(v, c)
+		v.check = f.infectionCheck(v, c)
 	}
 	return v
 }
 
-func (f *file) suitsExpr(h *host, c generate.Change) bool {
-	info, e := f.info(), h.node().(ast.Expr)
-	if !generate.IsOperand(info, h.path) || syntax.Path(h.path).InArrayType() {
+func (f *file) suitsExpr(p *switchPoint, c generate.Change) bool {
+	info, e := f.info(), p.node().(ast.Expr)
+	if !generate.IsOperand(info, p.path) || p.path.InArrayType() {
 		return false
 	}
-	t, result := info.TypeOf(e), generate.ResultType(info, h.path)
-	switch h.form {
+	t, result := info.TypeOf(e), generate.ResultType(info, p.path)
+	switch p.form {
 	case pick:
 		if result != nil && !types.IsInterface(result) {
 			t = result
 		}
-		h.typ = f.spell(t, e.Pos())
+		p.typ = f.typeText(t, e.Pos())
 		// An interface would hold the new constant with a type of its own.
 		sameType := result == nil || !types.IsInterface(result)
-		return e == c.Node() && c.Fits && c.Value != nil && info.Types[e].Value != nil && h.typ != "" && sameType
+		return e == c.Node() && c.Fits && c.Value != nil && info.Types[e].Value != nil && p.typ != "" && sameType
 	case condition:
 		staysBool := (e != c.Node() || c.Fits) && (result == nil || syntax.Has(result, types.IsBoolean))
-		return syntax.Has(t, types.IsBoolean) && staysBool && f.keepsOrder(h.path, c)
+		return syntax.Has(t, types.IsBoolean) && staysBool && f.keepsOrder(p.path, c)
 	case value:
 		if result != nil {
 			t = result
 		}
-		h.typ = f.spell(t, e.Pos())
-		return c.Fits && h.typ != "" && !f.recovers(e) && f.keepsOrder(h.path, c)
+		p.typ = f.typeText(t, e.Pos())
+		return c.Fits && p.typ != "" && !f.recovers(e) && f.keepsOrder(p.path, c)
 	}
 	return false
 }
 
-func (f *file) suitsStmt(h *host, c generate.Change) bool {
-	node, parent := h.node(), h.path[len(h.path)-2]
+func (f *file) suitsStmt(p *switchPoint, c generate.Change) bool {
+	node, parent := p.node(), p.path.Parent()
 	emptied := node == c.Node() && (c.Text == "" || c.Text == "{}")
 	if !emptied && syntax.Contains[*ast.LabeledStmt](node) {
-		return false // a copy would declare it again
+		return false // a copy would declare the label again
 	}
 	switch n := node.(type) {
 	case *ast.CaseClause, *ast.CommClause:
-		return h.form == clause && emptied
+		return p.form == clause && emptied
 	case *ast.BlockStmt:
 		switch parent.(type) {
 		case *ast.SwitchStmt, *ast.TypeSwitchStmt, *ast.SelectStmt:
 			return false
 		case *ast.FuncDecl, *ast.FuncLit:
-			return h.form == block && !f.redeclaresParameter(n)
+			return p.form == block && !f.redeclaresParameter(n)
 		}
-		return h.form == block
+		return p.form == block
 	case *ast.IfStmt, *ast.ForStmt, *ast.RangeStmt, *ast.SwitchStmt, *ast.TypeSwitchStmt, *ast.SelectStmt:
 		_, labelled := parent.(*ast.LabeledStmt)
-		return h.form == statement && !labelled
+		return p.form == statement && !labelled
 	}
 	if !generate.IsSimple(node) || node == c.Node() && declares(c.Text) {
 		return false
 	}
 	switch parent := parent.(type) {
 	case *ast.IfStmt, *ast.ForStmt, *ast.SwitchStmt:
-		return h.form == header && !f.recovers(node)
+		return p.form == header && !f.recovers(node)
 	case *ast.TypeSwitchStmt:
-		return h.form == header && !f.recovers(node) && parent.Init == node
+		return p.form == header && !f.recovers(node) && parent.Init == node
 	}
-	return h.form == statement && syntax.Path(h.path).InList()
+	return p.form == statement && p.path.InList()
 }
 
-// mark returns a variant that only shows when the statement around the end of
-// path is reached, or nil if there is none.
-func (f *file) mark(path []ast.Node) *variant {
-	for ; f.weavable() && len(path) > 2; path = path[:len(path)-1] {
-		node := path[len(path)-1]
+// mark returns a variant that changes nothing. It only records that the statement
+// around the end of path is reached. mark returns nil if there is no such statement.
+func (f *file) mark(path syntax.Path) *variant {
+	for ; f.weavable() && len(path) > 2; path = path.Up() {
+		node := path.Node()
 		if decl, ok := node.(*ast.GenDecl); ok && decl.Tok != token.VAR {
-			break // it acts where it is used
+			break // a constant or type takes effect where it is used
 		}
-		_, labelled := path[len(path)-2].(*ast.LabeledStmt)
-		if syntax.Path(path).InList() && !labelled && !syntax.IsClause(node) && !f.avoids(node) {
+		_, labelled := path.Parent().(*ast.LabeledStmt)
+		if path.InList() && !labelled && !syntax.IsClause(node) && !f.avoids(node) {
 			if _, ok := node.(*ast.LabeledStmt); ok {
 				break // a goto would jump past the mark
 			}
-			return &variant{host: &host{file: f, path: path, form: mark}}
+			return &variant{point: &switchPoint{file: f, path: path, form: mark}}
 		}
 	}
 	return nil

@@ -1,14 +1,19 @@
-// Package weave puts all mutants into one build, each behind a switch.
+// Package weave puts all mutants into one build, each behind a switch. The field
+// calls such a build mutant schemata.
 //
-// A mutant is woven at a host: the smallest piece of syntax around it that can
-// be chosen between at run time without changing what the program does. Weaving
-// only inserts text, and keeps every line's number.
+// A mutant is woven at a switch point: the smallest node around it at which the
+// program can choose a variant at run time and otherwise behave as before. Weaving
+// only inserts text, and every line keeps its number.
+//
+// The woven build can also be traced. A trace records which mutants each test
+// reaches, and which of them would have differed from the original.
 package weave
 
 import (
 	"embed"
 	"fmt"
 	"go/ast"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -20,86 +25,116 @@ import (
 	"github.com/redhanded-go/redhanded/mutants/internal/load"
 )
 
-// Options adjust a weave.
+// Options adjust how mutants are woven.
 type Options struct {
-	// Race leaves out the probes, whose extra reads the detector would report.
+	// Race leaves out the infection checks. The race detector would report their reads.
 	Race bool
 	// Avoid reports whether the given lines of a file must stay as they are.
 	Avoid func(file string, firstLine, lastLine int) bool
 }
 
-// Woven is a build with mutants in it, which it knows by their indexes.
+// Woven is source code with mutants woven in. It identifies a mutant by its index
+// in the list that was given to [Weave].
 type Woven struct {
-	hosts    []*host
-	counters int
-	// places has the variants that stand for each mutant.
-	places   [][]*variant
+	opts   Options
+	files  map[*load.File]*file
+	points []*switchPoint
+	// variants holds the variants that make up each mutant.
+	variants [][]*variant
 	switched []bool
-	texts    map[string]string
-	modules  []*packages.Module
-	// name is what woven code calls its run time, and the run time's folder.
+	// These count the step counters, the calls of Note, and the marked tests.
+	counters, notes, tests int
+	// firstTest holds the index of each suite's first test, if its tests are marked.
+	firstTest map[*load.Suite]int
+	// texts holds the woven source by path.
+	texts   map[string]string
+	modules []*packages.Module
+	// name is the import name and the directory of the run time.
 	name string
 }
 
-// Weave weaves the mutants that it can, and marks where the others are, so
-// that a trace tells whether tests come near them.
+// Weave puts each mutant behind a switch if it can. It marks the places of the
+// other mutants, so that a trace shows whether the tests reach them.
 func Weave(program *load.Program, mutants []*generate.Mutant, opts Options) *Woven {
-	w := &Woven{places: make([][]*variant, len(mutants)), switched: make([]bool, len(mutants)), texts: map[string]string{}, name: freeName(program)}
-	files := map[*load.File]*file{}
-	fileOf := func(source *load.File) *file {
-		if files[source] == nil {
-			files[source] = newFile(w, source, opts)
-		}
-		return files[source]
+	w := &Woven{
+		opts: opts, files: map[*load.File]*file{}, firstTest: map[*load.Suite]int{},
+		texts: map[string]string{}, name: freeName(program),
 	}
-	for i, m := range mutants {
-		var found []*variant
-		for _, c := range m.Changes {
-			found = append(found, fileOf(c.File).place(c, len(m.Changes) > 1))
+	for _, m := range mutants {
+		w.add(program, m)
+	}
+	if len(w.points) > 0 {
+		w.instrument(program)
+	}
+	for _, f := range w.files {
+		if len(f.wraps) == 0 && len(f.points) == 0 {
+			continue
 		}
-		if w.switched[i] = m.Switchable && !slices.Contains(found, nil); !w.switched[i] {
-			found = nil
-			for _, c := range sites(program, m) {
-				found = append(found, fileOf(c.File).mark(c.Path))
-			}
-		}
-		if !slices.Contains(found, nil) {
-			for _, v := range found {
-				v.mutant = i
-				v.host.file.add(v)
-			}
-			w.places[i] = found
+		w.texts[f.Path] = f.text()
+		if !slices.ContainsFunc(w.modules, func(m *packages.Module) bool { return m.Dir == f.Package.Module.Dir }) {
+			w.modules = append(w.modules, f.Package.Module)
 		}
 	}
-	// An endless loop may be in any file of a package that has a switch.
-	stepped := map[*load.Package]bool{}
-	for _, h := range w.hosts {
-		if pkg := h.file.Package; h.form != mark && !h.file.IsTest() && !stepped[pkg] {
-			stepped[pkg] = true
+	w.files = nil
+	return w
+}
+
+func (w *Woven) file(source *load.File) *file {
+	if w.files[source] == nil {
+		w.files[source] = newFile(w, source, w.opts)
+	}
+	return w.files[source]
+}
+
+// add weaves the next mutant.
+func (w *Woven) add(program *load.Program, m *generate.Mutant) {
+	var variants []*variant
+	for _, c := range m.Changes {
+		variants = append(variants, w.file(c.File).place(c, len(m.Changes) > 1))
+	}
+	switched := m.Switchable && !slices.Contains(variants, nil)
+	if !switched {
+		variants = nil
+		for _, c := range changedNodes(program, m) {
+			variants = append(variants, w.file(c.File).mark(c.Path))
+		}
+	}
+	if slices.Contains(variants, nil) {
+		variants = nil
+	}
+	for _, v := range variants {
+		v.mutant = len(w.variants)
+		v.point.file.add(v)
+	}
+	w.variants = append(w.variants, variants)
+	w.switched = append(w.switched, switched)
+}
+
+// instrument adds the code that observes a run. It covers every file of a package
+// that has a switch, since a mutant can cause an endless loop in any of them.
+func (w *Woven) instrument(program *load.Program) {
+	mutated := map[*load.Package]bool{}
+	for _, p := range w.points {
+		if pkg := p.file.Package; p.form != mark && !p.file.IsTest() && !mutated[pkg] {
+			mutated[pkg] = true
 			for _, source := range pkg.Files {
-				fileOf(source).countSteps()
+				w.file(source).instrument()
 			}
 		}
 	}
 	for _, source := range program.Files {
-		if len(stepped) > 0 && source.IsTest() && effects.FileCountsAllocs(source.Syntax) && fileOf(source).weavable() {
-			fileOf(source).excuse()
+		if len(mutated) > 0 && source.IsTest() && effects.FileCountsAllocs(source.Syntax) && w.file(source).weavable() {
+			w.file(source).skipAssertions()
 		}
 	}
-	for _, f := range files {
-		if len(f.wraps) > 0 || len(f.hosts) > 0 {
-			w.texts[f.Path] = f.text()
-			if module := f.Package.Module; !slices.ContainsFunc(w.modules, func(m *packages.Module) bool { return m.Dir == module.Dir }) {
-				w.modules = append(w.modules, module)
-			}
-		}
+	for _, suite := range program.Suites {
+		w.markTests(suite)
 	}
-	return w
 }
 
-// sites returns where a mutant that cannot be switched makes its changes, or
-// nothing if one is outside Go code.
-func sites(program *load.Program, m *generate.Mutant) []generate.Change {
+// changedNodes returns the places that a mutant changes. It returns nil if the
+// mutant edits a file that is not Go code.
+func changedNodes(program *load.Program, m *generate.Mutant) []generate.Change {
 	if len(m.Changes) > 0 {
 		return m.Changes
 	}
@@ -120,7 +155,7 @@ func sites(program *load.Program, m *generate.Mutant) []generate.Change {
 			}
 			return inside
 		})
-		// An edit among the imports only keeps the others compiling.
+		// An edit among the imports only keeps the other edits compiling.
 		if len(f.Syntax.Decls) > 0 && edit.Start >= firstCode(f) {
 			changes = append(changes, generate.Change{File: f, Path: path})
 		}
@@ -135,7 +170,8 @@ func firstCode(f *load.File) int {
 	return f.Offset(f.Syntax.Name.End()) + 1
 }
 
-// freeName begins with an underscore, so that ./... does not match its folder.
+// freeName returns a name that no source file contains. It begins with an
+// underscore, so that the pattern ./... does not match the run time's directory.
 func freeName(program *load.Program) string {
 	name := "_mutate"
 	for _, f := range program.Files {
@@ -146,33 +182,43 @@ func freeName(program *load.Program) string {
 	return name
 }
 
-// Switched reports whether a mutant can be run without a build of its own.
+// Switched reports whether a mutant can run without a build of its own.
 func (w *Woven) Switched(mutant int) bool { return w.switched[mutant] }
 
-// Traced reports whether a trace tells if a mutant is reached.
-func (w *Woven) Traced(mutant int) bool { return w.switched[mutant] || len(w.places[mutant]) > 0 }
+// Traced reports whether a trace shows if a mutant is reached.
+func (w *Woven) Traced(mutant int) bool { return w.switched[mutant] || len(w.variants[mutant]) > 0 }
 
-// Empty reports whether the build is the plain one.
+// Empty reports whether the woven source is the same as the plain source.
 func (w *Woven) Empty() bool { return len(w.texts) == 0 }
 
-//go:embed rt/rt.go rt/cpu_unix.go rt/cpu_windows.go
+//go:embed rt/rt.go rt/steps.go rt/tests.go rt/trace.go rt/cpu_unix.go rt/cpu_windows.go
 var runtimeSource embed.FS
 
-// Files returns the texts of the files that are changed or added, by path.
-// control is the folder of the orders and events.
+// Files returns the text of each file that is changed or added, by path. The woven
+// code looks for its settings and events in the directory control.
 func (w *Woven) Files(control string) map[string]string {
-	files := map[string]string{}
-	for path, text := range w.texts {
-		files[path] = text
-	}
-	sources, _ := runtimeSource.ReadDir("rt") // embedded, so it is there
+	files := maps.Clone(w.texts)
+	sources, _ := runtimeSource.ReadDir("rt") // reading embedded files cannot fail
 	for _, module := range w.modules {
 		for _, source := range sources {
 			text, _ := runtimeSource.ReadFile("rt/" + source.Name())
 			files[filepath.Join(module.Dir, w.name, source.Name())] = string(text)
 		}
-		files[filepath.Join(module.Dir, w.name, "build.go")] = fmt.Sprintf(
-			"package rt\n\nconst hosts, counters, folder = %d, %d, %q\n", len(w.hosts), max(w.counters, 1), filepath.ToSlash(control)+"/")
+		files[filepath.Join(module.Dir, w.name, "build.go")] = w.buildFile(control)
 	}
 	return files
+}
+
+// buildFile returns the part of the run time that differs between builds.
+func (w *Woven) buildFile(control string) string {
+	var text strings.Builder
+	text.WriteString("package rt\n\nimport _ \"unsafe\"\n\n")
+	// A module cannot always import another one, so each gets a copy of the run
+	// time. The linker makes the copies share their variables.
+	for _, name := range []string{"Mode", "State", "Noting", "recorded", "steps", "suite"} {
+		fmt.Fprintf(&text, "//go:linkname %s %s.%[1]s\n", name, w.name)
+	}
+	fmt.Fprintf(&text, "\nconst points, counters, tests = %d, %d, %d\n", len(w.points), max(w.counters, 1), w.tests)
+	fmt.Fprintf(&text, "const race, dir = %t, %q\n", w.opts.Race, filepath.ToSlash(control)+"/")
+	return text.String()
 }

@@ -21,7 +21,7 @@ const hard = "testdata/hard"
 
 var module = flag.String("module", hard, "the module to generate and weave mutants in")
 
-// generated loads a copy of the module, and returns its folder too.
+// generated loads a copy of the module, and returns its directory too.
 func generated(t *testing.T, module string) (string, *load.Program, []*generate.Mutant) {
 	dir, err := filepath.EvalSymlinks(t.TempDir())
 	require.NoError(t, err)
@@ -33,7 +33,7 @@ func generated(t *testing.T, module string) (string, *load.Program, []*generate.
 
 func avoidNothing(string, int, int) bool { return false }
 
-// weaveInto writes the woven source over the program's, and returns its control folder.
+// weaveInto writes the woven source over the program's, and returns its control directory.
 func weaveInto(t *testing.T, program *load.Program, mutants []*generate.Mutant) (*Woven, string) {
 	woven, control := Weave(program, mutants, Options{Avoid: avoidNothing}), t.TempDir()
 	for path, text := range woven.Files(control) {
@@ -42,9 +42,9 @@ func weaveInto(t *testing.T, program *load.Program, mutants []*generate.Mutant) 
 	return woven, control
 }
 
-// under gives the orders to whatever run starts, and returns the file of events.
-func under(t *testing.T, control string, orders Orders, run func()) []byte {
-	write(t, filepath.Join(control, OrdersFile), string(orders))
+// withSettings gives the settings to whatever run starts, and returns the file of events.
+func withSettings(t *testing.T, control string, settings Settings, run func()) []byte {
+	write(t, filepath.Join(control, SettingsFile), string(settings))
 	write(t, filepath.Join(control, EventsFile), "")
 	run()
 	events, err := os.ReadFile(filepath.Join(control, EventsFile))
@@ -59,7 +59,7 @@ func place(f *load.File, m *generate.Mutant) string {
 func TestWovenSourcePassesWhileTraced(t *testing.T) {
 	dir, program, mutants := generated(t, *module)
 	woven, control := weaveInto(t, program, mutants)
-	data := under(t, control, Trace, func() {
+	data := withSettings(t, control, Trace.Settings(), func() {
 		cmd := exec.CommandContext(t.Context(), "go", "test", "-vet=off", "-count=1", "-short", "./...")
 		cmd.Dir = dir
 		out, err := cmd.CombinedOutput()
@@ -68,9 +68,10 @@ func TestWovenSourcePassesWhileTraced(t *testing.T) {
 
 	seen := map[Reach]bool{}
 	var unswitched []string
-	reach := woven.Read(data).Reach
+	reach := woven.Read(data, nil).Coverage
 	for i, m := range mutants {
-		if seen[reach[i]] = true; !woven.Switched(i) {
+		seen[reach[i]] = true
+		if !woven.Switched(i) {
 			unswitched = append(unswitched, place(program.Files[m.Edits[0].File], m))
 		}
 	}

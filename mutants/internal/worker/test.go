@@ -20,11 +20,18 @@ type Test struct {
 	FailFast  bool
 	// Verbose asks for the end of every test, not only of those that fail.
 	Verbose bool
-	Orders  weave.Orders
+	// Deadline gives the tests go test's default timeout. It is left out where
+	// possible, because the Go run time reports no deadlock while a timer is pending.
+	Deadline bool
+	// Settings are for a woven build, and nil for any other.
+	Settings weave.Settings
 	// Log asks for the result's Accesses.
 	Log bool
-	// Shown, if it is not nil, is the build whose source the tests find on disk.
-	Shown *Build
+	// Watch asks for the result's Read.
+	Watch Watch
+	// OnDisk is the build whose source the tests find on disk. If it is nil, they
+	// find the source of the build that runs.
+	OnDisk *Build
 }
 
 // Test runs a test binary as go test would.
@@ -33,23 +40,26 @@ func (w *Worker) Test(ctx context.Context, b *Build, t Test, limits Limits) (*Re
 		return nil, err
 	}
 	binary, err := w.binary(ctx, b, t.Suite.Package)
-	if err = cmp.Or(err, w.reset(cmp.Or(t.Shown, b))); err != nil {
+	if err = cmp.Or(err, w.reset(cmp.Or(t.OnDisk, b))); err != nil {
 		return nil, err
 	}
 	events := filepath.Join(w.control(), weave.EventsFile)
-	if t.Orders != nil {
+	if t.Settings != nil {
 		// Some file systems flush a file that is truncated and written again.
-		orders := filepath.Join(w.control(), weave.OrdersFile)
-		_, _ = os.Remove(orders), os.Remove(events)
-		if err := cmp.Or(os.WriteFile(orders, t.Orders, 0o600), os.WriteFile(events, nil, 0o600)); err != nil {
+		settings := filepath.Join(w.control(), weave.SettingsFile)
+		_, _ = os.Remove(settings), os.Remove(events)
+		if err := cmp.Or(os.WriteFile(settings, t.Settings, 0o600), os.WriteFile(events, nil, 0o600)); err != nil {
 			return nil, err
 		}
+	}
+	goFlags, err := w.startWatch(t.Watch)
+	if err != nil {
+		return nil, err
 	}
 
 	flags, project := w.pool.Flags, w.pool.Project
 	args := slices.Concat(flags.Exec, []string{binary, "-test.paniconexit0"})
-	// With no timer running, the run time sees a deadlock at once.
-	if t.Suite.ReadsDeadline {
+	if t.Deadline {
 		args = append(args, "-test.timeout=10m0s")
 	}
 	var log *testLog
@@ -60,8 +70,10 @@ func (w *Worker) Test(ctx context.Context, b *Build, t Test, limits Limits) (*Re
 		defer os.Remove(log.path)
 		args = append(args, log.flags...)
 	}
-	// Ours come after the user's to win, but before any word that ends the flags.
-	ours := slices.IndexFunc(append(slices.Clip(flags.Test), ""), func(arg string) bool { return !strings.HasPrefix(arg, "-test.") })
+	// The flags below come after the user's flags, so that they take precedence, but
+	// before any argument that would end the parsing of flags.
+	endsFlags := func(arg string) bool { return !strings.HasPrefix(arg, "-test.") }
+	ours := slices.IndexFunc(append(slices.Clip(flags.Test), ""), endsFlags)
 	args = append(args, flags.Test[:ours]...)
 	if t.Run != "" {
 		args = append(args, "-test.run="+t.Run)
@@ -81,9 +93,10 @@ func (w *Worker) Test(ctx context.Context, b *Build, t Test, limits Limits) (*Re
 	if hooks := w.pool.hooks(); hooks != nil {
 		command.Env = append(command.Env, hooks.TestEnv...)
 	}
-	if t.Orders != nil && t.Suite.Spawns {
-		// To a go test that a test starts, every switched mutant looks the same.
-		command.Env = append(command.Env, "GOFLAGS="+strings.TrimSpace(project.Env["GOFLAGS"]+" -count=1"))
+	if t.Settings != nil && t.Suite.Spawns {
+		// If a test runs go test, its cache cannot tell one switched mutant from another.
+		goFlags = slices.Concat([]string{project.Env["GOFLAGS"], "-count=1"}, goFlags)
+		command.Env = append(command.Env, "GOFLAGS="+strings.TrimSpace(strings.Join(goFlags, " ")))
 	}
 	r, err := w.capture(ctx, w.command(command), limits, t.Verbose)
 	if err != nil {
@@ -92,10 +105,11 @@ func (w *Worker) Test(ctx context.Context, b *Build, t Test, limits Limits) (*Re
 	if w.copy.Disturbed() {
 		return w.Test(ctx, b, t, limits)
 	}
+	r.Read = w.endWatch(t.Watch)
 	if t.Log {
 		r.Accesses = w.readLog(log, w.Path(dir), t.Suite.Deps)
 	}
-	if t.Orders != nil {
+	if t.Settings != nil {
 		r.Events, err = os.ReadFile(events)
 	}
 	return r, err

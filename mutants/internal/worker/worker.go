@@ -165,6 +165,8 @@ type Result struct {
 	Events []byte
 	// Accesses are empty unless the Test asked for them.
 	Accesses
+	// Read lists the files of the Test's Watch that were read.
+	Read []string
 }
 
 // Failed reports whether go test would call the run a failure.

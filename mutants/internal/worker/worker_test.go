@@ -167,21 +167,21 @@ func TestEachRunHasASoundBinaryAndItsOwnLog(t *testing.T) {
 func TestWhatATestBinaryIsGiven(t *testing.T) {
 	t.Setenv("GOFLAGS", "-p=1")
 	p := newPool(t, "", "-run=Theirs", "-args", "word")
-	// It is shown its arguments, the source on disk, and its orders.
-	p.Flags.Exec = []string{"sh", "-c", `echo "$@" $GOFLAGS $(tail -1 a.go); cat ` + p.Workers[0].control() + `/orders >> ` + p.Workers[0].control() + `/events`}
-	b, suite := withWord(p, "a/a.go", "built"), effects.Suite{Suite: &load.Suite{Package: "a", Dir: "a"}}
+	// It is shown its arguments, the source on disk, and its settings.
+	p.Flags.Exec = []string{"sh", "-c", `echo "$@" $GOFLAGS $(tail -1 a.go); cat ` + p.Workers[0].control() + `/settings >> ` + p.Workers[0].control() + `/events`}
+	b := withWord(p, "a/a.go", "built")
+	suite := effects.Suite{Suite: &load.Suite{Package: "a", Dir: "a"}}
+	spawner := effects.Suite{Suite: suite.Suite, Traits: effects.Traits{Spawns: true}}
 	b.made["a"] = binary{"a.test", p.Workers[0]}
-	clock, spawner := suite, suite
-	clock.ReadsDeadline, spawner.Spawns = true, true
 	for want, test := range map[string]Test{
-		`-test.run=Theirs -test.run=A -test.skip=B -test.failfast -test.v=test2json word -p=1 const word = "built"`: {Suite: &suite, Run: "A", Skip: "B", FailFast: true, Verbose: true, Orders: weave.Trace},
-		`-test.timeout=10m0s -test.run=Theirs word -p=1 const word = "plain"`:                                       {Suite: &clock, Shown: p.Shared(nil), Orders: weave.Count},
-		`-test.run=Theirs word -p=1 -count=1 const word = "built"`:                                                  {Suite: &spawner, Orders: weave.Lenient},
+		`-test.run=Theirs -test.run=A -test.skip=B -test.failfast -test.v=test2json word -p=1 const word = "built"`: {Suite: &suite, Run: "A", Skip: "B", FailFast: true, Verbose: true, Settings: weave.Trace.Settings()},
+		`-test.timeout=10m0s -test.run=Theirs word -p=1 const word = "plain"`:                                       {Suite: &suite, Deadline: true, OnDisk: p.Shared(nil), Settings: weave.Count.Settings()},
+		`-test.run=Theirs word -p=1 -count=1 const word = "built"`:                                                  {Suite: &spawner, Settings: weave.Count.Settings()},
 	} {
 		r, err := p.Workers[0].Test(t.Context(), b, test, Limits{})
 		require.NoError(t, err)
 		assert.Equal(t, "-test.paniconexit0 "+want+"\n", r.Text)
-		assert.Equal(t, string(test.Orders), string(r.Events))
+		assert.Equal(t, string(test.Settings), string(r.Events))
 	}
 }
 

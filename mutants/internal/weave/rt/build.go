@@ -1,8 +1,10 @@
 package rt
 
-// Each woven build has its own form of this file.
+// Package weave writes its own version of this file for each woven build.
 const (
-	hosts    = 1
+	points   = 1
 	counters = 1
-	folder   = ""
+	tests    = 2
+	race     = false
+	dir      = ""
 )

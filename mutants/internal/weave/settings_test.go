@@ -15,7 +15,7 @@ import (
 
 func TestStepsEndEachKindOfEndlessRunAndNoLongOne(t *testing.T) {
 	// The loops are in the file that gets no mutant, and call nothing that has one.
-	s := newSwitchboard(t, modtest.New(t, `
+	s := newWovenModule(t, modtest.New(t, `
 -- go.mod --
 module example.com/hard
 
@@ -74,13 +74,13 @@ again:
 `))
 	ended := map[string]bool{}
 	for i, m := range s.mutants {
-		_, events := s.obey(s.Switch(i, s.trace.Steps, 10*time.Microsecond))
+		_, events := s.runWith(s.Switch(i, Budget{Steps: s.trace.Steps, CPU: 10 * time.Microsecond}))
 		ended[m.Func] = events.OverSteps
 	}
 	assert.Equal(t, map[string]bool{"For": true, "Range": true, "Goto": true, "Call": true, "Literal": true, "Twice": false}, ended)
 }
 
-func TestALenientTracePassesOverChecksAndNothingElse(t *testing.T) {
+func TestSkipAssertionsSkipsNothingElse(t *testing.T) {
 	dir := modtest.New(t, `
 -- a.go --
 package a
@@ -136,25 +136,25 @@ func TestOther(t *testing.T) {
 	program := modtest.Load(t, dir)
 	mutants := modtest.Generate(t, program, modtest.Request(operators.All()...))
 	woven, control := weaveInto(t, program, mutants)
-	obey := func(orders Orders) (failed, reached []string) {
+	runWith := func(settings Settings) (failed, reached []string) {
 		cmd := exec.CommandContext(t.Context(), "go", "test", "-vet=off", "-count=1")
 		cmd.Dir = dir
 		var out []byte
-		events := woven.Read(under(t, control, orders, func() { out, _ = cmd.Output() }))
+		events := woven.Read(withSettings(t, control, settings, func() { out, _ = cmd.Output() }), nil)
 		for _, match := range regexp.MustCompile(`--- FAIL: (\w+)`).FindAllSubmatch(out, -1) {
 			failed = append(failed, string(match[1]))
 		}
 		for i, m := range mutants {
-			if events.Reach[i] != Unreached {
+			if events.Coverage[i] != Unreached {
 				reached = append(reached, m.Func)
 			}
 		}
 		return failed, slices.Compact(reached)
 	}
-	failed, reached := obey(Trace)
+	failed, reached := runWith(Trace.Settings())
 	assert.Equal(t, []string{"TestChecks", "TestLate", "TestOther"}, failed)
 	assert.Equal(t, []string{"Left"}, reached)
-	failed, reached = obey(Lenient)
+	failed, reached = runWith(SkipAssertions.Settings())
 	assert.Equal(t, []string{"TestOther"}, failed, "its file counts no allocations")
 	assert.Equal(t, []string{"Left", "Right", "Third", "Late", "Guard"}, reached)
 }

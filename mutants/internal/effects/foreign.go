@@ -1,0 +1,82 @@
+package effects
+
+import (
+	"go/types"
+	"slices"
+	"strings"
+)
+
+// The source of other modules and of the standard library is not analyzed. The code
+// in this file lists what is known to be harmless there. Anything that is not listed
+// is assumed to affect every test, so an omission costs time and never a verdict.
+
+// statelessPackages keep nothing from one call to the next, and leave nothing running.
+// A name that ends in a slash includes the packages below it.
+var statelessPackages = []string{
+	"bufio", "bytes", "cmp", "compress/", "container/", "errors", "fmt", "hash/", "html", "io", "io/fs", "maps",
+	"crypto/md5", "crypto/sha1", "crypto/sha256", "crypto/sha512", "crypto/hmac", "crypto/subtle", "crypto/rand",
+	"encoding", "encoding/base32", "encoding/base64", "encoding/binary", "encoding/csv", "encoding/hex",
+	"encoding/json", "encoding/pem", "encoding/xml", "go/ast", "go/constant", "go/format", "go/printer",
+	"go/scanner", "go/token", "math", "math/big", "math/bits", "math/cmplx", "net/netip", "net/url", "path",
+	"reflect", "regexp/", "slices", "sort", "strconv", "strings", "sync/atomic", "testing/fstest",
+	"testing/iotest", "testing/quick", "text/scanner", "text/tabwriter", "unicode/", "github.com/google/go-cmp/",
+}
+
+// statelessMembers are the harmless parts of other packages.
+var statelessMembers = names{
+	"os":        {"Exit", "Stdout", "Stderr", "Err", "Is"},
+	"sync":      {"Lock", "Unlock", "RLock", "RUnlock", "Do", "Once", "Get", "Put", "Load", "Store"},
+	"math/rand": {"New"}, "math/rand/v2": {"New"},
+	"testing": {
+		"Log", "Error", "Fatal", "Fail", "Skip", "Helper", "Name", "Run", "Cleanup", "Parallel", "Short", "Verbose",
+		"AllocsPerRun", "TempDir", "Add", "Fuzz",
+	},
+	"time": {
+		"Now", "Since", "Until", "Sleep", "Date", "Unix", "Parse", "Format", "FixedZone", "UTC", "Local", "Add", "Sub",
+		"Equal", "Before", "String", "IsZero", "Zone", "In",
+	},
+	"github.com/stretchr/testify/assert":  assertions,
+	"github.com/stretchr/testify/require": assertions,
+}
+
+var assertions = []string{"Equal", "Not", "No", "Error", "True", "False", "Nil", "Len", "Empty", "Contains", "Zero"}
+
+// readers only read the files or the environment.
+var readers = names{
+	"os":            {"Getenv", "LookupEnv", "ReadFile", "ReadDir", "Read", "Stat", "Lstat", "DirFS", "Close"},
+	"io/ioutil":     {"Read"},
+	"path/filepath": {""},
+	"go/parser":     {"Parse"},
+}
+
+// statefulPackages are the packages whose functions commonly change what a later test
+// sees. Each is mapped to the package that keeps the state.
+var statefulPackages = map[string]string{
+	"os": "os", "os/exec": "os", "io/ioutil": "os", "syscall": "os", "database/sql": "database/sql",
+	"flag": "flag", "log": "log", "log/slog": "log", "math/rand": "math/rand", "encoding/gob": "encoding/gob",
+}
+
+// addForeign records what the use does with a function or variable of another module.
+func (u use) addForeign(obj types.Object, to accessSet) {
+	pkg, name := obj.Pkg().Path(), obj.Name()
+	fn, isFunc := obj.(*types.Func)
+	isMethod := isFunc && fn.Signature().Recv() != nil
+	switch {
+	case !isFunc && u.part().assigned():
+		to.add(process, assigns)
+	case isStateless(pkg) || statelessMembers.has(pkg, name) || isMethod && strings.HasPrefix(pkg, "math/rand"):
+	case readers.has(pkg, name) || pkg == "os" && name == "Open":
+		to.add(Resource{Package: "os"}, reads)
+	default:
+		to.add(process, passesData)
+		if keeper := statefulPackages[pkg]; keeper != "" && !isMethod {
+			to.add(Resource{Package: keeper}, assigns)
+		}
+	}
+}
+
+func isStateless(path string) bool {
+	return slices.ContainsFunc(statelessPackages, func(pkg string) bool {
+		return pkg == path || strings.HasSuffix(pkg, "/") && strings.HasPrefix(path+"/", pkg)
+	})
+}

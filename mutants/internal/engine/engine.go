@@ -1,0 +1,230 @@
+// Package engine runs the stages that give mutants their verdicts. It builds the
+// woven source, has package profile trace it, and then hands each mutant to package
+// judge, with hints from package plan.
+package engine
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/redhanded-go/redhanded/mutants/internal/effects"
+	"github.com/redhanded-go/redhanded/mutants/internal/generate"
+	"github.com/redhanded-go/redhanded/mutants/internal/judge"
+	"github.com/redhanded-go/redhanded/mutants/internal/load"
+	"github.com/redhanded-go/redhanded/mutants/internal/plan"
+	"github.com/redhanded-go/redhanded/mutants/internal/profile"
+	"github.com/redhanded-go/redhanded/mutants/internal/runner"
+	"github.com/redhanded-go/redhanded/mutants/internal/weave"
+	"github.com/redhanded-go/redhanded/mutants/internal/worker"
+	"github.com/redhanded-go/redhanded/mutants/internal/workspace"
+	"github.com/redhanded-go/redhanded/mutants/mutant"
+)
+
+// A Job says which mutants to judge, and how. Its functions may be called concurrently.
+type Job struct {
+	*workspace.Workspace
+	Mutants []*generate.Mutant
+	// Sources holds the text of every file that they edit.
+	Sources map[string]string
+	// Suites are the suites to run. Those that no mutant needs must still pass.
+	Suites []*effects.Suite
+	// Packages are the import paths that must compile, whether or not they are tested.
+	Packages []string
+	// Skip lists tests that are left out of every run.
+	Skip []mutant.Test
+
+	// MustSwitch makes it an error if tests fail on the woven source. Reference
+	// gives each mutant its own build and full runs.
+	MustSwitch, Reference bool
+	// Limits that are zero are derived from the runs without a mutant.
+	Limits worker.Limits
+	// Deadline is when the remaining mutants are given up, unless it is zero.
+	Deadline time.Time
+	// Log asks for the Inputs of each Deps.
+	Log bool
+
+	// LastKiller returns a test to try first, or the zero Test.
+	LastKiller func(*generate.Mutant) mutant.Test
+	// FailsGate reports whether the run would fail if a mutant survived. Such a
+	// survivor is run again, in case it is killed sometimes.
+	FailsGate func(*generate.Mutant) bool
+
+	// Passed is called for each suite that passes without a mutant.
+	Passed func(Deps)
+	// Tried is called once for each mutant that has been tried.
+	Tried func()
+	// Done is called when a verdict is final. If its suite then turns out to be
+	// unreliable, Done is called with the status Pending, and later with a new verdict.
+	Done func(*generate.Mutant, mutant.Verdict, Deps)
+	// Flaky is called for each test that failed by chance.
+	Flaky func(mutant.Test)
+	Warn  func(message string)
+}
+
+// Deps are what a verdict depends on.
+type Deps struct {
+	// Suites holds the suite that caught the mutant, or all that could have.
+	Suites []*load.Suite
+	Inputs []worker.Input
+	// Everything is set if any file of the project may matter.
+	Everything bool
+}
+
+// An engine is the state of one call of Run.
+type engine struct {
+	Job
+	runner  *runner.Runner
+	judge   *judge.Judge
+	planner *plan.Planner
+
+	mu sync.Mutex
+	// coveredBy holds each distinct list of covering tests once, to save memory.
+	coveredBy map[string][]mutant.Test
+}
+
+// Run judges the mutants. If it returns an error, some of them have no verdict.
+func Run(ctx context.Context, job Job) error {
+	e := &engine{Job: job, coveredBy: map[string][]mutant.Test{}}
+	e.judge = judge.New(judge.Config{
+		Flags: job.Flags, Limits: job.Limits, Concurrent: e.concurrent(), Reference: job.Reference, Log: job.Log,
+		Locate: e.locate, Done: e.done, Flaky: job.Flaky, Warn: job.Warn,
+	})
+	limited := ctx
+	if !job.Deadline.IsZero() {
+		var cancel context.CancelFunc
+		limited, cancel = context.WithDeadline(ctx, job.Deadline)
+		defer cancel()
+	}
+	mutants, err := e.prepare(limited)
+	for round := 0; len(mutants) > 0 && err == nil; round++ {
+		err = e.tryAll(limited, mutants, round == 0)
+		if err == nil || pastDeadline(ctx, err) {
+			err = cmp.Or(e.confirmAll(ctx), err)
+		}
+		mutants = e.judge.Withdrawn()
+		for _, m := range mutants {
+			e.Done(m.Mutant.Mutant, mutant.Verdict{Status: mutant.Pending}, Deps{})
+		}
+	}
+	if pastDeadline(ctx, err) {
+		return nil
+	}
+	return err
+}
+
+// pastDeadline reports whether err comes from the job's deadline, and not from ctx.
+func pastDeadline(ctx context.Context, err error) bool {
+	return errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil
+}
+
+func (e *engine) concurrent() bool { return len(e.Pool.Workers) > 1 && len(e.Mutants) > 1 }
+
+// prepare builds and profiles the suites. It returns the mutants in the order to try them.
+func (e *engine) prepare(ctx context.Context) ([]*judge.Mutant, error) {
+	if err := e.build(ctx); err != nil {
+		return nil, err
+	}
+	profiler := &profile.Profiler{
+		Each: e.runner.Each, Flags: e.Flags, Skip: e.Skip, Serial: e.Serial, Memory: e.Limits.Memory,
+		Concurrent: e.concurrent(), MustSwitch: e.MustSwitch, Sources: e.settledByTrace(),
+		Generated:  func(i int) bool { return e.Mutants[i].Named == nil },
+		SourceName: e.sourceName,
+		Passed: func(s *judge.Suite) {
+			e.Passed(Deps{Suites: []*load.Suite{s.Suite.Suite}, Inputs: s.Baseline.Inputs})
+		},
+		Warn: e.Warn,
+	}
+	suites, err := profiler.Measure(ctx, e.Suites)
+	if err != nil {
+		return nil, err
+	}
+	costs := map[*judge.Suite]plan.Costs{}
+	for _, s := range suites {
+		costs[s] = profile.Costs(s)
+	}
+	e.planner = plan.New(costs)
+	return plan.Order(e.describeMutants(suites), !e.Deadline.IsZero()), nil
+}
+
+func (e *engine) tryAll(ctx context.Context, mutants []*judge.Mutant, firstRound bool) error {
+	return e.runner.Each(ctx, len(mutants), func(ctx context.Context, run runner.Func, i int) error {
+		m := mutants[i]
+		var hints []judge.Hint
+		if !e.Reference {
+			hints = e.planner.Hints(m, e.advice(m))
+		}
+		attempt, err := e.judge.Try(ctx, run, m, hints)
+		if err != nil {
+			return err
+		}
+		e.planner.Learn(m, hints, attempt)
+		if firstRound {
+			e.Tried()
+		}
+		return e.judge.Confirm(ctx, run, false)
+	})
+}
+
+func (e *engine) confirmAll(ctx context.Context) error {
+	workers := min(len(e.Pool.Workers), len(e.Mutants))
+	return e.runner.Each(ctx, workers, func(ctx context.Context, run runner.Func, _ int) error {
+		return e.judge.Confirm(ctx, run, true)
+	})
+}
+
+func (e *engine) advice(m *judge.Mutant) plan.Advice {
+	advice := plan.Advice{LastKiller: e.LastKiller(m.Mutant.Mutant)}
+	if e.FailsGate(m.Mutant.Mutant) {
+		advice.Retry = 3 * time.Second
+	} else if m.Erratic {
+		advice.Retry = 100 * time.Millisecond
+	}
+	return advice
+}
+
+// done adds the covering tests to a finding, and passes it on.
+func (e *engine) done(m *judge.Mutant, f judge.Finding) {
+	if f.Status != mutant.RuntimeError && (m.Named == nil || f.Status == mutant.Survived) {
+		f.CoveredBy = e.covering(m)
+	}
+	deps := Deps{Inputs: f.Inputs, Everything: f.Everything}
+	for _, s := range f.Suites {
+		deps.Suites = append(deps.Suites, s.Suite.Suite)
+	}
+	e.Done(m.Mutant.Mutant, f.Verdict, deps)
+}
+
+// covering returns the tests that reach m.
+func (e *engine) covering(m *judge.Mutant) []mutant.Test {
+	var (
+		key   []byte
+		tests []mutant.Test
+	)
+	for _, s := range m.Suites {
+		for _, test := range s.Covering(m, weave.Same) {
+			key = fmt.Appendf(key, "%p%d ", s, test)
+			tests = append(tests, s.Tests[test])
+		}
+	}
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if e.coveredBy[string(key)] == nil {
+		e.coveredBy[string(key)] = slices.Clip(tests)
+	}
+	return e.coveredBy[string(key)]
+}
+
+// locate finds a top-level test by its name alone.
+func (e *engine) locate(name string) mutant.Test {
+	for _, s := range e.Program.Suites {
+		if i := slices.IndexFunc(s.Tests, func(t mutant.Test) bool { return t.Name == name }); i >= 0 {
+			return s.Tests[i]
+		}
+	}
+	return mutant.Test{Name: name}
+}

@@ -1,0 +1,173 @@
+package judge
+
+import (
+	"context"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/redhanded-go/redhanded/mutants/internal/runner"
+	"github.com/redhanded-go/redhanded/mutants/internal/weave"
+	"github.com/redhanded-go/redhanded/mutants/internal/worker"
+)
+
+// A control is a Spec with the results of running it without a mutant. All
+// mutants that use the Spec share them.
+type control struct {
+	spec runner.Spec
+	// suite is nil for a custom command. tests are those that spec selects.
+	suite *Suite
+	tests []int
+
+	mu sync.Mutex
+	// first is the run that comes before any run with a mutant.
+	first *runner.Result
+	// fingerprints holds those of each test in each traced run so far.
+	fingerprints [][]uint32
+
+	// kills wait for a run that comes after them. The first has waited since the
+	// given time. The mutex of controls guards both fields.
+	kills []unconfirmed
+	since time.Time
+}
+
+// isFullRun reports whether the run leaves out nothing that go test would run.
+func (c *control) isFullRun() bool {
+	return c.suite == nil || len(c.tests) == len(c.suite.Enabled) && !strings.Contains(c.spec.Run, "/")
+}
+
+// controls holds the control of each Spec.
+type controls struct {
+	mu     sync.Mutex
+	bySpec map[runner.Spec]*control
+	// waiting lists the controls that have unconfirmed kills.
+	waiting []*control
+}
+
+// of returns the control of spec, which selects tests from suite.
+func (all *controls) of(suite *Suite, tests []int, spec runner.Spec) *control {
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	if all.bySpec == nil {
+		all.bySpec = map[runner.Spec]*control{}
+	}
+	if all.bySpec[spec] == nil {
+		all.bySpec[spec] = &control{spec: spec, suite: suite, tests: tests}
+	}
+	return all.bySpec[spec]
+}
+
+// usable makes the first run of c unless it has been made, and reports whether it
+// passed. A part of a suite may fail because it needs tests that are left out.
+func (j *Judge) usable(ctx context.Context, run runner.Func, c *control) (ok bool, err error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	switch s := c.suite; {
+	case c.first != nil:
+	case s != nil && c.isFullRun() && !c.spec.Verbose && !j.Reference && s.Baseline.Wall > time.Second:
+		// The baseline is a full run that passed. Tracing makes it slower and so the
+		// limits longer, which is why a quick suite gets a control of its own.
+		c.first = s.Baseline
+	case c.isFullRun() || c.spec.Verbose:
+		c.first, err = j.runControl(ctx, run, c, j.request(c, nil)) // no other run can take its place
+	default:
+		c.first, err = run(ctx, j.request(c, nil))
+	}
+	return err == nil && !c.first.Failed(), err
+}
+
+// runControl makes a run without a mutant. If it fails, runControl makes it once
+// more while nothing else runs, and returns that result.
+func (j *Judge) runControl(ctx context.Context, run runner.Func, c *control, req runner.Request) (*runner.Result, error) {
+	first, err := run(ctx, req)
+	if err != nil || !first.Failed() {
+		return first, err
+	}
+	overlapped := j.Concurrent && !req.Exclusive && !req.Serial
+	req.Exclusive = true
+	second, err := run(ctx, req)
+	if err == nil && !second.Failed() {
+		j.health.noteChanceFailure(c.suite, first, overlapped)
+	}
+	return second, err
+}
+
+// mustPass is runControl for a run that has passed before. If the run now fails,
+// the mutants that depend on it can have no verdict.
+func (j *Judge) mustPass(ctx context.Context, run runner.Func, c *control, req runner.Request) (*runner.Result, error) {
+	result, err := j.runControl(ctx, run, c, req)
+	if err == nil && result.Failed() {
+		err = controlFailed(result)
+	}
+	return result, err
+}
+
+// fingerprint returns that of a test in the nth traced run of c, or zero if it is unknown.
+func (j *Judge) fingerprint(ctx context.Context, run runner.Func, c *control, n, test int) (uint32, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for len(c.fingerprints) <= n {
+		req := j.request(c, nil)
+		req.Mode = weave.Trace
+		result, err := run(ctx, req)
+		if err != nil {
+			return 0, err
+		}
+		fingerprints := make([]uint32, len(c.suite.Tests))
+		for i, trace := range result.Recorded.Tests {
+			if trace.End > 0 {
+				fingerprints[i] = trace.Fingerprint
+			}
+		}
+		c.fingerprints = append(c.fingerprints, fingerprints)
+	}
+	return c.fingerprints[n][test], nil
+}
+
+// request returns the request for a run of c. If m is nil, the run is a control.
+func (j *Judge) request(c *control, m *Mutant) runner.Request {
+	req := runner.Request{Spec: c.spec, Limits: j.limits(c, m != nil), Serial: j.health.isSerial(c.suite)}
+	if m != nil && c.spec.Woven {
+		// A finite mutant is a Timeout only if it is several times slower.
+		req.Budget = weave.Budget{
+			Steps:   c.first.Recorded.Steps,
+			CPU:     max(100*time.Millisecond, 5*c.first.CPU),
+			Elapsed: 5 * c.first.Cost(),
+		}
+	}
+	return req
+}
+
+// TimeLimit returns the limit for a run that took the given time without a mutant.
+func TimeLimit(unmutated time.Duration) time.Duration { return 2*time.Second + 10*unmutated }
+
+func (j *Judge) limits(c *control, mutated bool) worker.Limits {
+	limits := j.Limits
+	if c.spec.Timeout > 0 {
+		limits.Time = c.spec.Timeout
+	}
+	switch {
+	case !mutated && c.suite != nil:
+		limits.Time = max(time.Minute, 3*TimeLimit(c.suite.Baseline.Wall))
+	case !mutated:
+		limits.Time = max(limits.Time, runner.DefaultTimeout)
+	case limits.Time > 0:
+	case c.suite == nil:
+		limits.Time = time.Minute + TimeLimit(c.first.Wall) // the command may have to build the mutant
+	case c.suite.Spawns && (!c.spec.Woven || c.spec.SourceOnDisk):
+		limits.Time = 15*time.Second + TimeLimit(c.first.Wall) // the tests may have to build the mutant
+	default:
+		limits.Time = TimeLimit(c.first.Wall)
+	}
+	// The peak is that of one process, and the limit is on all of a run's processes.
+	switch {
+	case limits.Memory > 0:
+	case c.suite != nil && !c.suite.Spawns:
+		limits.Memory = 1<<30 + 4*c.suite.Baseline.PeakMemory
+	case c.suite != nil:
+		limits.Memory = 4<<30 + 4*c.suite.Baseline.PeakMemory
+	case mutated:
+		limits.Memory = 4<<30 + 4*c.first.PeakMemory
+	}
+	return limits
+}

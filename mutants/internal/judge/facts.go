@@ -1,0 +1,180 @@
+package judge
+
+import (
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/redhanded-go/redhanded/mutants/internal/effects"
+	"github.com/redhanded-go/redhanded/mutants/internal/runner"
+	"github.com/redhanded-go/redhanded/mutants/internal/weave"
+	"github.com/redhanded-go/redhanded/mutants/mutant"
+)
+
+// A Mutant is a mutant with the facts that decide which runs it needs.
+type Mutant struct {
+	runner.Mutant
+	// Suites are the suites that could notice it.
+	Suites []*Suite
+	// Switched is set if the woven build can run it. Traced is set if a trace
+	// shows whether it is reached.
+	Switched, Traced bool
+	// KeepsAccesses is set if the mutant comes from a built-in operator. Those never
+	// make code use a variable or a package in a way that the original does not.
+	KeepsAccesses bool
+	// Erratic is set if the mutated code depends on chance, such as the order of a map.
+	Erratic bool
+	// Custom is nil unless commands from mutants.toml judge the mutant.
+	Custom *Custom
+}
+
+// A Suite is a test binary with the facts that its runs without a mutant showed.
+// A missing fact costs time and never a verdict: with none, each mutant gets its
+// own build and a full run. Tests are identified by their index in Tests.
+type Suite struct {
+	*effects.Suite
+	// Enabled lists the tests of a full run.
+	Enabled []int
+	// Baseline is a full run that passed.
+	Baseline *runner.Result
+
+	// PassesWoven is set if the suite passes on the woven build, at least without
+	// the tests in FailsWoven. Those tests pass only on the plain build.
+	PassesWoven bool
+	FailsWoven  []int
+	// Trace is the trace of a full run. TraceComplete is set if no test in it ended early.
+	Trace         weave.Events
+	TraceComplete bool
+	// Opened holds the source files that the tests read as text.
+	Opened map[string]bool
+
+	// Selectable is set if some of the tests can be run without the others.
+	// Shuffled is set if their order can differ from that in Trace.
+	Selectable, Shuffled bool
+	// Dependencies says which tests may share state. It is slow on first use.
+	Dependencies func() effects.Dependencies
+	// CountsAllocs reports whether a test counts allocations.
+	CountsAllocs func(test int) bool
+
+	// SharesOutside is set if one run may affect another, as through a file or a port.
+	// Serial is set if that is known to happen, so that runs must not overlap.
+	SharesOutside, Serial bool
+
+	findGroups sync.Once
+	groups     [][]int // by test
+}
+
+// Reach returns how far the suite's tests reach m.
+func (s *Suite) Reach(m *Mutant) weave.Reach { return s.Trace.Coverage[m.Index] }
+
+// Covering returns the tests that reach m at least as far as least. Code that
+// runs outside any test counts for all of them.
+func (s *Suite) Covering(m *Mutant, least weave.Reach) []int {
+	var tests []int
+	for test, trace := range s.Trace.Tests {
+		if trace.Start > 0 && max(trace.Coverage[m.Index], s.Trace.Setup[m.Index]) >= least {
+			tests = append(tests, test)
+		}
+	}
+	return tests
+}
+
+// Reads reports whether the tests read a file of m as text.
+func (s *Suite) Reads(m *Mutant) bool {
+	return slices.ContainsFunc(m.Edits, func(e mutant.Edit) bool { return s.Opened[e.File] })
+}
+
+// Named returns the enabled tests that have the given name, or whose subtest has it.
+// There can be two: one in the package, and one in its external test package.
+func (s *Suite) Named(name string) []int {
+	top, _, _ := strings.Cut(name, "/")
+	return slices.DeleteFunc(slices.Clone(s.Enabled), func(test int) bool { return s.Tests[test].Name != top })
+}
+
+// Switchable returns those of the tests that can run on the woven build.
+func (s *Suite) Switchable(tests []int) []int {
+	return slices.DeleteFunc(slices.Clone(tests), func(test int) bool {
+		return !has(s.Enabled, test) || has(s.FailsWoven, test)
+	})
+}
+
+// CanSelect reports whether the trace tells enough to run only some of the tests.
+func (s *Suite) CanSelect() bool { return s.Selectable && s.Trace.Tests != nil }
+
+// precedes reports whether test a starts before test b ends in a full run. A
+// parallel test ends after all sequential tests, including later ones.
+func (s *Suite) precedes(a, b int) bool {
+	first, second := s.Trace.Tests[a], s.Trace.Tests[b]
+	return first.Start > 0 && (s.Shuffled || second.End == 0 || first.Start < second.End)
+}
+
+// WithSetup returns the tests together with their setup tests, in order. A setup
+// test of t precedes t and changes something that t uses, or has t's name.
+func (s *Suite) WithSetup(tests []int) []int {
+	deps := s.Dependencies()
+	chosen := map[int]bool{}
+	// scanned holds, for each resource, the user whose setup tests were last looked for.
+	scanned := map[effects.Resource]int{}
+	for queue := slices.Clone(tests); len(queue) > 0; {
+		test := queue[len(queue)-1]
+		queue = queue[:len(queue)-1]
+		if chosen[test] {
+			continue
+		}
+		chosen[test] = true
+		queue = append(queue, deps.SameName[test]...)
+		for _, resource := range deps.Uses[test] {
+			if user, ok := scanned[resource]; ok && s.Trace.Tests[user].End >= s.Trace.Tests[test].End {
+				continue
+			}
+			scanned[resource] = test
+			for _, changer := range deps.ChangedBy[resource] {
+				if s.precedes(changer, test) {
+					queue = append(queue, changer)
+				}
+			}
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(s.Enabled), func(test int) bool { return !chosen[test] })
+}
+
+// Group returns the enabled tests that may share state with test, including test.
+// Each group ends the same way whether or not the other groups run.
+func (s *Suite) Group(test int) []int {
+	s.findGroups.Do(func() {
+		deps := s.Dependencies()
+		// An opaque test may affect every test that it precedes, so those form one group.
+		affected := func(test int) bool {
+			return slices.ContainsFunc(deps.Opaque, func(opaque int) bool { return s.precedes(opaque, test) })
+		}
+		var groups [][]int
+		var joined []int
+		for _, group := range deps.Groups {
+			group = slices.DeleteFunc(slices.Clone(group), func(test int) bool { return !has(s.Enabled, test) })
+			if slices.ContainsFunc(group, affected) {
+				joined = append(joined, group...)
+			} else {
+				groups = append(groups, group)
+			}
+		}
+		slices.Sort(joined)
+		s.groups = make([][]int, len(s.Tests))
+		for _, group := range append(groups, joined) {
+			for _, test := range group {
+				s.groups[test] = group
+			}
+		}
+	})
+	return s.groups[test]
+}
+
+// has reports whether the sorted list tests contains test.
+func has(tests []int, test int) bool {
+	_, found := slices.BinarySearch(tests, test)
+	return found
+}
+
+// hasAll reports whether the sorted list tests contains every one of others.
+func hasAll(tests, others []int) bool {
+	return !slices.ContainsFunc(others, func(test int) bool { return !has(tests, test) })
+}

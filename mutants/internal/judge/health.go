@@ -1,0 +1,169 @@
+package judge
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/redhanded-go/redhanded/mutants/internal/runner"
+	"github.com/redhanded-go/redhanded/mutants/mutant"
+)
+
+// health records which suites have turned out to be unreliable, and withdraws the
+// verdicts that were reached before that was known. Its methods accept a nil suite,
+// which stands for the custom commands.
+type health struct {
+	config *Config
+
+	mu        sync.Mutex
+	suites    map[*Suite]*suiteHealth
+	withdrawn map[*Mutant]bool
+}
+
+type suiteHealth struct {
+	serial bool
+	// flaky holds the top-level tests that have failed by chance. The empty name
+	// stands for failures that name no test.
+	flaky map[string]bool
+	// tried holds the mutants that have run concurrently, and kills the mutants
+	// that each test has killed.
+	tried map[*Mutant]bool
+	kills map[string][]*Mutant
+	// exclusiveRepeats counts the failures that were repeated while nothing else ran.
+	exclusiveRepeats int
+}
+
+// of returns the state of a suite. The caller must hold h.mu.
+func (h *health) of(s *Suite) *suiteHealth {
+	if h.suites == nil {
+		h.suites, h.withdrawn = map[*Suite]*suiteHealth{}, map[*Mutant]bool{}
+	}
+	if h.suites[s] == nil {
+		h.suites[s] = &suiteHealth{
+			serial: s != nil && s.Serial,
+			flaky:  map[string]bool{}, tried: map[*Mutant]bool{}, kills: map[string][]*Mutant{},
+		}
+	}
+	return h.suites[s]
+}
+
+func (h *health) isSerial(s *Suite) bool {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return h.of(s).serial
+}
+
+// isFlaky reports whether the test that failed in a run has failed by chance before.
+func (h *health) isFlaky(s *Suite, failed *runner.Result) bool {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return h.of(s).flaky[firstFailure(failed)]
+}
+
+// firstFailure returns the top-level test that failed first, or "".
+func firstFailure(failed *runner.Result) string {
+	if len(failed.Failures) == 0 {
+		return ""
+	}
+	top, _, _ := strings.Cut(failed.Failures[0], "/")
+	return top
+}
+
+// interferenceChecks is how many failures of a suite are repeated while nothing else
+// runs. If they all repeat, concurrent runs have been seen not to cause failures.
+const interferenceChecks = 20
+
+// repeatsExclusively reports whether the next repeat of a failure in c must not
+// overlap any other run.
+func (h *health) repeatsExclusively(c *control) bool {
+	if c.suite != nil && !c.suite.SharesOutside {
+		return false
+	}
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	state := h.of(c.suite)
+	state.exclusiveRepeats++
+	return state.exclusiveRepeats <= interferenceChecks
+}
+
+// noteRun records that m is about to run in a suite.
+func (h *health) noteRun(s *Suite, m *Mutant) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if state := h.of(s); !state.serial {
+		state.tried[m] = true
+	}
+}
+
+// noteKill records that a suite has caught m.
+func (h *health) noteKill(s *Suite, m *Mutant, v mutant.Verdict) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	var killer string
+	if len(v.KilledBy) > 0 {
+		killer, _, _ = strings.Cut(v.KilledBy[0].Name, "/")
+	}
+	state := h.of(s)
+	state.kills[killer] = append(state.kills[killer], m)
+}
+
+// noteChanceFailure records a failure that no mutant caused. From now on the test
+// must fail many times to kill. If overlapped is set, another run may have been
+// the cause, so the suite becomes serial.
+func (h *health) noteChanceFailure(s *Suite, failed *runner.Result, overlapped bool) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	state, name := h.of(s), firstFailure(failed)
+	if !state.flaky[name] {
+		state.flaky[name] = true
+		for _, m := range state.kills[name] {
+			h.withdrawn[m] = true
+		}
+		h.reportFlaky(s, name)
+	}
+	if s != nil && overlapped && !state.serial {
+		state.serial = true
+		maps.Copy(h.withdrawn, state.tried)
+		h.config.Warn(SerialWarning(s, failed))
+	}
+}
+
+func (h *health) reportFlaky(s *Suite, name string) {
+	where := "a custom command"
+	if s != nil {
+		where = s.Package
+		for _, test := range s.Named(name) {
+			h.config.Flaky(s.Tests[test])
+		}
+	}
+	h.config.Warn(fmt.Sprintf("%s: %s is flaky: it failed, and then passed on the same code; "+
+		"from now on it must fail %d more times to kill a mutant", where, cmp.Or(name, "the suite"), manyRuns))
+}
+
+// SerialWarning tells the user that a suite has become serial because of a failed run.
+func SerialWarning(s *Suite, failed *runner.Result) string {
+	return fmt.Sprintf("%s: %s failed and then passed alone, so its mutants run one at a time; "+
+		"MUTATE_WORKER tells a test which port or database is its own",
+		s.Package, cmp.Or(strings.Join(failed.Failures, ", "), "the tests"))
+}
+
+func (h *health) isWithdrawn(m *Mutant) bool {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return h.withdrawn[m]
+}
+
+// Withdrawn returns the mutants that must be tried again, because their suite turned
+// out to be flaky or serial after they were tried. Any verdict that Done has received
+// for them is void. Call it only when no kill is unconfirmed and no Try is under way.
+func (j *Judge) Withdrawn() []*Mutant {
+	h := &j.health
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	mutants := slices.SortedFunc(maps.Keys(h.withdrawn), func(a, b *Mutant) int { return a.Index - b.Index })
+	clear(h.withdrawn)
+	return mutants
+}

@@ -1,0 +1,110 @@
+package judge
+
+import (
+	"slices"
+
+	"github.com/redhanded-go/redhanded/mutants/internal/weave"
+)
+
+// A Need says what a mutant must pass in one suite to survive. Greater values cost more.
+type Need int
+
+const (
+	// Nothing means that the trace proves that the suite cannot notice the mutant.
+	Nothing Need = iota
+	// CoveringGroups means the groups of the covering tests, on the woven build.
+	CoveringGroups
+	// FullWoven means a full run on the woven build.
+	FullWoven
+	// FullPlain means a full run on the mutant's own build, exactly as go test makes it.
+	FullPlain
+)
+
+// Need returns what m must pass in s to survive.
+func (s *Suite) Need(m *Mutant) Need {
+	switched := m.Switched && s.PassesWoven
+	switch {
+	case !m.Generated() || !m.Traced || !s.PassesWoven || !s.canSwitch(m):
+		return FullPlain
+	case !switched && (s.Reach(m) != weave.Unreached || s.Reads(m)):
+		return FullPlain
+	case s.Reads(m):
+		return FullWoven
+	case s.Reach(m) < weave.Reached:
+		return Nothing // every run with the mutant would be the same as the trace
+	case !s.CanSelect() || !m.KeepsAccesses || s.Trace.Setup[m.Index] >= weave.Reached:
+		return FullWoven
+	case len(s.Covering(m, weave.Reached)) == 0:
+		return FullWoven // a child process reached it, for an unknown test
+	}
+	return CoveringGroups
+}
+
+// canSwitch reports whether m has nothing to do with the tests that fail on the
+// woven build. If it has, m needs its own build.
+func (s *Suite) canSwitch(m *Mutant) bool {
+	switch {
+	case len(s.FailsWoven) == 0:
+		return true
+	case !s.TraceComplete || !s.CanSelect() || s.Reads(m):
+		return false
+	case s.Reach(m) == weave.Unreached:
+		return true
+	}
+	covering := s.Covering(m, weave.Same)
+	failsWoven := func(test int) bool { return has(s.FailsWoven, test) }
+	isCovering := func(test int) bool { return has(covering, test) }
+	return m.KeepsAccesses && !slices.ContainsFunc(s.WithSetup(covering), failsWoven) &&
+		!slices.ContainsFunc(s.WithSetup(s.FailsWoven), isCovering)
+}
+
+// RequiredGroups returns the groups that m must pass if it needs [CoveringGroups].
+// Each must pass within one run, since a test can fail on what another left behind.
+func (s *Suite) RequiredGroups(m *Mutant) [][]int {
+	var groups [][]int
+	seen := map[int]bool{}
+	for _, test := range s.Switchable(s.Covering(m, weave.Reached)) {
+		if group := s.Group(test); !seen[group[0]] {
+			seen[group[0]] = true
+			groups = append(groups, s.Switchable(group))
+		}
+	}
+	return groups
+}
+
+// require makes the runs that the mutant still needs in s. If a run is
+// inconclusive, it goes on to one that is closer to what go test does.
+func (a *attempt) require(s *Suite, need Need) (outcome, error) {
+	all := s.Switchable(s.Enabled)
+	if need == Nothing || need != FullPlain && a.hasPassed(s, all) {
+		return passed, nil
+	}
+	if need == CoveringGroups {
+		var rest []int
+		for _, group := range s.RequiredGroups(a.mutant) {
+			if !a.hasPassed(s, group) {
+				rest = append(rest, group...)
+			}
+		}
+		if len(rest) == 0 {
+			return passed, nil
+		}
+		slices.Sort(rest)
+		if len(rest) < len(all) {
+			if result, err := a.tryWoven(s, rest); result != inconclusive || err != nil {
+				return result, err
+			}
+		}
+	}
+	if need != FullPlain {
+		if result, err := a.tryWoven(s, all); result != inconclusive || err != nil {
+			return result, err
+		}
+	}
+	return a.try(a.controls.of(s, s.Enabled, a.selection(s, s.Enabled)))
+}
+
+// hasPassed reports whether one woven run with the mutant has passed all the tests.
+func (a *attempt) hasPassed(s *Suite, tests []int) bool {
+	return slices.ContainsFunc(a.passed[s], func(run []int) bool { return hasAll(run, tests) })
+}

@@ -1,0 +1,142 @@
+package judge
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/redhanded-go/redhanded/mutants/internal/effects"
+	"github.com/redhanded-go/redhanded/mutants/internal/runner"
+	"github.com/redhanded-go/redhanded/mutants/internal/weave"
+	"github.com/redhanded-go/redhanded/mutants/mutant"
+)
+
+// reachOnly makes one test reach the mutant, and no other.
+func (f *fake) reachOnly(test int, reach weave.Reach) {
+	for i := range f.suite.Trace.Tests {
+		f.suite.Trace.Tests[i].Coverage = nil
+	}
+	f.suite.Trace.Coverage = weave.Coverage{0: reach}
+	f.suite.Trace.Tests[test].Coverage = f.suite.Trace.Coverage
+}
+
+// makeSetup makes the first test change something that the second uses.
+func (f *fake) makeSetup(first, second int) {
+	resource := effects.Resource{Package: testName(first)}
+	f.deps.ChangedBy[resource] = []int{first}
+	f.deps.Uses[second] = append(f.deps.Uses[second], resource)
+}
+
+func TestWhatASurvivorMustPass(t *testing.T) {
+	all := []int{0, 1, 2}
+	// In each case test 1 alone reaches the mutant, unless change says otherwise.
+	for name, c := range map[string]struct {
+		change func(*fake)
+		tests  []int
+		built  bool
+	}{
+		"its covering test":         {func(*fake) {}, []int{1}, false},
+		"not reached":               {func(f *fake) { f.reachOnly(1, weave.Unreached) }, nil, false},
+		"never differs":             {func(f *fake) { f.reachOnly(1, weave.Same) }, nil, false},
+		"the group of that test":    {func(f *fake) { f.deps.Groups = [][]int{{0, 1}, {2}} }, []int{0, 1}, false},
+		"tests after an opaque one": {func(f *fake) { f.deps.Opaque = []int{1} }, []int{1, 2}, false},
+		"an earlier opaque test":    {func(f *fake) { f.deps.Opaque = []int{0} }, all, false},
+		"a later opaque test":       {func(f *fake) { f.deps.Opaque = []int{2} }, []int{1}, false},
+		"shuffled tests":            {func(f *fake) { f.deps.Opaque, f.suite.Shuffled = []int{2}, true }, all, false},
+		"reached by init":           {func(f *fake) { f.suite.Trace.Setup = f.suite.Trace.Coverage }, all, false},
+		"reached by no known test":  {func(f *fake) { f.suite.Trace.Tests[1].Coverage = nil }, all, false},
+		"a mutant from a rule":      {func(f *fake) { f.mutant.KeepsAccesses = false }, all, false},
+		"tests cannot be selected":  {func(f *fake) { f.suite.Selectable = false }, all, false},
+		"its source is read": {func(f *fake) {
+			f.reachOnly(1, weave.Unreached)
+			f.suite.Opened = map[string]bool{"a.go": true}
+		}, all, false},
+		"not switched":              {func(f *fake) { f.mutant.Switched = false }, all, true},
+		"not switched nor reached":  {func(f *fake) { f.reachOnly(1, weave.Unreached); f.mutant.Switched = false }, nil, false},
+		"not traced":                {func(f *fake) { f.reachOnly(1, weave.Unreached); f.mutant.Traced = false }, all, true},
+		"named":                     {func(f *fake) { f.reachOnly(1, weave.Unreached); f.mutant.Named = &mutant.Named{} }, all, true},
+		"its test fails woven":      {func(f *fake) { f.suite.FailsWoven = []int{1} }, all, true},
+		"another test fails woven":  {func(f *fake) { f.suite.FailsWoven = []int{0} }, []int{1}, false},
+		"its setup fails woven":     {func(f *fake) { f.suite.FailsWoven = []int{0}; f.makeSetup(0, 1) }, all, true},
+		"its dependent fails woven": {func(f *fake) { f.suite.FailsWoven = []int{2}; f.makeSetup(1, 2) }, all, true},
+		"an incomplete trace":       {func(f *fake) { f.suite.FailsWoven, f.suite.TraceComplete = []int{0}, false }, all, true},
+	} {
+		f := newFake(t, 3)
+		f.reachOnly(1, weave.Differed)
+		c.change(f)
+		assert.True(t, f.judge().Status.Missed(), name)
+		var tests []int
+		for _, run := range f.mutatedRuns() {
+			tests = append(tests, run.tests...)
+			assert.Equal(t, c.built, !run.Woven, name)
+			assert.Equal(t, f.suite.Opened != nil, run.SourceOnDisk, name)
+		}
+		assert.Equal(t, c.tests, tests, name)
+	}
+}
+
+func TestWhenAFailureInAPartCounts(t *testing.T) {
+	// Test 1 fails with the mutant, but only in a run that leaves out another test.
+	fingerprints := func(f *fake, inPart ...uint32) {
+		respond := f.respond
+		f.respond = func(req runner.Request, tests []int) *runner.Result {
+			result := respond(req, tests)
+			if req.Mode == weave.Trace {
+				result.Recorded.Tests = slices.Clone(f.suite.Trace.Tests)
+				result.Recorded.Tests[1].Fingerprint = inPart[0]
+				inPart = inPart[1:]
+			}
+			return result
+		}
+	}
+	for name, c := range map[string]struct {
+		change func(*fake)
+		counts bool
+	}{
+		"the same fingerprint":               {func(*fake) {}, true},
+		"another fingerprint":                {func(f *fake) { fingerprints(f, 2, 2) }, false},
+		"a random test that shares nothing":  {func(f *fake) { fingerprints(f, 2, 3) }, true},
+		"a random test that may share state": {func(f *fake) { fingerprints(f, 2, 3); f.deps.Opaque = []int{0} }, false},
+		"a long test that shares nothing":    {func(f *fake) { f.suite.Trace.Tests[1].Fingerprint = 0 }, true},
+		"a long test that may share state":   {func(f *fake) { f.suite.Trace.Tests[1].Fingerprint, f.deps.Opaque = 0, []int{0} }, false},
+		"a test that counts allocations":     {func(f *fake) { f.suite.CountsAllocs = func(int) bool { return true } }, false},
+		"a setup test that fails woven":      {func(f *fake) { f.suite.FailsWoven = []int{0}; f.makeSetup(0, 1) }, false},
+	} {
+		f := newFake(t, 3)
+		f.reachOnly(1, weave.Differed)
+		f.respond = func(req runner.Request, tests []int) *runner.Result {
+			if req.Mutant != nil && len(tests) < 3 {
+				return failing(1)
+			}
+			return passing()
+		}
+		c.change(f)
+		assert.Equal(t, c.counts, f.judge([]int{1}).Status.Caught(), name)
+	}
+}
+
+func TestAKillByAnAllocationCountNeedsThePlainBuild(t *testing.T) {
+	for _, failsPlain := range []bool{false, true} {
+		f := newFake(t, 1)
+		f.suite.CountsAllocs = func(int) bool { return true }
+		f.respond = func(req runner.Request, _ []int) *runner.Result {
+			if req.Mutant != nil && (req.Woven || failsPlain) {
+				return failing(0)
+			}
+			return passing()
+		}
+		assert.Equal(t, failsPlain, f.judge().Status.Caught())
+	}
+}
+
+func TestSetupTestsAreTransitiveAndIncludeTheSameName(t *testing.T) {
+	f := newFake(t, 6)
+	f.makeSetup(0, 2)
+	f.makeSetup(2, 3)
+	f.makeSetup(4, 3)
+	f.deps.SameName = map[int][]int{3: {5}, 5: {3}}
+	assert.Equal(t, []int{0, 2, 3, 5}, f.suite.WithSetup([]int{3}))
+	f.suite.Trace.Tests[3].End = 100
+	assert.Equal(t, []int{0, 2, 3, 4, 5}, f.suite.WithSetup([]int{3}), "a parallel test ends after later tests")
+}

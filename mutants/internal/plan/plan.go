@@ -1,0 +1,206 @@
+// Package plan suggests the order in which to try tests on a mutant.
+//
+// Its suggestions are guesses about speed, and package judge reaches the same
+// verdict without them. So code here may use any heuristic. It starts no process
+// and reads no clock.
+package plan
+
+import (
+	"cmp"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/redhanded-go/redhanded/mutants/internal/judge"
+	"github.com/redhanded-go/redhanded/mutants/internal/weave"
+	"github.com/redhanded-go/redhanded/mutants/mutant"
+)
+
+// Costs are the times that the tests of a suite take.
+type Costs struct {
+	// Start is the cost of a process that runs no test.
+	Start time.Duration
+	// Tests holds what each test adds to that, by index.
+	Tests []time.Duration
+}
+
+// of returns the cost of one run of the given tests.
+func (c Costs) of(tests []int) time.Duration {
+	total := c.Start
+	for _, test := range tests {
+		if test < len(c.Tests) {
+			total += c.Tests[test]
+		}
+	}
+	return total
+}
+
+// Advice is what is known about one mutant from outside this run.
+type Advice struct {
+	// LastKiller is a test that killed the mutant in an earlier run, or the zero Test.
+	LastKiller mutant.Test
+	// Retry is how much time to spend on running a survivor's covering tests again.
+	// That finds mutants that are killed only sometimes.
+	Retry time.Duration
+}
+
+// A Planner makes hints, and learns from how they turn out. It is safe for concurrent use.
+type Planner struct {
+	suites map[*judge.Suite]func() *suite
+
+	mu     sync.Mutex
+	counts map[countKey]killCount
+}
+
+// A killCount says how a test has done on the mutants of one function.
+type killCount struct{ tries, kills float64 }
+
+type countKey struct {
+	suite         *judge.Suite
+	test          int
+	dir, function string
+}
+
+// New returns a Planner for the suites in costs.
+func New(costs map[*judge.Suite]Costs) *Planner {
+	p := &Planner{suites: map[*judge.Suite]func() *suite{}, counts: map[countKey]killCount{}}
+	for s, c := range costs {
+		p.suites[s] = sync.OnceValue(func() *suite { return newSuite(s, c) })
+	}
+	return p
+}
+
+// A rankedHint is a hint with its cost and the chance that it kills.
+type rankedHint struct {
+	judge.Hint
+	cost   time.Duration
+	chance float64
+	// required is set if a survivor has to pass these tests anyway.
+	required bool
+}
+
+// These are the chances of a test about which nothing has been learned.
+const (
+	unlikely = 0.2
+	even     = 0.5
+)
+
+// maxRetries bounds the number of runs that [Advice.Retry] adds in a suite.
+const maxRetries = 12
+
+// Hints returns hints for m. Those that promise a kill in the least time come first.
+func (p *Planner) Hints(m *judge.Mutant, advice Advice) []judge.Hint {
+	var ranked []rankedHint
+	var retries []judge.Hint
+	for _, facts := range m.Suites {
+		if facts.Need(m) == judge.Nothing {
+			continue
+		}
+		s := p.suites[facts]()
+		candidates := s.candidates(m)
+		for i := range candidates {
+			p.rank(&candidates[i], m, advice.LastKiller)
+		}
+		sortByPromise(candidates)
+		ranked = append(ranked, affordable(candidates)...)
+		retries = append(retries, s.retries(m, advice.Retry)...)
+	}
+	sortByPromise(ranked)
+	var hints []judge.Hint
+	for _, r := range ranked {
+		hints = append(hints, r.Hint)
+	}
+	return append(hints, retries...)
+}
+
+// rank adjusts the chance of a hint by what is known about its tests.
+func (p *Planner) rank(r *rankedHint, m *judge.Mutant, lastKiller mutant.Test) {
+	s := r.Suite
+	if s.Package == lastKiller.Package && slices.ContainsFunc(s.Named(lastKiller.Name), func(test int) bool {
+		return slices.Contains(r.Tests, test)
+	}) {
+		r.chance = 10 // no other hint is as good, unless it is far cheaper
+		return
+	}
+	if s.Dir != m.Dir() {
+		r.chance /= 4 // a package's own tests are more likely to kill
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	var count killCount
+	for _, test := range r.Tests {
+		c := p.counts[countKey{s, test, m.Dir(), m.Func}]
+		count.kills += c.kills
+		count.tries = max(count.tries, c.tries)
+	}
+	r.chance = min((count.kills+r.chance)/(count.tries+1), 1)
+}
+
+func sortByPromise(hints []rankedHint) {
+	slices.SortStableFunc(hints, func(a, b rankedHint) int {
+		return cmp.Compare(float64(a.cost)/a.chance, float64(b.cost)/b.chance)
+	})
+}
+
+// affordable limits the unlikely hints of a suite to half the cost of its required
+// runs. If the mutant survives, it pays for both.
+func affordable(hints []rankedHint) []rankedHint {
+	var budget time.Duration
+	last := len(hints) - 1
+	for i, r := range hints {
+		if r.required {
+			budget += r.cost / 2
+			last = i
+		}
+	}
+	return slices.DeleteFunc(hints[:last+1], func(r rankedHint) bool {
+		if r.required {
+			return false
+		}
+		if r.chance < even && r.cost > budget {
+			return true
+		}
+		budget -= r.cost
+		return false
+	})
+}
+
+// Learn records how the hints for m turned out.
+func (p *Planner) Learn(m *judge.Mutant, hints []judge.Hint, attempt judge.Attempt) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	tried := map[countKey]bool{}
+	for _, hint := range hints[:attempt.Hints] {
+		for _, test := range hint.Tests {
+			if hint.Suite.Trace.Tests != nil && hint.Suite.Trace.Tests[test].Coverage[m.Index] >= weave.Reached {
+				tried[countKey{hint.Suite, test, m.Dir(), m.Func}] = false
+			}
+		}
+	}
+	for _, test := range attempt.Killer.Tests {
+		tried[countKey{attempt.Killer.Suite, test, m.Dir(), m.Func}] = true
+	}
+	for key, killed := range tried {
+		count := p.counts[key]
+		count.tries++
+		if killed {
+			count.kills++
+		}
+		p.counts[key] = count
+	}
+}
+
+// Order returns the mutants in the order in which to try them. Mutants that need
+// their own build take longest, so they go first and the workers finish together.
+// If time is limited they go last, so that more mutants get a verdict.
+func Order(mutants []*judge.Mutant, timeLimited bool) []*judge.Mutant {
+	var first, second []*judge.Mutant
+	for _, m := range mutants {
+		if m.Switched == timeLimited {
+			first = append(first, m)
+		} else {
+			second = append(second, m)
+		}
+	}
+	return append(first, second...)
+}

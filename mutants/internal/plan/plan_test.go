@@ -1,0 +1,89 @@
+package plan
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/redhanded-go/redhanded/mutants/internal/effects"
+	"github.com/redhanded-go/redhanded/mutants/internal/generate"
+	"github.com/redhanded-go/redhanded/mutants/internal/judge"
+	"github.com/redhanded-go/redhanded/mutants/internal/load"
+	"github.com/redhanded-go/redhanded/mutants/internal/runner"
+	"github.com/redhanded-go/redhanded/mutants/internal/weave"
+	"github.com/redhanded-go/redhanded/mutants/mutant"
+)
+
+// fixture returns a planner and a mutant that every test reaches. The tests cost
+// the given numbers of milliseconds. If shared is set, they form one group.
+func fixture(shared bool, milliseconds ...int) (*Planner, *judge.Mutant) {
+	deps := effects.Dependencies{Uses: make([][]effects.Resource, len(milliseconds))}
+	reached := weave.Coverage{0: weave.Reached}
+	s := &judge.Suite{
+		Suite:       &effects.Suite{Suite: &load.Suite{Package: "p", Dir: "."}},
+		PassesWoven: true, Selectable: true, Trace: weave.Events{Coverage: reached},
+		Dependencies: func() effects.Dependencies { return deps },
+		CountsAllocs: func(int) bool { return false },
+	}
+	costs := Costs{Start: 3 * time.Millisecond}
+	for test, ms := range milliseconds {
+		s.Tests = append(s.Tests, mutant.Test{Package: "p", Name: fmt.Sprint("Test", test)})
+		s.Enabled = append(s.Enabled, test)
+		s.Trace.Tests = append(s.Trace.Tests, weave.TestTrace{Start: 2*test + 1, End: 2*test + 2, Coverage: reached})
+		deps.Groups = append(deps.Groups, []int{test})
+		costs.Tests = append(costs.Tests, time.Duration(ms)*time.Millisecond)
+	}
+	if shared {
+		deps.Opaque = []int{0}
+	}
+	source := &generate.Mutant{Mutant: mutant.Mutant{Operator: "negate", Edits: []mutant.Edit{{File: "a.go"}}}}
+	return New(map[*judge.Suite]Costs{s: costs}), &judge.Mutant{
+		Mutant: runner.NewMutant(&load.Program{}, source, 0),
+		Suites: []*judge.Suite{s}, Switched: true, Traced: true, KeepsAccesses: true,
+	}
+}
+
+func testsOf(hints []judge.Hint) (tests [][]int) {
+	for _, hint := range hints {
+		tests = append(tests, hint.Tests)
+	}
+	return tests
+}
+
+func TestHints(t *testing.T) {
+	for name, c := range map[string]struct {
+		shared bool
+		costs  []int
+		advice Advice
+		want   [][]int
+	}{
+		"a quick suite runs whole":          {true, []int{1, 2, 3}, Advice{}, [][]int{{0, 1, 2}}},
+		"quick tests go first, together":    {true, []int{900, 1, 2}, Advice{}, [][]int{{1, 2}, {0, 1, 2}}},
+		"cheaper tests go first":            {true, []int{900, 100, 50}, Advice{}, [][]int{{2}, {1}, {0, 1, 2}}},
+		"unlikely hints cost at most half":  {true, []int{100, 100, 100, 100, 100}, Advice{}, [][]int{{0}, {1}, {0, 1, 2, 3, 4}}},
+		"separate groups need no full run":  {false, []int{900, 100, 1}, Advice{}, [][]int{{2}, {1}, {0}}},
+		"the last killer goes first":        {false, []int{300, 100}, Advice{LastKiller: mutant.Test{Package: "p", Name: "Test0"}}, [][]int{{0}, {1}}},
+		"a retry repeats within its budget": {true, []int{7}, Advice{Retry: 25 * time.Millisecond}, [][]int{{0}, {0}, {0}}},
+	} {
+		p, m := fixture(c.shared, c.costs...)
+		assert.Equal(t, c.want, testsOf(p.Hints(m, c.advice)), name)
+	}
+}
+
+func TestATestThatHasKilledInTheFunctionMovesUp(t *testing.T) {
+	p, m := fixture(false, 100, 150)
+	hints := p.Hints(m, Advice{})
+	assert.Equal(t, [][]int{{0}, {1}}, testsOf(hints))
+	p.Learn(m, hints, judge.Attempt{Hints: 2, Killer: hints[1]})
+	assert.Equal(t, [][]int{{1}, {0}}, testsOf(p.Hints(m, Advice{})))
+	m.Func = "Other"
+	assert.Equal(t, [][]int{{0}, {1}}, testsOf(p.Hints(m, Advice{})))
+}
+
+func TestMutantsThatNeedABuildGoFirstUnlessTimeIsLimited(t *testing.T) {
+	switched, built := &judge.Mutant{Switched: true}, &judge.Mutant{}
+	assert.Equal(t, []*judge.Mutant{built, switched}, Order([]*judge.Mutant{switched, built}, false))
+	assert.Equal(t, []*judge.Mutant{switched, built}, Order([]*judge.Mutant{built, switched}, true))
+}

@@ -1,0 +1,217 @@
+// Package profile runs the tests without a mutant. It returns facts for package
+// judge, and costs for package plan.
+package profile
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/redhanded-go/redhanded/mutants/internal/effects"
+	"github.com/redhanded-go/redhanded/mutants/internal/gotool"
+	"github.com/redhanded-go/redhanded/mutants/internal/judge"
+	"github.com/redhanded-go/redhanded/mutants/internal/load"
+	"github.com/redhanded-go/redhanded/mutants/internal/plan"
+	"github.com/redhanded-go/redhanded/mutants/internal/runner"
+	"github.com/redhanded-go/redhanded/mutants/internal/weave"
+	"github.com/redhanded-go/redhanded/mutants/internal/worker"
+	"github.com/redhanded-go/redhanded/mutants/mutant"
+)
+
+// A Profiler measures suites. Its functions may be called concurrently.
+type Profiler struct {
+	Each  runner.EachFunc
+	Flags gotool.Flags
+	// Skip lists tests that are left out of every run.
+	Skip []mutant.Test
+	// Serial reports whether the user has said that a suite's runs must not overlap.
+	Serial func(*load.Suite) bool
+	// Memory limits each run, unless it is zero.
+	Memory int64
+	// Concurrent is set if runs with mutants will overlap.
+	Concurrent bool
+	// MustSwitch makes it an error if a suite passes only on the plain build.
+	MustSwitch bool
+	// Generated reports whether the mutant with the given index is a generated one.
+	Generated func(mutant int) bool
+	// Sources lists the files of the mutants that a trace could settle without a run.
+	// If it is empty, every mutant gets its own build anyway.
+	Sources []string
+	// SourceName returns the name of the project's file that a test has read.
+	SourceName func(worker.Input) string
+
+	// Passed is called for each suite that passes.
+	Passed func(*judge.Suite)
+	Warn   func(message string)
+}
+
+// Measure returns the facts of the suites, in the same order. It is an error if a
+// suite fails without a mutant.
+func (p *Profiler) Measure(ctx context.Context, suites []*effects.Suite) ([]*judge.Suite, error) {
+	all := make([]*judge.Suite, len(suites))
+	err := p.Each(ctx, len(suites), func(ctx context.Context, run runner.Func, i int) (err error) {
+		s := p.newSuite(suites[i])
+		all[i] = s
+		if s.Baseline, err = run(ctx, p.trace(s, s.Enabled)); err != nil {
+			return err
+		}
+		s.Trace, s.PassesWoven, s.TraceComplete = s.Baseline.Recorded, true, true
+		if s.Baseline.Failed() {
+			if err := p.diagnose(ctx, run, s); err != nil {
+				return err
+			}
+		}
+		seen := s.Baseline.Accesses
+		s.SharesOutside = s.UsesNetwork || seen.Unobserved || seen.Spawned || seen.BindsPort || len(seen.Written) > 0
+		p.Passed(s)
+		return p.findOpened(ctx, run, s)
+	})
+	for i := 0; i < len(all) && err == nil; i++ {
+		err = p.checkConcurrent(ctx, all[i])
+	}
+	return all, err
+}
+
+func (p *Profiler) newSuite(suite *effects.Suite) *judge.Suite {
+	s := &judge.Suite{
+		Suite:        suite,
+		Selectable:   !p.Flags.Has("run") || !p.Flags.Has("skip"), // selecting tests takes one of these flags
+		Shuffled:     p.Flags.Has("shuffle"),
+		Dependencies: suite.Dependencies,
+		CountsAllocs: suite.CountsAllocs,
+		Serial:       p.Serial(suite.Suite),
+	}
+	for i, test := range suite.Tests {
+		if !slices.ContainsFunc(p.Skip, func(t mutant.Test) bool { return t.Package == test.Package && t.Name == test.Name }) {
+			s.Enabled = append(s.Enabled, i)
+		}
+	}
+	return s
+}
+
+// request returns the request for a run of tests on the woven build.
+func (p *Profiler) request(s *judge.Suite, tests []int) runner.Request {
+	req := runner.Request{
+		Spec:   runner.Select(s.Suite, p.Flags, tests),
+		Limits: worker.Limits{Time: runner.DefaultTimeout, Memory: p.Memory},
+		Serial: s.Serial,
+		Log:    true,
+	}
+	req.Woven = true
+	return req
+}
+
+// trace returns the request for a traced run of tests.
+func (p *Profiler) trace(s *judge.Suite, tests []int) runner.Request {
+	req := p.request(s, tests)
+	req.Mode = weave.Trace
+	if s.Spawns {
+		req.Watch.Files = p.Sources
+	}
+	return req
+}
+
+// findOpened finds the source files that the suite reads as text. Those files must
+// have the mutant in them, even if the mutated code never runs.
+func (p *Profiler) findOpened(ctx context.Context, run runner.Func, s *judge.Suite) error {
+	s.Opened = map[string]bool{}
+	for _, in := range s.Baseline.Inputs {
+		if in.Opened && !in.Env {
+			s.Opened[p.SourceName(in)] = true
+		}
+	}
+	read := s.Baseline.Read
+	if s.Baseline.Spawned && !s.Spawns {
+		read = p.Sources // nobody expected a child process, so it was not watched
+	} else if len(read) > 0 && s.PassesWoven {
+		// A child process has read these files. If that was only the go command, it
+		// built the woven source, and so its programs obey the switch.
+		req := p.request(s, s.Switchable(s.Enabled))
+		req.SourceOnDisk, req.Watch = true, worker.Watch{Files: read, ExceptByGo: true}
+		result, err := run(ctx, req)
+		if err != nil {
+			return err
+		}
+		if !result.Failed() {
+			read = result.Read
+		}
+	}
+	for _, file := range read {
+		s.Opened[file] = true
+	}
+	return nil
+}
+
+// checkConcurrent runs a suite beside itself, as it will run with mutants. The suite
+// becomes serial if that fails, or if both runs write the same file. Two unmutated
+// runs write the same content, so a failure is not the only sign of interference.
+func (p *Profiler) checkConcurrent(ctx context.Context, s *judge.Suite) error {
+	reached := false
+	for index := range s.Trace.Coverage {
+		reached = reached || p.Generated(index)
+	}
+	quick := s.Baseline.Wall < 50*time.Millisecond
+	if !p.Concurrent || s.Serial || len(s.Baseline.Written) == 0 && !(reached && (s.SharesOutside || quick)) {
+		return nil
+	}
+	req := p.request(s, s.Switchable(s.Enabled))
+	req.Woven = s.PassesWoven
+	// Short runs can miss each other, so they get several tries.
+	tries := 1
+	if s.SharesOutside && quick {
+		tries = 5
+	}
+	for range tries {
+		var results [2]*runner.Result
+		err := p.Each(ctx, len(results), func(ctx context.Context, run runner.Func, i int) (err error) {
+			results[i], err = run(ctx, req)
+			return err
+		})
+		if err != nil {
+			return err
+		}
+		if i := slices.IndexFunc(results[:], func(r *runner.Result) bool { return r.Failed() }); i >= 0 {
+			return p.checkAlone(ctx, s, req, results[i])
+		}
+		for _, path := range results[0].Written {
+			if slices.Contains(results[1].Written, path) {
+				s.Serial = true
+				p.Warn(fmt.Sprintf("%s: each run of the tests writes %s, so its mutants run one at a time; "+
+					"t.TempDir gives a test a directory of its own", s.Package, path))
+				return nil
+			}
+		}
+	}
+	return nil
+}
+
+// checkAlone makes a suite serial if a run that has failed beside another passes alone.
+func (p *Profiler) checkAlone(ctx context.Context, s *judge.Suite, req runner.Request, failed *runner.Result) error {
+	return p.Each(ctx, 1, func(ctx context.Context, run runner.Func, _ int) error {
+		alone, err := run(ctx, req)
+		if err != nil {
+			return err
+		}
+		if alone.Failed() {
+			return fmt.Errorf("the tests of %s are flaky: they passed, and then failed without a mutant%s",
+				s.Package, alone.Describe())
+		}
+		s.Serial = true
+		p.Warn(judge.SerialWarning(s, failed))
+		return nil
+	})
+}
+
+// Costs estimates from the trace what the tests of a suite cost.
+func Costs(s *judge.Suite) plan.Costs {
+	costs := plan.Costs{Start: s.Baseline.Cost(), Tests: make([]time.Duration, len(s.Tests))}
+	var sum time.Duration
+	for test, trace := range s.Trace.Tests {
+		costs.Tests[test] = runner.Cost(trace.Elapsed, trace.CPU)
+		sum += costs.Tests[test]
+	}
+	// Parallel tests overlap, so their sum can be more than the cost of the run.
+	costs.Start = max(costs.Start-sum, 2*time.Millisecond)
+	return costs
+}

@@ -1,0 +1,200 @@
+package weave
+
+import (
+	"encoding/binary"
+	"slices"
+	"time"
+
+	"github.com/redhanded-go/redhanded/mutants/internal/load"
+	"github.com/redhanded-go/redhanded/mutants/internal/weave/rt"
+)
+
+// A Reach is what a trace showed of a mutant. Greater values are stronger
+// signs that a test can notice it.
+type Reach uint8
+
+const (
+	// Unreached means that the mutated code did not run.
+	Unreached Reach = iota
+	// Same means that the mutant would have had the original's value every time.
+	Same
+	// Reached means that it is unknown whether the mutant would have differed.
+	Reached
+	// Differed means that the mutant would have had another value at least once.
+	// The field calls this infection.
+	Differed
+)
+
+// Coverage holds the reach of each mutant that was reached, by index.
+type Coverage map[int]Reach
+
+// Steps holds an upper bound for each step counter that took more than a few steps.
+type Steps map[uint32]int64
+
+// Events are what a run of a woven build recorded.
+type Events struct {
+	Steps Steps
+	// OverSteps reports whether a process ended itself because it had used up its
+	// [Budget]. Endless is the test that was running then, or -1.
+	OverSteps bool
+	Endless   int
+
+	// Coverage is that of the whole run, including the programs that it started.
+	Coverage Coverage
+	// Setup is the coverage of the code that ran outside any test, such as init.
+	Setup Coverage
+	// Tests has an entry for each test of the suite. It is nil if the run was not
+	// traced, or if the suite's tests could not be marked.
+	Tests []TestTrace
+}
+
+// A TestTrace is what one top-level test did in a traced run.
+type TestTrace struct {
+	// Start and End order the first start and the last end of the test among those
+	// of the other tests. They are zero if the test did not start or end.
+	Start, End int
+	// Fingerprint summarizes the branches that the test took in the woven code, the
+	// numbers and strings that it passed to woven functions, and its coverage. A
+	// test that meets a different state very likely gets a different fingerprint.
+	// It is zero if it is unknown.
+	Fingerprint uint32
+	Coverage    Coverage
+	// Elapsed and CPU include the cost of tracing, and that of parallel tests.
+	Elapsed, CPU time.Duration
+}
+
+// Read decodes the events file of a run of suite, which may be nil.
+func (w *Woven) Read(data []byte, suite *load.Suite) Events {
+	d := decoder{woven: w, Events: Events{Steps: Steps{}, Endless: -1, Coverage: Coverage{}, Setup: Coverage{}}}
+	if first, marked := w.firstTest[suite]; marked {
+		d.firstTest, d.numTests = first, len(suite.Tests)
+	}
+	for record := range slices.Chunk(data[:len(data)-len(data)%rt.RecordSize], rt.RecordSize) {
+		number := func(i int) uint32 { return binary.LittleEndian.Uint32(record[4*i:]) }
+		d.decode(number(0), number(1), number(2), number(3))
+	}
+	return d.Events
+}
+
+// A decoder turns records into Events.
+type decoder struct {
+	Events
+	woven               *Woven
+	firstTest, numTests int
+	// pid is the process that runs the suite. A child process can run tests too.
+	pid uint32
+	// clock counts the starts and ends of tests.
+	clock   int
+	running []*TestTrace
+	// left is the test that the Took and Covered records describe, or nil.
+	left *TestTrace
+}
+
+func (d *decoder) decode(kind, a, b, c uint32) {
+	switch kind {
+	case rt.Stepped:
+		d.Steps[a] = max(d.Steps[a], int64(b)*rt.StepUnit)
+	case rt.OverSteps:
+		d.OverSteps = true
+		d.Endless = d.testIndex(a - 1)
+	case rt.Reached:
+		d.reach(a, 1)
+	case rt.Differed:
+		d.reach(a, 1<<b)
+	case rt.Entered:
+		d.enter(d.test(a, b))
+	case rt.Left:
+		d.leave(d.test(a, b), c)
+	case rt.Took:
+		if d.left != nil {
+			d.left.Elapsed += time.Duration(a) * time.Microsecond
+			d.left.CPU += time.Duration(b) * time.Microsecond
+		}
+	case rt.Covered:
+		if d.left != nil {
+			d.woven.points[a].addTo(d.left.Coverage, uint64(b)|uint64(c)<<32)
+			d.left.mix((a+1)*0x9e3779b1 ^ b ^ c)
+		}
+	}
+}
+
+// testIndex returns the index in the suite of a test of the woven build, or -1.
+func (d *decoder) testIndex(test uint32) int {
+	if i := int(int32(test)) - d.firstTest; 0 <= i && i < d.numTests {
+		return i
+	}
+	return -1
+}
+
+// test returns the trace of a test, or nil if the test belongs to another process.
+func (d *decoder) test(test, pid uint32) *TestTrace {
+	i := d.testIndex(test)
+	if i >= 0 && d.Tests == nil {
+		d.Tests, d.pid = make([]TestTrace, d.numTests), pid
+	}
+	if i < 0 || pid != d.pid {
+		return nil
+	}
+	return &d.Tests[i]
+}
+
+// reach handles the first time that a process saw something at a switch point.
+// This is the only news that a child process sends, so it counts for the test
+// that is running. If several are running, it can belong to any of them.
+func (d *decoder) reach(point uint32, seen uint64) {
+	p := d.woven.points[point]
+	p.addTo(d.Coverage, seen)
+	switch len(d.running) {
+	case 0:
+		p.addTo(d.Setup, seen)
+	case 1:
+		p.addTo(d.running[0].Coverage, seen)
+	}
+}
+
+func (d *decoder) enter(t *TestTrace) {
+	if t == nil {
+		return
+	}
+	d.clock++
+	if t.Start == 0 {
+		*t = TestTrace{Start: d.clock, Fingerprint: 1, Coverage: Coverage{}}
+	}
+	d.running = append(d.running, t)
+}
+
+func (d *decoder) leave(t *TestTrace, fingerprint uint32) {
+	d.left = t
+	if t == nil {
+		return
+	}
+	d.clock++
+	t.End = d.clock
+	t.mix(fingerprint)
+	if fingerprint == 0 {
+		t.Fingerprint = 0
+	}
+	d.running = slices.DeleteFunc(d.running, func(other *TestTrace) bool { return other == t })
+}
+
+// mix adds a value to the fingerprint, unless the fingerprint is unknown.
+func (t *TestTrace) mix(value uint32) {
+	if t.Fingerprint != 0 {
+		t.Fingerprint = max(t.Fingerprint*0x01000193^value, 1)
+	}
+}
+
+// addTo adds what a run saw at the switch point to c. Bit 0 of seen is set if the
+// point was reached, and bit n if variant n would have differed.
+func (p *switchPoint) addTo(c Coverage, seen uint64) {
+	for _, v := range p.variants {
+		reach := Reached
+		switch {
+		case v.alwaysDiffers && v.check == "" || seen&(1<<v.number) != 0:
+			reach = Differed
+		case v.check != "":
+			reach = Same
+		}
+		c[v.mutant] = max(c[v.mutant], reach)
+	}
+}

@@ -1,0 +1,148 @@
+package weave
+
+import (
+	"fmt"
+	"go/ast"
+	"go/token"
+	"go/types"
+	"slices"
+	"strings"
+
+	"github.com/redhanded-go/redhanded/mutants/internal/generate"
+	"github.com/redhanded-go/redhanded/mutants/internal/load"
+	"github.com/redhanded-go/redhanded/mutants/internal/syntax"
+)
+
+// instrument inserts step counters and fingerprint notes. Each loop, goto and
+// function gets a step counter, which ends an endless mutant. Each branch and
+// each argument gets a note; see [TestTrace.Fingerprint].
+func (f *file) instrument() {
+	if !f.weavable() {
+		return
+	}
+	for _, decl := range f.Syntax.Decls {
+		// A function that calls nothing and has no switch point may be inlined.
+		// It gets only what it needs, because inlining can save an allocation.
+		fn, ok := decl.(*ast.FuncDecl)
+		leaf := ok && fn.Body != nil && !f.hasPointIn(fn) && generate.IsPure(f.info(), fn.Body)
+		ast.PreorderStack(decl, []ast.Node{f.Syntax}, func(n ast.Node, parents []ast.Node) bool {
+			f.instrumentNode(n, parents, leaf)
+			return true
+		})
+	}
+}
+
+func (f *file) instrumentNode(n ast.Node, parents []ast.Node, leaf bool) {
+	switch n := n.(type) {
+	case *ast.BlockStmt:
+		switch parent := parents[len(parents)-1].(type) {
+		case *ast.ForStmt, *ast.RangeStmt:
+			f.insert(n.Lbrace+1, f.step()+f.notes(nil))
+		case *ast.FuncLit:
+			f.insert(n.Lbrace+1, f.step()+f.notes(parent.Type.Params.List))
+		case *ast.FuncDecl:
+			if !leaf {
+				f.insert(n.Lbrace+1, f.step()+f.notes(parent.Type.Params.List))
+			}
+		case *ast.IfStmt:
+			if !leaf {
+				f.insert(n.Lbrace+1, f.notes(nil))
+			}
+		}
+	case *ast.CaseClause:
+		if !leaf {
+			f.insert(n.Colon+1, f.notes(nil))
+		}
+	case *ast.BranchStmt:
+		if n.Tok == token.GOTO && !f.avoids(n) {
+			depth := depthOf(len(parents)+1, pick)
+			f.wraps = append(f.wraps, wrap{from: n.Pos(), to: n.End(), before: "{" + f.step(), after: "}", depth: depth})
+		}
+	}
+}
+
+// insert inserts statements at the start of a block.
+func (f *file) insert(at token.Pos, statements string) {
+	if !f.avoids(&ast.Ident{NamePos: at}) {
+		f.wraps = append(f.wraps, wrap{from: at, to: at, before: statements})
+	}
+}
+
+// step returns a statement that counts a step on a new counter.
+func (f *file) step() string {
+	f.woven.counters++
+	return fmt.Sprintf("%s.Step(%d);", f.woven.name, f.woven.counters-1)
+}
+
+// notes returns a statement that notes a new place, and the values of those
+// parameters that are numbers or strings.
+func (f *file) notes(params []*ast.Field) string {
+	rt := f.woven.name
+	var calls string
+	note := func(format, value string) {
+		f.woven.notes++
+		calls += fmt.Sprintf(format, rt, f.woven.notes, value)
+	}
+	for _, field := range params {
+		for _, name := range field.Names {
+			switch t := f.info().TypeOf(name); {
+			case name.Name == "_" || t == nil:
+			case syntax.Has(t, types.IsInteger|types.IsFloat):
+				note("%s.Note(%d, %[1]s.Int(%[3]s));", name.Name)
+			case syntax.Has(t, types.IsString):
+				note("%s.NoteText(%d, %[1]s.String(%[3]s));", name.Name)
+			}
+		}
+	}
+	if calls == "" {
+		note("%s.Note(%d, %s);", "0")
+	}
+	return fmt.Sprintf("if %s.Noting { %s };", rt, calls)
+}
+
+// hasPointIn reports whether a function contains a switch point.
+func (f *file) hasPointIn(fn *ast.FuncDecl) bool {
+	for n := range ast.Preorder(fn) {
+		for form := range pick + 1 {
+			if f.points[pointKey{n, form}] != nil {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// markTests makes each test of a suite tell the run time when it starts and ends.
+// It marks all of the tests or none, since the work of an unmarked test would be
+// credited to another one.
+func (w *Woven) markTests(suite *load.Suite) {
+	if slices.ContainsFunc(suite.Decls, func(d load.Decl) bool {
+		return !w.file(d.File).weavable() || w.file(d.File).avoids(d.Syntax().(*ast.FuncDecl).Type)
+	}) {
+		return
+	}
+	w.firstTest[suite] = w.tests
+	for _, decl := range suite.Decls {
+		fn := decl.Syntax().(*ast.FuncDecl)
+		enter := fmt.Sprintf("%s.Enter(%d)", w.name, w.tests)
+		w.tests++
+		// A cleanup runs after parallel subtests, and a deferred call does not.
+		statement := "defer " + enter + "();"
+		if params := fn.Type.Params.List; len(params) > 0 && len(params[0].Names) > 0 && params[0].Names[0].Name != "_" {
+			statement = params[0].Names[0].Name + ".Cleanup(" + enter + ");"
+		}
+		if fn.Body == nil {
+			continue
+		}
+		f := w.file(decl.File)
+		f.insert(fn.Body.Lbrace+1, statement)
+		if i := slices.IndexFunc(fn.Body.List, callsParallel); i >= 0 {
+			f.insert(fn.Body.List[i].End(), ";"+w.name+".Resume()")
+		}
+	}
+}
+
+func callsParallel(stmt ast.Stmt) bool {
+	e, ok := stmt.(*ast.ExprStmt)
+	return ok && strings.HasSuffix(types.ExprString(e.X), ".Parallel()")
+}

@@ -1,0 +1,76 @@
+package rt
+
+import "syscall"
+
+const (
+	// FewSteps is the limit of a step counter for which the settings give none.
+	// Smaller counts are not recorded.
+	FewSteps = 1024
+	// StepUnit is the smallest number of steps between two checks of a counter.
+	StepUnit = 64
+)
+
+// steps is the state of the step counters. Its times are in microseconds.
+var steps struct {
+	// left is how many steps each counter may take before its next check, and
+	// granted is how many it will have taken by then.
+	left, granted [counters]int64
+	// cpuSpent is the CPU time that is charged to counters that are over their
+	// limits, and cpuSeen is the last reading of the CPU time.
+	cpuLimit, cpuSpent, cpuSeen int64
+	// notBefore is the earliest time at which the process may be ended.
+	notBefore int64
+}
+
+// setLimits applies the limits of the settings file.
+func setLimits(cpu, elapsed int64, counterLimits []int64) {
+	steps.cpuLimit = cpu
+	steps.notBefore = microseconds() + elapsed
+	for i := range steps.left {
+		steps.left[i] = FewSteps
+	}
+	for i := 0; i+1 < len(counterLimits); i += 2 {
+		steps.left[counterLimits[i]] = counterLimits[i+1]
+	}
+	steps.granted = steps.left
+}
+
+// Step counts an iteration of a loop, or a call. Each loop and function has its
+// own counter, so that an endless loop with slow iterations is noticed early.
+//
+//go:norace
+func Step(counter int) {
+	steps.left[counter]--
+	if steps.left[counter] < 0 {
+		checkSteps(counter)
+	}
+}
+
+// checkSteps handles a counter that has used up its steps. Without a mutant it
+// records the count. With a mutant it ends the process once both limits on time
+// have passed too. CPU time alone is not enough: goroutines that spin while a
+// test waits use a lot of it, and the test still ends on time.
+//
+//go:norace
+//go:noinline
+func checkSteps(counter int) {
+	steps.left[counter] = steps.granted[counter]/8 + StepUnit
+	steps.granted[counter] += steps.left[counter]
+	if Mode != Switching {
+		record(Stepped, counter, int(steps.granted[counter]/StepUnit+1), 0)
+		return
+	}
+	// An endless loop spends its time evenly between checks. A long time between
+	// two checks went on something else, such as a slow test, so it counts only in part.
+	now := cpuMicroseconds()
+	spent := now - steps.cpuSeen
+	if spent > steps.cpuLimit/8 {
+		spent = steps.cpuLimit / 8
+	}
+	steps.cpuSpent += spent
+	steps.cpuSeen = now
+	if steps.cpuSpent > steps.cpuLimit && microseconds() > steps.notBefore {
+		record(OverSteps, currentTest().number, 0, 0)
+		syscall.Exit(2)
+	}
+}

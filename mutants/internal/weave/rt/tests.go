@@ -1,0 +1,129 @@
+package rt
+
+import (
+	"sync/atomic"
+	"syscall"
+	"unsafe"
+)
+
+// A goroutine inherits the profiler labels of the goroutine that starts it. So
+// a label tells which test some code works for, even while tests run in
+// parallel. The Go run time promises to keep these three functions.
+
+//go:linkname getLabels runtime/pprof.runtime_getProfLabel
+func getLabels() unsafe.Pointer
+
+//go:linkname setLabels runtime/pprof.runtime_setProfLabel
+func setLabels(unsafe.Pointer)
+
+//go:linkname nanotime runtime.nanotime
+func nanotime() int64
+
+func microseconds() int64 { return nanotime() / 1000 }
+
+// A test is the state of a top-level test. Its address is used as a label.
+type test struct {
+	_ [4]uintptr // what a profiler reads: an empty set of labels
+
+	// number is the index of the test in the woven build, plus one.
+	number   int
+	running  bool
+	coverage *coverage
+	// sum is the fingerprint, and notes is the number of calls that made it.
+	sum   uint32
+	notes int
+	// start and cpuStart are the clocks at the start of the test, in microseconds.
+	start, cpuStart int64
+}
+
+var suite struct {
+	// tests[0] stands for the code that runs outside any test.
+	tests [tests + 1]test
+	// latest is the number of the test that started last.
+	latest  int
+	running int32
+}
+
+// currentTest returns the test that the calling goroutine works for. A goroutine
+// that no running test started, such as a shared server, works for the latest test.
+//
+//go:norace
+func currentTest() *test {
+	if t := labeledTest(); t != nil {
+		return t
+	}
+	if t := &suite.tests[suite.latest]; t.running {
+		return t
+	}
+	return &suite.tests[0]
+}
+
+// labeledTest returns the running test that started the calling goroutine, or nil.
+//
+//go:norace
+func labeledTest() *test {
+	offset := uintptr(getLabels()) - uintptr(unsafe.Pointer(&suite.tests))
+	if i := offset / unsafe.Sizeof(test{}); i <= tests && suite.tests[i].running {
+		return &suite.tests[i]
+	}
+	return nil
+}
+
+// Enter marks the start of a top-level test. The test must call the returned
+// function after its subtests have ended.
+//
+//go:norace
+func Enter(index int) (leave func()) {
+	if labeledTest() != nil {
+		return func() {} // another test has called this one
+	}
+	t := &suite.tests[index+1]
+	*t = test{number: index + 1, running: true}
+	suite.latest = t.number
+	setLabels(unsafe.Pointer(t))
+	if Mode < Tracing {
+		return t.stop
+	}
+	atomic.AddInt32(&suite.running, 1)
+	t.coverage = new(coverage)
+	traceEverything()
+	record(Entered, index, syscall.Getpid(), 0)
+	Resume()
+	return t.leave
+}
+
+// Resume restarts the clocks of the current test. It follows a call of Parallel,
+// so that the time in which the test is paused does not count.
+//
+//go:norace
+func Resume() {
+	if Mode >= Tracing {
+		t := currentTest()
+		t.start, t.cpuStart = microseconds(), cpuMicroseconds()
+	}
+}
+
+//go:norace
+func (t *test) stop() { t.running = false }
+
+// leave records what the test reached, and how long it took.
+//
+//go:norace
+func (t *test) leave() {
+	elapsed, cpu := microseconds()-t.start, cpuMicroseconds()-t.cpuStart
+	t.stop()
+	atomic.AddInt32(&suite.running, -1)
+	fingerprint := int(t.sum | 1)
+	if t.notes > maxNotes {
+		fingerprint = 0
+	}
+	records := appendRecord(nil, Left, t.number-1, syscall.Getpid(), fingerprint)
+	records = appendRecord(records, Took, int(elapsed), int(cpu), 0)
+	for point, seen := range t.coverage {
+		if seen != 0 {
+			records = appendRecord(records, Covered, point, int(uint32(seen)), int(seen>>32))
+		}
+	}
+	t.coverage = nil
+	write(records)
+}
