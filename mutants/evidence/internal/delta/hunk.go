@@ -12,20 +12,20 @@ import (
 	"github.com/redhanded-go/redhanded/mutants/mutant"
 )
 
-// A differ finds the hunks of one declaration, as edits that put the base's
-// statements back into the head.
+// A differ finds the hunks of one declaration. A hunk is a run of changed
+// statements, given as the edit that puts the base's statements back into the head.
 type differ struct {
 	base, head *file
 	hunks      []mutant.Edit
 }
 
-// A block is a list of statements, with the place of what holds them.
+// A block is a list of statements, with the positions between which it stands.
 type block struct {
 	from, to token.Pos
 	list     []ast.Stmt
 }
 
-// blocks returns the outermost blocks of n: bodies, those of function literals too.
+// blocks returns the outermost blocks in n, including the bodies of function literals.
 func blocks(n ast.Node) (found []block) {
 	ast.Inspect(n, func(n ast.Node) bool {
 		switch n := n.(type) {
@@ -43,18 +43,19 @@ func blocks(n ast.Node) (found []block) {
 	return found
 }
 
-// parts returns the tokens of n outside its blocks, and those within.
+// parts returns the tokens of n that are outside its blocks, and the tokens inside them.
 func (f *file) parts(n ast.Node) (header, bodies string) {
 	done := n.Pos()
 	for _, b := range blocks(n) {
-		header, bodies = header+tokens(f.between(done, b.from)), bodies+"{ "+tokens(f.between(b.from, b.to))
+		header += tokens(f.between(done, b.from))
+		bodies += "{ " + tokens(f.between(b.from, b.to))
 		done = b.to
 	}
 	return header + tokens(f.between(done, n.End())), bodies
 }
 
-// keys line statements up, the surest way first: a statement is the same, or
-// has the same header, or the same bodies.
+// keys are the ways to match statements, the most certain first. Two statements
+// match if they are the same, or have the same header, or have the same bodies.
 var keys = []func(header, bodies string) string{
 	func(header, bodies string) string { return header + bodies },
 	func(header, _ string) string { return header },
@@ -73,7 +74,7 @@ func (f *file) keysOf(list []ast.Stmt, key func(header, bodies string) string) (
 	return all
 }
 
-// statement compares two statements that stand for each other.
+// statement finds the hunks in two statements that have been matched.
 func (d *differ) statement(old, now ast.Stmt) {
 	if match.Equal(old, now) {
 		return
@@ -87,8 +88,8 @@ func (d *differ) statement(old, now ast.Stmt) {
 	d.bodies(old, now, whole)
 }
 
-// bodies compares block with block. Under another header, a body that has
-// nothing of the old one left is no hunk of its own.
+// bodies finds the hunks in the corresponding blocks of two nodes. If the headers
+// differ too, it skips a block that has no statement in common with the old block.
 func (d *differ) bodies(old, now ast.Node, otherHeader bool) {
 	was, is := blocks(old), blocks(now)
 	if len(was) != len(is) {
@@ -101,6 +102,7 @@ func (d *differ) bodies(old, now ast.Node, otherHeader bool) {
 	}
 }
 
+// related reports whether two lists have a statement with the same header.
 func (d *differ) related(old, now []ast.Stmt) bool {
 	headers := map[string]bool{}
 	for _, header := range d.base.keysOf(old, keys[1]) {
@@ -109,8 +111,9 @@ func (d *differ) related(old, now []ast.Stmt) bool {
 	return slices.ContainsFunc(d.head.keysOf(now, keys[1]), func(header string) bool { return headers[header] })
 }
 
-// list lines up two lists by the keys from level on. In the head, the list
-// begins at after, and next is the statement that follows it, if there is one.
+// list matches the statements of two lists by keys[level:], and finds their hunks.
+// In the head, the list begins at after. The position of the statement that follows
+// the list is next, or token.NoPos if there is none.
 func (d *differ) list(old, now []ast.Stmt, level int, after, next token.Pos) {
 	if level == len(keys) {
 		d.gap(old, now, after, next)
@@ -118,13 +121,15 @@ func (d *differ) list(old, now []ast.Stmt, level int, after, next token.Pos) {
 	}
 	gaps := lcs.DiffLines(d.base.keysOf(old, keys[level]), d.head.keysOf(now, keys[level]))
 	i, j := 0, 0
-	for _, gap := range append(gaps, lcs.Diff{Start: len(old), End: len(old), ReplStart: len(now), ReplEnd: len(now)}) {
+	end := lcs.Diff{Start: len(old), End: len(old), ReplStart: len(now), ReplEnd: len(now)}
+	for _, gap := range append(gaps, end) {
 		for ; i < gap.Start; i, j = i+1, j+1 {
 			d.statement(old[i], now[j])
 			after = now[j].End()
 		}
 		follows := next
-		if i, j = gap.End, gap.ReplEnd; j < len(now) {
+		i, j = gap.End, gap.ReplEnd
+		if j < len(now) {
 			follows = now[j].Pos()
 		}
 		if gap.Start < i || gap.ReplStart < j {
@@ -133,12 +138,13 @@ func (d *differ) list(old, now []ast.Stmt, level int, after, next token.Pos) {
 	}
 }
 
-// gap makes hunks of statements that have nothing in common. As in a diff,
-// simple statements on neighbouring lines stay together.
+// gap makes hunks from two lists in which no statements match. As in a diff,
+// simple statements on adjacent lines form one hunk.
 func (d *differ) gap(old, now []ast.Stmt, after, next token.Pos) {
+	compound := func(i int) bool { return len(blocks(old[i])) > 0 && len(blocks(now[i])) > 0 }
 	for i := 1; i < len(now) && len(old) == len(now); i++ {
 		apart := strings.Count(d.head.between(now[i-1].End(), now[i].Pos()), "\n") > 1
-		if apart || len(blocks(old[i-1])) > 0 && len(blocks(now[i-1])) > 0 || len(blocks(old[i])) > 0 && len(blocks(now[i])) > 0 {
+		if apart || compound(i-1) || compound(i) {
 			d.gap(old[:i], now[:i], after, next)
 			d.gap(old[i:], now[i:], after, next)
 			return
@@ -160,7 +166,7 @@ func (d *differ) gap(old, now []ast.Stmt, after, next token.Pos) {
 	}
 }
 
-// lineBreak ends a line, and indents the next as the line of pos is.
+// lineBreak returns a newline followed by the indentation of the line that contains pos.
 func (f *file) lineBreak(pos token.Pos) string {
 	before := f.text[:f.offset(pos)]
 	line := before[strings.LastIndex(before, "\n")+1:]

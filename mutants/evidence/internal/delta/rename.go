@@ -10,16 +10,17 @@ import (
 	"github.com/aymanbagabas/go-udiff/lcs"
 )
 
-// findRenames pairs declarations that differ only in names, and notes those
-// names and the renamed fields.
+// findRenames pairs the declarations that differ only in names. It records their
+// new names, and those of renamed fields, in c.renamed.
 func (c *Change) findRenames(scope func(*decl) string) {
 	unpaired := map[string]bool{}
-	for _, d := range slices.Concat(c.gone, c.fresh) {
+	for _, d := range slices.Concat(c.removed, c.added) {
 		for _, id := range d.names {
 			unpaired[id.Name] = true
 		}
 	}
-	// Methods of a renamed type can be alike in all but their own names.
+	// Several methods of a renamed type may have the same body, so first match
+	// the declarations that kept their own name.
 	for _, keepName := range []bool{true, false} {
 		shape := func(d *decl) []string {
 			return []string{tokens(d.rewritten(func(id *ast.Ident) string {
@@ -30,20 +31,20 @@ func (c *Change) findRenames(scope func(*decl) string) {
 			}))}
 		}
 		for _, p := range c.pairBy(scope, shape) {
-			c.note(p.base.names, p.head.names)
+			c.recordRenames(p.base.names, p.head.names)
 		}
 	}
 	for _, p := range c.pairs {
 		switch p.base.node.(type) {
 		case *ast.TypeSpec:
-			c.note(p.base.locals(), p.head.locals())
+			c.recordRenames(p.base.locals(), p.head.locals())
 		case *ast.GenDecl:
-			c.note(p.base.names, p.head.names)
+			c.recordRenames(p.base.names, p.head.names)
 		}
 	}
 }
 
-func (c *Change) note(base, head []*ast.Ident) {
+func (c *Change) recordRenames(base, head []*ast.Ident) {
 	for old, name := range renames(base, head) {
 		if !slices.Contains(namesOf(base), name) && !slices.Contains(namesOf(head), old.Name) {
 			c.renamed[old.Name] = name
@@ -51,8 +52,8 @@ func (c *Change) note(base, head []*ast.Ident) {
 	}
 }
 
-// renames lines up two lists of declared names, and returns those that have
-// another name at the same place.
+// renames aligns two lists of declared names. It returns the new name for each
+// identifier of base whose counterpart in head has a different name.
 func renames(base, head []*ast.Ident) map[*ast.Ident]string {
 	names := map[*ast.Ident]string{}
 	for _, gap := range lcs.DiffLines(namesOf(base), namesOf(head)) {
@@ -77,12 +78,15 @@ func namesOf(ids []*ast.Ident) (names []string) {
 
 // locals returns the parameters, variables, labels and fields that d declares.
 func (d *decl) locals() []*ast.Ident {
-	return slices.DeleteFunc(identifiers(d.node), func(id *ast.Ident) bool { return declaration(id) != id.Pos() || !d.isLocal(id) })
+	return slices.DeleteFunc(identifiers(d.node), func(id *ast.Ident) bool {
+		return declaration(id) != id.Pos() || !d.isLocal(id)
+	})
 }
 
-// retold returns the base's text of a pair with the names that the head uses,
-// so that a rename is no difference, and a piece of it fits into the head.
-func (c *Change) retold(p pair) string {
+// withHeadNames returns the base's text of a pair, with the names that the head
+// uses. A rename then does not count as a change, and any part of the text fits
+// into the head.
+func (c *Change) withHeadNames(p pair) string {
 	fieldKeys, selected := map[*ast.Ident]bool{}, map[*ast.Ident]bool{}
 	for n := range ast.Preorder(p.base.node) {
 		switch n := n.(type) {
@@ -104,11 +108,13 @@ func (c *Change) retold(p pair) string {
 	}
 	locals := map[token.Pos]string{}
 	for old, name := range renames(p.base.locals(), p.head.locals()) {
-		if !taken[name] { // or it could capture another's uses, and hide a real change
+		// A name that is in use could capture other references, and hide a real change.
+		if !taken[name] {
 			locals[old.Pos()] = name
 		}
 	}
-	aliases, imported := map[string]string{}, c.imports(p.head.file)
+	aliases := map[string]string{}
+	imported := c.imports(p.head.file)
 	for old, was := range c.imports(p.base.file) {
 		for name, is := range imported {
 			if imported[old] == nil && is.Path.Value == was.Path.Value {
@@ -130,7 +136,7 @@ func (c *Change) retold(p pair) string {
 	})
 }
 
-// rewritten returns the text of d with another name for each identifier.
+// rewritten returns the text of d with each identifier replaced by the result of name.
 func (d *decl) rewritten(name func(*ast.Ident) string) string {
 	var out strings.Builder
 	done := d.node.Pos()

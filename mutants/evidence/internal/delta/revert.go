@@ -14,13 +14,15 @@ import (
 	"github.com/redhanded-go/redhanded/mutants/mutant"
 )
 
-// Reverts returns a mutant for each changed declaration and for each hunk in
-// it, in the files of the head that takes chooses. No two give the same code.
+// Reverts returns a mutant that undoes each changed declaration, and one for each
+// hunk in it. It considers the files of the head for which takes returns true. No
+// two of the mutants produce the same code.
 func (c *Change) Reverts(takes func(file string) bool) (reverts []mutant.Mutant) {
 	alike := map[string]int{}
 	add := func(f *file, name string, edits []mutant.Edit) {
 		e := edits[0]
-		m := mutant.Mutant{Operator: mutant.RevertOperator, Func: name, Edits: edits, Before: f.text[e.Start:e.End], After: e.Text}
+		m := mutant.Mutant{Operator: mutant.RevertOperator, Func: name, Edits: edits}
+		m.Before, m.After = f.text[e.Start:e.End], e.Text
 		key := strings.Join([]string{f.dir(), name, tokens(m.Before), tokens(m.After)}, "\x00")
 		hash := sha256.Sum256(fmt.Append(nil, key, alike[key]))
 		alike[key]++
@@ -44,7 +46,7 @@ func (c *Change) Reverts(takes func(file string) bool) (reverts []mutant.Mutant)
 		if before[f.name] == nil || !mutable(f) {
 			continue
 		}
-		// As from math/rand to crypto/rand, where the calls look the same.
+		// Only the import path may have changed, as from math/rand to crypto/rand.
 		was := c.imports(before[f.name])
 		for _, is := range f.syntax.Imports {
 			if old := was[c.importName(is)]; old != nil && old.Path.Value != is.Path.Value {
@@ -56,7 +58,7 @@ func (c *Change) Reverts(takes func(file string) bool) (reverts []mutant.Mutant)
 	return reverts
 }
 
-// undo returns edits that each undo the whole of a pair, or a hunk of it.
+// undo returns the edits that undo each hunk of a pair, and the edit that undoes them all.
 func (c *Change) undo(p pair) (edits []mutant.Edit) {
 	old, now := c.older(p), p.head
 	if old == nil || onlyExtends(old.node, now.node) {
@@ -66,28 +68,32 @@ func (c *Change) undo(p pair) (edits []mutant.Edit) {
 	d.bodies(old.node, now.node, false)
 	from, to := now.offset(now.node.Pos()), now.offset(now.node.End())
 	seen := map[[sha256.Size]byte]bool{sha256.Sum256([]byte(now.tokens)): true}
-	// A hunk that is all of the change shows it better than its declaration does.
-	for _, e := range append(d.hunks, whole(old, now)) {
-		if result := sha256.Sum256([]byte(tokens(now.text[from:e.Start] + e.Text + now.text[e.End:to]))); !seen[result] {
-			edits, seen[result] = append(edits, e), true
+	// Hunks come first. If one hunk is the entire change, it is the clearer of the two edits.
+	for _, e := range append(d.hunks, restore(old, now)) {
+		result := sha256.Sum256([]byte(tokens(now.text[from:e.Start] + e.Text + now.text[e.End:to])))
+		if !seen[result] {
+			seen[result] = true
+			edits = append(edits, e)
 		}
 	}
 	return edits
 }
 
-// whole puts back a declaration. Where that leaves a function its signature, the
-// edit is only to the body, which spares building the packages that import it.
-func whole(old, now *decl) mutant.Edit {
+// restore returns the edit that puts back a whole declaration. If a function's
+// signature is unchanged, the edit covers only the body, so the packages that
+// import the function need not be built.
+func restore(old, now *decl) mutant.Edit {
 	was, _ := old.node.(*ast.FuncDecl)
 	is, _ := now.node.(*ast.FuncDecl)
-	if is != nil && is.Body != nil && was.Body != nil && tokens(old.between(was.Pos(), was.Body.Pos())) == tokens(now.between(is.Pos(), is.Body.Pos())) {
+	haveBodies := is != nil && is.Body != nil && was.Body != nil
+	if haveBodies && tokens(old.between(was.Pos(), was.Body.Pos())) == tokens(now.between(is.Pos(), is.Body.Pos())) {
 		return now.edit(is.Body.Lbrace+1, is.Body.Rbrace, old.between(was.Body.Lbrace+1, was.Body.Rbrace))
 	}
 	return now.edit(now.node.Pos(), now.node.End(), old.source(old.node))
 }
 
 // onlyExtends reports whether an enumeration only gained or lost lines at its
-// end, which leaves every other constant its value.
+// end, so that every other constant keeps its value.
 func onlyExtends(old, now ast.Node) bool {
 	was, ok1 := old.(*ast.GenDecl)
 	is, ok2 := now.(*ast.GenDecl)
@@ -98,21 +104,23 @@ func onlyExtends(old, now ast.Node) bool {
 	return slices.EqualFunc(was.Specs[:n], is.Specs[:n], func(a, b ast.Spec) bool { return match.Equal(a, b) })
 }
 
-// complete adds to an edit what the old code needs to build: the declarations
-// that were removed with it, and its imports.
+// complete returns e and the further edits that the old code needs in order to
+// build. They restore removed declarations, and adjust the imports.
 func (c *Change) complete(p pair, e mutant.Edit) []mutant.Edit {
-	f, edits := p.head.file, []mutant.Edit{e}
+	f := p.head.file
+	edits := []mutant.Edit{e}
 	oldImports := c.imports(p.base.file)
 	var appendix string
+	headName := func(id *ast.Ident) string { return cmp.Or(c.renamed[id.Name], id.Name) }
 	for _, d := range c.needed(p.base.file, e.Text) {
-		appendix += "\n" + d.keyword() + d.rewritten(func(id *ast.Ident) string { return cmp.Or(c.renamed[id.Name], id.Name) }) + "\n"
+		appendix += "\n" + d.keyword() + d.rewritten(headName) + "\n"
 		maps.Copy(oldImports, c.imports(d.file))
 	}
 	if appendix != "" {
 		edits = append(edits, mutant.Edit{File: f.name, Start: len(f.text), End: len(f.text), Text: appendix})
 	}
 
-	// Only a selector can use an import, and parsing a large file is slow.
+	// Parsing a large file is slow. Skip it if no selector, and so no use of an import, changed.
 	if !strings.Contains(f.text[e.Start:e.End]+e.Text+appendix, ".") {
 		return edits
 	}
@@ -120,7 +128,8 @@ func (c *Change) complete(p pair, e mutant.Edit) []mutant.Edit {
 	if after == nil {
 		return edits
 	}
-	used, wasUsed, imported := after.qualifiers(), f.qualifiers(), c.imports(f)
+	used, wasUsed := after.qualifiers(), f.qualifiers()
+	imported := c.imports(f)
 	for _, name := range slices.Sorted(maps.Keys(oldImports)) {
 		if used[name] && !wasUsed[name] && imported[name] == nil {
 			edits = append(edits, f.importing(name, oldImports[name]))
@@ -134,13 +143,15 @@ func (c *Change) complete(p pair, e mutant.Edit) []mutant.Edit {
 	return edits
 }
 
-// needed returns the removed declarations that code from a file of the base uses.
+// needed returns the removed declarations that code uses, directly or indirectly.
+// The code comes from the base's file from.
 func (c *Change) needed(from *file, code string) (found []*decl) {
 	var gone []*decl
 	removed := map[string]bool{}
-	for _, d := range c.gone {
+	for _, d := range c.removed {
 		if !d.forTests && d.dir() == from.dir() && !removed[d.name()] {
-			gone, removed[d.name()] = append(gone, d), true
+			gone = append(gone, d)
+			removed[d.name()] = true
 		}
 	}
 	used := map[string]bool{}
@@ -152,10 +163,11 @@ func (c *Change) needed(from *file, code string) (found []*decl) {
 		gone = slices.DeleteFunc(gone, func(d *decl) bool {
 			wanted := slices.ContainsFunc(d.names, func(id *ast.Ident) bool { return used[id.Name] })
 			if removed[d.receiver] {
-				wanted = used[d.receiver] // a type comes back with all its methods
+				wanted = used[d.receiver] // A type is restored with all its methods.
 			}
 			if wanted {
-				found, code = append(found, d), code+"\n"+d.source(d.node)
+				found = append(found, d)
+				code += "\n" + d.source(d.node)
 			}
 			return wanted
 		})
@@ -164,12 +176,13 @@ func (c *Change) needed(from *file, code string) (found []*decl) {
 	return found
 }
 
-// importing adds an import on the line of the package clause, where it moves no other.
+// importing returns an edit that adds an import. It uses the line of the package
+// clause, so that no line number changes.
 func (f *file) importing(name string, spec *ast.ImportSpec) mutant.Edit {
 	return f.edit(f.syntax.Name.End(), f.syntax.Name.End(), "; import "+name+" "+spec.Path.Value)
 }
 
-// imports returns those of a file by the names that they declare.
+// imports returns a file's imports, keyed by the names that they declare.
 func (c *Change) imports(f *file) map[string]*ast.ImportSpec {
 	specs := map[string]*ast.ImportSpec{}
 	for _, spec := range f.syntax.Imports {
@@ -188,7 +201,7 @@ func (c *Change) importName(spec *ast.ImportSpec) string {
 	return c.packageName(importPath)
 }
 
-// qualifiers returns the names before a dot that the file does not declare.
+// qualifiers returns the names that stand before a dot and are not declared in the file.
 func (f *file) qualifiers() map[string]bool {
 	names := map[string]bool{}
 	for n := range ast.Preorder(f.syntax) {

@@ -18,11 +18,11 @@ type file struct {
 	name, text string
 	syntax     *ast.File
 	decls      []*decl
-	// forTests says that the file belongs to the tests, not to the code.
+	// forTests is set if the file belongs to the tests rather than to the code under test.
 	forTests bool
 }
 
-// parse returns nil for text that is not Go.
+// parse parses a file. It returns nil if the text is not valid Go.
 func parse(name, text string) *file {
 	syntax, err := parser.ParseFile(token.NewFileSet(), name, text, parser.ParseComments)
 	if err != nil {
@@ -44,8 +44,8 @@ func (f *file) edit(from, to token.Pos, text string) mutant.Edit {
 	return mutant.Edit{File: f.name, Start: f.offset(from), End: f.offset(to), Text: text}
 }
 
-// A decl is a function, or one spec of a declaration. An enumeration is one
-// decl, since the value of each of its lines depends on the others.
+// A decl is a function, or one spec of a declaration. A constant declaration
+// that uses iota is a single decl, because each value depends on its position.
 type decl struct {
 	*file
 	node ast.Node
@@ -59,7 +59,8 @@ type decl struct {
 
 func (f *file) add(n ast.Decl) {
 	add := func(d *decl) {
-		d.file, d.tokens = f, tokens(f.source(d.node))
+		d.file = f
+		d.tokens = tokens(f.source(d.node))
 		f.decls = append(f.decls, d)
 	}
 	switch n := n.(type) {
@@ -73,13 +74,14 @@ func (f *file) add(n ast.Decl) {
 		add(d)
 	case *ast.GenDecl:
 		whole := &decl{node: n}
-		enumerates := n.Tok == token.CONST && slices.ContainsFunc(identifiers(n), func(id *ast.Ident) bool { return id.Name == "iota" })
+		enumerates := n.Tok == token.CONST && slices.Contains(namesOf(identifiers(n)), "iota")
 		for _, spec := range n.Specs {
 			switch spec := spec.(type) {
 			case *ast.TypeSpec:
 				add(&decl{node: spec, group: n, names: []*ast.Ident{spec.Name}})
 			case *ast.ValueSpec:
-				if whole.names = append(whole.names, spec.Names...); !enumerates {
+				whole.names = append(whole.names, spec.Names...)
+				if !enumerates {
 					add(&decl{node: spec, group: n, names: spec.Names})
 				}
 			}
@@ -90,12 +92,12 @@ func (f *file) add(n ast.Decl) {
 	}
 }
 
-// name is as in a mutant's Func: "Fee" or "Ledger.Refund".
+// name returns the name in the form of a mutant's Func, such as "Fee" or "Account.Refund".
 func (d *decl) name() string {
 	return strings.TrimPrefix(d.receiver+"."+d.names[0].Name, ".")
 }
 
-// keyword is what must stand before the decl's text to make a declaration.
+// keyword returns the text, such as "var ", that turns a spec into a declaration.
 func (d *decl) keyword() string {
 	if d.group == nil {
 		return ""
@@ -108,16 +110,17 @@ func (d *decl) isFunc() bool {
 	return ok
 }
 
-// isTest reports whether go test, or a suite's runner, may call it by its name.
+// isTest reports whether go test, or a library such as testify, may run d because of its name.
 func (d *decl) isTest() bool {
 	begins := func(prefix string) bool { return strings.HasPrefix(d.names[0].Name, prefix) }
 	return d.isFunc() && strings.HasSuffix(d.file.name, "_test.go") && !syntax.RunsTests(d.node) &&
 		slices.ContainsFunc([]string{"Test", "Fuzz", "Example"}, begins)
 }
 
-// declaration returns where the name that id stands for is declared, if that is
-// in the same file. The parser's resolution is exact for local names, but for
-// the keys of a literal, and the base's code is never type-checked.
+// declaration returns the position of the declaration that id refers to, if that
+// is in the same file. It relies on the parser, because the base's code is never
+// type-checked. The parser resolves local names correctly, except for the keys of
+// a composite literal.
 func declaration(id *ast.Ident) token.Pos {
 	if id.Obj == nil {
 		return token.NoPos
@@ -125,10 +128,11 @@ func declaration(id *ast.Ident) token.Pos {
 	return id.Obj.Pos()
 }
 
-// isLocal reports whether id stands for something that is declared within d.
+// isLocal reports whether id refers to something that is declared within d.
 func (d *decl) isLocal(id *ast.Ident) bool {
 	at := declaration(id)
-	return d.node.Pos() <= at && at < d.node.End() && !slices.ContainsFunc(d.names, func(own *ast.Ident) bool { return own.Pos() == at })
+	isOwnName := slices.ContainsFunc(d.names, func(own *ast.Ident) bool { return own.Pos() == at })
+	return d.node.Pos() <= at && at < d.node.End() && !isOwnName
 }
 
 // mentions returns the names that d uses and does not declare locally.
@@ -149,12 +153,13 @@ func identifiers(n ast.Node) (ids []*ast.Ident) {
 	return ids
 }
 
-// tokens returns code without its layout and comments, as a key to compare.
+// tokens returns code in a form for comparison, without its layout and comments.
 func tokens(code string) string {
 	var s scanner.Scanner
 	s.Init(token.NewFileSet().AddFile("", -1, len(code)), []byte(code), nil, 0)
 	var out strings.Builder
-	held := "" // the separator after the last of a list is a matter of layout
+	// A separator is held back until the next token, because a trailing one is only layout.
+	held := ""
 	for _, tok, text := s.Scan(); tok != token.EOF; _, tok, text = s.Scan() {
 		if !tok.IsLiteral() {
 			text = tok.String()

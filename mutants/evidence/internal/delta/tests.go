@@ -13,33 +13,33 @@ import (
 	"github.com/redhanded-go/redhanded/mutants/mutant"
 )
 
-// A Suite is the head's test files and helpers of one test binary, from which
-// declarations can be dropped.
+// A Suite has the head's test files and helpers for one test binary. Declarations
+// that do not build on the base can be dropped from it.
 type Suite struct {
 	files []*file
 	decls []*decl
-	// dropped has the compiler's complaint of each declaration or import.
+	// dropped has the compiler's error for each declaration or import that was dropped.
 	dropped map[ast.Node]string
 	edits   mutant.Mutant
 }
 
-// NewSuite takes the texts of the files, by name.
+// NewSuite returns the suite that consists of the given files, keyed by name.
 func NewSuite(texts map[string]string) *Suite {
 	s := &Suite{dropped: map[ast.Node]string{}}
 	s.files, s.decls = parseAll(texts, func(string) bool { return true })
 	return s
 }
 
-// Altered returns the names of what is new or changed in a suite, be it only
-// through a table, a constant or a helper. What has only moved is not.
+// Altered returns the names of a suite's declarations that are new or changed, or
+// that use such a declaration. A declaration that only moved is not included.
 func (c *Change) Altered(s *Suite) map[string]bool {
 	type place struct{ file, tokens string }
 	altered := map[place]bool{}
-	for _, d := range c.fresh {
+	for _, d := range c.added {
 		altered[place{d.file.name, d.tokens}] = true
 	}
 	for _, p := range c.pairs {
-		// A field for one test's sake is no change to all that use the type.
+		// A field that was added for one test does not alter every test that uses the type.
 		_, isType := p.head.node.(*ast.TypeSpec)
 		if !isType && (p.base.tokens != p.head.tokens || p.base.output() != p.head.output()) {
 			altered[place{p.head.file.name, p.head.tokens}] = true
@@ -50,7 +50,7 @@ func (c *Change) Altered(s *Suite) map[string]bool {
 
 var outputComment = regexp.MustCompile(`(?is)//\s*(unordered )?output:.*`)
 
-// output returns what an example must print: the one comment that is code.
+// output returns an example's Output comment, which is part of the test.
 func (d *decl) output() string {
 	if !d.isTest() || !strings.HasPrefix(d.name(), "Example") {
 		return ""
@@ -58,8 +58,8 @@ func (d *decl) output() string {
 	return strings.Join(strings.Fields(outputComment.FindString(d.source(d.node))), " ")
 }
 
-// users returns the names of the chosen declarations, and of all that use one.
-// Whoever uses a type is taken to use its methods.
+// users returns the names of the chosen declarations, and of all declarations that
+// use them, directly or indirectly. A use of a type counts as a use of its methods.
 func (s *Suite) users(chosen func(*decl) bool) map[string]bool {
 	usedBy, declared := map[string][]*decl{}, map[string]bool{}
 	var queue []*decl
@@ -69,7 +69,8 @@ func (s *Suite) users(chosen func(*decl) bool) map[string]bool {
 				usedBy[name] = append(usedBy[name], d)
 			}
 		}
-		if declared[d.name()] = true; chosen(d) {
+		declared[d.name()] = true
+		if chosen(d) {
 			queue = append(queue, d)
 		}
 	}
@@ -81,34 +82,38 @@ func (s *Suite) users(chosen func(*decl) bool) map[string]bool {
 		}
 		for _, name := range names {
 			if name != "_" && !found[name] {
-				found[name], queue = true, append(queue, usedBy[name]...)
+				found[name] = true
+				queue = append(queue, usedBy[name]...)
 			}
 		}
 	}
 	return found
 }
 
-var complaint = regexp.MustCompile(`(?m)^\s*(\S.*?\.go):(\d+):(\d+): (.*)$`)
+var compileError = regexp.MustCompile(`(?m)^\s*(\S.*?\.go):(\d+):(\d+): (.*)$`)
 
-// Drop takes out the declarations and imports of which the go command's output
-// complains, and reports whether there were any. The next build complains of
-// their users. Everything else keeps its line and column.
+// Drop removes each declaration and import that has an error in the go command's
+// output, and reports whether there were any. The next build then has errors in
+// the code that uses them. All other code keeps its line and column.
 func (s *Suite) Drop(output string) (dropped bool) {
-	for _, parts := range complaint.FindAllStringSubmatch(output, -1) {
+	for _, parts := range compileError.FindAllStringSubmatch(output, -1) {
 		name := path.Clean(strings.ReplaceAll(parts[1], `\`, "/"))
 		if i := slices.IndexFunc(s.files, func(f *file) bool { return f.name == name }); i >= 0 {
 			line, _ := strconv.Atoi(parts[2])
 			column, _ := strconv.Atoi(parts[3])
-			dropped = s.drop(s.files[i], s.files[i].position(line, column), s.cause(strings.TrimSpace(parts[0]))) || dropped
+			why := s.cause(strings.TrimSpace(parts[0]))
+			dropped = s.drop(s.files[i], s.files[i].position(line, column), why) || dropped
 		}
 	}
 	return dropped
 }
 
-// cause follows a complaint of a name that was dropped to the reason for that.
+// cause returns the error why, unless it is about the use of a dropped name. Then
+// cause returns the error for which that name was dropped.
 func (s *Suite) cause(why string) string {
 	if _, name, ok := strings.Cut(why, ": undefined: "); ok {
-		if i := slices.IndexFunc(s.decls, func(d *decl) bool { return s.dropped[d.node] != "" && d.name() == name }); i >= 0 {
+		declares := func(d *decl) bool { return s.dropped[d.node] != "" && d.name() == name }
+		if i := slices.IndexFunc(s.decls, declares); i >= 0 {
 			return s.dropped[s.decls[i].node]
 		}
 	}
@@ -118,7 +123,8 @@ func (s *Suite) cause(why string) string {
 func (f *file) position(line, column int) token.Pos {
 	offset := 0
 	for text := range strings.Lines(f.text) {
-		if line--; line == 0 {
+		line--
+		if line == 0 {
 			break
 		}
 		offset += len(text)
@@ -138,7 +144,8 @@ func (s *Suite) drop(f *file, at token.Pos, why string) bool {
 				text[i] = ' '
 			}
 		}
-		s.dropped[n], s.edits.Edits = why, append(s.edits.Edits, f.edit(from, to, string(text)))
+		s.dropped[n] = why
+		s.edits.Edits = append(s.edits.Edits, f.edit(from, to, string(text)))
 		return true
 	}
 	for _, d := range f.syntax.Decls {
@@ -147,7 +154,7 @@ func (s *Suite) drop(f *file, at token.Pos, why string) bool {
 			break
 		}
 		if i := slices.IndexFunc(group.Specs, func(spec ast.Spec) bool { return blank(spec, group) }); i >= 0 {
-			if strings.Contains(why, "and not used") { // the tests that are left may need its init
+			if strings.Contains(why, "and not used") { // The remaining tests may need the package's init.
 				s.edits.Edits = append(s.edits.Edits, f.importing("_", group.Specs[i].(*ast.ImportSpec)))
 			}
 			return true
@@ -156,7 +163,7 @@ func (s *Suite) drop(f *file, at token.Pos, why string) bool {
 	return slices.ContainsFunc(f.decls, func(d *decl) bool { return blank(d.node, d.group) })
 }
 
-// extent takes in the comment above a declaration, which may be a directive.
+// extent returns the range of a declaration. It includes the comment above, which may be a directive.
 func extent(n ast.Node, group *ast.GenDecl) (from, to token.Pos) {
 	if group != nil && !group.Lparen.IsValid() {
 		n = group
@@ -171,7 +178,7 @@ func extent(n ast.Node, group *ast.GenDecl) (from, to token.Pos) {
 	return from, n.End()
 }
 
-// Texts returns the files from which something has been dropped.
+// Texts returns the new text of each file from which something has been dropped.
 func (s *Suite) Texts() map[string]string {
 	texts := map[string]string{}
 	for _, f := range s.files {
@@ -182,7 +189,7 @@ func (s *Suite) Texts() map[string]string {
 	return texts
 }
 
-// Dropped returns, by name, the complaint for which each test was dropped.
+// Dropped returns the compiler's error for each dropped test, by name.
 func (s *Suite) Dropped() map[string]string {
 	tests := map[string]string{}
 	for _, d := range s.decls {
@@ -193,9 +200,10 @@ func (s *Suite) Dropped() map[string]string {
 	return tests
 }
 
-// Lacks returns the complaint of something dropped that a test builds without
-// and may yet need: TestMain, an init, or a method that is called through an
-// interface. Such a test's failure proves nothing. Otherwise it returns "".
+// Lacks returns the error for a dropped declaration that a test may need although
+// it builds without it, or "" if there is none. Examples are TestMain, an init
+// function, and a method that is called through an interface. The failure of such
+// a test proves nothing.
 func (s *Suite) Lacks(test string) string {
 	for _, f := range s.files {
 		for _, spec := range f.syntax.Imports {
@@ -210,7 +218,8 @@ func (s *Suite) Lacks(test string) string {
 			continue
 		}
 		value, _ := d.node.(*ast.ValueSpec)
-		setsUp := syntax.RunsTests(d.node) || d.name() == "init" || d.name() == "_" && value != nil && value.Type == nil
+		initializes := d.name() == "_" && value != nil && value.Type == nil
+		setsUp := syntax.RunsTests(d.node) || d.name() == "init" || initializes
 		if setsUp || d.receiver != "" && s.users(func(other *decl) bool { return other == d })[test] {
 			return why
 		}

@@ -61,7 +61,7 @@ func TestDrop(t *testing.T) {
 	assert.False(t, s.Drop("# p\n./a.go:11:18: undefined: New"), "the code is not ours to drop")
 	require.True(t, s.Drop("# p\n./a_test.go:11:18: undefined: New\na_test.go:6:12: pattern new.txt: no matching files found"))
 	require.True(t, s.Drop(`./a_test.go:3:2: "image/png" imported and not used`))
-	assert.False(t, s.Drop("./a_test.go:11:18: undefined: New"), "the same complaint again is no progress")
+	assert.False(t, s.Drop("./a_test.go:11:18: undefined: New"), "the same message again is no progress")
 
 	text := s.Texts()["a_test.go"]
 	assert.Equal(t, `import _ "image/png" import ( _ "example.com/driver" ) type fake struct{} func (fake) Close() { New() } `+
@@ -78,16 +78,16 @@ func TestDroppedNamesTheFirstCause(t *testing.T) {
 }
 
 func TestLacks(t *testing.T) {
-	for complaint, want := range map[string][]string{
+	for message, want := range map[string][]string{
 		"a_test.go:11:18: in a test":  nil,
 		"a_test.go:9:23: in a method": {"TestFake"},
 		"a_test.go:10:15: in init":    {"TestFake", "TestPlain"},
 		"a_test.go:4:2: no driver":    {"TestFake", "TestPlain"},
 	} {
 		s := delta.NewSuite(files("a_test.go", suite))
-		require.True(t, s.Drop(complaint))
+		require.True(t, s.Drop(message))
 		got := slices.DeleteFunc([]string{"TestFake", "TestPlain"}, func(test string) bool { return s.Lacks(test) == "" })
-		assert.ElementsMatch(t, want, got, complaint)
+		assert.ElementsMatch(t, want, got, message)
 	}
 }
 

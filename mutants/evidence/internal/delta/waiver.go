@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// A Waiver is something that a change does to make the gate easier.
+// A Waiver is a part of a change that can make the gate easier to pass.
 type Waiver struct {
 	File string `json:"file"`
 	// What is a phrase, such as "deletes TestFee".
@@ -33,7 +33,7 @@ func (c *Change) Waivers() (found []Waiver) {
 	}
 	before, after := ignores(c.base, newName), ignores(c.head, nil)
 	found = slices.Concat(found, surplus(after, before, "adds "), surplus(before, after, "removes "))
-	for _, d := range c.gone {
+	for _, d := range c.removed {
 		if d.isTest() {
 			found = append(found, Waiver{d.file.name, "deletes " + d.name()})
 		}
@@ -43,7 +43,7 @@ func (c *Change) Waivers() (found []Waiver) {
 
 func skips(d *decl) int { return strings.Count(d.tokens, ". Skip") }
 
-// ignores lists the comments, each with the declaration that it is in or above.
+// ignores lists the //mutate:ignore comments, each with the declaration that it is in or above.
 func ignores(files []*file, newName map[*decl]string) (found []Waiver) {
 	for _, f := range files {
 		for _, group := range f.syntax.Comments {
@@ -53,7 +53,8 @@ func ignores(files []*file, newName map[*decl]string) (found []Waiver) {
 				}
 				what := strings.TrimSpace(comment.Text)
 				lineStart := strings.LastIndex(f.text[:f.offset(comment.Pos())], "\n") + 1
-				if i := slices.IndexFunc(f.decls, func(d *decl) bool { return f.offset(d.node.End()) > lineStart }); i >= 0 {
+				endsLater := func(d *decl) bool { return f.offset(d.node.End()) > lineStart }
+				if i := slices.IndexFunc(f.decls, endsLater); i >= 0 {
 					what += " (in " + cmp.Or(newName[f.decls[i]], f.decls[i].name()) + ")"
 				}
 				found = append(found, Waiver{f.name, what})
@@ -63,14 +64,15 @@ func ignores(files []*file, newName map[*decl]string) (found []Waiver) {
 	return found
 }
 
-// surplus returns what these have more often than those, after a verb.
+// surplus returns the waivers that occur more often in these than in those, with verb prepended.
 func surplus(these, those []Waiver, verb string) (found []Waiver) {
 	spare := map[string]int{}
 	for _, w := range those {
 		spare[w.What]++
 	}
 	for _, w := range these {
-		if spare[w.What]--; spare[w.What] < 0 {
+		spare[w.What]--
+		if spare[w.What] < 0 {
 			found = append(found, Waiver{w.File, verb + w.What})
 		}
 	}
