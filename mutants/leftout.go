@@ -4,7 +4,6 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/redhanded-go/redhanded/mutants/internal/config"
 	"github.com/redhanded-go/redhanded/mutants/internal/modules"
@@ -25,33 +24,47 @@ func (s *session) leftOut() []mutant.LeftOut {
 	} else {
 		files = modules.Files(s.Project.Root)
 	}
-	targets := map[string]bool{}
-	for _, pkg := range s.Program.Targets {
-		targets[s.Program.Name(pkg.Dir)] = true
-	}
-
-	var left []mutant.LeftOut
+	left := slices.Clone(s.unjudgedTests)
+	targets := s.targetDirs()
+	reasons := map[string]string{} // by directory
 	for _, name := range files {
 		dir := path.Dir(name)
-		judged := targets[dir] && s.Program.Files[name] != nil
+		judged := s.Program.Files[name] != nil && (targets[dir] || s.Program.Files[name].IsTest())
 		if judged || modules.Hidden(name) || config.Covers(s.Exclude, name) {
 			continue
 		}
-		selected := targets[dir] || s.Selects(dir)
-		module := modules.Enclosing(filepath.Join(s.Project.Root, dir))
-		switch foreign := !slices.Contains(s.Project.Modules, module); {
-		case s.changes == nil && foreign:
-			if selected && path.Base(name) == "go.mod" {
-				left = append(left, mutant.LeftOut{Path: dir, Reason: modules.OtherModule})
+		reason, known := reasons[dir]
+		if !known {
+			reason = s.reasonToLeaveOut(dir, targets[dir] || s.Selects(dir))
+			reasons[dir] = reason
+		}
+		switch {
+		case reason == modules.OtherModule && s.changes == nil:
+			// Name the module instead of each of its files.
+			if path.Base(name) == "go.mod" {
+				left = append(left, mutant.LeftOut{Path: dir, Reason: reason})
 			}
-		case !strings.HasSuffix(name, ".go") || module == "":
-		case foreign:
-			left = append(left, mutant.LeftOut{Path: name, Reason: modules.OtherModule})
-		case selected:
-			left = append(left, mutant.LeftOut{Path: name, Reason: "excluded by build constraints (see --tags)"})
-		case s.changes != nil && !strings.HasSuffix(name, "_test.go"):
-			left = append(left, mutant.LeftOut{Path: name, Reason: "outside the packages of this run"})
+		case reason != "" && path.Ext(name) == ".go":
+			left = append(left, mutant.LeftOut{Path: name, Reason: reason})
 		}
 	}
 	return left
+}
+
+// reasonToLeaveOut says why a Go file in dir is not part of the run. It returns
+// "" if nobody would expect it to be. selected reports whether the patterns
+// match dir.
+func (s *session) reasonToLeaveOut(dir string, selected bool) string {
+	if !selected && s.changes == nil {
+		return ""
+	}
+	switch module := modules.Enclosing(filepath.Join(s.Project.Root, dir)); {
+	case module == "":
+		return ""
+	case !slices.Contains(s.Project.Modules, module):
+		return modules.OtherModule
+	case selected:
+		return "excluded by build constraints (see --tags)"
+	}
+	return "outside the packages of this run"
 }

@@ -50,10 +50,9 @@ func (s *session) named(ids map[string]bool) (list []*generate.Mutant, err error
 // selectedDirs returns a function that reports whether the run covers a
 // directory. A directory without a package is covered if a package below it is.
 func (s *session) selectedDirs() func(dir string) bool {
-	targets, above := map[string]bool{}, map[string]bool{}
-	for _, pkg := range s.Program.Targets {
-		dir := s.Program.Name(pkg.Dir)
-		targets[dir] = true
+	targets := s.targetDirs()
+	above := map[string]bool{}
+	for dir := range targets {
 		for ; !above[dir]; dir = path.Dir(dir) {
 			above[dir] = true
 		}

@@ -41,8 +41,9 @@ type Options struct {
 	// SurvivorsOf, if it is not nil, selects only the mutants that were missed in that result.
 	SurvivorsOf *mutant.Result
 	// Since is a git ref. It limits the generated mutants to the lines that
-	// differ from the merge base. [Run] adds the mutants that were killed on
-	// the merge base by tests that have changed since.
+	// differ from the merge base. If MinScore, Baseline or Shards is set, [Run]
+	// adds the mutants that were killed on the merge base by tests that have
+	// changed since.
 	Since string
 	// If Shards is not zero, the mutants are divided into that many parts, and
 	// Shard selects one part. The first part is 0.

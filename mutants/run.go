@@ -31,7 +31,7 @@ func Run(ctx context.Context, opts Options) (result *mutant.Result, err error) {
 	err = with(ctx, opts, func(s *session) error {
 		s.verdicts = s.openCache()
 		defer s.verdicts.Close()
-		list, err := s.mutants(ctx)
+		list, err := s.mutantsToRun(ctx)
 		if err != nil {
 			return err
 		}

@@ -14,12 +14,13 @@ import (
 
 	"github.com/redhanded-go/redhanded/mutants/internal/config"
 	"github.com/redhanded-go/redhanded/mutants/internal/generate"
+	"github.com/redhanded-go/redhanded/mutants/internal/git"
 	"github.com/redhanded-go/redhanded/mutants/internal/load"
 	"github.com/redhanded-go/redhanded/mutants/internal/workspace"
 	"github.com/redhanded-go/redhanded/mutants/mutant"
 )
 
-// mutants returns those that the options choose, in the order of a result.
+// mutants returns the mutants that the options select, in the order of a result.
 func (s *session) mutants(ctx context.Context) (list []*generate.Mutant, err error) {
 	ids := s.wantedIDs()
 	if s.Only != Generated || len(s.IDs) > 0 {
@@ -28,7 +29,7 @@ func (s *session) mutants(ctx context.Context) (list []*generate.Mutant, err err
 		}
 	}
 	if ids == nil && s.Only != Named || len(list) < len(ids) {
-		generated, err := s.generated(ctx, ids)
+		generated, err := s.generated(ctx, ids, s.changes)
 		if err != nil {
 			return nil, err
 		}
@@ -36,7 +37,8 @@ func (s *session) mutants(ctx context.Context) (list []*generate.Mutant, err err
 	}
 	for _, id := range s.IDs {
 		if s.SurvivorsOf == nil && !slices.ContainsFunc(list, func(m *generate.Mutant) bool { return m.ID == id }) {
-			return nil, usagef("there is no mutant %q in %s: mutate list shows those that there are", id, strings.Join(s.Patterns(), " "))
+			patterns := strings.Join(s.Patterns(), " ")
+			return nil, usagef("there is no mutant %q in %s: mutate list shows those that there are", id, patterns)
 		}
 	}
 	for _, m := range s.Extra {
@@ -45,15 +47,31 @@ func (s *session) mutants(ctx context.Context) (list []*generate.Mutant, err err
 		}
 		extra := &generate.Mutant{Mutant: m}
 		if f := s.Program.Files[m.Edits[0].File]; f != nil {
-			extra.Ignored = generate.ReadIgnores(f, s.known, func(string) {}).Reason(m.Operator, f.Token.Pos(m.Edits[0].Start))
+			ignores := generate.ReadIgnores(f, s.known, func(string) {})
+			extra.Ignored = ignores.Reason(m.Operator, f.Token.Pos(m.Edits[0].Start))
 		}
 		list = append(list, extra)
 	}
-	slices.SortFunc(list, func(a, b *generate.Mutant) int { return mutant.Compare(a.Mutant, b.Mutant) })
-	return list, nil
+	return sorted(list), nil
 }
 
-// wantedIDs returns nil if any ID will do.
+// sorted sorts list in the order of a result, and returns it.
+func sorted(list []*generate.Mutant) []*generate.Mutant {
+	slices.SortFunc(list, func(a, b *generate.Mutant) int { return mutant.Compare(a.Mutant, b.Mutant) })
+	return list
+}
+
+// targetDirs returns the set of directories of the packages to mutate.
+func (s *session) targetDirs() map[string]bool {
+	dirs := map[string]bool{}
+	for _, pkg := range s.Program.Targets {
+		dirs[s.Program.Name(pkg.Dir)] = true
+	}
+	return dirs
+}
+
+// wantedIDs returns the set of IDs that the options select, or nil if they do
+// not select by ID.
 func (s *session) wantedIDs() map[string]bool {
 	if len(s.IDs) == 0 && s.SurvivorsOf == nil {
 		return nil
@@ -73,21 +91,29 @@ func (s *session) wantedIDs() map[string]bool {
 	return ids
 }
 
-func (s *session) generated(ctx context.Context, ids map[string]bool) ([]*generate.Mutant, error) {
+// generated returns generated mutants. If ids or changes is not nil, it returns
+// only the mutants with those IDs, or on those lines.
+func (s *session) generated(
+	ctx context.Context, ids map[string]bool, changes *git.Changes,
+) ([]*generate.Mutant, error) {
 	req := generate.Request{
 		Operators: s.operators, Known: s.known, IDs: ids,
 		Wants: func(file string, first, last int) bool {
-			return s.changes == nil || s.changes.Touches(file, first, last)
+			return changes == nil || changes.Touches(file, first, last)
 		},
 		Takes: func(file string) bool {
 			parts := strings.Split(file, "/")
-			return !slices.Contains(parts, "testdata") && !slices.Contains(parts[:max(len(parts)-2, 0)], "vendor") && !config.Covers(s.Exclude, file) &&
-				(s.changes == nil || s.changes.Touches(file, 0, s.Program.Files[file].Token.LineCount()+1))
+			vendored := slices.Contains(parts[:max(len(parts)-2, 0)], "vendor")
+			if vendored || slices.Contains(parts, "testdata") || config.Covers(s.Exclude, file) {
+				return false
+			}
+			return changes == nil || changes.Touches(file, 0, s.Program.Files[file].Token.LineCount()+1)
 		},
 	}
 	targets := slices.DeleteFunc(slices.Clone(s.Program.Targets), func(pkg *load.Package) bool {
 		return !slices.ContainsFunc(pkg.Files, func(f *load.File) bool { return req.Takes(f.Name) })
 	})
+	// choice identifies the list in the cache. It is empty if the list cannot be cached.
 	var choice string
 	if len(s.Custom) == 0 && s.changes == nil {
 		choice = fmt.Sprintf("%q %q %v %v %#v", s.Operators, s.Exclude, ids == nil, ids, s.Config.Rules)
@@ -135,6 +161,7 @@ func (s *session) cachedOrGenerated(
 	return list.Mutants, err
 }
 
+// readSources reads the files that an extra mutant edits, and checks that the edits fit.
 func (s *session) readSources(m mutant.Mutant) error {
 	if len(m.Edits) == 0 {
 		return usagef("the mutant %q has no edit", m.ID)
@@ -149,8 +176,8 @@ func (s *session) readSources(m mutant.Mutant) error {
 	return nil
 }
 
-// shard deals the mutants out in turn, so that every shard gets its share of
-// each slow package.
+// shard returns the mutants of the selected shard. It assigns them round-robin,
+// so that every shard gets its share of each slow package.
 func (s *session) shard(list []*generate.Mutant) ([]*generate.Mutant, *mutant.Shard) {
 	if s.Shards == 0 {
 		return list, nil

@@ -151,3 +151,17 @@ func TestOptionsReachGoTest(t *testing.T) {
 	opts := mutants.Options{Tags: []string{"a", "b"}, Race: true, Short: true, BuildFlags: []string{"-x"}, TestFlags: []string{"-v"}}
 	assert.Equal(t, []string{"-tags=a,b", "-race", "-short", "-x", "-v"}, opts.GoFlags())
 }
+
+func TestARunNamesWhatItLeavesOut(t *testing.T) {
+	t.Parallel()
+	dir := modtest.New(t, selection+"-- tools/go.mod --\nmodule tools\n-- tools/t.go --\npackage t\n-- a/testdata/go.mod --\n")
+	for patterns, want := range map[string][]string{"./...": {"a/never.go", "tools"}, "./a": {"a/never.go"}, "./b": nil} {
+		result, err := mutants.List(t.Context(), mutants.Options{Dir: dir, Packages: []string{patterns}})
+		require.NoError(t, err)
+		var paths []string
+		for _, left := range result.LeftOut {
+			paths = append(paths, left.Path)
+		}
+		assert.Equal(t, want, paths, patterns)
+	}
+}

@@ -27,6 +27,8 @@ type session struct {
 	known   []string
 	rules   []*rule.Rule
 	changes *git.Changes
+	// unjudgedTests has the directories whose changed tests were not run on the merge base.
+	unjudgedTests []mutant.LeftOut
 	// verdicts is nil unless mutants are to be run. A nil cache is always empty.
 	verdicts *cache.Cache
 	// sources has the text of each file that a mutant edits.
