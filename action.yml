@@ -19,13 +19,13 @@ inputs:
       More flags, and packages. Quotes keep words together; nothing is expanded.
     default: ""
   working-directory:
-    description: The folder of the module.
+    description: The directory of the module, or one that contains several modules.
     default: .
   cache-key:
-    description: Keeps the verdicts of jobs apart. If empty, none are kept between runs.
+    description: Gives each job its own cache of verdicts. If empty, none are kept between runs.
     default: ${{ github.job }}-${{ strategy.job-index }}
 
-# Inputs reach the shell only as variables: a branch's name can hold any code.
+# Inputs reach the shell only as environment variables, because a branch's name can contain shell code.
 runs:
   using: composite
   steps:
@@ -96,7 +96,7 @@ runs:
         [ -z "$lines" ] || while IFS= read -r word; do words+=("$word"); done <<< "$lines"
         exec mutate "${words[@]}"
 
-    # Also after a failure or a timeout: the next run resumes from these.
+    # This also runs after a failure or a timeout, so that the next run can resume.
     - name: Save verdicts
       if: always() && steps.verdicts.outputs.cache-primary-key != ''
       uses: actions/cache/save@v5

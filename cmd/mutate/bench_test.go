@@ -26,7 +26,7 @@ import (
 	"github.com/redhanded-go/redhanded/mutants/report"
 )
 
-var modules = flag.String("modules", "", "more modules for BenchmarkRun, as folders with commas between them")
+var modules = flag.String("modules", "", "more modules for BenchmarkRun, as directories with commas between them")
 
 // A bench runs a real mutate on copies of modules.
 type bench struct {
@@ -44,7 +44,7 @@ func (b bench) timed(dir string, args ...string) time.Duration {
 	return b.measure(dir, args...).elapsed
 }
 
-// A usage is what a command took. Its children count only in elapsed.
+// A usage is the time and memory that a command used. Its children count only in elapsed.
 type usage struct {
 	elapsed               time.Duration
 	cpuSeconds, megabytes float64
@@ -56,7 +56,7 @@ func (b bench) measure(dir string, args ...string) (used usage) {
 	cmd.Dir, cmd.Stdout, cmd.Stderr = dir, &out, &out
 	start := time.Now()
 	require.NoError(b, cmd.Start())
-	// Until it is reaped, the system still tells its own time from its children's.
+	// Until the process is reaped, the system keeps its own time apart from its children's.
 	ended := make(chan error)
 	go func() {
 		ended <- unix.Waitid(unix.P_PID, cmd.Process.Pid, new(unix.Siginfo), unix.WEXITED|unix.WNOWAIT, nil)
@@ -77,8 +77,8 @@ func (b bench) measure(dir string, args ...string) (used usage) {
 	}
 }
 
-// copyOf returns a module at a new path, of which the build cache knows nothing.
-// source is a folder, or a package of the standard library.
+// copyOf returns a module at a new path, which the build cache has not seen.
+// source is a directory, or a package of the standard library.
 func (b bench) copyOf(source string) string {
 	dir := b.TempDir()
 	if filepath.IsAbs(source) {
@@ -114,8 +114,8 @@ func (b bench) rate(dir string, flags ...string) (rate, peak float64) {
 	return float64(len(result.Outcomes)) / used.elapsed.Seconds(), used.megabytes
 }
 
-// peerRate is that of gomutants or, without it, of the compile engine on a tenth
-// of the mutants.
+// peerRate returns the mutants a second of gomutants. If that is not installed, it
+// measures the compile engine on a tenth of the mutants.
 func (b bench) peerRate(dir string) (rate float64, peer string) {
 	if _, err := exec.LookPath("gomutants"); err != nil {
 		rate, _ = b.rate(dir, "--engine", "compile", "--shard", "0/10")

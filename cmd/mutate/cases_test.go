@@ -25,8 +25,8 @@ import (
 
 var sample = flag.Int("replay", 1, "how many verdicts of each case to check against plain go test; above 1, slow parts of cases run too")
 
-// The test binary is also the commands that cases call, so that they need no
-// more than bash, git and the usual Unix tools.
+// The test binary also acts as the commands that the cases call. The cases
+// therefore need only bash, git and the usual Unix tools.
 var commands = map[string]func(){
 	"mutate": main,
 	"jq":     func() { os.Exit(jq.Run()) },

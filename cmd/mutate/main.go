@@ -3,14 +3,14 @@
 // Usage:
 //
 //	mutate run [packages]           test the mutants
-//	mutate list [packages]          list them
-//	mutate show ID                  show one
-//	mutate exec ID -- COMMAND...    run a command on one
-//	mutate name ID NAME             write one into mutants.toml
+//	mutate list [packages]          list the mutants
+//	mutate show ID                  show a mutant
+//	mutate exec ID -- COMMAND...    run a command on a mutant
+//	mutate name ID NAME             write a mutant into mutants.toml
 //	mutate merge REPORT...          join the reports of shards
 //	mutate evidence --base REF      gather the proof that a change needs
 //
-// See docs/mutate.md for the manual.
+// See docs/tutorial.md for an introduction, and docs/mutate.md for the manual.
 package main
 
 import "github.com/redhanded-go/redhanded/mutants/cli"

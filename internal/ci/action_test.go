@@ -12,7 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-func TestNoExpressionStandsInAScript(t *testing.T) {
+func TestNoScriptContainsAnExpression(t *testing.T) {
 	steps := newRunner(t).Runs.Steps
 	require.NotEmpty(t, steps)
 	for _, s := range steps {
@@ -62,7 +62,7 @@ func TestWorkflowsPassActionlint(t *testing.T) {
 	if _, err := exec.LookPath("actionlint"); err != nil {
 		t.Skip("skipped: actionlint is not on PATH")
 	}
-	// As a local action, ours has its inputs checked too.
+	// Actionlint checks the inputs only of a local action, so the recipes are made to use one.
 	files := map[string]string{".git/HEAD": "", "action.yml": read(t, top, "action.yml")}
 	for i, recipe := range recipes(t, "runs-on:") {
 		files[fmt.Sprintf(".github/workflows/recipe-%d.yml", i)] = strings.ReplaceAll(recipe, "redhanded-go/redhanded@main", "./")

@@ -95,7 +95,8 @@ func (r runner) step(t *testing.T, name string, with map[string]string) (string,
 func (r runner) shell(t *testing.T, dir, script string, env ...string) (string, int) {
 	t.Helper()
 	cmd := exec.CommandContext(t.Context(), "bash", "--noprofile", "--norc", "-eo", "pipefail", "-c", script)
-	if cmd.Dir = dir; !filepath.IsAbs(dir) {
+	cmd.Dir = dir
+	if !filepath.IsAbs(dir) {
 		cmd.Dir = filepath.Join(r.workspace, dir)
 	}
 	cmd.Env = append(cmd.Environ(),

@@ -28,7 +28,7 @@ type mutant struct {
 	file, source                     string
 }
 
-// agrees has for each status what go test may do.
+// agrees maps each status to the results of go test that confirm it.
 var agrees = map[string][]string{
 	"Killed":       {"fails"},
 	"Timeout":      {"fails"},
@@ -37,10 +37,12 @@ var agrees = map[string][]string{
 	"CompileError": {"does not build"},
 }
 
-// Check writes up to sample of the report's generated mutants into a copy of
-// root, one by one, and runs go test with args there. It returns a line for each
-// verdict that is wrong, and how many it checked.
-func Check(ctx context.Context, report []byte, root string, sample int, args ...string) (wrong []string, checked int, err error) {
+// Check applies each of up to sample generated mutants of the report to a copy of
+// root, and runs go test with args there. It returns a line for each wrong
+// verdict, and the number of verdicts that it checked.
+func Check(
+	ctx context.Context, report []byte, root string, sample int, args ...string,
+) (wrong []string, checked int, err error) {
 	var parsed struct {
 		Files map[string]struct {
 			Source  string
@@ -53,12 +55,15 @@ func Check(ctx context.Context, report []byte, root string, sample int, args ...
 	var mutants []mutant
 	for _, name := range slices.Sorted(maps.Keys(parsed.Files)) {
 		for _, m := range parsed.Files[name].Mutants {
-			if m.file, m.source = name, parsed.Files[name].Source; m.MutatorName != "named" && agrees[m.Status] != nil {
+			m.file = name
+			m.source = parsed.Files[name].Source
+			if m.MutatorName != "named" && agrees[m.Status] != nil {
 				mutants = append(mutants, m)
 			}
 		}
 	}
-	rand.New(rand.NewPCG(1, 1)).Shuffle(len(mutants), func(i, j int) { mutants[i], mutants[j] = mutants[j], mutants[i] })
+	random := rand.New(rand.NewPCG(1, 1))
+	random.Shuffle(len(mutants), func(i, j int) { mutants[i], mutants[j] = mutants[j], mutants[i] })
 
 	scratch, err := os.MkdirTemp("", "replay")
 	if err != nil {
@@ -70,9 +75,11 @@ func Check(ctx context.Context, report []byte, root string, sample int, args ...
 		if err != nil {
 			return wrong, checked, err
 		}
-		if checked++; !slices.Contains(agrees[m.Status], outcome) {
+		checked++
+		if !slices.Contains(agrees[m.Status], outcome) {
+			at := m.Location.Start
 			wrong = append(wrong, fmt.Sprintf("%s:%d:%d %s %q is %s, but go test %s",
-				m.file, m.Location.Start.Line, m.Location.Start.Column, m.MutatorName, m.Replacement, m.Status, outcome))
+				m.file, at.Line, at.Column, m.MutatorName, m.Replacement, m.Status, outcome))
 		}
 	}
 	return wrong, checked, nil
@@ -89,14 +96,16 @@ func (m mutant) test(ctx context.Context, root, tree string, args []string) (out
 	if err := os.WriteFile(filepath.Join(tree, m.file), []byte(mutated), 0o644); err != nil {
 		return "", err
 	}
-	// Only a mutant that is said never to end is given little time.
+	// A mutant that is reported as a Timeout would use up any limit, so it gets a short one.
 	limit := 5 * time.Minute
 	if m.Status == "Timeout" {
 		limit = time.Second
 	}
 	var out strings.Builder
-	cmd := exec.Command("go", append([]string{"test", "-count=1", "-vet=off", "-timeout=" + limit.String()}, args...)...)
-	cmd.Dir, cmd.Stdout, cmd.Stderr = tree, &out, &out
+	args = append([]string{"test", "-count=1", "-vet=off", "-timeout=" + limit.String()}, args...)
+	cmd := exec.Command("go", args...)
+	cmd.Dir = tree
+	cmd.Stdout, cmd.Stderr = &out, &out
 	result, err := drain.Run(ctx, cmd, drain.MaxMemory(3<<30))
 	switch {
 	case strings.Contains(out.String(), " [build failed]") || strings.Contains(out.String(), " [setup failed]"):
@@ -107,7 +116,7 @@ func (m mutant) test(ctx context.Context, root, tree string, args []string) (out
 	return "passes", err
 }
 
-// offset counts columns in UTF-16 units.
+// offset returns the byte offset of a position, whose column counts UTF-16 units.
 func (m mutant) offset(p position) int {
 	lines := strings.SplitAfter(m.source, "\n")
 	before := utf16.Encode([]rune(lines[p.Line-1]))[:p.Column-1]

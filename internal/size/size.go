@@ -1,4 +1,4 @@
-// Package size reads an amount of memory, as a flag or a setting gives it.
+// Package size parses an amount of memory in a flag or a setting.
 package size
 
 import (
@@ -8,7 +8,7 @@ import (
 	"github.com/dustin/go-humanize"
 )
 
-// Parse returns the bytes in a size such as "2GiB", "500 MB" or "1048576".
+// Parse returns the number of bytes in a size such as "2GiB", "500 MB" or "1048576".
 func Parse(text string) (int64, error) {
 	bytes, err := humanize.ParseBytes(text)
 	if err != nil || bytes > math.MaxInt64 {

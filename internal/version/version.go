@@ -1,4 +1,4 @@
-// Package version tells which release a command was built from.
+// Package version reports which release a command was built from.
 package version
 
 import "runtime/debug"
@@ -6,8 +6,8 @@ import "runtime/debug"
 // release is set by the linker for the archives of make dist.
 var release string
 
-// String returns the release, else the module version that the go command
-// recorded, else "devel".
+// String returns the name of the release. If the linker set none, it returns the
+// module version that the go command recorded, or else "devel".
 func String() string {
 	if release != "" {
 		return release

@@ -69,8 +69,9 @@ func auditModule(ctx context.Context, run moduleRun, sample []*mutant.Outcome, r
 		case o.Status.Caught() && v.Status.Caught(), o.Status.Missed() && v.Status.Missed():
 			run.result.Audited++
 		default:
-			const format = "the audit found a difference: this run says %s, and --engine compile --no-cache says %s\n%s"
-			o.Verdict = mutant.Verdict{Status: mutant.RuntimeError, Reason: fmt.Sprintf(format, o.Status, v.Status, v.Reason)}
+			reason := fmt.Sprintf("audit: this run says %s, and --engine compile --no-cache says %s\n%s",
+				o.Status, v.Status, v.Reason)
+			o.Verdict = mutant.Verdict{Status: mutant.RuntimeError, Reason: reason}
 		}
 	}
 }

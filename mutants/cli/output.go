@@ -62,14 +62,18 @@ func (out *outputs) finish(f *optionFlags, p project, runs []moduleRun) error {
 	if err != nil {
 		return err
 	}
+	if result.Error != "" {
+		warn(result.Error)
+	}
 	toFile := func(name string) bool { return name != stdout }
 	if err := out.writeReports(result, decision, toFile); err != nil {
 		// The command now fails, so no report may say PASS. The reports that
 		// could be written are written again.
+		warn(err.Error())
 		result.Error = errors.Join(errorOf(result), err).Error()
 		decision.Ruling = mutant.NoVerdict
 		decision.Causes = append(decision.Causes, "a report could not be written")
-		_ = out.writeReports(result, decision, toFile) // the terminal report shows the error
+		_ = out.writeReports(result, decision, toFile) // the error has been reported
 	}
 
 	// If a report goes to standard output, nothing else does.

@@ -22,7 +22,7 @@ import (
 	"github.com/redhanded-go/redhanded/mutants/mutant"
 )
 
-// A browser is a tab of Chromium that notes every request and complaint.
+// A browser is a tab of Chromium that records every request and console error.
 type browser struct {
 	*testing.T
 	ctx  context.Context
@@ -77,7 +77,7 @@ func (b *browser) noted() []string {
 	return b.seen
 }
 
-// searching defines all, which finds elements inside the viewer's shadow roots.
+// searching defines the JavaScript function all, which finds elements inside the viewer's shadow roots.
 const searching = `
 function all(selector, root = document) {
   const hosts = [...root.querySelectorAll("*")].filter(e => e.shadowRoot);

@@ -15,7 +15,7 @@ func asHTML(t *testing.T, r *mutant.Result) string {
 	return written(t, func(w io.Writer) error { return report.HTML(w, r, mutant.Gate{}.Decide(r)) })
 }
 
-func TestHTMLHoldsNoMarkupOfTheUser(t *testing.T) {
+func TestHTMLEscapesTheUsersText(t *testing.T) {
 	r := marked()
 	r.Root = "/src/<b id=loose>"
 	page := asHTML(t, r)

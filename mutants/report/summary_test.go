@@ -35,7 +35,8 @@ func TestTheSummaryClaimsNoMoreThanWasCaught(t *testing.T) {
 		b.Shard, b.Elapsed = &mutant.Shard{Count: 2}, 1500*time.Millisecond
 		for i, o := range outcomes {
 			added := b.add(fmt.Sprint(i), "a.go", "F", "a", "b", o.Verdict)
-			if added.Named = o.Named; o.Accepted {
+			added.Named = o.Named
+			if o.Accepted {
 				gate.Baseline = map[string]bool{added.ID: true}
 			}
 		}

@@ -107,10 +107,16 @@ func (t terminal) section(s section) {
 	}
 }
 
-// notes writes the error that ended the run, if any, and the notes.
+// notes writes the error that ended the run, if any, and the notes. It writes
+// only the first line of the error, unless the report is verbose.
 func (t terminal) notes(r *mutant.Result) {
-	if r.Error != "" {
-		fmt.Fprintf(t, "\n%s\n", Printable(strings.TrimSpace(r.Error)))
+	for i, line := range lines(r.Error) {
+		if i == 0 {
+			fmt.Fprintln(t)
+		} else if !t.Verbose {
+			break
+		}
+		fmt.Fprintln(t, t.paint(plain, line))
 	}
 	for i, n := range notes(r) {
 		if i == 0 {

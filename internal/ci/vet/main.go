@@ -1,7 +1,7 @@
 // Vet type-checks packages from source, and runs the analyzers of go vet on them.
 //
 // For another system, go vet first compiles every dependency, which takes six
-// times as long. Build this for the host, and run it with GOOS set.
+// times as long. Build this program for the host, and run it with GOOS set.
 package main
 
 import (

@@ -86,7 +86,8 @@ func parseEntry(id, line string) *entry {
 	if parts == nil {
 		return nil
 	}
-	e := &entry{id: id, file: parts[1], function: function{path.Dir(parts[1]), parts[2]}, change: parts[3], rest: parts[4]}
+	e := &entry{id: id, file: parts[1], change: parts[3], rest: parts[4]}
+	e.function = function{path.Dir(e.file), parts[2]}
 	if mark := fingerprintMark.FindStringSubmatch(e.rest); mark != nil {
 		e.fingerprint = mark[1]
 	}
@@ -120,7 +121,8 @@ func (f *File) match(r *mutant.Result, src *source) map[string]*entry {
 	matches := map[string]*entry{}
 	successors := map[function]function{}
 	for _, m := range unlisted {
-		change, now := text.Change(m.Before, m.After), functionOf(m)
+		now := functionOf(m)
+		change := text.Change(m.Before, m.After)
 		key := withoutCallees(change)
 		i := slices.IndexFunc(byChange[key], func(e *entry) bool {
 			if successor, known := successors[e.function]; known && successor != now {
@@ -151,7 +153,8 @@ func (s *source) sameMutant(e *entry, m mutant.Mutant, change string) bool {
 	if e.fingerprint == "" && e.file != m.Edits[0].File && e.name != m.Func {
 		return false
 	}
-	return slices.EqualFunc(callee.FindAllString(e.change, -1), callee.FindAllString(change, -1), func(old, now string) bool {
+	oldCallees, callees := callee.FindAllString(e.change, -1), callee.FindAllString(change, -1)
+	return slices.EqualFunc(oldCallees, callees, func(old, now string) bool {
 		return old == now || s.renamed(strings.TrimSuffix(old, "("), strings.TrimSuffix(now, "("))
 	})
 }

@@ -26,7 +26,7 @@ echo it broke >&2
 exit 128
 `
 
-// An answer that was taken for empty would say that nothing has changed.
+// If a failure were treated as empty output, it would look as if nothing had changed.
 func TestAnyFailureOfGitIsAnError(t *testing.T) {
 	r := newRepo(t, "api/a.go", "lib/a.go")
 	r.edit("api/a.go", 1)

@@ -33,7 +33,7 @@ finish() {
   ((status == $1)) || fail "exit $status, want $1"
   checksums | diff "$ASIDE/checksums" - || fail "the tree was changed"
   if ((status == killed)); then
-    # Nobody is left to wait for the supervisors, which end by themselves.
+    # The killed mutate cannot wait for its supervisors. They end by themselves.
     until [[ -z $(running) ]]; do sleep 0.05; done
     return
   fi
