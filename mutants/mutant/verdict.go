@@ -63,4 +63,11 @@ type Outcome struct {
 	Verdict
 	// Accepted reports whether a baseline lists the mutant. [Gate.Accept] sets it.
 	Accepted bool
+	// Gap is the rank of the mutant's [Gap], from 1. It is 0 unless the mutant
+	// is generated and the tests missed it.
+	Gap int
+	// Leads reports whether the mutant is the easiest in its gap to understand.
+	Leads bool
+	// Advice says what a test needs in order to kill the mutant. It may be empty.
+	Advice string
 }

@@ -85,6 +85,9 @@ type jsonDetail struct {
 	Named     *jsonNamed `json:"named,omitempty"`
 	Unmet     []string   `json:"unmet,omitempty"`
 	Accepted  bool       `json:"accepted,omitempty"`
+	Gap       int        `json:"gap,omitempty"`
+	Leads     bool       `json:"leads,omitempty"`
+	Advice    string     `json:"advice,omitempty"`
 	Flaky     bool       `json:"flaky,omitempty"`
 }
 

@@ -78,6 +78,9 @@ func encodeMutant(o mutant.Outcome, all sources, tests testIDs) jsonMutant {
 		CoveredBy:    tests.of(o.CoveredBy),
 		Detail:       jsonDetail{Func: o.Func, Unmet: o.Unmet, Accepted: o.Accepted, Flaky: o.Flaky},
 	}
+	m.Detail.Gap = o.Gap
+	m.Detail.Leads = o.Leads
+	m.Detail.Advice = o.Advice
 	if o.Before != all[first.File].text[first.Start:first.End] {
 		m.Detail.Before = new(o.Before)
 	}

@@ -107,6 +107,9 @@ func (d decoder) outcome(file string, m jsonMutant) (o mutant.Outcome, err error
 	o.Verdict = mutant.Verdict{Status: mutant.Status(m.Status), Reason: m.StatusReason, Unmet: m.Detail.Unmet}
 	o.Flaky = m.Detail.Flaky
 	o.Accepted = m.Detail.Accepted
+	o.Gap = m.Detail.Gap
+	o.Leads = m.Detail.Leads
+	o.Advice = m.Detail.Advice
 	if !slices.Contains(statuses, o.Status) {
 		return o, fmt.Errorf("unknown status %q", m.Status)
 	}
