@@ -1,6 +1,7 @@
 package tree
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -268,8 +269,9 @@ func (c *Copy) create(name string, e entry) error {
 		}
 		defer c.watch.add(path, name)
 		return os.Chmod(path, e.mode.Perm())
-	case e.text != nil:
-		return errors.Join(WriteFile(path, []byte(*e.text), e.mode), os.Chtimes(path, e.modified, e.modified))
+	case e.text != nil || e.pinned != nil:
+		data := []byte(*cmp.Or(e.text, e.pinned))
+		return errors.Join(WriteFile(path, data, e.mode), os.Chtimes(path, e.modified, e.modified))
 	case e.shared && c.snapshot.store != nil && c.snapshot.store.link(name, path, fetch):
 		return nil
 	}

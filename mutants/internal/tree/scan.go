@@ -95,7 +95,7 @@ func (s *scanner) scan(dirs []string, outer bool) error {
 
 // scanDirectory lists the entries of dir, and returns the subdirectories to scan next.
 func (s *scanner) scanDirectory(dir string, outer bool) (subdirs []string, err error) {
-	if outer && s.outer.plus(0).exceeds(maxOuter) {
+	if outer && !s.hasRoom(0) {
 		s.Omitted = append(s.Omitted, dir)
 		return nil, nil
 	}
@@ -111,7 +111,7 @@ func (s *scanner) scanDirectory(dir string, outer bool) (subdirs []string, err e
 		case d.Name() == ".git":
 			err = s.addGit(path)
 		case slices.Contains(s.modules, path) || d.IsDir() && scratchName.MatchString(d.Name()):
-		case outer && !d.IsDir() && s.outer.plus(info.Size()).exceeds(maxOuter):
+		case outer && !d.IsDir() && !s.hasRoom(info.Size()):
 			s.Omitted = append(s.Omitted, path)
 		default:
 			err = s.addFile(path, info, outer)
@@ -124,6 +124,14 @@ func (s *scanner) scanDirectory(dir string, outer bool) (subdirs []string, err e
 		}
 	}
 	return subdirs, nil
+}
+
+// hasRoom reports whether one more file from outside the modules may be copied.
+// Little is copied from a repository that ignores the module, as one for the
+// user's home directory does.
+func (s *scanner) hasRoom(size int64) bool {
+	total := s.outer.plus(size)
+	return !total.exceeds(maxPrivate) || !total.exceeds(maxOuter) && !s.isIgnored(s.modules[0])
 }
 
 // unreadable reports whether an error means that tests could not read the file either.

@@ -44,6 +44,8 @@ type entry struct {
 	inside bool
 	// text, if it is not nil, is used in place of the contents of the user's file.
 	text *string
+	// pinned, if it is not nil, is what the user's file contained when the run began.
+	pinned *string
 	// outer is set for what is in the repository but outside the modules.
 	outer bool
 	// shared is set for a file that copies may share. See [Snapshot.Share].
@@ -94,6 +96,16 @@ func (e entry) matches(info fs.FileInfo) bool {
 
 // Rewrite makes every copy have text in place of the user's file at path.
 func (s *Snapshot) Rewrite(path, text string) { s.add(s.Rel(path), written(text)) }
+
+// Pin records the text that the user's file at path had when the run began. A copy
+// that is made or repaired later gets that text, even if the user has edited the
+// file since. Pin must not be called while a copy is in use.
+func (s *Snapshot) Pin(path, text string) {
+	if e := s.entries[s.Rel(path)]; e.mode.IsRegular() && e.size > 0 && e.size == int64(len(text)) {
+		e.pinned = &text
+		s.entries[s.Rel(path)] = e
+	}
+}
 
 // written returns the entry for a generated file. Its time is in the past, so
 // that a later write changes it. The time is also new for each call, because the

@@ -34,8 +34,9 @@ type store struct {
 func (s *Snapshot) Share(dir string) {
 	for _, e := range s.entries {
 		if e.shared {
-			s.store = &store{dir: dir, snapshot: s, watch: newWatcher(), stored: map[string]bool{}}
-			s.store.isWritten = map[string]bool{}
+			s.store = &store{
+				dir: dir, snapshot: s, watch: newWatcher(), stored: map[string]bool{}, isWritten: map[string]bool{},
+			}
 			return
 		}
 	}

@@ -96,4 +96,7 @@ func TestBeyondTheLimitsIgnoredAndLargeFilesAreOmittedFirst(t *testing.T) {
 	s := largeRepository(t, 6, "head -c 2000 /dev/zero > large")
 	assert.Equal(t, []string{filepath.Join(s.Base, "large"), filepath.Join(s.Base, "build")}, s.Omitted)
 	assert.Subset(t, s.Names(), []string{"contract/deep/limit.txt", ignoredFile})
+
+	s = largeRepository(t, 100, "echo '*' > .gitignore")
+	assert.Contains(t, s.Omitted, filepath.Join(s.Base, "contract"), "the module is not part of the repository")
 }

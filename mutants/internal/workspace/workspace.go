@@ -130,6 +130,10 @@ func (w *Workspace) load(ctx context.Context) (err error) {
 		return err
 	}
 	w.Effects = effects.New(w.Program)
+	// A worker that starts late must have the same source as the first.
+	for name, f := range w.Program.Files {
+		w.Pool.Snapshot().Pin(filepath.Join(w.Project.Root, filepath.FromSlash(name)), f.Text)
+	}
 	// Type-checking a package that uses cgo may include a header from outside the module.
 	if slices.ContainsFunc(slices.Collect(maps.Values(w.Program.Files)), importsC) {
 		return first.Prepare()
