@@ -91,6 +91,7 @@ func TestTheLogShowsWhatTheProcessDid(t *testing.T) {
 			"TestChdir":     "stat data, open data/target",
 			"TestSyscall":   "open data/target",
 			"TestWrite":     "truncate new, write data/log, stat lock, write lock, write data/target, open data/target",
+			"TestMkdir":     "write made, write data, stat no/parent, write no/parent",
 			"TestRename":    "stat from, write from, stat to, write to",
 			"TestEnviron":   "environ",
 			"TestStart":     "exec data/program",

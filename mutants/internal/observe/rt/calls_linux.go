@@ -21,6 +21,7 @@ type pathCall struct {
 const (
 	looks    = iota + 1 // reads the attributes of the file, or finds that it is missing
 	enters              // changes the working directory
+	makesDir            // creates a directory
 	modifies            // creates, removes or alters the file
 	opens               // opens the file, with the flags in the next argument
 	opensAny            // opens the file, perhaps for both reading and writing
@@ -45,7 +46,7 @@ var pathCalls = [...]pathCall{
 	sysFchmodat2:           {modifies, 2, 0, true},
 	syscall.SYS_FCHOWNAT:   {modifies, 2, 0, true},
 	syscall.SYS_LINKAT:     {modifies, 2, 4, true},
-	syscall.SYS_MKDIRAT:    {modifies, 2, 0, true},
+	syscall.SYS_MKDIRAT:    {makesDir, 2, 0, true},
 	syscall.SYS_MKNODAT:    {modifies, 2, 0, true},
 	syscall.SYS_RENAMEAT:   {modifies, 2, 4, true},
 	syscall.SYS_SYMLINKAT:  {modifies, 3, 0, true},
@@ -108,6 +109,13 @@ func observePaths(action uint8, first, second pathArg, flags, fd int, errno sysc
 			logPathAt("stat", atCwd, "")
 		} else {
 			first.log("stat")
+		}
+	case makesDir:
+		// Unless the call fails in another way, the directory is there afterwards, whatever was there before.
+		if errno == 0 || errno == syscall.EEXIST {
+			first.log("write")
+		} else {
+			first.logChange()
 		}
 	case modifies:
 		first.logChange()

@@ -21,7 +21,7 @@ var archPathCalls = [...]pathCall{
 	syscall.SYS_CHOWN:      {modifies, 1, 0, false},
 	syscall.SYS_LCHOWN:     {modifies, 1, 0, false},
 	syscall.SYS_LINK:       {modifies, 1, 2, false},
-	syscall.SYS_MKDIR:      {modifies, 1, 0, false},
+	syscall.SYS_MKDIR:      {makesDir, 1, 0, false},
 	syscall.SYS_MKNOD:      {modifies, 1, 0, false},
 	syscall.SYS_RENAME:     {modifies, 1, 2, false},
 	sysRenameat2:           {modifies, 2, 4, true},
