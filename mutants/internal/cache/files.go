@@ -39,6 +39,9 @@ func (h *hasher) file(name string) string {
 	return h.once("file "+name, func() string {
 		path := h.path(name)
 		info, err := os.Stat(path)
+		if err == nil && info.Mode().IsRegular() && tree.IsOwnOutput(info) {
+			return "output" // mutate is writing to it
+		}
 		outside := filepath.IsAbs(name)
 		if !outside {
 			link, _ := os.Lstat(path)
