@@ -57,6 +57,11 @@ func (all *controls) of(suite *Suite, tests []int, spec runner.Spec) *control {
 	return all.bySpec[spec]
 }
 
+// slowBaseline is the time above which a suite's baseline serves as the first control
+// of its full runs. Tracing makes the baseline slower and so the limits longer, which
+// is why a quicker suite gets a control of its own.
+const slowBaseline = 500 * time.Millisecond
+
 // usable makes the first run of c unless it has been made, and reports whether it
 // passed. A part of a suite may fail because it needs tests that are left out.
 func (j *Judge) usable(ctx context.Context, run runner.Func, c *control) (ok bool, err error) {
@@ -64,9 +69,7 @@ func (j *Judge) usable(ctx context.Context, run runner.Func, c *control) (ok boo
 	defer c.mu.Unlock()
 	switch s := c.suite; {
 	case c.first != nil:
-	case s != nil && c.isFullRun() && !c.spec.Verbose && !j.Reference && s.Baseline.Wall > time.Second:
-		// The baseline is a full run that passed. Tracing makes it slower and so the
-		// limits longer, which is why a quick suite gets a control of its own.
+	case s != nil && c.isFullRun() && !c.spec.Verbose && !j.Reference && s.Baseline.Wall > slowBaseline:
 		c.first = s.Baseline
 	case c.isFullRun() || c.spec.Verbose:
 		c.first, err = j.runControl(ctx, run, c, j.request(c, nil)) // no other run can take its place

@@ -111,6 +111,11 @@ func (s *Suite) precedes(a, b int) bool {
 // WithSetup returns the tests together with their setup tests, in order. A setup
 // test of t precedes t and changes something that t uses, or has t's name.
 func (s *Suite) WithSetup(tests []int) []int {
+	return s.withSetup(tests, func(effects.Resource) bool { return true })
+}
+
+// withSetup is WithSetup for only those resources that matter.
+func (s *Suite) withSetup(tests []int, matters func(effects.Resource) bool) []int {
 	deps := s.Dependencies()
 	chosen := map[int]bool{}
 	// scanned holds, for each resource, the user whose setup tests were last looked for.
@@ -124,7 +129,8 @@ func (s *Suite) WithSetup(tests []int) []int {
 		chosen[test] = true
 		queue = append(queue, deps.SameName[test]...)
 		for _, resource := range deps.Uses[test] {
-			if user, ok := scanned[resource]; ok && s.Trace.Tests[user].End >= s.Trace.Tests[test].End {
+			user, seen := scanned[resource]
+			if !matters(resource) || seen && s.Trace.Tests[user].End >= s.Trace.Tests[test].End {
 				continue
 			}
 			scanned[resource] = test

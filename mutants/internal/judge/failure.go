@@ -112,13 +112,16 @@ func (a *attempt) repeatFailure(c *control, first *runner.Result, killers []int)
 
 // repeats returns how many more times a failure must happen.
 func (a *attempt) repeats(c *control, first *runner.Result) int {
-	switch {
-	case !a.mutant.Erratic && !a.verdict.Flaky && !a.health.isFlaky(c.suite, first):
-		return 1
-	case first.OverTime || first.OverMemory:
-		return 2 // these runs are slow
+	times := 1
+	if a.verdict.Flaky || a.health.isFlaky(c.suite, first) {
+		times = manyRuns
+	} else if a.mutant.Erratic {
+		times = manyRuns / 2
 	}
-	return manyRuns
+	if first.OverTime || first.OverMemory {
+		return min(times, 2) // these runs are slow
+	}
+	return times
 }
 
 // narrowed returns the control for the first repeat of a failure in c.

@@ -172,11 +172,14 @@ func TestKilledBy(t *testing.T) {
 		"it does not exist": {"Test7", func(runner.Request, []int) bool { return false }, mutant.Survived, "does not exist"},
 		"it needs an earlier test": {"Test1", func(req runner.Request, tests []int) bool { return req.Mutant != nil || len(tests) == 1 },
 			mutant.Killed, ""},
+		"it fails only without its setup test": {"Test1", func(req runner.Request, tests []int) bool { return req.Mutant != nil && len(tests) == 1 },
+			mutant.Survived, "only by itself"},
 		"it fails only under -v": {"Test1", func(req runner.Request, _ []int) bool { return req.Mutant != nil && req.Verbose },
 			mutant.Survived, "only under -v"},
 	} {
 		f := newFake(t, 3)
 		f.mutant.Named, f.mutant.Switched = &mutant.Named{KilledBy: []string{c.killedBy}}, false
+		f.makeSetup(0, 1)
 		f.respond = func(req runner.Request, tests []int) *runner.Result {
 			if slices.Contains(tests, 1) && c.fails(req, tests) {
 				return failing(1)

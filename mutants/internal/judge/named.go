@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/redhanded-go/redhanded/mutants/internal/effects"
 	"github.com/redhanded-go/redhanded/mutants/internal/runner"
 	"github.com/redhanded-go/redhanded/mutants/internal/worker"
 	"github.com/redhanded-go/redhanded/mutants/mutant"
@@ -19,7 +20,7 @@ type Custom struct {
 }
 
 // byNamedTests judges a mutant that has killed_by. The user has named those tests,
-// so a failure of one of them counts even without the tests that precede it.
+// so a failure of one of them counts without a full run. That spares a slow suite.
 func (a *attempt) byNamedTests(hints []Hint) error {
 	named, caught, err := a.askKillers(func(name string) (controls []*control) {
 		for _, s := range a.mutant.Suites {
@@ -152,21 +153,28 @@ func (a *attempt) askKiller(name string, controls []*control) (answer, error) {
 		if problem = whyNotFailed(name, c.first, result); problem != "" {
 			continue
 		}
-		repeated, err := a.failsQuietly(c, result)
+		repeated, err := a.repeatsAsInGoTest(c, result)
 		if err != nil || repeated {
 			return answer{control: c, failed: result}, err
 		}
-		problem = "fails with the mutant only sometimes, or only under -v"
+		problem = "fails with the mutant only sometimes, only by itself, or only under -v"
 	}
 	return answer{problem: problem}, nil
 }
 
-// failsQuietly reports whether the failure of a verbose run repeats without -v,
-// which is how go test runs by default.
-func (a *attempt) failsQuietly(verbose *control, first *runner.Result) (bool, error) {
-	spec := verbose.spec
+// repeatsAsInGoTest reports whether the failure of a verbose run of a killed_by test
+// repeats in a run that is closer to go test's. That run is not verbose, and it has
+// the earlier tests that set the package-level variables which the test uses.
+func (a *attempt) repeatsAsInGoTest(verbose *control, first *runner.Result) (bool, error) {
+	s, tests, spec := verbose.suite, verbose.tests, verbose.spec
 	spec.Verbose = false
-	c := a.controls.of(verbose.suite, verbose.tests, spec)
+	if s != nil && s.CanSelect() {
+		isVariable := func(r effects.Resource) bool { return r.Package == "" }
+		if withSetup := s.withSetup(tests, isVariable); len(withSetup) > len(tests) {
+			tests, spec = withSetup, a.selection(s, withSetup)
+		}
+	}
+	c := a.controls.of(s, tests, spec)
 	if usable, err := a.usable(a.ctx, a.run, c); !usable {
 		return false, err
 	}

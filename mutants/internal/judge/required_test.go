@@ -1,6 +1,7 @@
 package judge
 
 import (
+	"go/token"
 	"slices"
 	"testing"
 
@@ -23,7 +24,7 @@ func (f *fake) reachOnly(test int, reach weave.Reach) {
 
 // makeSetup makes the first test change something that the second uses.
 func (f *fake) makeSetup(first, second int) {
-	resource := effects.Resource{Package: testName(first)}
+	resource := effects.Resource{Variable: token.Pos(first + 1)}
 	f.deps.ChangedBy[resource] = []int{first}
 	f.deps.Uses[second] = append(f.deps.Uses[second], resource)
 }
