@@ -174,7 +174,7 @@ func (u use) ofArgument(call *ast.CallExpr) access {
 	case *types.Func:
 		switch {
 		case callee.Signature().Recv() != nil:
-			reading = callee.Name() == "Write" && holdsValues(u.info.TypeOf(e)) // as io.Writer demands
+			// Even a Write method may change its argument once a mutant drops a copy.
 		case callee.Pkg().Path() == "bytes":
 			reading = holdsValues(u.info.TypeOf(e)) && (at > 0 || isValue(u.info.TypeOf(call)))
 		default:

@@ -92,7 +92,7 @@ var dependencyCases = map[string]struct {
 	"a slice put in another":        {"var s = []int{1}", "append([][]int{}, s)[0][0] = 2", "t.Log(s[0])", shared},
 	"pointers that are copied":      {"var s = []*int{new(int)}", "*append([]*int{}, s...)[0] = 2", "t.Log(*s[0])", setup},
 	"pointers that are cloned":      {"var s = []*int{new(int)}", "*slices.Clone(s)[0] = 2", "t.Log(*s[0])", setup},
-	"a slice that is written":       {`var s = []byte("x")`, "new(bytes.Buffer).Write(s)", "t.Log(s[0])", apart},
+	"a slice that is written":       {`var s = []byte("x")`, "new(bytes.Buffer).Write(s)", "t.Log(s[0])", shared},
 	"a slice that is read into":     {`var s = []byte("x")`, "new(bytes.Buffer).Read(s)", "t.Log(s[0])", shared},
 	"a map of pointers":             {"var m = map[int]*int{}", "for _, p := range m { *p++ }", "t.Log(len(m))", setup},
 	"a map by pointers":             {"var m = map[*int]int{}", "for p := range m { *p++ }", "t.Log(len(m))", setup},

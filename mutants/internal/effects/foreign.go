@@ -24,17 +24,15 @@ var statelessPackages = []string{
 
 // statelessMembers are the harmless parts of other packages.
 var statelessMembers = names{
-	"os":        {"Exit", "Stdout", "Stderr", "Err", "Is"},
-	"sync":      {"Lock", "Unlock", "RLock", "RUnlock", "Do", "Once", "Get", "Put", "Load", "Store"},
-	"math/rand": {"New"}, "math/rand/v2": {"New"},
+	"os":           {"Exit", "Stdout", "Stderr", "Err", "Is"},
+	"sync":         {"Lock", "Unlock", "RLock", "RUnlock", "Do", "Once", "Get", "Put", "Load", "Store"},
+	"math/rand":    {"New"},
+	"math/rand/v2": {"New"},
 	"testing": {
 		"Log", "Error", "Fatal", "Fail", "Skip", "Helper", "Name", "Run", "Cleanup", "Parallel", "Short", "Verbose",
 		"AllocsPerRun", "TempDir", "Add", "Fuzz",
 	},
-	"time": {
-		"Now", "Since", "Until", "Sleep", "Date", "Unix", "Parse", "Format", "FixedZone", "UTC", "Local", "Add", "Sub",
-		"Equal", "Before", "String", "IsZero", "Zone", "In",
-	},
+	"time":                                {"Now", "Since", "Until", "Sleep", "Date", "Unix", "Parse", "FixedZone", "UTC", "Local"},
 	"github.com/stretchr/testify/assert":  assertions,
 	"github.com/stretchr/testify/require": assertions,
 }
@@ -64,7 +62,8 @@ func (u use) addForeign(obj types.Object, to accessSet) {
 	switch {
 	case !isFunc && u.part().assigned():
 		to.add(process, assigns)
-	case isStateless(pkg) || statelessMembers.has(pkg, name) || isMethod && strings.HasPrefix(pkg, "math/rand"):
+	case isStateless(pkg) || statelessMembers.has(pkg, name):
+	case isMethod && (pkg == "time" || strings.HasPrefix(pkg, "math/rand")):
 	case readers.has(pkg, name) || pkg == "os" && name == "Open":
 		to.add(Resource{Package: "os"}, reads)
 	default:
