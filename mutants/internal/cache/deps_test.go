@@ -79,6 +79,8 @@ go 1.24
 require example.com/dep v0.0.0
 
 replace example.com/dep => ./dep
+-- .git/HEAD --
+ref: refs/heads/main
 -- dep/go.mod --
 module example.com/dep
 `
