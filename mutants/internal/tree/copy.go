@@ -22,8 +22,9 @@ type Copy struct {
 	overlay  *Overlay
 	// applied has the entries that the overlay replaces or adds.
 	applied map[string]entry
-	// saved has the entries that an overlay has replaced at some time, with their
-	// text. They can be restored even if the user has edited the original.
+	// saved has the entries that differ from the snapshot's. Among them are those
+	// that an overlay has replaced, with their text, so that they can be restored
+	// even if the user has edited the original.
 	saved map[string]entry
 	// absent has the files that could not be read when the copy was filled.
 	absent map[string]bool
@@ -259,7 +260,7 @@ func (c *Copy) target(link entry) string {
 
 func (c *Copy) create(name string, e entry) error {
 	path := filepath.Join(c.Dir, name)
-	fetch := func(to string) error { return c.fetch(name, e, to) }
+	fetch := func(to string) error { return c.fetch(name, e, to, false) }
 	switch {
 	case e.mode.Type() == fs.ModeSymlink:
 		return os.Symlink(c.target(e), path)
@@ -275,7 +276,7 @@ func (c *Copy) create(name string, e entry) error {
 	case e.shared && c.snapshot.store != nil && c.snapshot.store.link(name, path, fetch):
 		return nil
 	}
-	err := fetch(path)
+	err := c.fetch(name, e, path, c.filling)
 	if errors.Is(err, errUnreadable) {
 		c.absent[name] = true
 		return nil
@@ -285,14 +286,15 @@ func (c *Copy) create(name string, e entry) error {
 
 var errUnreadable = errors.New("the file cannot be read")
 
-// fetch copies the user's file to the path to.
-func (c *Copy) fetch(name string, e entry, to string) error {
+// fetch copies the user's file to the path to. Unless mayDiffer is set, it is an
+// error if the file has changed since it was listed.
+func (c *Copy) fetch(name string, e entry, to string, mayDiffer bool) error {
 	if e.size == 0 {
 		// The original is not needed. It may be a log that is growing, as with "| tee run.log".
 		return errors.Join(WriteFile(to, nil, e.mode), os.Chtimes(to, e.modified, e.modified))
 	}
 	from, err := os.Open(filepath.Join(c.snapshot.Base, name))
-	if errors.Is(err, fs.ErrPermission) || errors.Is(err, fs.ErrNotExist) && c.filling {
+	if errors.Is(err, fs.ErrPermission) || errors.Is(err, fs.ErrNotExist) && mayDiffer {
 		return errUnreadable
 	} else if err != nil {
 		return err
@@ -302,11 +304,18 @@ func (c *Copy) fetch(name string, e entry, to string) error {
 	if err != nil {
 		return err
 	}
-	if !c.filling && !e.matches(info) {
+	if !mayDiffer && !e.matches(info) {
 		return fmt.Errorf("%s was changed during the run: run again", from.Name())
 	}
-	if err := write(to, e.mode, func(f *os.File) error { _, err := io.Copy(f, from); return err }); err != nil {
+	var size int64
+	if err := write(to, e.mode, func(f *os.File) (err error) { size, err = io.Copy(f, from); return err }); err != nil {
 		return err
+	}
+	if size != e.size {
+		// Remember the size, or the next repair would take the file for damaged.
+		e.size = size
+		e.shared = false
+		c.saved[name] = e
 	}
 	return os.Chtimes(to, e.modified, e.modified)
 }

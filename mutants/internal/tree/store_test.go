@@ -100,3 +100,15 @@ func TestBeyondTheLimitsIgnoredAndLargeFilesAreOmittedFirst(t *testing.T) {
 	s = largeRepository(t, 100, "echo '*' > .gitignore")
 	assert.Contains(t, s.Omitted, filepath.Join(s.Base, "contract"), "the module is not part of the repository")
 }
+
+// A server's log in an ignored directory must not end the run.
+func TestAFileMayGrowBeforeItIsCopied(t *testing.T) {
+	s := largeRepository(t, 100, "")
+	shell(t, s.Base, "echo more >> "+ignoredFile)
+	c := newCopy(t, s)
+	assert.False(t, c.Disturbed())
+	shell(t, s.Base, "echo more >> "+ignoredFile)
+	shell(t, c.Dir, "touch "+ignoredFile+".new")
+	require.NoError(t, c.Reset(nil))
+	assert.Equal(t, "-rw-r--r-- old\nmore\n", contents(t, c.Dir)[ignoredFile])
+}
