@@ -25,6 +25,9 @@ func (a *attempt) verifyFailure(c *control, first *runner.Result) (outcome, erro
 	if err != nil {
 		return inconclusive, err
 	}
+	if last == nil && (first.OverTime || first.Recorded.OverSteps || machineMayBeToBlame(c, first)) {
+		return passed, nil // the mutant is only slow, or the machine was in trouble
+	}
 	if last == nil {
 		return passed, a.explainFailure(c, first, killers)
 	}
@@ -161,6 +164,10 @@ func (a *attempt) failsAgain(c *control, first *runner.Result, times int) (last 
 			return nil, err
 		}
 		req.Limits.Time = max(req.Limits.Time, 10*control.Wall)
+	}
+	if first.OverTime && first.CPU > 2*c.first.CPU+50*time.Millisecond && a.Limits.Time == 0 {
+		// The run was still working. Give it back the time in which it had no processor.
+		req.Limits.Time *= min(max(first.Wall/first.CPU, 1), 8)
 	}
 	for range times {
 		if last, err = a.start(req); err != nil || !last.Failed() {

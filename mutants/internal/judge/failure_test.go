@@ -117,6 +117,21 @@ func TestAFailureOfTheMachineNeedsAControlBeforeItsRepeat(t *testing.T) {
 	}
 }
 
+func TestASlowMutantOnABusyMachineSurvives(t *testing.T) {
+	f := newFake(t, 1)
+	f.respond = func(req runner.Request, _ []int) *runner.Result {
+		// The mutant needs a second of CPU time, and gets a quarter of a processor.
+		if req.Mutant == nil || req.Limits.Time > 4*time.Second {
+			return passing()
+		}
+		result := failing()
+		result.OverTime, result.Wall, result.CPU = true, req.Limits.Time, req.Limits.Time/4
+		return result
+	}
+	assert.Equal(t, mutant.Verdict{Status: mutant.Survived, Reason: "it differed and no test noticed"}, f.judge())
+	assert.Empty(t, f.flaky)
+}
+
 func TestHowAFailedRunIsReported(t *testing.T) {
 	fatal := func(text string) func(*runner.Result) {
 		return func(r *runner.Result) { r.ExitCode, r.Fatal = 2, text }
