@@ -130,7 +130,7 @@ func (j *Judge) fingerprint(ctx context.Context, run runner.Func, c *control, n,
 // request returns the request for a run of c. If m is nil, the run is a control.
 func (j *Judge) request(c *control, m *Mutant) runner.Request {
 	req := runner.Request{Spec: c.spec, Limits: j.limits(c, m != nil), Serial: j.health.isSerial(c.suite)}
-	if m != nil && c.spec.Woven && !contendsForCounters(c.first) {
+	if m != nil && c.spec.Woven {
 		// A finite mutant is a Timeout only if it is several times slower.
 		req.Budget = weave.Budget{
 			Steps:   c.first.Recorded.Steps,
@@ -141,15 +141,8 @@ func (j *Judge) request(c *control, m *Mutant) runner.Request {
 	return req
 }
 
-// contendsForCounters reports whether a run kept several processors busy for long.
-// Goroutines that share step counters make such a run several times slower, so it
-// is bounded by time alone.
-func contendsForCounters(control *runner.Result) bool {
-	return control.Wall > time.Second && control.CPU > control.Wall*5/4
-}
-
-// timeLimit returns the limit for a run that took the given time without a mutant.
-func timeLimit(unmutated time.Duration) time.Duration { return 2*time.Second + 10*unmutated }
+// TimeLimit returns the limit for a run that took the given time without a mutant.
+func TimeLimit(unmutated time.Duration) time.Duration { return 2*time.Second + 10*unmutated }
 
 func (j *Judge) limits(c *control, mutated bool) worker.Limits {
 	limits := j.Limits
@@ -158,16 +151,16 @@ func (j *Judge) limits(c *control, mutated bool) worker.Limits {
 	}
 	switch {
 	case !mutated && c.suite != nil:
-		limits.Time = max(time.Minute, 3*timeLimit(c.suite.Baseline.Wall))
+		limits.Time = max(time.Minute, 3*TimeLimit(c.suite.Baseline.Wall))
 	case !mutated:
 		limits.Time = max(limits.Time, runner.DefaultTimeout)
 	case limits.Time > 0:
 	case c.suite == nil:
-		limits.Time = time.Minute + timeLimit(c.first.Wall) // the command may have to build the mutant
+		limits.Time = time.Minute + TimeLimit(c.first.Wall) // the command may have to build the mutant
 	case c.suite.Spawns && (!c.spec.Woven || c.spec.SourceOnDisk):
-		limits.Time = 15*time.Second + timeLimit(c.first.Wall) // the tests may have to build the mutant
+		limits.Time = 15*time.Second + TimeLimit(c.first.Wall) // the tests may have to build the mutant
 	default:
-		limits.Time = timeLimit(c.first.Wall)
+		limits.Time = TimeLimit(c.first.Wall)
 	}
 	// The peak is that of one process, and the limit is on all of a run's processes.
 	switch {

@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/redhanded-go/redhanded/mutants/internal/runner"
-	"github.com/redhanded-go/redhanded/mutants/internal/weave"
 	"github.com/redhanded-go/redhanded/mutants/mutant"
 )
 
@@ -154,7 +153,7 @@ func (a *attempt) failsAgain(c *control, first *runner.Result, times int) (last 
 	if first.Recorded.OverSteps {
 		// The first run has shown that the mutant is slow. The repeat only has to
 		// show that it takes too many steps again.
-		req.Budget = weave.Budget{Steps: c.first.Recorded.Steps, CPU: time.Millisecond}
+		req.Budget.CPU, req.Budget.Elapsed = time.Millisecond, 0
 	}
 	if c.suite == nil || c.suite.SharesOutside || req.Serial || machineMayBeToBlame(c, first) {
 		// The machine may be overloaded, or an earlier run may have left something behind.

@@ -71,7 +71,7 @@ func (f *file) insert(at token.Pos, statements string) {
 // step returns a statement that counts a step on a new counter.
 func (f *file) step() string {
 	f.woven.counters++
-	return fmt.Sprintf("if %s.Stepping { %[1]s.Step(%d) };", f.woven.name, f.woven.counters-1)
+	return fmt.Sprintf("%s.Step(%d);", f.woven.name, f.woven.counters-1)
 }
 
 // notes returns a statement that notes a new place, and the values of those

@@ -36,7 +36,6 @@ func (m Mode) Settings() Settings { return fmt.Appendf(nil, "%d 0 0 0 ", rt.Coun
 
 // A Budget says when a mutant counts as endless. It must first take stepFactor
 // times the Steps in one loop or function, and then use up both CPU and Elapsed.
-// With the zero Budget, steps are not counted.
 type Budget struct {
 	// Steps come from the same run without the mutant.
 	Steps        Steps

@@ -215,7 +215,7 @@ func (w *Woven) buildFile(control string) string {
 	text.WriteString("package rt\n\nimport _ \"unsafe\"\n\n")
 	// A module cannot always import another one, so each gets a copy of the run
 	// time. The linker makes the copies share their variables.
-	for _, name := range []string{"Mode", "State", "Noting", "Stepping", "recorded", "steps", "suite"} {
+	for _, name := range []string{"Mode", "State", "Noting", "recorded", "steps", "suite"} {
 		fmt.Fprintf(&text, "//go:linkname %s %s.%[1]s\n", name, w.name)
 	}
 	fmt.Fprintf(&text, "\nconst points, counters, tests = %d, %d, %d\n", len(w.points), max(w.counters, 1), w.tests)

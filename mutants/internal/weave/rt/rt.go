@@ -55,7 +55,7 @@ type (
 func init() {
 	settings := readSettings()
 	if len(settings) < 4 {
-		settings = []int64{Switching, 0, 0, 0}
+		settings = []int64{Switching, 1 << 62, 0, 0}
 	}
 	Mode = settings[0]
 	if Mode >= Tracing {

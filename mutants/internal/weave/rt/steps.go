@@ -10,9 +10,6 @@ const (
 	StepUnit = 64
 )
 
-// Stepping reports whether woven code should call Step.
-var Stepping bool
-
 // steps is the state of the step counters. Its times are in microseconds.
 var steps struct {
 	// left is how many steps each counter may take before its next check, and
@@ -25,10 +22,8 @@ var steps struct {
 	notBefore int64
 }
 
-// setLimits applies the limits of the settings file. A mutant without a limit on
-// CPU time has no limit on steps either.
+// setLimits applies the limits of the settings file.
 func setLimits(cpu, elapsed int64, counterLimits []int64) {
-	Stepping = Mode != Switching || cpu > 0
 	steps.cpuLimit = cpu
 	steps.notBefore = microseconds() + elapsed
 	for i := range steps.left {
