@@ -141,8 +141,8 @@ func (j *Judge) request(c *control, m *Mutant) runner.Request {
 	return req
 }
 
-// TimeLimit returns the limit for a run that took the given time without a mutant.
-func TimeLimit(unmutated time.Duration) time.Duration { return 2*time.Second + 10*unmutated }
+// timeLimit returns the limit for a run that took the given time without a mutant.
+func timeLimit(unmutated time.Duration) time.Duration { return 2*time.Second + 10*unmutated }
 
 func (j *Judge) limits(c *control, mutated bool) worker.Limits {
 	limits := j.Limits
@@ -151,16 +151,16 @@ func (j *Judge) limits(c *control, mutated bool) worker.Limits {
 	}
 	switch {
 	case !mutated && c.suite != nil:
-		limits.Time = max(time.Minute, 3*TimeLimit(c.suite.Baseline.Wall))
+		limits.Time = max(time.Minute, 3*timeLimit(c.suite.Baseline.Wall))
 	case !mutated:
 		limits.Time = max(limits.Time, runner.DefaultTimeout)
 	case limits.Time > 0:
 	case c.suite == nil:
-		limits.Time = time.Minute + TimeLimit(c.first.Wall) // the command may have to build the mutant
+		limits.Time = time.Minute + timeLimit(c.first.Wall) // the command may have to build the mutant
 	case c.suite.Spawns && (!c.spec.Woven || c.spec.SourceOnDisk):
-		limits.Time = 15*time.Second + TimeLimit(c.first.Wall) // the tests may have to build the mutant
+		limits.Time = 15*time.Second + timeLimit(c.first.Wall) // the tests may have to build the mutant
 	default:
-		limits.Time = TimeLimit(c.first.Wall)
+		limits.Time = timeLimit(c.first.Wall)
 	}
 	// The peak is that of one process, and the limit is on all of a run's processes.
 	switch {
