@@ -133,9 +133,10 @@ func (j *Judge) request(c *control, m *Mutant) runner.Request {
 	if m != nil && c.spec.Woven {
 		// A finite mutant is a Timeout only if it is several times slower.
 		req.Budget = weave.Budget{
-			Steps:   c.first.Recorded.Steps,
-			CPU:     max(100*time.Millisecond, 5*c.first.CPU),
-			Elapsed: 5 * c.first.Cost(),
+			Steps:    c.first.Recorded.Steps,
+			CPU:      max(100*time.Millisecond, 5*c.first.CPU),
+			EarlyCPU: max(25*time.Millisecond, 5*c.first.CPU),
+			Elapsed:  5 * c.first.Cost(),
 		}
 	}
 	return req

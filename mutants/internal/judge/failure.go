@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/redhanded-go/redhanded/mutants/internal/runner"
+	"github.com/redhanded-go/redhanded/mutants/internal/weave"
 	"github.com/redhanded-go/redhanded/mutants/mutant"
 )
 
@@ -153,7 +154,7 @@ func (a *attempt) failsAgain(c *control, first *runner.Result, times int) (last 
 	if first.Recorded.OverSteps {
 		// The first run has shown that the mutant is slow. The repeat only has to
 		// show that it takes too many steps again.
-		req.Budget.CPU, req.Budget.Elapsed = time.Millisecond, 0
+		req.Budget = weave.Budget{Steps: req.Budget.Steps, CPU: time.Millisecond}
 	}
 	if c.suite == nil || c.suite.SharesOutside || req.Serial || machineMayBeToBlame(c, first) {
 		// The machine may be overloaded, or an earlier run may have left something behind.

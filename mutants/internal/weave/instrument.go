@@ -36,13 +36,16 @@ func (f *file) instrumentNode(n ast.Node, parents []ast.Node, leaf bool) {
 	switch n := n.(type) {
 	case *ast.BlockStmt:
 		switch parent := parents[len(parents)-1].(type) {
-		case *ast.ForStmt, *ast.RangeStmt:
-			f.insert(n.Lbrace+1, f.step()+f.notes(nil))
+		case *ast.ForStmt:
+			_, counts := parent.Post.(*ast.IncDecStmt)
+			f.insert(n.Lbrace+1, f.step(!counts || parent.Cond == nil)+f.notes(nil))
+		case *ast.RangeStmt:
+			f.insert(n.Lbrace+1, f.step(false)+f.notes(nil))
 		case *ast.FuncLit:
-			f.insert(n.Lbrace+1, f.step()+f.notes(parent.Type.Params.List))
+			f.insert(n.Lbrace+1, f.step(false)+f.notes(parent.Type.Params.List))
 		case *ast.FuncDecl:
 			if !leaf {
-				f.insert(n.Lbrace+1, f.step()+f.notes(parent.Type.Params.List))
+				f.insert(n.Lbrace+1, f.step(false)+f.notes(parent.Type.Params.List))
 			}
 		case *ast.IfStmt:
 			if !leaf {
@@ -56,7 +59,8 @@ func (f *file) instrumentNode(n ast.Node, parents []ast.Node, leaf bool) {
 	case *ast.BranchStmt:
 		if n.Tok == token.GOTO && !f.avoids(n) {
 			depth := depthOf(len(parents)+1, pick)
-			f.wraps = append(f.wraps, wrap{from: n.Pos(), to: n.End(), before: "{" + f.step(), after: "}", depth: depth})
+			before := "{" + f.step(true)
+			f.wraps = append(f.wraps, wrap{from: n.Pos(), to: n.End(), before: before, after: "}", depth: depth})
 		}
 	}
 }
@@ -69,9 +73,13 @@ func (f *file) insert(at token.Pos, statements string) {
 }
 
 // step returns a statement that counts a step on a new counter.
-func (f *file) step() string {
+func (f *file) step(openEnded bool) string {
+	flag := "0 != 0" // the user may have shadowed true and false
+	if openEnded {
+		flag = "0 == 0"
+	}
 	f.woven.counters++
-	return fmt.Sprintf("%s.Step(%d);", f.woven.name, f.woven.counters-1)
+	return fmt.Sprintf("%s.Step(%d, %s);", f.woven.name, f.woven.counters-1, flag)
 }
 
 // notes returns a statement that notes a new place, and the values of those

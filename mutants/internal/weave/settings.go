@@ -1,6 +1,7 @@
 package weave
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 
@@ -32,7 +33,7 @@ const (
 )
 
 // Settings returns the settings for a run without a mutant.
-func (m Mode) Settings() Settings { return fmt.Appendf(nil, "%d 0 0 0 ", rt.Counting+m) }
+func (m Mode) Settings() Settings { return fmt.Appendf(nil, "%d 0 0 0 0 ", rt.Counting+m) }
 
 // A Budget says when a mutant counts as endless. It must first take stepFactor
 // times the Steps in one loop or function, and then use up both CPU and Elapsed.
@@ -40,6 +41,9 @@ type Budget struct {
 	// Steps come from the same run without the mutant.
 	Steps        Steps
 	CPU, Elapsed time.Duration
+	// EarlyCPU replaces CPU if the steps are those of a loop with no visible end,
+	// and it has run 100 times as often as it may. Zero means the same as CPU.
+	EarlyCPU time.Duration
 }
 
 const stepFactor = 3
@@ -47,7 +51,8 @@ const stepFactor = 3
 // Switch returns the settings that turn on a mutant.
 func (w *Woven) Switch(mutant int, b Budget) Settings {
 	variants := w.variants[mutant]
-	s := fmt.Appendf(nil, "%d %d %d %d ", rt.Switching, b.CPU.Microseconds(), b.Elapsed.Microseconds(), len(variants))
+	s := fmt.Appendf(nil, "%d %d %d %d %d ", rt.Switching,
+		b.CPU.Microseconds(), cmp.Or(b.EarlyCPU, b.CPU).Microseconds(), b.Elapsed.Microseconds(), len(variants))
 	for _, v := range variants {
 		s = fmt.Appendf(s, "%d %d ", v.point.index, v.number)
 	}

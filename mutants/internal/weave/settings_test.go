@@ -29,6 +29,7 @@ func Goto() bool    { return false }
 func Call() bool    { return false }
 func Literal() bool { return false }
 func Twice() bool   { return false }
+func Million() bool { return false }
 -- observe.go --
 package hard
 
@@ -64,6 +65,8 @@ again:
 	on = Literal()
 	literal(0)
 
+	for i, on := 0, Million(); on && i < 1e6; i++ {
+	}
 	turns := 100_000
 	if Twice() {
 		turns *= 2
@@ -77,7 +80,15 @@ again:
 		_, events := s.runWith(s.Switch(i, Budget{Steps: s.trace.Steps, CPU: 10 * time.Microsecond}))
 		ended[m.Func] = events.OverSteps
 	}
-	assert.Equal(t, map[string]bool{"For": true, "Range": true, "Goto": true, "Call": true, "Literal": true, "Twice": false}, ended)
+	assert.Equal(t, map[string]bool{"For": true, "Range": true, "Goto": true, "Call": true, "Literal": true, "Million": true, "Twice": false}, ended)
+
+	// Only a loop with no visible end is stopped early.
+	for i, m := range s.mutants {
+		if openEnded := m.Func == "For" || m.Func == "Goto"; openEnded || m.Func == "Million" {
+			_, events := s.runWith(s.Switch(i, Budget{Steps: s.trace.Steps, CPU: time.Hour, EarlyCPU: time.Microsecond}))
+			assert.Equal(t, openEnded, events.OverSteps, m.Func)
+		}
+	}
 }
 
 func TestSkipAssertionsSkipsNothingElse(t *testing.T) {

@@ -16,9 +16,9 @@ import "syscall"
 // The modes of a run.
 //
 // The settings file holds decimal numbers, each followed by a space: the mode,
-// a limit on CPU time and a limit on elapsed time in microseconds, a count,
-// that many pairs of a switch point and the variant that it takes, and then
-// pairs of a step counter and its limit.
+// the three times of a weave.Budget in microseconds, a count, that many pairs
+// of a switch point and the variant that it takes, and then pairs of a step
+// counter and its limit.
 const (
 	Switching          = iota // run a mutant
 	Counting                  // run the original, and record its steps
@@ -54,18 +54,18 @@ type (
 
 func init() {
 	settings := readSettings()
-	if len(settings) < 4 {
-		settings = []int64{Switching, 1 << 62, 0, 0}
+	if len(settings) < 5 {
+		settings = []int64{Switching, 1 << 62, 1 << 62, 0, 0}
 	}
 	Mode = settings[0]
 	if Mode >= Tracing {
 		traceEverything()
 	}
-	limits := 4 + 2*int(settings[3])
-	for i := 4; i < limits; i += 2 {
+	limits := 5 + 2*int(settings[4])
+	for i := 5; i < limits; i += 2 {
 		State[settings[i]] = int8(settings[i+1])
 	}
-	setLimits(settings[1], settings[2], settings[limits:])
+	setLimits(settings[1], settings[2], settings[3], settings[limits:])
 }
 
 func readSettings() (numbers []int64) {

@@ -14,15 +14,15 @@ import (
 func TestALongTimeBetweenChecksCountsOnlyInPart(t *testing.T) {
 	Mode, steps.cpuLimit, steps.cpuSpent = Switching, 8_000_000, 0
 	steps.cpuSeen = cpuMicroseconds() - 10*steps.cpuLimit
-	checkSteps(0) // past the limit, this would end the process
+	checkSteps(0, false) // past the limit, this would end the process
 	assert.Equal(t, steps.cpuLimit/8, steps.cpuSpent)
 }
 
 func TestCPUTimeAloneEndsNoRun(t *testing.T) {
 	Mode = Switching
-	setLimits(1, 1<<40, nil)
+	setLimits(1, 1, 1<<40, nil)
 	steps.cpuSpent = 1000
-	checkSteps(0) // if only the CPU time counted, this would end the process
+	checkSteps(0, false) // if only the CPU time counted, this would end the process
 	assert.Greater(t, steps.cpuSpent, steps.cpuLimit)
 }
 
@@ -54,10 +54,10 @@ func TestARecordKeepsEveryByte(t *testing.T) {
 func TestTheStepsRecordedAreALittleMoreThanThoseTaken(t *testing.T) {
 	const taken = 100_000
 	Mode = Counting
-	setLimits(0, 0, nil)
+	setLimits(0, 0, 0, nil)
 	numbers := eventsOf(t, func() {
 		for range taken {
-			Step(0)
+			Step(0, false)
 		}
 	})
 	bound := int(numbers[len(numbers)-2]) * StepUnit

@@ -8,6 +8,9 @@ const (
 	FewSteps = 1024
 	// StepUnit is the smallest number of steps between two checks of a counter.
 	StepUnit = 64
+	// farOver is the number of checks after which a counter has taken 100 times its
+	// limit. Each check grants an eighth more steps.
+	farOver = 40
 )
 
 // steps is the state of the step counters. Its times are in microseconds.
@@ -15,16 +18,20 @@ var steps struct {
 	// left is how many steps each counter may take before its next check, and
 	// granted is how many it will have taken by then.
 	left, granted [counters]int64
+	// checks counts the checks of each counter.
+	checks [counters]int32
 	// cpuSpent is the CPU time that is charged to counters that are over their
 	// limits, and cpuSeen is the last reading of the CPU time.
 	cpuLimit, cpuSpent, cpuSeen int64
+	// earlyLimit replaces cpuLimit for an open-ended loop that is far over its limit.
+	earlyLimit int64
 	// notBefore is the earliest time at which the process may be ended.
 	notBefore int64
 }
 
 // setLimits applies the limits of the settings file.
-func setLimits(cpu, elapsed int64, counterLimits []int64) {
-	steps.cpuLimit = cpu
+func setLimits(cpu, early, elapsed int64, counterLimits []int64) {
+	steps.cpuLimit, steps.earlyLimit = cpu, early
 	steps.notBefore = microseconds() + elapsed
 	for i := range steps.left {
 		steps.left[i] = FewSteps
@@ -37,12 +44,13 @@ func setLimits(cpu, elapsed int64, counterLimits []int64) {
 
 // Step counts an iteration of a loop, or a call. Each loop and function has its
 // own counter, so that an endless loop with slow iterations is noticed early.
+// A loop is open-ended unless it ranges over something or counts up or down.
 //
 //go:norace
-func Step(counter int) {
+func Step(counter int, openEnded bool) {
 	steps.left[counter]--
 	if steps.left[counter] < 0 {
-		checkSteps(counter)
+		checkSteps(counter, openEnded)
 	}
 }
 
@@ -53,7 +61,7 @@ func Step(counter int) {
 //
 //go:norace
 //go:noinline
-func checkSteps(counter int) {
+func checkSteps(counter int, openEnded bool) {
 	steps.left[counter] = steps.granted[counter]/8 + StepUnit
 	steps.granted[counter] += steps.left[counter]
 	if Mode != Switching {
@@ -69,7 +77,12 @@ func checkSteps(counter int) {
 	}
 	steps.cpuSpent += spent
 	steps.cpuSeen = now
-	if steps.cpuSpent > steps.cpuLimit && microseconds() > steps.notBefore {
+	steps.checks[counter]++
+	limit := steps.cpuLimit
+	if openEnded && steps.checks[counter] > farOver {
+		limit = steps.earlyLimit
+	}
+	if steps.cpuSpent > limit && microseconds() > steps.notBefore {
 		record(OverSteps, currentTest().number, 0, 0)
 		syscall.Exit(2)
 	}
