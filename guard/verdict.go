@@ -3,6 +3,7 @@ package guard
 import (
 	"fmt"
 	"slices"
+	"time"
 )
 
 // State is what has become of a recorded process.
@@ -30,6 +31,17 @@ type Finding struct {
 	// Waived is true for an Unverified spawn that no longer holds the task,
 	// because its run's maximum runtime has passed since the run ended.
 	Waived bool `json:"waived,omitempty"`
+
+	// Only package board sets the remaining fields.
+
+	// Descendant is the PID of a process that holds the task after the spawn
+	// itself has exited, or 0.
+	Descendant int `json:"descendant,omitempty"`
+	// Machine is the machine of the run, on a board that machines share.
+	Machine string `json:"machine,omitempty"`
+	// Heard is when the board last heard from that machine. It is zero for a
+	// run of this machine.
+	Heard time.Time `json:"heard,omitzero"`
 }
 
 // Holds reports whether the finding forbids a new worker.

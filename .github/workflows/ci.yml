@@ -18,6 +18,7 @@ jobs:
           go-version-file: go.mod
       - name: Allow PID namespaces, and Chromium's sandbox
         run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
+      - run: sudo apt-get update -qq && sudo apt-get install -qq --no-install-recommends postgresql pgbouncer
       - run: go install github.com/rhysd/actionlint/cmd/actionlint@v1.7.12
       - uses: golangci/golangci-lint-action@v9
       - run: for os in linux darwin windows; do GOOS=$os go vet ./...; done
@@ -34,6 +35,7 @@ jobs:
           go-version-file: go.mod
       - name: Allow PID namespaces, and Chromium's sandbox
         run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
+      - run: sudo apt-get update -qq && sudo apt-get install -qq --no-install-recommends postgresql pgbouncer
       - uses: ./
         with:
           args: --isolate require

@@ -1,12 +1,13 @@
-// Guard makes sure that a task never has two live workers, and is never
-// stranded behind one that is provably gone. Run "guard --help" for its use.
+// Guard makes sure that a task never has two live workers, and that a worker
+// that has provably exited never keeps its task from starting. Run
+// "guard --help" for usage.
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
-	"log/slog"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -15,7 +16,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/redhanded-go/redhanded/guard/board"
+	_ "github.com/redhanded-go/redhanded/guard/board/postgres"
 	"github.com/redhanded-go/redhanded/internal/version"
+	"github.com/redhanded-go/redhanded/internal/wrapper"
 )
 
 const (
@@ -28,23 +31,26 @@ const (
 	exitNotFound    = 127
 )
 
-func main() { os.Exit(run()) }
+func main() { wrapper.Main(run) }
 
-// app is what the commands share.
+// An app holds the state that the commands share.
 type app struct {
-	db     string
-	logger *slog.Logger
-	opened bool // the arguments were accepted
-	exit   int  // the status if there is no error
+	db      string
+	options board.Options
+	opened  bool           // the arguments were accepted
+	exit    wrapper.Status // how to exit if there is no error
+	// quiet and conflictExit say how "guard run" reports a refusal.
+	quiet        bool
+	conflictExit uint8
 }
 
-func run() int {
+func run() wrapper.Status {
 	a := new(app)
 	root := &cobra.Command{
 		Use:   "guard",
 		Short: "Never give a task two live workers",
-		Long: `Guard runs commands under the name of a task. It starts one only when the kernel
-says that every earlier worker of that task is gone, whatever has crashed or expired.`,
+		Long: `Guard runs commands under the name of a task. It starts a command only when the kernel
+says that every earlier worker of that task has exited, with all of its descendants.`,
 		Example: `  guard run backup -- rsync -a /home /mnt/backup
   guard add fix-login -- ./agent.sh && guard dispatch -j 4
   guard status`,
@@ -53,30 +59,42 @@ says that every earlier worker of that task is gone, whatever has crashed or exp
 		SilenceUsage:  true,
 	}
 	root.PersistentFlags().StringVar(&a.db, "db", "",
-		"the board's `FILE` (default $GUARD_DB, or guard/board.db under $XDG_STATE_HOME or ~/.local/state)")
+		"the board's file or postgres:// `URL` (default $GUARD_DB, or ~/.local/state/guard/board.db)")
+	root.PersistentFlags().StringVar(&a.options.Machine, "machine", "",
+		"this machine's `NAME` on a PostgreSQL board (default $GUARD_MACHINE, or the host name)")
 	root.AddCommand(a.runCommand(), a.addCommand(), a.dispatchCommand(), a.statusCommand(), a.logCommand())
 	root.AddCommand(a.adminCommands()...)
+	root.AddCommand(a.setCommand(), a.releaseCommand(), a.pruneCommand())
 
 	cmd, err := root.ExecuteC()
 	if err == nil {
 		return a.exit
 	}
-	for line := range strings.Lines(err.Error()) {
-		fmt.Fprintln(os.Stderr, "guard:", inert(strings.TrimSuffix(line, "\n")))
+	isRun := cmd.Name() == "run"
+	_, held := errors.AsType[*board.HeldError](err)
+	refused := isRun && (held || errors.Is(err, board.ErrStatus))
+	if !refused || !a.quiet {
+		for line := range strings.Lines(err.Error()) {
+			fmt.Fprintln(os.Stderr, "guard:", inert(strings.TrimSpace(line)))
+		}
+	}
+	if refused {
+		return wrapper.Status{Code: int(a.conflictExit)}
 	}
 	usage := !a.opened || errors.Is(err, board.ErrInvalid)
 	if usage {
 		fmt.Fprintf(os.Stderr, "guard: see '%s --help'\n", cmd.CommandPath())
 	}
-	return exitCode(err, cmd.Name() == "run", usage)
+	return wrapper.Status{Code: exitCode(err, isRun, usage)}
 }
 
-// exitCode keeps the failures of "guard run" apart from its command's, as timeout does.
+// exitCode returns the exit status for an error. Like timeout, "guard run" uses
+// high numbers, so that its own failures differ from those of its command.
 func exitCode(err error, isRun, usage bool) int {
 	_, held := errors.AsType[*board.HeldError](err)
 	start, notStarted := errors.AsType[*board.StartError](err)
 	switch {
-	case held || isRun && errors.Is(err, board.ErrStatus):
+	case held:
 		return exitRefused
 	case isRun && notStarted && (errors.Is(start, exec.ErrNotFound) || errors.Is(start, fs.ErrNotExist)):
 		return exitNotFound
@@ -96,17 +114,22 @@ func cannotExec(err error) bool {
 	return lookup || ok && path.Op == "exec"
 }
 
-// An action is a command's work, on the open board.
+// An action is the work of a command, on the open board.
 type action func(cmd *cobra.Command, b *board.Board, args []string) error
 
+// onBoard opens the board for an action, and creates the board if there is none.
 func (a *app) onBoard(do action) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
-		path, err := a.path(cmd)
+		location, err := a.location(cmd)
 		if err != nil {
 			return err
 		}
+		if cmd.Flags().Changed("machine") && a.options.Machine == "" {
+			return errors.New("--machine is empty")
+		}
+		a.options.Machine = cmp.Or(a.options.Machine, os.Getenv("GUARD_MACHINE"))
 		a.opened = true
-		b, err := board.Open(cmd.Context(), path, board.Options{Logger: a.logger})
+		b, err := board.Open(cmd.Context(), location, a.options)
 		if err != nil {
 			return err
 		}
@@ -114,15 +137,25 @@ func (a *app) onBoard(do action) func(*cobra.Command, []string) error {
 	}
 }
 
-func (a *app) path(cmd *cobra.Command) (string, error) {
-	switch env, state := os.Getenv("GUARD_DB"), os.Getenv("XDG_STATE_HOME"); {
-	case a.db != "":
-		return a.db, nil
-	case cmd.Flags().Changed("db"): // an unset variable must not quietly pick another board
+// onExistingBoard is like onBoard, but fails if there is no board. A mistyped
+// path must not look like an empty board.
+func (a *app) onExistingBoard(do action) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) error {
+		a.options.MustExist = true
+		return a.onBoard(do)(cmd, args)
+	}
+}
+
+// location returns the path or URL of the board.
+func (a *app) location(cmd *cobra.Command) (string, error) {
+	if a.db == "" && cmd.Flags().Changed("db") {
+		// An unset shell variable must not silently select another board.
 		return "", errors.New("--db is empty")
-	case env != "":
-		return env, nil
-	case filepath.IsAbs(state):
+	}
+	if named := a.namedBoard(); named != "" {
+		return named, nil
+	}
+	if state := os.Getenv("XDG_STATE_HOME"); filepath.IsAbs(state) {
 		return filepath.Join(state, "guard", "board.db"), nil
 	}
 	home, err := os.UserHomeDir()
@@ -132,17 +165,21 @@ func (a *app) path(cmd *cobra.Command) (string, error) {
 	return filepath.Join(home, ".local", "state", "guard", "board.db"), nil
 }
 
+// namedBoard returns the board that the user has named, or "" for the default.
+func (a *app) namedBoard() string { return cmp.Or(a.db, os.Getenv("GUARD_DB")) }
+
 // completeTask offers the names on the board for the first argument.
 func (a *app) completeTask(cmd *cobra.Command, args []string, prefix string) ([]string, cobra.ShellCompDirective) {
-	var names []string
 	if len(args) > 0 {
 		return nil, cobra.ShellCompDirectiveDefault
 	}
+	const maxNames = 1000
+	var names []string
 	// A board that cannot be read has nothing to offer.
-	_ = a.onBoard(func(cmd *cobra.Command, b *board.Board, _ []string) error {
-		tasks, err := b.Tasks(cmd.Context())
+	_ = a.onExistingBoard(func(cmd *cobra.Command, b *board.Board, _ []string) error {
+		tasks, err := b.List(cmd.Context(), board.Filter{Prefix: prefix, Limit: maxNames})
 		for _, task := range tasks {
-			if strings.HasPrefix(task.Name, prefix) && inert(task.Name) == task.Name {
+			if inert(task.Name) == task.Name {
 				names = append(names, task.Name)
 			}
 		}

@@ -2,6 +2,7 @@ package main
 
 import (
 	"bufio"
+	"database/sql"
 	"errors"
 	"io"
 	"os"
@@ -17,8 +18,6 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-
-	"github.com/redhanded-go/redhanded/fixtures"
 )
 
 func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"guard": main}) }
@@ -31,7 +30,7 @@ func TestScripts(t *testing.T) {
 			return nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
-			// exits N COMMAND... wants that exit status.
+			// "exits N COMMAND..." expects the exit status N, or -1 for a signal.
 			"exits": func(ts *testscript.TestScript, _ bool, args []string) {
 				if err := ts.Exec(args[1], args[2:]...); strconv.Itoa(statusOf(err)) != args[0] {
 					ts.Fatalf("want exit status %s, got %v", args[0], err)
@@ -56,7 +55,7 @@ func useNewBoard(t testing.TB) (path string) {
 	return path
 }
 
-func guardSays(args ...string) (output string, status int) {
+func runGuard(args ...string) (output string, status int) {
 	out, err := exec.Command("guard", args...).CombinedOutput()
 	return string(out), statusOf(err)
 }
@@ -111,30 +110,30 @@ func TestKilledRunHoldsUntilItsWorkerIsGone(t *testing.T) {
 	require.Error(t, s.Wait())
 	s.echoes("its output does not depend on guard\n")
 
-	out, status := guardSays("run", "job", "--", "echo", "second")
+	out, status := runGuard("run", "job", "--", "echo", "second")
 	assert.Equal(t, exitRefused, status)
 	assert.Regexp(t, `^guard: task "job" is held by PID \d+ of run 1 \(verified: it is running\)\n$`, out)
-	out, _ = guardSays("status")
+	out, _ = runGuard("status")
 	assert.Regexp(t, `(?s)job +running .* PID \d+ .*its claimer is gone\n  wait for it, or stop it: guard reclaim job\n$`, out)
 
 	s.in.Close()
 	require.Eventually(t, func() bool {
-		out, _ = guardSays("status", "job")
-		return strings.Contains(out, "it is free to start again")
-	}, 20*time.Second, time.Millisecond)
+		out, _ = runGuard("status", "job")
+		return strings.Contains(out, " done ")
+	}, 20*time.Second, time.Millisecond, "the keeper records the result")
 	assert.NotContains(t, out, "is held")
-	out, status = guardSays("run", "job", "--", "echo", "second")
+	out, status = runGuard("run", "job", "--", "echo", "second")
 	assert.Equal(t, "second\n", out)
 	assert.Zero(t, status)
 }
 
-func TestRunPassesOnSignals(t *testing.T) {
+func TestRunPassesOnSignalsAndDiesByThem(t *testing.T) {
 	useNewBoard(t)
 	s := begin(t, "run", "job", "--", "cat")
 	s.echoes("started\n")
 	require.NoError(t, s.Process.Signal(syscall.SIGTERM))
-	assert.Equal(t, 128+int(syscall.SIGTERM), statusOf(s.Wait()))
-	out, _ := guardSays("status")
+	require.EqualError(t, s.Wait(), "signal: terminated")
+	out, _ := runGuard("status")
 	assert.Contains(t, out, "failed: signal: terminated")
 }
 
@@ -154,7 +153,7 @@ func TestRunLendsTheTerminal(t *testing.T) {
 func TestDispatcherWaitsAtTheFirstSignalAndLeavesAtTheSecond(t *testing.T) {
 	for _, twice := range []bool{false, true} {
 		useNewBoard(t)
-		guardSays("add", "job", "--", "sh", "-c", "cat <&3")
+		runGuard("add", "job", "--", "sh", "-c", "cat <&3")
 		s := begin(t, "dispatch")
 		s.echoes("started\n")
 		require.NoError(t, s.Process.Signal(syscall.SIGTERM))
@@ -163,7 +162,7 @@ func TestDispatcherWaitsAtTheFirstSignalAndLeavesAtTheSecond(t *testing.T) {
 			require.NoError(t, s.Process.Signal(syscall.SIGTERM))
 			require.EqualError(t, s.Wait(), "signal: terminated")
 			s.echoes("the worker goes on\n")
-			_, status := guardSays("reclaim", "job")
+			_, status := runGuard("reclaim", "job")
 			assert.Zero(t, status)
 			continue
 		}
@@ -173,43 +172,8 @@ func TestDispatcherWaitsAtTheFirstSignalAndLeavesAtTheSecond(t *testing.T) {
 	}
 }
 
-// inNamespace runs a script with its own PIDs and mounts.
-func inNamespace(t *testing.T, script string) string {
-	t.Helper()
-	out, err := os.Create(filepath.Join(t.TempDir(), "out"))
-	require.NoError(t, err)
-	defer out.Close()
-	cmd := exec.Command("sh", "-c", script)
-	cmd.Dir, cmd.Stdout, cmd.Stderr = t.TempDir(), out, out
-	err = fixtures.RunInNamespace(cmd)
-	text, readErr := os.ReadFile(out.Name())
-	require.NoError(t, readErr)
-	if errors.Is(err, errors.ErrUnsupported) || statusOf(err) == 77 {
-		t.Skip(err, string(text))
-	}
-	require.NoError(t, err, "%s", text)
-	return string(text)
-}
-
-func TestVanishedNamespaceHoldsUntilReleased(t *testing.T) {
-	useNewBoard(t)
-	inNamespace(t, `guard run clean -- true
-		mkfifo ready; guard run job -- sh -c 'echo >ready; exec sleep 60' & read x <ready`)
-	_, status := guardSays("run", "clean", "--", "true")
-	assert.Zero(t, status)
-
-	out, status := guardSays("reclaim", "job")
-	assert.Equal(t, exitRefused, status)
-	assert.Contains(t, out, "unverified: it is in another PID namespace")
-	out, _ = guardSays("status")
-	assert.Contains(t, out, "guard release --force --reason TEXT job")
-	guardSays("release", "--force", "--reason", "its container is gone", "job")
-	_, status = guardSays("run", "job", "--", "true")
-	assert.Zero(t, status)
-}
-
 func TestReadOnlyAndFullDisk(t *testing.T) {
-	out := inNamespace(t, `mkdir disk && mount -t tmpfs -o size=512k none disk || exit 77
+	out := runInNamespace(t, exec.Command("sh", "-c", `mkdir disk && mount -t tmpfs -o size=512k none disk || exit 77
 		export GUARD_DB=disk/board.db
 		guard add kept -- true
 		mount -o remount,ro,size=512k none disk || exit 77
@@ -218,7 +182,7 @@ func TestReadOnlyAndFullDisk(t *testing.T) {
 		cat /dev/zero >disk/filler
 		guard run job -- echo RAN; echo "full: $?"
 		rm disk/filler
-		guard status`)
+		guard status`))
 	assert.Regexp(t, `guard: board .*/disk/board.db: .*is the disk read-only\?\nread-only: 125\n`, out)
 	assert.Regexp(t, `guard: board .*/disk/board.db: .*is the disk full\?\nfull: 125\n`, out)
 	assert.NotContains(t, out, "RAN")
@@ -238,13 +202,35 @@ func TestShellLineSurvivesBash(t *testing.T) {
 	}
 }
 
-// BenchmarkRun takes turns between guard, built as it is shipped, and flock.
+// build builds guard as it is shipped.
+func build(b *testing.B) (program string) {
+	program = filepath.Join(b.TempDir(), "guard")
+	cmd := exec.Command("go", "build", "-o", program, ".")
+	cmd.Env = append(os.Environ(), "CGO_ENABLED=0")
+	require.NoError(b, cmd.Run())
+	return program
+}
+
+// BenchmarkStatus shows the default view of a board with 100,000 tasks.
+func BenchmarkStatus(b *testing.B) {
+	path := useNewBoard(b)
+	program := build(b)
+	require.NoError(b, exec.Command(program, "add", "first", "--", "true").Run())
+	db, err := sql.Open("sqlite", path)
+	require.NoError(b, err)
+	_, err = db.Exec(`WITH RECURSIVE n(i) AS (SELECT 2 UNION ALL SELECT i + 1 FROM n WHERE i < 100000)
+		INSERT INTO tasks (name, status, door, command, dir, params, max_runtime, run, failures, since, note)
+		SELECT 'task ' || i, status, door, command, dir, params, 0, 0, 0, since, '' FROM n, tasks WHERE tasks.id = 1`)
+	require.NoError(b, errors.Join(err, db.Close()))
+	for b.Loop() {
+		require.NoError(b, exec.Command(program, "status").Run())
+	}
+}
+
+// BenchmarkRun alternates between guard and flock.
 func BenchmarkRun(b *testing.B) {
 	db := useNewBoard(b)
-	program := filepath.Join(b.TempDir(), "guard")
-	build := exec.Command("go", "build", "-o", program, ".")
-	build.Env = append(os.Environ(), "CGO_ENABLED=0")
-	require.NoError(b, build.Run())
+	program := build(b)
 	timed := func(name string, args ...string) time.Duration {
 		began := time.Now()
 		require.NoError(b, exec.Command(name, args...).Run())

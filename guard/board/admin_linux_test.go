@@ -83,7 +83,7 @@ func TestReclaimSparesTheNextRun(t *testing.T) {
 	s := newFixture(t, ReadyDoor)
 	owner, next := s.owner(), s.owner()
 	s.running(owner)
-	other, err := Open(s.ctx, s.path, Options{})
+	other, err := Open(s.ctx, s.location, Options{})
 	s.ok(err)
 	defer other.Close()
 	var run Run

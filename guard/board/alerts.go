@@ -10,30 +10,32 @@ import (
 // A Remedy is the way to free a held task without waiting for its holder.
 type Remedy string
 
-// The remedies, named as the commands are.
+// The remedies have the names of the commands.
 const (
-	// RemedyReclaim is [Board.Reclaim], for a holder that may be signalled.
+	// RemedyReclaim is [Board.Reclaim], for a holder that can be stopped.
 	RemedyReclaim Remedy = "reclaim"
-	// RemedyRelease is [Board.ForceRelease], once you know by other means that
-	// the holder is gone.
+	// RemedyRelease is [Board.ForceRelease]. Use it once you know by other means
+	// that the holder is gone.
 	RemedyRelease Remedy = "release"
 )
 
-// An Alert says that a task is held by something other than a run in good order.
+// An Alert says that a task is held by something other than a run that is going
+// normally.
 type Alert struct {
 	Task   string        `json:"task"`
 	Holder guard.Finding `json:"holder"`
-	Since  time.Time     `json:"since"` // the holder's record, or its claim if it has none
+	Since  time.Time     `json:"since"` // when the holder was recorded, or else when its run was claimed
 	Cause  string        `json:"cause"` // for people; its wording may change
 	Remedy Remedy        `json:"remedy"`
 }
 
-// Alerts returns an alert for each holder that has outlasted its run or its
-// claimer, is overdue, or has turned a claim away. Nothing is stored: it asks
-// the kernel each time, so an alert goes when its cause does.
+// Alerts returns an alert for each holder that has outlived its run or its
+// claimer, is overdue, is on a silent machine, or has caused a claim to be
+// refused. Alerts are not stored, so an alert disappears with its cause.
 func (b *Board) Alerts(ctx context.Context) (alerts []Alert, err error) {
 	err = b.read(ctx, func(t *tx) error {
-		for _, task := range t.tasks("WHERE id IN (SELECT task FROM runs WHERE settled = 0) ORDER BY id") {
+		alerts = nil
+		for _, task := range t.tasks(unsettledTasks) {
 			for _, r := range t.history(&task) {
 				alerts = append(alerts, t.alerts(&task, r)...)
 			}
@@ -44,7 +46,7 @@ func (b *Board) Alerts(ctx context.Context) (alerts []Alert, err error) {
 }
 
 func (t *tx) alerts(task *Task, r judged) (alerts []Alert) {
-	cause := t.trouble(task, r.Run)
+	cause := t.alertCause(task, r)
 	if cause == "" {
 		return nil
 	}
@@ -53,7 +55,8 @@ func (t *tx) alerts(task *Task, r judged) (alerts []Alert) {
 		if alert.Since.IsZero() {
 			alert.Since = r.Claimed
 		}
-		if isVerified(f) {
+		// A keeper can be reached through the run's file, or through the board.
+		if isVerified(f) || f.Spawn.PID != 0 && (r.file.Locked || r.remote && !t.isSilent(r)) {
 			alert.Remedy = RemedyReclaim
 		}
 		alerts = append(alerts, alert)
@@ -61,31 +64,28 @@ func (t *tx) alerts(task *Task, r judged) (alerts []Alert) {
 	return alerts
 }
 
-// trouble says why a holder from this run needs attention, or returns "".
-func (t *tx) trouble(task *Task, r Run) string {
+// isSilent reports whether the run is on another machine that may be lost.
+func (t *tx) isSilent(r judged) bool {
+	return r.remote && len(r.verdict) > 0 && t.now.Sub(r.verdict[0].Heard) >= lostAfter
+}
+
+// alertCause says why a holder from this run needs attention, or returns "".
+func (t *tx) alertCause(task *Task, r judged) string {
 	switch overdue := t.overdue(r); {
+	case t.isSilent(r):
+		return "its machine is silent"
 	case !r.Open():
 		return "its run has ended"
 	case task.Run != r.ID:
 		return "the task was taken from its run"
 	case overdue != "":
 		return overdue
-	case t.claimerGone(r):
+	case !r.remote && t.claimerGone(r.Run):
 		return "its claimer is gone"
 	case !t.now.Before(r.Expires):
 		return "its claim has expired"
-	case t.row("SELECT 1 FROM events WHERE task = ? AND run = ? AND kind = ? LIMIT 1",
-		[]any{task.id, r.ID, EventRefused}, new(int)):
+	case t.exists(eventOfKind, task.id, r.ID, EventRefused):
 		return "it has turned a claim away"
 	}
 	return ""
-}
-
-// Holders returns what would refuse a claim of the task now, in good order or not.
-func (b *Board) Holders(ctx context.Context, name string) (holders []guard.Finding, err error) {
-	err = b.read(ctx, onTask(name, func(t *tx, task *Task) error {
-		holders = t.holders(task, t.history(task))
-		return nil
-	}))
-	return holders, err
 }

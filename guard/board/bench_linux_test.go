@@ -16,7 +16,13 @@ import (
 	"github.com/redhanded-go/redhanded/internal/proc"
 )
 
-// benchBoard opens a board that fill has filled in one transaction.
+func addTask(t *tx, name string) {
+	task := t.taskOrNew(taskByName, name)
+	task.Door = ReadyDoor
+	t.add(&task)
+}
+
+// benchBoard opens a board, and calls fill in one transaction.
 func benchBoard(b *testing.B, fill func(*tx)) *Board {
 	b.Helper()
 	board, err := Open(b.Context(), filepath.Join(b.TempDir(), "board.db"), Options{})
@@ -35,7 +41,7 @@ func withRuns(b *testing.B, runs int) func() time.Duration {
 	b.Helper()
 	dead, err := guard.NewSpawn(fixtures.DeadPID(b))
 	require.NoError(b, err)
-	board := benchBoard(b, func(t *tx) { t.add(&Task{Name: job, Door: ReadyDoor}) })
+	board := benchBoard(b, func(t *tx) { addTask(t, job) })
 	claim := func() time.Duration {
 		began := time.Now()
 		run, err := board.Claim(b.Context(), job, ReadyDoor)
@@ -52,11 +58,11 @@ func withRuns(b *testing.B, runs int) func() time.Duration {
 		}))
 		return took
 	}
-	require.NoError(b, errorOf(board.conn.ExecContext(b.Context(), "PRAGMA synchronous = OFF; DROP TRIGGER events_are_not_removed")))
+	require.NoError(b, errorOf(board.db.(*sqliteDB).conn.ExecContext(b.Context(), "PRAGMA synchronous = OFF; DROP TRIGGER events_are_not_removed")))
 	for range runs {
 		claim()
 	}
-	require.NoError(b, errorOf(board.conn.ExecContext(b.Context(), "PRAGMA synchronous = FULL; PRAGMA wal_checkpoint")))
+	require.NoError(b, errorOf(board.db.(*sqliteDB).conn.ExecContext(b.Context(), "PRAGMA synchronous = FULL; PRAGMA wal_checkpoint")))
 	return claim
 }
 
@@ -114,7 +120,7 @@ func BenchmarkDispatch(b *testing.B) {
 			for b.Loop() {
 				board := benchBoard(b, func(t *tx) {
 					for i := range tasks {
-						t.add(&Task{Name: fmt.Sprint("task ", i), Door: ReadyDoor})
+						addTask(t, fmt.Sprint("task ", i))
 					}
 				})
 				pass := func(starts int) time.Duration {

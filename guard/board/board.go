@@ -1,83 +1,127 @@
-// Package board keeps tasks, their runs and an event log in one SQLite file,
-// and starts workers under the rule of package guard: a task never has two
-// live workers, and is never stranded behind one that is provably gone.
+// Package board stores tasks, their runs and an event log, and starts workers
+// under the rule of package guard: a task never has two live workers, and a
+// worker that has provably exited never keeps its task from starting.
 //
-// There are three ways to work a task. [Board.Exec] runs one command under
-// the task's name. [Board.Dispatch] starts whatever is queued. With
-// [Board.Claim], [Board.RecordSpawn] and [Board.Finish] you do it yourself.
-// Any number of processes on one machine may use a board at once.
+// A board is a SQLite file, which the processes of one machine can share, or a
+// PostgreSQL database, which many machines can share.
 //
-// A worker that the board starts first waits, as a copy of the running
-// program, until its PID is on record. Importing this package is all that
-// takes: the copy is stopped during package initialisation.
+// There are three ways to run a task. [Board.Exec] runs one command under the
+// task's name. [Board.Dispatch] and [Board.Serve] start the tasks that are
+// queued. With [Board.Claim], [Board.RecordSpawn] and [Board.Finish], you start
+// the worker yourself.
+//
+// # Keepers
+//
+// Each worker that the board starts has a keeper. The keeper is the worker's
+// parent, and holds the task until every descendant of the worker has exited.
+// It outlives the calling program, enforces the maximum runtime, and records
+// the result if the calling program cannot.
+//
+// A keeper is a copy of the running program. This package takes the copy over
+// while it is being initialized, so main never runs in it. The init functions
+// of some other packages do run in the copy.
+//
+// A worker that you start yourself has no keeper. It holds its task while it or
+// a member of its process group is alive.
 package board
 
 import (
 	"cmp"
 	"context"
-	"database/sql"
-	_ "embed"
-	"errors"
 	"fmt"
 	"io/fs"
 	"log/slog"
-	"net/url"
-	"os"
-	"path/filepath"
+	"regexp"
 	"strings"
 	"sync"
 	"time"
 
-	sqlite3 "modernc.org/sqlite/lib"
-
 	"github.com/redhanded-go/redhanded/guard"
 )
 
-// Options are a board's settings. They are not stored: each process that
-// opens the board brings its own. A zero field takes its default.
+// Options are a board's settings. They are not stored, so each process that
+// opens the board passes its own. A zero field takes its default.
 type Options struct {
-	// TTL is how long a claim lasts without a heartbeat before it is looked
-	// into. The default is 15 minutes.
+	// TTL is how long a claim lasts without a heartbeat before its worker is
+	// checked. The default is 15 minutes.
 	TTL time.Duration
 	// Silence is how long a live worker may go without a heartbeat before it
 	// is stopped. The default is an hour.
 	Silence time.Duration
-	// Grace is the time between TERM and KILL. The default is 5 seconds.
+	// Grace is the time between SIGTERM and SIGKILL. The default is 5 seconds.
 	Grace time.Duration
-	// MaxFailures is how many failures in a row block a task. The default is 3.
+	// MaxFailures is how many failures in a row block a task that sets no
+	// number of its own. The default is 3.
 	MaxFailures int
-	// Now dates what is recorded and decides what has expired. It does not
-	// shorten any wait. The default is [time.Now].
+	// Now returns the time for records and for expiry. It affects neither waits
+	// nor keepers. A PostgreSQL board uses the server's clock instead. The
+	// default is [time.Now].
 	Now func() time.Time
-	// Logger is told of each event that this process adds to the log.
+	// Logger receives each event that this process adds to the log, and a
+	// warning when the board cannot be reached.
 	Logger *slog.Logger
+
+	// MustExist makes opening fail with [fs.ErrNotExist] if there is no board,
+	// instead of creating a board.
+	MustExist bool
+	// Machine is this machine's name on a PostgreSQL board. The name must be
+	// unique, and must stay the same after a reboot. The default is the host name.
+	Machine string
+	// StateDir is where a PostgreSQL board keeps files about this machine's
+	// runs. It must be on a local disk, and must survive a reboot. The default
+	// is "guard" under $XDG_STATE_HOME or ~/.local/state.
+	StateDir string
 }
 
-// A Board is an open board file. It is safe for concurrent use.
+// A Board is an open board. It is safe for concurrent use.
 type Board struct {
-	path  string
-	opts  Options
-	self  guard.Identity
-	look  func(guard.Spawn) guard.Sighting
-	busy  time.Duration // how long to wait for another process's lock
-	db    *sql.DB
-	turn  chan struct{} // holds a value while conn and stmts are in use
-	conn  *sql.Conn
-	stmts map[string]*sql.Stmt
+	db      database
+	opts    Options
+	self    guard.Identity
+	look    func(guard.Spawn) guard.Sighting
+	machine *machine // nil on SQLite
+	// location is the path or URL that opens the board, or "" if the caller
+	// brought the connections. A URL may hold a password.
+	location string
+	// runFiles is the path of a run's file, without the run's token at the end.
+	runFiles string
+	fileLike fs.FileInfo // gives run files their owner and mode, unless it is nil
+	// recordFor is how long a claimer tries to record a result while the board
+	// is unavailable, before it leaves that to the keeper.
+	recordFor time.Duration
+	// abandoned has the tokens of claims that this process made without
+	// learning whether they were committed. It has started no worker for them.
+	abandoned sync.Map
 }
 
-const (
-	applicationID = 0x47524431 // "GRD1"
-	format        = 1
-)
+// connectionString matches what is meant as the address of a server. Taking it
+// for a path would create a file whose name may hold a password.
+var connectionString = regexp.MustCompile(`^\s*[A-Za-z][\w+.:-]*://|^postgres(ql)?:|^\s*(host|dbname|user|password)=`)
 
-//go:embed schema.sql
-var schema string
-
-// Open opens the board at path, and creates it, readable by its owner alone,
-// if there is none. Any other file is left as it is, with [ErrNotBoard] or
-// [ErrNewerBoard].
+// Open opens the SQLite board at path. If there is no file, Open creates a board
+// that only its owner can read. Any other file is left unchanged, and the error
+// is [ErrNotBoard] or [ErrNewerBoard].
+//
+// If the program imports package guard/board/postgres, path may also be a URL
+// that starts with postgres:// or postgresql://. See [OpenPostgres].
 func Open(ctx context.Context, path string, opts Options) (*Board, error) {
+	b, err := newBoard(opts)
+	switch {
+	case err != nil:
+	case strings.HasPrefix(path, "postgres://") || strings.HasPrefix(path, "postgresql://"):
+		err = b.openURL(ctx, path)
+	case connectionString.MatchString(path):
+		err = fmt.Errorf("%w: a board is a file's path, or a URL that starts with postgres://", ErrInvalid)
+	default:
+		err = b.openSQLite(ctx, path)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return b, nil
+}
+
+func newBoard(opts Options) (*Board, error) {
 	if min(opts.TTL, opts.Silence, opts.Grace) < 0 || opts.MaxFailures < 0 {
 		return nil, fmt.Errorf("%w: a board's options cannot be negative", ErrInvalid)
 	}
@@ -89,121 +133,8 @@ func Open(ctx context.Context, path string, opts Options) (*Board, error) {
 	if opts.Now == nil {
 		opts.Now = time.Now
 	}
-	b := &Board{
-		path: path, opts: opts, self: guard.Self(), look: guard.Look, busy: busyTimeout,
-		turn: make(chan struct{}, 1), stmts: make(map[string]*sql.Stmt),
-	}
-	if err := b.connect(ctx); err != nil {
-		return nil, b.describe(err)
-	}
-	if err := b.retry(ctx, b.prepare); err != nil {
-		return nil, errors.Join(b.describe(err), b.Close())
-	}
-	return b, nil
+	return &Board{opts: opts, self: guard.Self(), look: guard.Look, recordFor: time.Minute}, nil
 }
 
-// Close closes the board. Workers go on running, and hold their tasks.
-func (b *Board) Close() error {
-	b.turn <- struct{}{}
-	defer func() { <-b.turn }()
-	var err error
-	for _, stmt := range b.stmts {
-		err = errors.Join(err, stmt.Close())
-	}
-	clear(b.stmts)
-	return errors.Join(err, b.conn.Close(), b.db.Close())
-}
-
-func (b *Board) connect(ctx context.Context) error {
-	path, err := filepath.Abs(b.path)
-	if err != nil {
-		return err
-	}
-	b.path = path
-	if err := create(path); err != nil {
-		return err
-	}
-	// SQLite waits only briefly for a lock, so that retry can watch a context.
-	name := url.URL{
-		Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"),
-		RawQuery: "mode=rw&_pragma=busy_timeout(50)",
-	}
-	if b.db, err = sql.Open("sqlite", name.String()); err != nil {
-		return err
-	}
-	if b.conn, err = b.db.Conn(ctx); err != nil {
-		return errors.Join(err, b.db.Close())
-	}
-	return nil
-}
-
-// creating keeps SQLite away from a file while create has it open: closing any
-// descriptor of a file drops all of this process's locks on it.
-var creating sync.Mutex
-
-func create(path string) error {
-	creating.Lock()
-	defer creating.Unlock()
-	info, err := os.Stat(path)
-	switch {
-	case errors.Is(err, fs.ErrNotExist):
-		if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-			return err
-		}
-		file, err := os.OpenFile(path, os.O_CREATE|os.O_WRONLY, 0o600)
-		if err != nil {
-			return err
-		}
-		return file.Close()
-	case err != nil:
-		return err
-	case !info.Mode().IsRegular() || info.Size() == 1: // SQLite takes one byte for none
-		return ErrNotBoard
-	}
-	return nil
-}
-
-// prepare checks the format before anything is written, and gives an empty
-// file its tables. Other processes may be doing the same.
-func (b *Board) prepare() error {
-	var empty bool
-	check := func(t *tx) error {
-		var id, version, tables int
-		t.row(`SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema)
-			FROM pragma_application_id, pragma_user_version`, nil, &id, &version, &tables)
-		empty = id == 0 && version == 0 && tables == 0
-		switch {
-		case empty || id == applicationID && version == format:
-			return nil
-		case id == applicationID && version > format:
-			return fmt.Errorf("%w: it has format %d, and this version reads %d; upgrade guard",
-				ErrNewerBoard, version, format)
-		}
-		return ErrNotBoard
-	}
-	err := b.attempt(beginRead, check)
-	if code(err) == sqlite3.SQLITE_NOTADB {
-		return ErrNotBoard
-	} else if err != nil {
-		return err
-	}
-	if empty {
-		// The file may have been made by mktemp or touch. SQLite gives its
-		// mode to the files that it puts beside it.
-		if err := os.Chmod(b.path, 0o600); err != nil {
-			return err
-		}
-	}
-	// FULL, because a result lost in a power cut would run the task again.
-	_, err = b.conn.ExecContext(context.Background(), "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL")
-	if err != nil || !empty {
-		return err
-	}
-	return b.attempt(beginWrite, func(t *tx) error {
-		err := check(t)
-		if empty {
-			t.exec(fmt.Sprintf("%sPRAGMA application_id = %d; PRAGMA user_version = %d", schema, applicationID, format))
-		}
-		return err
-	})
-}
+// Close closes the board. Workers keep running, and keep holding their tasks.
+func (b *Board) Close() error { return b.db.close() }

@@ -105,7 +105,7 @@ func TestBoardIsPrivateAndDurable(t *testing.T) {
 		assert.Equal(t, map[string]os.FileMode{"state": 0o700}, modes(t, root))
 		assert.Equal(t, map[string]os.FileMode{name: 0o600, name + "-wal": 0o600, name + "-shm": 0o600}, modes(t, dir))
 		var synchronous int
-		require.NoError(t, b.conn.QueryRowContext(t.Context(), "PRAGMA synchronous").Scan(&synchronous))
+		require.NoError(t, b.db.(*sqliteDB).conn.QueryRowContext(t.Context(), "PRAGMA synchronous").Scan(&synchronous))
 		assert.Equal(t, 2, synchronous, "FULL")
 		assert.Equal(t, 5*time.Second, b.opts.Grace)
 
@@ -138,14 +138,14 @@ func TestManyCreateTheBoardAtOnce(t *testing.T) {
 
 func TestLockedBoardIsWaitedFor(t *testing.T) {
 	s := newFixture(t, ReadyDoor)
-	other, err := Open(s.ctx, s.path, Options{})
+	other, err := Open(s.ctx, s.location, Options{})
 	s.ok(err)
 	defer other.Close()
 	claimed := make(chan error)
 	s.ok(s.write(s.ctx, func(*tx) error {
-		other.busy = 0
+		other.db.(*sqliteDB).lockWait = 0
 		assert.ErrorContains(t, other.Block(s.ctx, job, ""), "database is locked")
-		other.busy = busyTimeout
+		other.db.(*sqliteDB).lockWait = time.Minute
 		go func() { claimed <- errorOf(other.Claim(s.ctx, job, ReadyDoor)) }()
 		for _, b := range []*Board{other, s.Board} {
 			ctx, cancel := context.WithTimeout(s.ctx, 60*time.Millisecond)
@@ -181,7 +181,7 @@ func TestDamagedBoardAllowsNothing(t *testing.T) {
 		s := newFixture(t, ReadyDoor)
 		s.ok(s.Finish(s.ctx, s.running(s.owner()).ID, Failed, ""))
 		s.sql(damage)
-		require.ErrorContains(t, errorOf(s.Claim(s.ctx, job, ReadyDoor)), "board "+s.path, damage)
+		require.ErrorContains(t, errorOf(s.Claim(s.ctx, job, ReadyDoor)), "board "+s.location, damage)
 		assert.Equal(t, Ready, s.task().Status)
 	}
 }
@@ -189,7 +189,7 @@ func TestDamagedBoardAllowsNothing(t *testing.T) {
 func TestLogIsAppendOnly(t *testing.T) {
 	s := newFixture(t, ReadyDoor)
 	for _, statement := range []string{"DELETE FROM events", "UPDATE events SET detail = ''"} {
-		require.ErrorContains(t, errorOf(s.conn.ExecContext(s.ctx, statement)), "append-only")
+		require.ErrorContains(t, errorOf(s.file().conn.ExecContext(s.ctx, statement)), "append-only")
 	}
 }
 

@@ -4,21 +4,39 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
-	"time"
+	"slices"
 
 	"github.com/redhanded-go/redhanded/guard"
+	"github.com/redhanded-go/redhanded/guard/board/internal/keeper"
 )
 
-// Claim opens a run of a task that is queued at the door. If an earlier worker
-// may be alive, it changes nothing but the log and returns a [*HeldError].
+// Claim opens a run of a task that is queued at the door, even if the task is
+// waiting for a retry. If an earlier worker may be alive, Claim only logs the
+// refusal and returns a [*HeldError].
 //
-// Start the worker with [Run.Environ], then call [Board.RecordSpawn]; if it
-// cannot be started, call [Board.Finish]. Until one of the two is called the
-// task is held, even if this process dies, for nobody else can know what it
-// has started.
+// Start the worker with [Run.Environ], and then call [Board.RecordSpawn]. If the
+// worker cannot be started, call [Board.Finish]. Until one of the two is called,
+// the task is held even if this process dies, because no other process can know
+// what this process has started.
 func (b *Board) Claim(ctx context.Context, name string, door Door) (run Run, err error) {
-	err = b.change(ctx, name, func(t *tx, task *Task) (err error) {
-		run, err = t.claimAt(task, door, byCaller)
+	if err := b.mayClaim(ctx); err != nil {
+		return Run{}, err
+	}
+	err = b.write(ctx, func(t *tx) error {
+		task, err := t.task(taskToClaim, name)
+		if err != nil {
+			return err
+		}
+		// A Running task is admitted, so that its holder is named or its crash is found.
+		err = t.admit(&task, func() error {
+			if task.Door != door || task.Status == Blocked || task.Status == Done {
+				return task.wrongStatus(fmt.Sprintf("at the %s door", door))
+			}
+			return nil
+		})
+		if err == nil {
+			run = t.openRun(&task, byCaller, "")
+		}
 		return err
 	})
 	if err != nil {
@@ -27,120 +45,145 @@ func (b *Board) Claim(ctx context.Context, name string, door Door) (run Run, err
 	return run, nil
 }
 
-// claimAt lets a Running task through to the rule, which names its holder or
-// finds that it has crashed.
-func (t *tx) claimAt(task *Task, door Door, by starter) (Run, error) {
-	if task.Door != door || task.Status == Blocked || task.Status == Done {
-		return Run{}, task.wrongStatus(fmt.Sprintf("at the %s door", door))
+// admit returns nil if the task may get a new run, and closes its earlier runs.
+// Every claim calls it. It calls checkStatus both before and after closing the
+// runs, because their results can change the status.
+func (t *tx) admit(task *Task, checkStatus func() error) error {
+	if err := checkStatus(); err != nil {
+		return err
 	}
-	return t.claim(task, by)
-}
-
-// claim is the only way to a new run.
-func (t *tx) claim(task *Task, by starter) (Run, error) {
 	history := t.history(task)
 	if holders := t.holders(task, history); len(holders) > 0 {
 		for _, f := range holders {
 			t.logOnce(task, f.Run, EventRefused, brief(f))
 		}
-		return Run{}, &HeldError{Task: task.Name, Holders: holders}
+		return &HeldError{Task: task.Name, Holders: holders}
 	}
 	for _, past := range history {
-		if past.Open() {
-			t.end(task, &past.Run, Crashed, "")
-		} else {
-			t.settle(&past.Run, past.verdict)
-		}
+		t.conclude(task, past)
 	}
+	return checkStatus()
+}
 
+// openRun inserts a run for a task that admit has accepted.
+func (t *tx) openRun(task *Task, by starter, resume Status) Run {
 	r := Run{
-		Run:  guard.Run{Local: true, Claimed: t.now, MaxRuntime: task.MaxRuntime, Claimer: t.self, Gated: by.gated()},
+		Run: guard.Run{
+			ID: t.nextRun, Local: true, Claimed: t.now, MaxRuntime: task.MaxRuntime, Claimer: t.self, Gated: by.gated(),
+		},
 		Task: task.Name, Door: task.Door, Command: task.Command, Dir: task.Dir, Params: task.Params,
-		Heartbeat: t.now, Expires: t.now.Add(t.opts.TTL),
-		board: t.path, token: rand.Text(), starter: by,
+		Heartbeat: t.now, Expires: t.now.Add(t.opts.TTL), Machine: t.machineName(),
+		board: t.Board, token: rand.Text(), starter: by, kept: by.gated(), resume: resume,
 	}
-	r.ID = t.exec(`INSERT INTO runs (task, door, starter, command, dir, params, max_runtime, token,
-			claimer_pid, claimer_boot, claimer_namespace, claimer_ticks, claimer_inode, claimed, heartbeat, expires)
-		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
-		task.id, r.Door, by, argv(r.Command), blob(r.Dir), params(r.Params), r.MaxRuntime, r.token,
-		t.self.PID, t.self.Boot, t.self.Namespace, t.self.StartTicks, t.self.Inode,
-		stamp(r.Claimed), stamp(r.Heartbeat), stamp(r.Expires))
-	t.move(task, Running, r.ID, "")
-	t.log(task, r.ID, EventClaimed, fmt.Sprintf("at the %s door, by PID %d", r.Door, t.self.PID))
-	return r, nil
-}
-
-// brief names a holder in words that stay the same while it does: the reason
-// may name a member of its group, and those come and go.
-func brief(f guard.Finding) string {
-	if f.Spawn.PID == 0 {
-		return f.Reason
+	if !t.mayWrite() {
+		return r
 	}
-	return fmt.Sprintf("PID %d is %s", f.Spawn.PID, f.State)
-}
-
-// A judged run comes with what the rule says of it.
-type judged struct {
-	Run
-	verdict guard.Verdict
-}
-
-// history judges the task's runs that are not settled. A run is settled once
-// it has ended and all its spawns are proven gone, and is never read again.
-func (t *tx) history(task *Task) []judged {
-	var history []judged
-	for _, r := range t.runs(task, notGone, "task = ? AND settled = 0", task.id) {
-		history = append(history, judged{r, t.judge(&r, t.now)})
-	}
-	return history
-}
-
-func (b *Board) judge(r *Run, now time.Time) guard.Verdict {
-	run := r.Run
-	// A SpawnFunc's worker can finish its run before the dispatcher has
-	// recorded its PID. Until then the run counts as open.
-	if r.starter == byFunction && len(r.Spawns) == 0 && r.Outcome != NotStarted {
-		run.Ended = time.Time{}
-	}
-	return guard.Decide([]guard.Run{run}, now, b.look)
-}
-
-// holders returns all that forbids a new run of the task.
-func (t *tx) holders(task *Task, history []judged) (holders []guard.Finding) {
-	for _, r := range history {
-		holders = append(holders, r.verdict.Holders()...)
-		if t.awaitsResult(task, r) {
-			holders = append(holders, guard.Finding{Run: r.ID, State: guard.Unverified,
-				Reason: fmt.Sprintf("its worker has exited, and PID %d has yet to record the result", r.Claimer.PID)})
+	if r.kept {
+		// The lock is taken before the commit, so that a free lock always means
+		// that the claimer is gone or has given up.
+		var err error
+		r.lock, err = t.runFile(r.token).Create(t.fileLike)
+		t.fail(err)
+		if t.machine != nil {
+			r.lease = task.Lease
 		}
 	}
-	return holders
+	t.claimed = &r
+	t.execTogether(
+		statement{insertRun, []any{
+			r.ID, task.id, r.Door, by, argv(r.Command), blob(r.Dir), params(r.Params), r.MaxRuntime, r.token,
+			t.self.PID, t.self.Boot, t.self.Namespace, t.self.StartTicks, t.self.Inode,
+			stamp(r.Claimed), stamp(r.Heartbeat), stamp(r.Expires), r.kept, r.resume, r.Machine, r.lease,
+		}},
+		t.moveStatement(task, Running, r.ID, ""),
+		t.logStatement(task, r.ID, EventClaimed, fmt.Sprintf("at the %s door, by PID %d", r.Door, t.self.PID)))
+	return r
 }
 
-// awaitsResult reports whether the worker is gone but its claimer may still
-// say how it went. To start again in that moment would repeat finished work.
-func (t *tx) awaitsResult(task *Task, r judged) bool {
-	return task.Run == r.ID && r.verdict.Allowed() && t.now.Before(r.Expires) && !t.claimerGone(r.Run)
+// abandon gives up a claim whose transaction has failed. If the claim may have
+// been committed after all, this process remembers that it started no worker.
+func (b *Board) abandon(r *Run, mayExist bool) {
+	if r.kept {
+		r.lock.Close()
+		b.runFile(r.token).Remove()
+	} else if mayExist {
+		b.abandoned.Store(r.token, true)
+	}
 }
 
-// claimerGone puts the question as the rule knows it: a gated run with no
-// spawn is free exactly when its claimer is gone.
-func (t *tx) claimerGone(r Run) bool {
-	claim := guard.Run{Local: true, Claimed: r.Claimed, Claimer: r.Claimer, Gated: true}
-	return t.judge(&Run{Run: claim}, t.now).Allowed()
+func (b *Board) runFile(token string) keeper.File { return keeper.File(b.runFiles + token) }
+
+// brief describes a holder in words that stay the same while it holds the task.
+// The finding's reason may name a descendant or a time, and those change.
+func brief(f guard.Finding) string {
+	switch {
+	case f.Spawn.PID != 0:
+		return fmt.Sprintf("PID %d is %s", f.Spawn.PID, f.State)
+	case !f.Heard.IsZero():
+		return fmt.Sprintf("it is on machine %q", f.Machine)
+	}
+	return f.Reason
 }
 
-// settle notes which spawns of an ended run are gone.
-func (t *tx) settle(r *Run, verdict guard.Verdict) {
+// conclude ends and settles a run that no longer holds its task.
+func (t *tx) conclude(task *Task, r judged) {
+	switch {
+	case r.remote && slices.ContainsFunc(r.verdict, func(f guard.Finding) bool { return f.Waived }):
+		t.release(task, &r.Run, ending{outcome: Crashed, detail: "its lease expired, and the task was taken over"})
+	case r.Open():
+		t.end(task, &r.Run, r.unreportedEnding())
+	default:
+		t.settle(task, r)
+	}
+}
+
+// unreportedEnding returns the ending of a run whose claimer has not recorded one.
+func (r judged) unreportedEnding() ending {
+	switch {
+	case r.file.Result != nil:
+		return r.endingOf(*r.file.Result)
+	case r.file.ServiceStopping:
+		return r.endingOf(keeper.Result{Cause: keeper.ServiceStopped})
+	case r.keeper.PID != 0:
+		// This counts as a failure, or a task that takes its dispatcher and its
+		// keeper down would be started forever.
+		return ending{outcome: Crashed, detail: "its keeper was killed", failure: true}
+	}
+	return ending{outcome: Crashed}
+}
+
+// settle records which spawns of an ended run are gone, and settles the run if
+// all of them are.
+func (t *tx) settle(task *Task, r judged) {
 	settled := true
-	for i, f := range verdict {
+	for i, f := range r.verdict {
 		if !f.State.Gone() {
 			settled = false
 		} else if len(r.spawnIDs) > 0 {
-			t.exec("UPDATE spawns SET gone = ? WHERE id = ?", f.State, r.spawnIDs[i])
+			t.exec(markSpawnGone, f.State, r.spawnIDs[i])
 		}
 	}
-	if settled {
-		t.exec("UPDATE runs SET settled = 1 WHERE id = ?", r.ID)
+	if !settled {
+		return
+	}
+	if r.file.Daemons != "" {
+		t.log(task, r.ID, EventLetGo, r.file.Daemons)
+	}
+	t.markSettled(task, &r.Run, string(guard.Dead))
+}
+
+// release ends a run and settles it without proof that its processes are gone.
+func (t *tx) release(task *Task, r *Run, e ending) {
+	if r.Open() {
+		t.end(task, r, e)
+	}
+	t.markSettled(task, r, string(Released))
+}
+
+func (t *tx) markSettled(task *Task, r *Run, gone string) {
+	t.execTogether(statement{markAllGone, []any{gone, r.ID}}, statement{setSettled, []any{true, r.ID}})
+	t.wake = t.wake || task.queued()
+	if r.kept && r.Machine == t.machineName() {
+		t.unused = append(t.unused, t.runFile(r.token))
 	}
 }

@@ -210,7 +210,7 @@ func TestDeadSpawnIsNotProbedAgain(t *testing.T) {
 	}
 	assert.Equal(t, []int{late.PID}, probed)
 	var unsettled int
-	s.ok(s.conn.QueryRowContext(s.ctx, "SELECT count(*) FROM runs WHERE NOT settled").Scan(&unsettled))
+	s.ok(s.file().conn.QueryRowContext(s.ctx, "SELECT count(*) FROM runs WHERE NOT settled").Scan(&unsettled))
 	assert.Zero(t, unsettled)
 }
 
@@ -220,7 +220,7 @@ func TestClaimRace(t *testing.T) {
 	var started atomic.Int32
 	var wg sync.WaitGroup
 	for range 8 {
-		b, err := Open(s.ctx, s.path, Options{})
+		b, err := Open(s.ctx, s.location, Options{})
 		s.ok(err)
 		wg.Go(func() {
 			_, err := b.Dispatch(s.ctx, DispatchOptions{Spawn: func(context.Context, Run) (int, error) {
@@ -259,12 +259,13 @@ func TestRunIsStoredAsReturned(t *testing.T) {
 	assert.Equal(t, Task{Name: job, Command: want.Command, Dir: want.Dir, Params: want.Params, MaxRuntime: time.Hour,
 		Door: ReadyDoor, Status: Running, Since: s.now(), Run: run.ID, id: 1}, s.task())
 	run.spawnIDs = []int64{1}
+	run.workerID = 1
 	assert.Equal(t, run, s.run(run.ID))
 	assert.Equal(t, want.Command, run.Command)
 	assert.Equal(t, guard.Self(), run.Claimer)
 	assert.Equal(t, s.now().Add(ttl), run.Expires)
 	assert.False(t, run.Gated)
-	assert.Equal(t, []string{"GUARD_DB=" + s.path, "GUARD_TASK=job", "GUARD_RUN=1", "GUARD_DOOR=ready",
+	assert.Equal(t, []string{"GUARD_DB=" + s.location, "GUARD_TASK=job", "GUARD_RUN=1", "GUARD_DOOR=ready",
 		"GUARD_TOKEN=" + run.Spawns[0].Token, "GUARD_PARAM_a=é\n", "GUARD_PARAM_b=2"}, run.Environ())
 
 	other := s.owner()
@@ -290,14 +291,14 @@ func TestRunIsStoredAsReturned(t *testing.T) {
 
 func TestOutcomesMoveTheTask(t *testing.T) {
 	s := newFixture(t, ReadyDoor)
-	var story []string
+	var log []string
 	for _, outcome := range []Outcome{Failed, NeedsReview, TimedOut, Crashed, Reclaimed, Released, NotStarted, Failed} {
 		s.ok(s.Finish(s.ctx, s.claim().ID, outcome, ""))
 		task := s.task()
 		s.door = task.Door
-		story = append(story, fmt.Sprint(task.Status, " ", task.Failures))
+		log = append(log, fmt.Sprint(task.Status, " ", task.Failures))
 	}
-	assert.Equal(t, "ready 1, review 0, review 1, review 1, review 1, review 1, review 2, blocked 3", strings.Join(story, ", "))
+	assert.Equal(t, "ready 1, review 0, review 1, review 1, review 1, review 1, review 2, blocked 3", strings.Join(log, ", "))
 	assert.Equal(t, "3 failures in a row; the last failed", s.task().Note)
 
 	s.ok(s.Unblock(s.ctx, job))

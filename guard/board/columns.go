@@ -7,12 +7,17 @@ import (
 	"time"
 )
 
-// The tables are STRICT, so each Scan here gets the type that it expects.
+// Both databases enforce column types, so each Scan gets the type that it expects.
 
-// stamp stores a time as nanoseconds since 1970, and reads 0 as the zero time.
+// stamp stores a time as nanoseconds since 1970, and the zero time as 0.
 type stamp time.Time
 
-func (s stamp) Value() (driver.Value, error) { return time.Time(s).UnixNano(), nil }
+func (s stamp) Value() (driver.Value, error) {
+	if time.Time(s).IsZero() {
+		return int64(0), nil
+	}
+	return time.Time(s).UnixNano(), nil
+}
 
 func (s *stamp) Scan(src any) error {
 	*s = stamp{}

@@ -4,37 +4,44 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"os"
 	"os/exec"
+	"sync"
 	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/redhanded-go/redhanded/guard"
-	"github.com/redhanded-go/redhanded/guard/board/internal/gate"
+	"github.com/redhanded-go/redhanded/guard/board/internal/keeper"
+	"github.com/redhanded-go/redhanded/internal/jobcontrol"
 )
 
 // A SpawnFunc starts the worker of a run, with [Run.Environ], and returns its
 // PID. An error means that nothing was started. The worker or the caller then
-// reports with [Board.Heartbeat] and [Board.Finish].
+// calls [Board.Heartbeat] and [Board.Finish].
 //
-// There is no gate: if the dispatcher dies before the PID is recorded, the
-// task is held until [Board.ForceRelease].
+// Such a worker has no keeper, so only its process group holds the task. It has
+// no start barrier either: if the dispatcher dies before the PID is recorded,
+// the task is held until [Board.ForceRelease] is called.
 type SpawnFunc func(ctx context.Context, run Run) (pid int, err error)
 
 // DispatchOptions say how workers are started.
 type DispatchOptions struct {
 	// Limit is the most workers that Dispatch starts, or that Serve runs at
-	// once. Zero is no limit.
+	// once. Zero means no limit. Unless Spawn is set, workers on this machine
+	// that have outlived their dispatcher count toward the limit.
 	Limit int
-	// Spawn starts a worker. If it is nil, the board runs each task's Command
-	// in a session of its own, sends its heartbeats, stops it at its maximum
-	// runtime, and records its result.
+	// Spawn starts a worker. If Spawn is nil, the board runs each task's Command
+	// under a keeper, in a session of its own.
 	Spawn SpawnFunc
-	// Stdout and Stderr are given to the board's own workers; nil discards.
-	// They are files so that a worker can outlive the dispatcher.
+	// Stdout and Stderr are given to the board's own workers. If one is nil, that
+	// output is discarded. They are files so that a worker can outlive the
+	// dispatcher.
 	Stdout, Stderr *os.File
+	// HoldDaemons has the same meaning as in [ExecOptions].
+	HoldDaemons bool
 }
 
 // A Pass is what one call of [Board.Dispatch] did.
@@ -55,51 +62,55 @@ func (p Pass) Wait() error {
 	return p.workers.Wait()
 }
 
-// workers are the ones that this process watches.
+// workers are the workers that this process waits for.
 type workers struct {
 	errgroup.Group
 	running atomic.Int64
-	exited  chan struct{} // has a value after an exit
+	changed chan struct{} // has a value when another pass may start a worker
 }
 
-func newWorkers() *workers { return &workers{exited: make(chan struct{}, 1)} }
+func newWorkers() *workers { return &workers{changed: make(chan struct{}, 1)} }
 
 func (w *workers) watch(wait func() error) {
 	w.running.Add(1)
 	w.Go(func() error {
 		err := wait()
 		w.running.Add(-1)
-		select {
-		case w.exited <- struct{}{}:
-		default:
-		}
+		w.wake()
 		return err
 	})
 }
 
-// Dispatch makes one pass. First it looks into the open runs: a claim whose
-// worker is gone is given back, an expired one with a live worker is extended,
-// and a worker that is silent for too long or past its maximum runtime is
-// stopped. Then it claims and starts queued tasks, at both doors, oldest first.
+func (w *workers) wake() {
+	select {
+	case w.changed <- struct{}{}:
+	default:
+	}
+}
+
+// Dispatch makes one pass. First it checks this machine's runs. It ends a run
+// whose worker is gone, extends an expired claim whose worker is alive, and
+// stops a worker that is overdue. Then it starts queued tasks from both doors,
+// by priority and then oldest first. It skips tasks that are waiting for a retry.
 //
-// The pass is valid even with an error, which is about the board itself.
+// An error concerns the board itself. The pass is valid even then.
 func (b *Board) Dispatch(ctx context.Context, opts DispatchOptions) (Pass, error) {
 	if opts.Limit < 0 {
 		return Pass{}, errLimit
 	}
 	pass := Pass{workers: newWorkers()}
-	err := b.expire(ctx, "")
-	if err == nil {
-		err = b.startQueued(ctx, opts, &pass)
-	}
+	err := b.dispatch(ctx, opts, &pass)
 	return pass, err
 }
 
 var errLimit = fmt.Errorf("%w: a limit cannot be negative", ErrInvalid)
 
-// Serve dispatches every second, and whenever a worker exits, until ctx is
-// done or the board fails. Then it waits for its workers, and does not stop
-// them. It starts the board's own workers only: it could not count others.
+// Serve dispatches until ctx is done or the board fails for a lasting reason.
+// Then it waits for its workers, without stopping them. A full disk or a server
+// that cannot be reached only delays Serve.
+//
+// Serve makes a pass every second, when a worker exits, and on PostgreSQL when a
+// task is queued. It takes no SpawnFunc, because it could not count such workers.
 func (b *Board) Serve(ctx context.Context, opts DispatchOptions) error {
 	if opts.Limit < 0 {
 		return errLimit
@@ -108,59 +119,79 @@ func (b *Board) Serve(ctx context.Context, opts DispatchOptions) error {
 		return fmt.Errorf("%w: Serve takes no SpawnFunc; call Dispatch in a loop", ErrInvalid)
 	}
 	w := newWorkers()
-	var err error
-	for err == nil {
-		if err = b.refill(ctx, opts, w); err == nil {
-			select {
-			case <-w.exited:
-			case <-time.After(time.Second):
-			case <-ctx.Done():
-			}
-		}
-	}
-	if errors.Is(err, ctx.Err()) {
-		err = nil
+	stopListening := b.listen(ctx, w.wake)
+	err := b.serve(ctx, opts, w)
+	stopListening()
+	if err != nil && w.running.Load() > 0 {
+		b.opts.Logger.ErrorContext(ctx, "starting no more tasks; waiting for workers", "detail", err)
 	}
 	return errors.Join(err, w.Wait())
 }
 
-// refill is one pass of Serve, whose limit counts the workers of earlier ones.
-func (b *Board) refill(ctx context.Context, opts DispatchOptions, w *workers) error {
-	if err := b.expire(ctx, ""); err != nil {
-		return err
-	}
-	if opts.Limit > 0 {
-		if opts.Limit -= int(w.running.Load()); opts.Limit <= 0 {
+func (b *Board) serve(ctx context.Context, opts DispatchOptions, w *workers) error {
+	for failing := false; ; {
+		err := b.dispatch(ctx, opts, &Pass{workers: w})
+		switch {
+		case ctx.Err() != nil:
 			return nil
+		case err != nil && !b.db.temporary(err):
+			return err
+		case err != nil && !failing:
+			b.opts.Logger.WarnContext(ctx, "the board is unavailable; trying again", "detail", err)
+		case err == nil && failing:
+			b.opts.Logger.InfoContext(ctx, "the board is available again")
+		}
+		failing = err != nil
+		select {
+		case <-w.changed:
+		case <-time.After(time.Second):
+		case <-ctx.Done():
 		}
 	}
-	return b.startQueued(ctx, opts, &Pass{workers: w})
 }
 
-func (b *Board) startQueued(ctx context.Context, opts DispatchOptions, pass *Pass) error {
-	by := byDispatch
-	if opts.Spawn != nil {
-		by = byFunction
+// listen calls wake when another process queues a task, if the database can
+// tell, until the returned function is called.
+func (b *Board) listen(ctx context.Context, wake func()) (stop func()) {
+	ctx, cancel := context.WithCancel(ctx)
+	var listening sync.WaitGroup
+	if p, ok := b.db.(*postgresDB); ok && p.Listen != nil {
+		listening.Go(func() { p.Listen(ctx, p.channel(), wake) })
 	}
-	// One task at a time, each found by the transaction that claims it.
-	for after := int64(0); opts.Limit == 0 || len(pass.Started) < opts.Limit; {
-		var run Run
-		err := b.write(ctx, func(t *tx) (err error) {
-			for _, task := range t.tasks(`WHERE id > ? AND status IN ('ready', 'review') AND (? OR length(command) > 0)
-				ORDER BY id LIMIT 1`, after, by == byFunction) {
-				after = task.id
-				run, err = t.claim(&task, by)
-				return err
-			}
-			return ErrNotFound
-		})
+	return func() {
+		cancel()
+		listening.Wait()
+	}
+}
+
+func (b *Board) dispatch(ctx context.Context, opts DispatchOptions, pass *Pass) error {
+	if err := b.mayClaim(ctx); err != nil {
+		return err
+	}
+	orphans, err := b.expire(ctx, "")
+	if err != nil {
+		return err
+	}
+	by := byFunction
+	room := opts.Limit
+	if opts.Spawn == nil {
+		by = byDispatch
+		room -= orphans + int(pass.workers.running.Load())
+	}
+	last := Task{Priority: math.MaxInt32}
+	transact := b.writeIfNeeded
+	for opts.Limit == 0 || len(pass.Started) < room {
+		run, err := b.claimNext(ctx, &last, by, transact)
 		if errors.Is(err, ErrNotFound) {
 			break
 		}
+		// After one claim, another is likely, and reading first would be wasted.
+		transact = b.writeIfNeeded
 		if err == nil {
+			transact = b.write
 			err = b.spawn(ctx, opts, &run, pass.workers)
 		}
-		switch e := err.(type) { //nolint:errorlint // one that is joined to a failure of the board must end the pass
+		switch e := err.(type) { //nolint:errorlint // an error that is joined to a failure of the board ends the pass
 		case nil:
 			pass.Started = append(pass.Started, run)
 		case *HeldError:
@@ -174,36 +205,61 @@ func (b *Board) startQueued(ctx context.Context, opts DispatchOptions, pass *Pas
 	return nil
 }
 
-func (b *Board) spawn(ctx context.Context, opts DispatchOptions, run *Run, w *workers) error {
-	// From here on the claim must be followed up, or it would hold the task.
-	record := context.WithoutCancel(ctx)
-	if opts.Spawn == nil {
-		cmd := exec.Command(run.Command[0], run.Command[1:]...)
-		cmd.Dir, cmd.SysProcAttr = run.Dir, gate.OwnSession()
-		if opts.Stdout != nil {
-			cmd.Stdout = opts.Stdout
-		}
-		if opts.Stderr != nil {
-			cmd.Stderr = opts.Stderr
-		}
-		wait, err := b.launch(record, run, cmd, plainStart)
-		if err == nil {
-			watched := *run
-			w.watch(func() error {
-				_, err := b.supervise(record, watched, wait)
+// claimNext tries to claim the first task that is queued behind last, and sets
+// last to that task. It returns [ErrNotFound] at the end of the queue.
+func (b *Board) claimNext(ctx context.Context, last *Task, by starter, transact transactFunc) (run Run, err error) {
+	after := *last
+	err = transact(ctx, func(t *tx) error {
+		for _, task := range t.tasks(nextTaskToClaim, -after.Priority, after.id, t.clockArg(), by == byFunction) {
+			*last = task
+			// A queued task has no current run, so admit cannot change its status.
+			if err := t.admit(&task, func() error { return nil }); err != nil {
 				return err
-			})
+			}
+			run = t.openRun(&task, by, "")
+			return nil
 		}
-		return err
+		return ErrNotFound
+	})
+	return run, err
+}
+
+func (b *Board) spawn(ctx context.Context, opts DispatchOptions, run *Run, w *workers) error {
+	if opts.Spawn != nil {
+		return b.callSpawnFunc(ctx, opts.Spawn, run)
 	}
-	pid, err := opts.Spawn(ctx, *run)
-	if err != nil {
-		return b.giveBack(record, run, err)
+	cmd := &exec.Cmd{Path: run.Command[0], Args: run.Command, Dir: run.Dir}
+	if opts.Stdout != nil {
+		cmd.Stdout = opts.Stdout
 	}
-	err = b.record(record, run, pid)
-	if errors.Is(err, guard.ErrBadPID) {
-		// Something may be running, so the claim is kept.
-		return &StartError{Task: run.Task, Err: err}
+	if opts.Stderr != nil {
+		cmd.Stderr = opts.Stderr
+	}
+	keeping := keeper.Options{Service: true, SearchPath: true, HoldDaemons: opts.HoldDaemons}
+	started, err := b.launch(ctx, run, cmd, keeping, new(jobcontrol.Job))
+	if err == nil {
+		w.watch(func() error {
+			_, _, err := started.wait(ctx, keeper.Order{Draining: true})
+			return err
+		})
 	}
 	return err
+}
+
+func (b *Board) callSpawnFunc(ctx context.Context, spawnFunc SpawnFunc, run *Run) error {
+	pid, err := spawnFunc(ctx, *run)
+	// A claim that is not followed up would hold its task.
+	ctx = context.WithoutCancel(ctx)
+	if err != nil {
+		return b.giveBack(ctx, run, err)
+	}
+	spawn, err := guard.NewSpawn(pid)
+	if err != nil {
+		// A worker may be running, so the claim is kept.
+		return &StartError{Task: run.Task, Err: err}
+	}
+	spawn.Recorded = b.opts.Now()
+	spawn.Token = run.token
+	run.Spawns = append(run.Spawns, spawn)
+	return b.RecordSpawn(ctx, run.ID, spawn)
 }

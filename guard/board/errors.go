@@ -3,9 +3,8 @@ package board
 import (
 	"errors"
 	"fmt"
+	"io/fs"
 	"strings"
-
-	sqlite3 "modernc.org/sqlite/lib"
 
 	"github.com/redhanded-go/redhanded/guard"
 )
@@ -16,13 +15,34 @@ var (
 	ErrNewerBoard = errors.New("the board is from a newer version")
 	ErrInvalid    = errors.New("invalid argument")
 	ErrNotFound   = errors.New("not on the board")
-	// ErrStatus means that the task's status does not allow what was asked.
+	// ErrStatus means that the task's status does not allow the operation.
 	ErrStatus = errors.New("wrong status")
-	// ErrSuperseded means that the run no longer speaks for its task.
+	// ErrSuperseded means that the run is no longer its task's current run.
 	ErrSuperseded = errors.New("the run is superseded")
+	// ErrMachineName means that another live machine has this machine's name.
+	ErrMachineName = errors.New("another live machine has this machine's name")
 )
 
-// A HeldError is a refusal: a worker of the task may still be alive.
+var (
+	errNoBoard       = rewordedError{fs.ErrNotExist, "there is no board here"}
+	errForeignTables = rewordedError{ErrNotBoard, "the database has tables named guard_* that are not a board's"}
+)
+
+// A rewordedError matches a general error, but has a more precise message.
+type rewordedError struct {
+	err     error
+	message string
+}
+
+func (e rewordedError) Error() string { return e.message }
+func (e rewordedError) Unwrap() error { return e.err }
+
+func newerBoardError(found, supported int) error {
+	return fmt.Errorf("%w: it has format %d, and this version reads %d; upgrade guard", ErrNewerBoard, found, supported)
+}
+
+// A HeldError says that a claim was refused, because a worker of the task may
+// still be alive.
 type HeldError struct {
 	Task    string
 	Holders []guard.Finding
@@ -48,16 +68,3 @@ func (e *StartError) Error() string { return fmt.Sprintf("starting task %q: %v",
 
 // Unwrap returns the cause.
 func (e *StartError) Unwrap() error { return e.Err }
-
-// describe says which board an error of storage is about, and names the usual
-// cause where SQLite's words do not.
-func (b *Board) describe(err error) error {
-	var hint string
-	switch code(err) {
-	case sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_READONLY:
-		hint = "; the file and its directory must be writable: is the disk read-only?"
-	case sqlite3.SQLITE_IOERR:
-		hint = "; is the disk full?"
-	}
-	return fmt.Errorf("board %s: %w%s", b.path, err, hint)
-}

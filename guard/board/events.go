@@ -14,19 +14,21 @@ const (
 	EventClaimed   EventKind = "claimed"
 	EventSpawned   EventKind = "spawned"
 	EventEnded     EventKind = "ended"
-	EventRefused   EventKind = "refused"  // a claim met a holder
-	EventExtended  EventKind = "extended" // a claim expired under a live worker
+	EventRefused   EventKind = "refused"  // a claim was refused because of a holder
+	EventExtended  EventKind = "extended" // a claim expired while its worker was alive
 	EventHeld      EventKind = "held"     // a claim is overdue and cannot be freed
-	EventStopping  EventKind = "stopping" // a worker is about to be signalled
+	EventStopping  EventKind = "stopping" // a worker is about to be signaled
 	EventReclaimed EventKind = "reclaimed"
 	EventChanged   EventKind = "changed"
 	EventBlocked   EventKind = "blocked"
 	EventUnblocked EventKind = "unblocked"
 	EventCompleted EventKind = "completed"
 	EventReleased  EventKind = "released"
+	EventLetGo     EventKind = "let_go" // a daemon of a successful worker no longer holds the task
 )
 
-// An Event is an entry of the log, which is only ever added to.
+// An Event is an entry of the log. Entries never change, and only [Board.Prune]
+// removes them.
 type Event struct {
 	At     time.Time `json:"at"`
 	Task   string    `json:"task"`
@@ -38,24 +40,28 @@ type Event struct {
 // Events returns a task's log, oldest first.
 func (b *Board) Events(ctx context.Context, name string) (events []Event, err error) {
 	err = b.read(ctx, onTask(name, func(t *tx, task *Task) error {
+		events = nil
 		e := Event{Task: name}
-		t.rows("SELECT at, run, kind, detail FROM events WHERE task = ? ORDER BY id", []any{task.id},
-			func() { events = append(events, e) }, (*stamp)(&e.At), &e.Run, &e.Kind, &e.Detail)
+		t.rows(eventsOfTask, []any{task.id}, func() { events = append(events, e) },
+			(*stamp)(&e.At), &e.Run, &e.Kind, &e.Detail)
 		return nil
 	}))
 	return events, err
 }
 
 func (t *tx) log(task *Task, run int64, kind EventKind, detail string) {
-	t.exec("INSERT INTO events (task, run, at, kind, detail) VALUES (?, ?, ?, ?, ?)",
-		task.id, run, stamp(t.now), kind, detail)
-	t.events = append(t.events, Event{At: t.now, Task: task.Name, Run: run, Kind: kind, Detail: detail})
+	t.execTogether(t.logStatement(task, run, kind, detail))
 }
 
-// logOnce is for what every pass of a dispatcher would find again.
+func (t *tx) logStatement(task *Task, run int64, kind EventKind, detail string) statement {
+	t.events = append(t.events, Event{At: t.now, Task: task.Name, Run: run, Kind: kind, Detail: detail})
+	return statement{insertEvent, []any{task.id, run, stamp(t.now), kind, detail}}
+}
+
+// logOnce logs an event unless the run already has the same event. It is for
+// conditions that every pass of a dispatcher finds again.
 func (t *tx) logOnce(task *Task, run int64, kind EventKind, detail string) {
-	if !t.row("SELECT 1 FROM events WHERE task = ? AND run = ? AND kind = ? AND detail = ? LIMIT 1",
-		[]any{task.id, run, kind, detail}, new(int)) {
+	if !t.exists(sameEvent, task.id, run, kind, detail) {
 		t.log(task, run, kind, detail)
 	}
 }

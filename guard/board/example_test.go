@@ -13,6 +13,7 @@ import (
 
 	"github.com/redhanded-go/redhanded/guard"
 	"github.com/redhanded-go/redhanded/guard/board"
+	_ "github.com/redhanded-go/redhanded/guard/board/postgres"
 )
 
 func must(err error) {
@@ -47,7 +48,17 @@ func Example() {
 	// done
 }
 
-// A run that is said to have failed holds its task for as long as its worker lives.
+// Machines share a board through PostgreSQL. Open accepts a URL because the
+// program imports package guard/board/postgres.
+func ExampleOpen_postgres() {
+	ctx := context.Background()
+	b, err := board.Open(ctx, "postgres://guard@db.example.com/jobs", board.Options{Machine: "build-7"})
+	must(err)
+	defer b.Close()
+	must(b.Serve(ctx, board.DispatchOptions{Limit: 4, Stdout: os.Stdout, Stderr: os.Stderr}))
+}
+
+// A run that was reported as failed still holds its task while its worker is alive.
 func ExampleBoard_Claim() {
 	ctx := context.Background()
 	dir, err := os.MkdirTemp("", "board")

@@ -5,25 +5,35 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"time"
 
-	"github.com/redhanded-go/redhanded/drain"
+	"github.com/redhanded-go/redhanded/guard/board/internal/keeper"
+	"github.com/redhanded-go/redhanded/internal/jobcontrol"
 )
 
-// ExecOptions are the settings of one [Board.Exec].
+// ExecOptions are the settings of one call of [Board.Exec].
 type ExecOptions struct {
 	// Wait is how long to keep trying while the task is held.
 	Wait time.Duration
-	// MaxRuntime, unless zero, takes the place of the task's for this run.
+	// MaxRuntime, unless it is zero, replaces the task's for this run.
 	MaxRuntime time.Duration
-	// Foreground is for a program that stands in for its command: it passes on
-	// signals and the terminal, as [drain.Foreground] describes.
+	// Foreground is for a program that runs the command on its caller's behalf,
+	// as flock does. The program then passes signals and the terminal on to the
+	// command, and stops when Ctrl-Z stops the command.
 	Foreground bool
+	// HoldDaemons makes every descendant of the command hold the task. Otherwise,
+	// if the command succeeds, descendants that have moved to a session of their
+	// own are let go.
+	HoldDaemons bool
+	// Lease, unless it is zero, replaces the task's for this run. See [Task].Lease.
+	Lease time.Duration
 }
 
-// A Result is how a command that was started by [Board.Exec] ended.
+// A Result says how a command that [Board.Exec] started has ended.
 type Result struct {
 	Run      int64
 	Outcome  Outcome
@@ -33,20 +43,27 @@ type Result struct {
 // waitPollEvery paces the claims of an Exec that waits.
 const waitPollEvery = 50 * time.Millisecond
 
-// Exec runs a command as the task's worker, and waits for it: flock with a
-// memory. The task is added if it is new, with no Command, so that the board's
-// dispatcher leaves it alone. It is claimed whatever its status, unless that is
-// Blocked ([ErrStatus]); failures never block it. When ctx is done the command
-// is stopped.
+// Exec runs a command as the task's worker, under a keeper, and waits for it to
+// exit. Descendants that the command leaves keep holding the task. When ctx is
+// done, the command and its descendants are stopped. Exec sets cmd.Process and
+// cmd.ProcessState.
 //
-// A command that fails is a Result, not an error. The error is a [*HeldError]
-// for a refusal, and a [*StartError] if the command could not be started.
+// A new task is added without a Command, so that the board's dispatcher skips
+// it. A task is claimed whatever its status, unless it is Blocked, which gives
+// [ErrStatus]. Failures under Exec never block a task. If the task has a Command
+// of its own, Exec neither removes it from the queue nor queues it again, unless
+// cmd is that same command.
+//
+// A command that fails gives a Result, not an error. The error is a [*HeldError]
+// if the claim is refused, and a [*StartError] if the command cannot be started.
 func (b *Board) Exec(ctx context.Context, name string, cmd *exec.Cmd, opts ExecOptions) (Result, error) {
 	dir, err := filepath.Abs(cmd.Dir)
 	if err != nil {
 		return Result{}, &StartError{Task: name, Err: err}
 	}
-	work := Task{Name: name, Door: ReadyDoor, Command: cmd.Args, Dir: dir, MaxRuntime: opts.MaxRuntime}
+	work := Task{
+		Name: name, Door: ReadyDoor, Command: cmd.Args, Dir: dir, MaxRuntime: opts.MaxRuntime, Lease: opts.Lease,
+	}
 	if err := work.validate(); err != nil {
 		return Result{}, err
 	}
@@ -61,58 +78,80 @@ func (b *Board) Exec(ctx context.Context, name string, cmd *exec.Cmd, opts ExecO
 		return Result{}, err
 	}
 
-	// What the command leaves in its group is not killed: it holds the task.
-	how := []drain.Option{drain.NoKill()}
-	if opts.Foreground {
-		how = append(how, drain.Foreground())
-	}
-	result := Result{Run: run.ID}
-	detached := context.WithoutCancel(ctx)
-	wait, err := b.launch(detached, &run, cmd, func(cmd *exec.Cmd) (waitFunc, error) {
-		execution, err := drain.Start(detached, cmd, how...)
-		return func() error {
-			exit, err := execution.Wait()
-			result.ExitCode = exit.ExitCode
-			return err
-		}, err
-	})
+	job := jobcontrol.New(cmd, opts.Foreground)
+	defer job.Close()
+	// The exit of PID 1 would kill the rest of the tree, and no keeper would be
+	// left to tell the board.
+	keeping := keeper.Options{HoldDaemons: opts.HoldDaemons, StopLeftovers: opts.Foreground && os.Getpid() == 1}
+	w, err := b.launch(ctx, &run, cmd, keeping, job)
 	if err != nil {
 		return Result{}, err
 	}
-	result.Outcome, err = b.supervise(ctx, run, wait)
-	return result, err
+	exit, outcome, err := w.wait(ctx, keeper.Order{Stop: keeper.Canceled})
+	if exit == nil {
+		lost := fmt.Errorf("the keeper of task %q was killed, so its command's exit status is unknown", name)
+		return Result{Run: run.ID, Outcome: outcome, ExitCode: -1}, errors.Join(lost, err)
+	}
+	if exit.Cause == keeper.LeaseExpired {
+		b.warn(ctx, &run, "the worker was stopped", errors.New(leaseNotRenewed))
+	}
+	return Result{Run: run.ID, Outcome: outcome, ExitCode: exit.Code}, err
 }
 
+// claimWithin tries to claim a task until wait has passed.
 func (b *Board) claimWithin(ctx context.Context, work Task, wait time.Duration) (Run, error) {
 	deadline := time.Now().Add(wait)
+	transact := b.write
 	for first := true; ; first = false {
-		run, err := b.claimFor(ctx, work)
-		if _, held := errors.AsType[*HeldError](err); !held || !first && time.Now().After(deadline) {
+		run, err := b.claimFor(ctx, work, transact)
+		_, held := errors.AsType[*HeldError](err)
+		again := time.Now().Before(deadline)
+		if !(held && (first || again) || again && ctx.Err() == nil && b.db.temporary(err)) {
 			return run, err
 		}
-		// Under cron there may be no dispatcher to stop an overdue orphan.
-		if err := b.expire(ctx, work.Name); err != nil {
+		// Under cron there may be no dispatcher to stop an overdue worker.
+		if _, err := b.expire(ctx, work.Name); err != nil && !b.db.temporary(err) {
 			return Run{}, err
 		}
+		transact = b.writeIfNeeded
 		sleep(ctx, min(waitPollEvery, time.Until(deadline)))
 	}
 }
 
-func (b *Board) claimFor(ctx context.Context, work Task) (run Run, err error) {
-	err = b.write(ctx, func(t *tx) error {
-		task, err := t.task(work.Name)
-		if err != nil {
-			task = Task{Name: work.Name, Door: work.Door}
+type transactFunc func(context.Context, func(*tx) error) error
+
+// claimFor claims a task for the command of work, and adds the task if it is new.
+func (b *Board) claimFor(ctx context.Context, work Task, transact transactFunc) (run Run, err error) {
+	if err := b.mayClaim(ctx); err != nil {
+		return Run{}, err
+	}
+	err = transact(ctx, func(t *tx) error {
+		task := t.taskOrNew(taskToClaim, work.Name)
+		if task.Status == "" {
+			task.Door = work.Door
 			t.add(&task)
 		}
-		if task.Status == Blocked {
-			return task.wrongStatus("free to run")
+		err := t.admit(&task, func() error {
+			if task.Status == Blocked {
+				return task.wrongStatus("free to run")
+			}
+			return nil
+		})
+		if err != nil {
+			return err
 		}
-		// These are for the run alone: claim does not store them in the task.
-		task.Command, task.Dir = work.Command, work.Dir
+		var resume Status
+		isQueuedCommand := task.queued() && slices.Equal(task.Command, work.Command) && task.Dir == work.Dir
+		if len(task.Command) > 0 && !isQueuedCommand {
+			resume = task.Status
+		}
+		// These settings are for this run alone. They are not stored in the task.
+		task.Command = work.Command
+		task.Dir = work.Dir
 		task.MaxRuntime = cmp.Or(work.MaxRuntime, task.MaxRuntime)
-		run, err = t.claim(&task, byExec)
-		return err
+		task.Lease = cmp.Or(work.Lease, task.Lease)
+		run = t.openRun(&task, byExec, resume)
+		return nil
 	})
 	return run, err
 }

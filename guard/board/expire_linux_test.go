@@ -38,11 +38,11 @@ func TestExpiryWithNoPID(t *testing.T) {
 	})
 }
 
-func TestGatedClaimIsFreedByItsClaimersDeath(t *testing.T) {
+func TestClaimBehindTheBarrierIsFreedByItsClaimersDeath(t *testing.T) {
 	atBothDoors(t, func(s *fixture) {
 		claimer := s.owner()
 		s.claimAs(claimer, func() {
-			run, err := s.claimFor(s.ctx, Task{Name: job})
+			run, err := s.claimFor(s.ctx, Task{Name: job}, s.write)
 			s.ok(err)
 			assert.True(s, run.Gated)
 		})
@@ -93,7 +93,7 @@ func TestSuspendedMachineKeepsItsWorkers(t *testing.T) {
 		s := newFixture(t, ReadyDoor)
 		owner, claimer := s.owner(), s.owner()
 		s.claimAs(claimer, func() {
-			run, err := s.claimFor(s.ctx, Task{Name: job})
+			run, err := s.claimFor(s.ctx, Task{Name: job}, s.write)
 			s.ok(err)
 			s.record(run, owner.PID)
 		})
@@ -177,7 +177,7 @@ func TestResultDuringTheGracePeriodStands(t *testing.T) {
 	run := s.running(owner)
 	s.elapse(silence)
 	done := make(chan error)
-	go func() { done <- s.expire(s.ctx, "") }()
+	go func() { done <- errorOf(s.expire(s.ctx, "")) }()
 	s.eventually("TERM is sent", func() bool { return len(owner.Signals()) > 0 })
 	s.ok(s.Finish(s.ctx, run.ID, Succeeded, ""))
 	owner.Kill()
@@ -237,9 +237,9 @@ func TestExpiryOfOneTaskLeavesTheOthers(t *testing.T) {
 	owner := s.owner()
 	s.running(owner)
 	s.elapse(silence)
-	s.ok(s.expire(s.ctx, "another"))
+	s.ok(errorOf(s.expire(s.ctx, "another")))
 	assert.True(t, owner.Alive())
-	s.ok(s.expire(s.ctx, job))
+	s.ok(errorOf(s.expire(s.ctx, job)))
 	assert.False(t, owner.Alive())
 }
 
@@ -250,6 +250,6 @@ func TestExpiryLeavesEndedRunsAlone(t *testing.T) {
 	s.claim()
 	s.record(old, late.PID)
 	s.elapse(silence)
-	s.ok(s.expire(s.ctx, ""))
+	s.ok(errorOf(s.expire(s.ctx, "")))
 	assert.Empty(t, late.Signals())
 }

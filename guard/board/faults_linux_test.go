@@ -12,7 +12,6 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -20,23 +19,42 @@ import (
 	"github.com/redhanded-go/redhanded/guard"
 )
 
-// failCommit makes the nth transaction from now fail, and reports whether it came.
-func (s *fixture) failCommit(n int32) (came func() bool) {
-	var left atomic.Int32
-	left.Store(n)
-	s.opts.Now = func() time.Time {
-		if len(s.turn) == 1 && left.Add(-1) == 0 { // the clock is read once in each
-			s.sql("PRAGMA defer_foreign_keys = 1; INSERT INTO events VALUES (NULL, -1, 0, 0, '', '')")
-		}
-		return s.now()
+// failingDB makes one commit fail.
+type failingDB struct {
+	database
+	left *atomic.Int32 // commits until the failure
+}
+
+type failingSession struct {
+	session
+	left *atomic.Int32
+}
+
+func (f failingDB) begin(ctx context.Context, write bool) (session, error) {
+	s, err := f.database.begin(ctx, write)
+	return failingSession{s, f.left}, err
+}
+
+func (f failingSession) commit(wake bool) error {
+	if f.left.Add(-1) == 0 {
+		return errors.New("the commit failed")
 	}
+	return f.session.commit(wake)
+}
+
+// failCommit makes the nth commit from now fail. The returned function reports
+// whether there were that many.
+func (s *fixture) failCommit(n int32) (came func() bool) {
+	left := new(atomic.Int32)
+	left.Store(n)
+	s.db = failingDB{s.db, left}
 	return func() bool { return left.Load() <= 0 }
 }
 
 func TestEveryFailedTransactionIsReported(t *testing.T) {
 	dispatch := func(s *fixture, spawn SpawnFunc) error {
 		pass, err := s.Dispatch(s.ctx, DispatchOptions{Spawn: spawn})
-		if spawn == nil && len(pass.Failed) > 0 { // its gate stayed shut
+		if spawn == nil && len(pass.Failed) > 0 { // Its start barrier stayed closed.
 			err = pass.Failed[0]
 		}
 		return errors.Join(err, pass.Wait())
@@ -59,7 +77,6 @@ func TestEveryFailedTransactionIsReported(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			for n := int32(1); ; n++ {
 				s := emptyFixture(t)
-				s.sql("PRAGMA foreign_keys = 1")
 				s.ok(s.Add(s.ctx, Task{Name: job, Command: []string{"true"}}))
 				s.running(s.owner())
 				s.elapse(silence)
@@ -70,7 +87,7 @@ func TestEveryFailedTransactionIsReported(t *testing.T) {
 					require.Greater(t, n, int32(1))
 					return
 				}
-				require.ErrorContains(t, err, "FOREIGN KEY", "transaction %d", n)
+				require.ErrorContains(t, err, "the commit failed", "transaction %d", n)
 				assert.Equal(t, job, s.task().Name, "the board can still be used")
 			}
 		})
@@ -96,16 +113,12 @@ func TestFailedHeartbeatIsAWarning(t *testing.T) {
 	s := newFixture(t, ReadyDoor)
 	s.sql("CREATE TRIGGER no_beat BEFORE UPDATE OF heartbeat ON runs BEGIN SELECT RAISE(ABORT, 'no beat'); END")
 	log, logged := s.tempFile()
-	s.opts.Silence, s.opts.Logger = 1, slog.New(slog.NewTextHandler(log, nil))
-	outcome, err := s.supervise(s.ctx, s.claim(), func() error {
-		for !strings.Contains(logged(), "no beat") && s.ctx.Err() == nil {
-			time.Sleep(time.Millisecond)
-		}
-		return nil
-	})
+	s.opts.Silence = 1
+	s.opts.Logger = slog.New(slog.NewTextHandler(log, nil))
+	result, err := s.exec("until grep -q 'no beat' "+log.Name()+"; do sleep 0.01; done", ExecOptions{})
 	s.ok(err)
-	assert.Equal(t, Succeeded, outcome)
-	assert.Contains(t, logged(), `level=WARN msg="heartbeat failed" task=job run=1 detail=`)
+	assert.Equal(t, Succeeded, result.Outcome)
+	assert.Equal(t, 1, strings.Count(logged(), `level=WARN msg="heartbeat failed" task=job run=1 detail=`))
 }
 
 func TestSQLiteErrorsGetAHint(t *testing.T) {
@@ -114,7 +127,7 @@ func TestSQLiteErrorsGetAHint(t *testing.T) {
 		"ATTACH '/no/such/dir/file' AS other": "is the disk read-only?",
 		"SELECT nonsense":                     "nonsense (1)",
 	} {
-		err := s.describe(errorOf(s.conn.ExecContext(s.ctx, statement)))
+		err := s.db.describe(errorOf(s.file().conn.ExecContext(s.ctx, statement)))
 		assert.True(t, strings.HasSuffix(err.Error(), hint), err)
 	}
 }
@@ -141,7 +154,7 @@ func TestRelativePathOutlivesAChangeOfDirectory(t *testing.T) {
 	require.ErrorIs(t, errorOf(Open(ctx, filepath.Join(dir, "board.db"), Options{})), context.Canceled)
 }
 
-func TestRowsDoNotBleedIntoEachOther(t *testing.T) {
+func TestRowsDoNotShareScannedValues(t *testing.T) {
 	s := emptyFixture(t)
 	s.ok(s.Add(s.ctx, Task{Name: "full", Command: []string{"a"}, Dir: "/", Params: params{"k": "v"}}))
 	s.ok(s.Add(s.ctx, Task{Name: job}))
@@ -149,7 +162,7 @@ func TestRowsDoNotBleedIntoEachOther(t *testing.T) {
 	s.ok(err)
 	assert.Equal(t, s.task(), tasks[1])
 	var stored string
-	s.ok(s.conn.QueryRowContext(s.ctx, "SELECT params FROM tasks WHERE id = 2").Scan(&stored))
+	s.ok(s.file().conn.QueryRowContext(s.ctx, "SELECT params FROM tasks WHERE id = 2").Scan(&stored))
 	assert.Equal(t, "{}", stored)
 }
 
@@ -163,11 +176,11 @@ func TestEventsNameTheirRun(t *testing.T) {
 	s.ok(s.ForceRelease(s.ctx, job, "why"))
 	events, err := s.Events(s.ctx, job)
 	s.ok(err)
-	var story []string
+	var log []string
 	for _, e := range events {
-		story = append(story, fmt.Sprint(e.Kind, " ", e.Run))
+		log = append(log, fmt.Sprint(e.Kind, " ", e.Run))
 	}
-	assert.Equal(t, "added 0, claimed 1, changed 0, reclaimed 1, blocked 0, unblocked 0, completed 0, released 0, ended 1", strings.Join(story, ", "))
+	assert.Equal(t, "added 0, claimed 1, changed 0, reclaimed 1, blocked 0, unblocked 0, completed 0, released 0, ended 1", strings.Join(log, ", "))
 }
 
 func TestRebootFreesAClaimWithNoPID(t *testing.T) {

@@ -21,11 +21,12 @@ const (
 	job     = "job"
 	ttl     = 15 * time.Minute
 	silence = time.Hour
-	// defaultTimeout bounds a wait for what is bound to happen.
+	// defaultTimeout limits a wait for something that must happen.
 	defaultTimeout = 20 * time.Second
 )
 
-// A fixture is a board with one task, and a clock that moves only when told to.
+// A fixture is an open board with a clock that moves only when elapse is called.
+// Most of its methods concern the task named job.
 type fixture struct {
 	*testing.T
 	*Board
@@ -43,7 +44,8 @@ func newFixture(t *testing.T, door Door) *fixture {
 	return s
 }
 
-// blankBoard spares each fixture the flushes that it takes to create a board.
+// blankBoard returns the bytes of an empty board, which saves each fixture the
+// flushes of creating a board.
 var blankBoard = sync.OnceValues(func() ([]byte, error) {
 	dir, err := os.MkdirTemp("", "board")
 	if err != nil {
@@ -55,25 +57,44 @@ var blankBoard = sync.OnceValues(func() ([]byte, error) {
 		return nil, err
 	}
 	closeErr := b.Close()
-	blank, err := os.ReadFile(b.path)
+	blank, err := os.ReadFile(b.location)
 	return blank, errors.Join(closeErr, err)
 })
 
 func emptyFixture(t *testing.T) *fixture {
 	t.Helper()
+	path := filepath.Join(t.TempDir(), "board.db")
+	blank, err := blankBoard()
+	require.NoError(t, err)
+	require.NoError(t, os.WriteFile(path, blank, 0o600))
+	s := openFixture(t, path, Options{})
+	s.sql("PRAGMA synchronous = OFF") // No test cuts the power.
+	return s
+}
+
+// openFixture opens the board at a path or URL.
+func openFixture(t *testing.T, location string, opts Options) *fixture {
+	t.Helper()
 	ctx, cancel := context.WithTimeout(t.Context(), defaultTimeout)
 	t.Cleanup(cancel)
 	s := &fixture{T: t, ctx: ctx, door: ReadyDoor, start: time.Now().Round(0)}
-	path := filepath.Join(t.TempDir(), "board.db")
-	blank, err := blankBoard()
-	s.ok(err)
-	s.ok(os.WriteFile(path, blank, 0o600))
-	s.Board, err = Open(ctx, path, Options{Now: s.now, Grace: 20 * time.Millisecond})
+	opts.Now = s.now
+	opts.Grace = 20 * time.Millisecond
+	var err error
+	s.Board, err = Open(ctx, location, opts)
 	s.ok(err)
 	t.Cleanup(func() { _ = s.Close() })
-	_, err = s.conn.ExecContext(ctx, "PRAGMA synchronous = OFF") // no test cuts the power
-	s.ok(err)
 	return s
+}
+
+func (s *fixture) file() *sqliteDB { return s.db.(*sqliteDB) }
+
+// elapse moves the board's clock forward.
+func (s *fixture) elapse(d time.Duration) {
+	s.moved.Add(int64(d))
+	if s.machine != nil {
+		s.machine.clockOffset.Add(int64(d))
+	}
 }
 
 func atBothDoors(t *testing.T, run func(*fixture)) {
@@ -83,8 +104,7 @@ func atBothDoors(t *testing.T, run func(*fixture)) {
 	}
 }
 
-func (s *fixture) now() time.Time         { return s.start.Add(time.Duration(s.moved.Load())) }
-func (s *fixture) elapse(d time.Duration) { s.moved.Add(int64(d)) }
+func (s *fixture) now() time.Time { return s.start.Add(time.Duration(s.moved.Load())) }
 
 func (s *fixture) ok(err error) {
 	s.Helper()
@@ -98,7 +118,8 @@ func (s *fixture) claim() Run {
 	return run
 }
 
-// startAs dispatches, with the process as the worker if one is started.
+// startAs makes a pass of a dispatcher. If the pass starts the task, it calls
+// worker for the process.
 func (s *fixture) startAs(worker func() *fixtures.Process) (pass Pass, p *fixtures.Process) {
 	s.Helper()
 	pass, err := s.Dispatch(s.ctx, DispatchOptions{Spawn: func(context.Context, Run) (int, error) {
@@ -133,7 +154,8 @@ func (s *fixture) leak() {
 	s.ok(s.Unblock(s.ctx, job))
 }
 
-// held checks that neither a dispatcher nor a claim gets past the PID.
+// held checks that the process with the PID makes both a dispatcher and Claim
+// refuse the task.
 func (s *fixture) held(pid int) {
 	s.Helper()
 	_, second := s.startAs(s.owner)
@@ -195,12 +217,15 @@ func (s *fixture) limit(d time.Duration) { s.ok(s.Set(s.ctx, job, Change{MaxRunt
 
 func (s *fixture) sql(statement string) {
 	s.Helper()
-	_, err := s.conn.ExecContext(s.ctx, statement)
-	s.ok(err)
+	if p, ok := s.db.(*postgresDB); ok {
+		s.ok(errorOf(p.DB.ExecContext(s.ctx, statement)))
+	} else {
+		s.ok(s.file().script(statement))
+	}
 }
 
-// blind makes everything about a process unreadable but that it exists, as
-// hidepid does where there is no pidfs.
+// blind makes a process's start time and inode unreadable, as hidepid does on a
+// kernel without pidfs.
 func (s *fixture) blind(pid int) {
 	s.look = func(spawn guard.Spawn) guard.Sighting {
 		seen := guard.Look(spawn)

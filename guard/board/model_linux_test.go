@@ -32,7 +32,7 @@ type model struct {
 
 func (m *model) anyAlive() bool { return slices.ContainsFunc(m.workers, (*fixtures.Process).Alive) }
 
-// began is the first half of the promise.
+// began checks that a new run has no live worker beside it.
 func (m *model) began(run Run) {
 	require.False(m, m.anyAlive(), "a second worker, after %q", m.steps)
 	require.Zero(m, m.pending, "a claim beside one that is starting, after %q", m.steps)
@@ -45,7 +45,7 @@ func (m *model) newWorker() int {
 	return p.PID
 }
 
-// allow accepts the errors with which the board says no.
+// allow accepts the errors with which the board refuses an operation.
 func (m *model) allow(err error) {
 	if _, held := errors.AsType[*HeldError](err); !held && !errors.Is(err, ErrStatus) && !errors.Is(err, ErrSuperseded) {
 		require.NoError(m, err, "after %q", m.steps)
@@ -84,8 +84,8 @@ func (m *model) onSomeRun(act func(int64) error) {
 	}
 }
 
-// drainAndStart is the second half of the promise: with every process gone,
-// and no time passed, a queued task starts.
+// drainAndStart kills every process, and checks that the task then starts
+// without any time having passed.
 func (m *model) drainAndStart() {
 	m.recordPending()
 	for _, p := range append(m.workers, m.claimer) {
@@ -140,14 +140,16 @@ var moves = []move{
 	{"all die", (*model).drainAndStart},
 }
 
-func TestRandomHistories(t *testing.T) {
-	n := *histories
+func TestRandomHistories(t *testing.T) { runRandomHistories(t, *histories, emptyFixture) }
+
+func runRandomHistories(t *testing.T, n int, open func(*testing.T) *fixture) {
 	if testing.Short() {
-		n = min(n, 3)
+		n = max(n/8, 1)
 	}
 	for seed := range n {
 		t.Run("seed "+strconv.Itoa(seed), func(t *testing.T) {
-			m := &model{fixture: newFixture(t, ReadyDoor), rand: rand.New(rand.NewPCG(uint64(seed), 0))}
+			m := &model{fixture: open(t), rand: rand.New(rand.NewPCG(uint64(seed), 0))}
+			m.ok(m.Add(m.ctx, Task{Name: job}))
 			m.opts.Grace = time.Millisecond
 			m.newClaimer()
 			m.dispatch()

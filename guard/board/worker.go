@@ -2,110 +2,261 @@ package board
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
+	"os"
 	"os/exec"
 	"slices"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/redhanded-go/redhanded/guard"
-	"github.com/redhanded-go/redhanded/guard/board/internal/gate"
+	"github.com/redhanded-go/redhanded/guard/board/internal/keeper"
+	"github.com/redhanded-go/redhanded/internal/jobcontrol"
+	"github.com/redhanded-go/redhanded/internal/proc"
 )
 
-// A startFunc starts a command in a process group of its own, and returns the
-// function that waits for it.
-type startFunc func(*exec.Cmd) (waitFunc, error)
+// A worker is a worker that this process has started under a keeper.
+type worker struct {
+	*Board
+	run     Run
+	process *keeper.Process
+	job     *jobcontrol.Job
+	// keeperLost is true once the keeper has been killed.
+	keeperLost bool
+}
 
-type waitFunc func() error
-
-func plainStart(cmd *exec.Cmd) (waitFunc, error) { return cmd.Wait, cmd.Start() }
-
-// launch starts the run's worker behind the gate, records it, and lets it go.
-// If any of that fails, nothing has run, and the claim is given back.
-func (b *Board) launch(ctx context.Context, run *Run, cmd *exec.Cmd, start startFunc) (waitFunc, error) {
+// launch starts the run's worker behind the start barrier, records it, and
+// releases it. If launch fails, the command has not run, and the run is ended.
+// The job must stay open until the worker has been waited for.
+func (b *Board) launch(ctx context.Context, run *Run, cmd *exec.Cmd, opts keeper.Options,
+	job *jobcontrol.Job) (*worker, error) {
+	// A claim that is not followed up would hold its task.
+	ctx = context.WithoutCancel(ctx)
 	inherited := slices.DeleteFunc(cmd.Environ(), func(entry string) bool {
 		return strings.HasPrefix(entry, paramPrefix)
 	})
 	cmd.Env = slices.Concat(inherited, run.Environ())
-	var wait waitFunc
-	g, err := gate.Start(cmd, func() (err error) {
-		wait, err = start(cmd)
-		return err
-	})
+	lock := run.lock
+	run.lock = nil
+	defer lock.Close()
+	process, err := keeper.Start(cmd, b.runFile(run.token), lock, b.keeperOptions(run, opts))
 	if err != nil {
 		return nil, b.giveBack(ctx, run, err)
 	}
-	if err = b.record(ctx, run, cmd.Process.Pid); err == nil {
-		err = g.Open()
+	if err := b.recordWorker(ctx, run, process); err != nil {
+		reportErr := b.report(ctx, run, ending{outcome: NotStarted, detail: err.Error()})
+		process.Send(keeper.Order{Recorded: reportErr == nil})
+		return nil, errors.Join(b.startFailure(run, err), reportErr, process.Close(nil, reportErr != nil))
 	}
-	g.Close()
-	if err != nil {
-		_ = wait() // it exits by itself, and err says why
-		return nil, b.giveBack(ctx, run, err)
+
+	w := &worker{Board: b, run: *run, process: process, job: job}
+	if _, lend := job.LendAtStart(); lend && run.Spawns[0].Group {
+		jobcontrol.SetForeground(process.Worker)
 	}
-	return wait, nil
+	job.Attach(jobcontrol.Command{Group: process.Worker, Signal: w.signal, Resume: w.resume})
+	if err := process.Release(); err != nil {
+		failure := &StartError{Task: run.Task, Err: err}
+		if _, _, err := w.wait(ctx, keeper.Order{}); err != nil {
+			return nil, errors.Join(failure, err)
+		}
+		return nil, failure
+	}
+	return w, nil
 }
 
-func (b *Board) record(ctx context.Context, run *Run, pid int) error {
-	spawn, err := guard.NewSpawn(pid)
+// startFailure returns the error for a worker that could not be recorded.
+func (b *Board) startFailure(run *Run, err error) error {
+	if b.db.temporary(err) {
+		return err // The board has failed, not the task.
+	}
+	return &StartError{Task: run.Task, Err: err}
+}
+
+func (b *Board) keeperOptions(run *Run, opts keeper.Options) keeper.Options {
+	opts.Role = keeper.Plain
+	opts.Grace = b.opts.Grace
+	opts.MaxRuntime = run.MaxRuntime
+	opts.Lease = run.lease
+	opts.TakeOverAfter = max(3*b.beat(run), 10*time.Second)
+	if run.lease > 0 {
+		opts.TakeOverAfter = min(opts.TakeOverAfter, run.lease/2)
+	}
+	if b.location == "" {
+		return opts
+	}
+	h := handover{
+		Location: []byte(b.location), TTL: b.opts.TTL, Silence: b.opts.Silence, Grace: b.opts.Grace,
+		MaxFailures: b.opts.MaxFailures, Run: run.ID, MaxRuntime: run.MaxRuntime, Lease: run.lease,
+		Program: run.program(),
+	}
+	if b.machine != nil {
+		opts.Role = keeper.WithDriver
+		h.Machine = b.machine.name
+		h.StateDir = []byte(b.machine.stateDir)
+	}
+	opts.Board, _ = json.Marshal(h) // Its types cannot fail to marshal.
+	return opts
+}
+
+// recordWorker records a worker that is waiting at the start barrier, and its keeper.
+func (b *Board) recordWorker(ctx context.Context, run *Run, process *keeper.Process) error {
+	spawn, err := guard.NewSpawn(process.Worker)
 	if err != nil {
 		return err
 	}
-	spawn.Recorded, spawn.Token = b.opts.Now(), run.token
-	run.Spawns = append(run.Spawns, spawn)
-	return b.RecordSpawn(ctx, run.ID, spawn)
+	keeperSpawn, err := guard.NewSpawn(process.Keeper)
+	if err != nil {
+		return err
+	}
+	keeperSpawn.Group = false
+	if b.machine != nil {
+		// After a reboot, the file is the proof that the worker ran on this machine.
+		if err := b.runFile(run.token).Sync(); err != nil {
+			return err
+		}
+	}
+	began := proc.Uptime()
+	var recorded Run
+	err = b.changeRun(ctx, run.ID, func(t *tx, task *Task, r *Run) error {
+		spawn.Recorded = t.now
+		keeperSpawn.Recorded = t.now
+		if err := t.recordSpawn(task, r, spawn); err != nil {
+			return err
+		}
+		t.insertSpawn(r, keeperSpawn, true)
+		if r.lease > 0 {
+			t.renew(r)
+		}
+		recorded = *run
+		t.loadSpawns(&recorded, false)
+		return nil
+	})
+	if err == nil {
+		*run = recorded
+		process.Send(keeper.Order{Renew: began})
+	}
+	return err
 }
 
 // giveBack ends a run whose worker did not start.
 func (b *Board) giveBack(ctx context.Context, run *Run, cause error) error {
 	failure := &StartError{Task: run.Task, Err: cause}
-	if err := b.report(ctx, run.ID, NotStarted, cause.Error()); err != nil {
+	if err := b.report(ctx, run, endingWith(NotStarted, cause.Error())); err != nil {
+		b.abandoned.Store(run.token, true)
 		return errors.Join(failure, err)
 	}
 	return failure
 }
 
-// report is Finish for a claimer, to whom it is no fault that an operator has
-// moved the task meanwhile.
-func (b *Board) report(ctx context.Context, run int64, outcome Outcome, detail string) error {
-	if err := b.Finish(ctx, run, outcome, detail); !errors.Is(err, ErrSuperseded) {
-		return err
+// signal sends sig to the worker's process group.
+func (w *worker) signal(sig syscall.Signal) {
+	if w.keeperLost {
+		_ = guard.Signal(w.run.Run, w.run.Spawns[0], sig) // It fails if the worker is gone.
+	} else {
+		w.process.Send(keeper.Order{Signal: sig})
 	}
-	return nil
 }
 
-// supervise sends a run's heartbeats until its worker exits, and records the
-// result. It stops the worker at its maximum runtime, or when ctx is done.
-func (b *Board) supervise(ctx context.Context, run Run, wait waitFunc) (Outcome, error) {
-	exited := make(chan error, 1)
-	go func() { exited <- wait() }()
-	beat := time.NewTicker(max(min(b.opts.TTL, b.opts.Silence)/15, time.Millisecond))
-	defer beat.Stop()
-	var limit <-chan time.Time
-	if run.MaxRuntime > 0 {
-		limit = time.After(run.MaxRuntime - b.opts.Now().Sub(run.Claimed))
+func (w *worker) resume(foreground bool) {
+	if foreground {
+		jobcontrol.SetForeground(w.process.Worker)
 	}
-	cancelled := ctx.Done()
+	w.signal(sigCont)
+}
+
+// wait sends heartbeats until the worker has exited, and records the result.
+// When ctx is done, it gives the keeper the order onDone. The result is nil if
+// the keeper was killed and the worker's exit status is unknown.
+func (w *worker) wait(ctx context.Context, onDone keeper.Order) (*keeper.Result, Outcome, error) {
+	stopHeartbeats := w.sendHeartbeats(&w.run, w.process.Send)
+	defer stopHeartbeats()
+	last := w.awaitResult(ctx, onDone)
+	if last.Result == nil {
+		w.keeperLost = true
+		last.Result = w.awaitOrphan(ctx, onDone.Stop)
+	}
+	w.job.Detach()
+
+	e := ending{outcome: Crashed, detail: "its keeper was killed", failure: true}
+	if last.Result != nil {
+		e = w.run.endingOf(*last.Result)
+	} else if onDone.Draining && ctx.Err() != nil {
+		e = w.run.endingOf(keeper.Result{Cause: keeper.ServiceStopped})
+	}
+	// When PID 1 exits, the keeper dies too, and cannot record the result.
+	limit := w.recordFor
+	if os.Getpid() == 1 || w.keeperLost {
+		limit = 0
+	}
 	ctx = context.WithoutCancel(ctx)
-	outcome, detail := Succeeded, ""
+	err := w.reportPatiently(ctx, &w.run, e, limit)
+	recorded := err == nil && last.Empty
+	w.process.Send(keeper.Order{Recorded: recorded})
+	if w.db.temporary(err) {
+		w.warn(ctx, &w.run, "the result is kept on this machine until the board is back", err)
+		err = nil
+	}
+	return last.Result, e.outcome, errors.Join(err, w.process.Close(last.Result, !recorded && !w.keeperLost))
+}
+
+// awaitResult returns the keeper's first event that has a result. It returns a
+// zero event if the keeper is killed.
+func (w *worker) awaitResult(ctx context.Context, onDone keeper.Order) keeper.Event {
+	done := ctx.Done()
 	for {
 		select {
-		case <-beat.C:
-			// A heartbeat that is lost does no harm unless all are.
-			if err := b.Heartbeat(ctx, run.ID); err != nil && !errors.Is(err, ErrSuperseded) {
-				b.opts.Logger.WarnContext(ctx, "heartbeat failed", "task", run.Task, "run", run.ID, "detail", err)
+		case e, alive := <-w.process.Events:
+			if !alive || e.Result != nil {
+				return e
 			}
-		case <-limit:
-			outcome, detail = TimedOut, run.pastLimit()
-			b.stop(ctx, []Run{run})
-		case <-cancelled:
-			cancelled, outcome, detail = nil, Reclaimed, "its claimer was cancelled"
-			b.stop(ctx, []Run{run})
-		case err := <-exited:
-			if err != nil && outcome == Succeeded {
-				outcome, detail = Failed, err.Error()
-			}
-			return outcome, b.report(ctx, run.ID, outcome, detail)
+			w.job.HandleStop(e.Stopped)
+		case sig := <-w.job.Signals:
+			w.job.Forward(sig)
+		case <-done:
+			done = nil
+			w.process.Send(onDone)
 		}
 	}
+}
+
+// awaitOrphan does the work of a keeper that was killed, until the worker has
+// exited. If onDone is not empty, the worker is stopped when ctx is done.
+func (w *worker) awaitOrphan(ctx context.Context, onDone keeper.Cause) *keeper.Result {
+	if result := w.runFile(w.run.token).Read().Result; result != nil {
+		return result
+	}
+	alone := w.run.Run
+	alone.Spawns = []guard.Spawn{{Identity: w.run.Spawns[0].Identity, Recorded: w.run.Spawns[0].Recorded}}
+	var cause keeper.Cause
+	for !guard.Check([]guard.Run{alone})[0].State.Gone() {
+		stopped := cause != ""
+		switch {
+		case stopped:
+		case w.run.lease > 0: // No process is left to enforce the lease if this process dies.
+			cause = keeper.LeaseExpired
+		case w.run.MaxRuntime > 0 && proc.Age(w.run.keeper.StartTicks) >= w.run.MaxRuntime:
+			cause = keeper.PastMaxRuntime
+		case ctx.Err() != nil:
+			cause = onDone
+		}
+		if !stopped && cause != "" {
+			w.job.StopWatching()
+			w.stop(context.WithoutCancel(ctx), []Run{w.run})
+		}
+		select {
+		case sig := <-w.job.Signals:
+			w.job.Forward(sig)
+		case <-time.After(2 * pollEvery):
+		}
+	}
+	result := w.process.OrphanResult()
+	if result == nil && cause != "" {
+		result = &keeper.Result{Code: 128 + int(syscall.SIGKILL), Signal: syscall.SIGKILL}
+	}
+	if result != nil {
+		result.Cause = cause
+	}
+	return result
 }

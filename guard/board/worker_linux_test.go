@@ -19,6 +19,8 @@ import (
 
 	"github.com/redhanded-go/redhanded/fixtures"
 	"github.com/redhanded-go/redhanded/guard"
+	"github.com/redhanded-go/redhanded/guard/board/internal/keeper"
+	"github.com/redhanded-go/redhanded/internal/jobcontrol"
 )
 
 func sh(script string) []string { return []string{"sh", "-c", script} }
@@ -108,6 +110,7 @@ func TestFailedSpawnsBlockTheTask(t *testing.T) {
 				require.ErrorIs(t, pass.Failed[0], c.want)
 				require.ErrorContains(t, pass.Failed[0], `starting task "job": `)
 				assert.Equal(t, status, s.task().Status)
+				s.elapse(time.Minute)
 			}
 			assert.Equal(t, NotStarted, s.run(3).Outcome)
 		})
@@ -154,18 +157,20 @@ func TestWorkerDoesNothingUnlessRecorded(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newFixture(t, ReadyDoor)
-			run, err := s.claimFor(s.ctx, Task{Name: job})
+			run, err := s.claimFor(s.ctx, Task{Name: job}, s.write)
 			s.ok(err)
 			c.meanwhile(s)
 			mark := filepath.Join(t.TempDir(), "ran")
-			wait, err := s.launch(s.ctx, &run, exec.Command("touch", mark), plainStart)
+			s.location = "" // The keeper must not record what this process cannot.
+			w, err := s.launch(s.ctx, &run, exec.Command("touch", mark), keeper.Options{}, new(jobcontrol.Job))
 			if c.want != "" {
 				require.ErrorContains(t, err, c.want)
 				assert.NoFileExists(t, mark)
 				return
 			}
 			s.ok(err)
-			s.ok(wait())
+			_, _, err = w.wait(s.ctx, keeper.Order{})
+			s.ok(err)
 			assert.FileExists(t, mark)
 		})
 	}
@@ -220,7 +225,7 @@ func TestExecIsHeldByWhatItLeftInItsGroup(t *testing.T) {
 	s.ok(err)
 
 	began := time.Now()
-	require.ErrorContains(t, errorOf(s.exec("true", ExecOptions{Wait: 60 * time.Millisecond})), "its process group")
+	require.ErrorContains(t, errorOf(s.exec("true", ExecOptions{Wait: 60 * time.Millisecond})), "but its descendant PID")
 	assert.GreaterOrEqual(t, time.Since(began), 60*time.Millisecond)
 	time.AfterFunc(20*time.Millisecond, cut)
 	s.ok(errorOf(s.exec("true", ExecOptions{Wait: defaultTimeout})))
@@ -282,7 +287,6 @@ func TestLostResultIsAnError(t *testing.T) {
 	pass, err := s.Dispatch(s.ctx, DispatchOptions{})
 	s.ok(err)
 	require.ErrorContains(t, pass.Wait(), "no room")
-	s.elapse(ttl)
 	require.ErrorContains(t, errorOf(s.Dispatch(s.ctx, DispatchOptions{})), "no room")
 	require.ErrorContains(t, s.Serve(s.ctx, DispatchOptions{}), "no room")
 	require.ErrorContains(t, errorOf(s.exec("true", ExecOptions{})), "no room")
@@ -313,7 +317,7 @@ func TestServe(t *testing.T) {
 		reach(want.first)
 		s.ok(os.WriteFile(filepath.Join(dir, "a"), nil, 0o600))
 		reach(want.then)
-		time.Sleep(50 * time.Millisecond) // room for a start past the limit, which has no event when it is rightly absent
+		time.Sleep(50 * time.Millisecond) // A start past the limit would happen now. Its absence has no event.
 
 		cancel()
 		for _, name := range []string{"b", "c", "d"} {
@@ -329,7 +333,7 @@ func TestAFullServerStartsNothingAtItsNextPass(t *testing.T) {
 		s, w := emptyFixture(t), newWorkers()
 		s.ok(s.Add(s.ctx, Task{Name: job, Command: []string{"true"}}))
 		w.running.Store(running)
-		s.ok(s.refill(s.ctx, DispatchOptions{Limit: 1}, w))
+		s.ok(s.Board.dispatch(s.ctx, DispatchOptions{Limit: 1}, &Pass{workers: w}))
 		s.ok((&Pass{workers: w}).Wait())
 		assert.Len(t, s.logged(EventSpawned), want)
 	}

@@ -5,7 +5,9 @@ package proc
 
 import (
 	"errors"
+	"os"
 	"slices"
+	"syscall"
 )
 
 // ErrGone means that no process has the PID.
@@ -79,4 +81,18 @@ func Below(root int, stats []Stat) []Stat {
 		below = append(below, children[below[i].PID]...)
 	}
 	return below
+}
+
+// Signal sends sig to the process that s describes, unless its PID has been
+// reused since s was read.
+func (s Stat) Signal(sig syscall.Signal) {
+	// On Linux this opens a pidfd, so the PID cannot be reused after the check.
+	p, err := os.FindProcess(s.PID)
+	if err != nil {
+		return
+	}
+	defer p.Release() //nolint:errcheck // it only closes a descriptor
+	if now, err := ReadStat(s.PID); err == nil && now.StartTicks == s.StartTicks {
+		_ = p.Signal(sig) // The caller checks whether the process is gone.
+	}
 }

@@ -27,7 +27,7 @@ func Main(run func() Status) {
 	reapOrphansDuring(func() {
 		status := run()
 		if status.Signal != 0 {
-			raise(status.Signal) // This returns in PID 1, which cannot kill itself.
+			Raise(status.Signal) // This returns in PID 1, which cannot kill itself.
 		}
 		os.Exit(status.Code)
 	})

@@ -37,8 +37,8 @@ func reapOrphansDuring(run func()) {
 	}
 }
 
-// raise ends this process by sig.
-func raise(sig syscall.Signal) {
+// Raise ends this process by sig.
+func Raise(sig syscall.Signal) {
 	// A core dump of this process could overwrite the command's.
 	_ = unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0)
 	proc.WithAction(sig, proc.Default, func() {

@@ -11,9 +11,9 @@ import (
 
 func reapOrphansDuring(run func()) { run() }
 
-// raise ends this process by sig, if sig is a signal that the Go runtime dies
+// Raise ends this process by sig, if sig is a signal that the Go runtime dies
 // by. The runtime ignores the other signals, or prints a stack trace.
-func raise(sig syscall.Signal) {
+func Raise(sig syscall.Signal) {
 	switch sig {
 	case syscall.SIGHUP, syscall.SIGINT, syscall.SIGTERM, syscall.SIGKILL:
 		signal.Reset(sig)

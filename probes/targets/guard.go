@@ -45,6 +45,7 @@ type guardBoard struct {
 func (g *guardBoard) Seed(ctx context.Context, task probes.Task) error {
 	err := g.board.Add(ctx, board.Task{
 		Name: task.Name, Command: task.Command, Params: task.Params, Door: board.Door(task.Door),
+		RetryDelay: time.Nanosecond, // A probe expects the next pass to retry.
 	})
 	if err != nil {
 		return err

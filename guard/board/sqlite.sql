@@ -1,5 +1,6 @@
--- Format 1, described in docs/guard-format.md. Times are nanoseconds since
--- 1970, durations are nanoseconds, and 0 is "none".
+-- The first tables of a SQLite board, which additions.sql extends. Both are
+-- described in docs/guard-format.md. Times are nanoseconds since 1970,
+-- durations are nanoseconds, and 0 means none.
 
 CREATE TABLE tasks (
     id          INTEGER PRIMARY KEY,
@@ -41,7 +42,7 @@ CREATE TABLE runs (
     settled           INTEGER NOT NULL DEFAULT 0
 ) STRICT;
 
--- A claim reads only this index, so settled runs cost it nothing.
+-- A claim finds runs through this index, so settled runs do not slow it down.
 CREATE INDEX unsettled_runs ON runs (task) WHERE settled = 0;
 
 CREATE TABLE spawns (

@@ -1,0 +1,68 @@
+//go:build unix
+
+package barrier
+
+import (
+	"os"
+	"strconv"
+	"syscall"
+)
+
+// ExitFailed is the exit status of a copy that could not do its job.
+const ExitFailed = 125
+
+// A Command is a command that was released, but has not been executed.
+type Command struct {
+	Socket int
+	Path   string
+	Args   []string
+	Err    error // the error from executing Path, unless Path is empty
+}
+
+// Pending is nil unless this process is a copy that could not execute its
+// command directly.
+var Pending *Command
+
+// The copy is taken over in init, so that no program can forget a call and run
+// its main function twice.
+func init() {
+	if !HasRole(Role, 4) {
+		return
+	}
+	c := &Command{Socket: Number(os.Args[1]), Path: os.Args[2], Args: os.Args[3:]}
+	for {
+		n, err := syscall.Read(c.Socket, make([]byte, 1))
+		if n == 1 {
+			break
+		} else if err != syscall.EINTR { //nolint:errorlint // the kernel's errors are not wrapped
+			syscall.Exit(ExitFailed)
+		}
+	}
+	syscall.CloseOnExec(c.Socket) // End of file tells the keeper that exec succeeded.
+	if c.Path != "" {
+		c.Err = syscall.Exec(c.Path, c.Args, os.Environ())
+	}
+	Pending = c
+}
+
+// HasRole reports whether this process is a copy with the given first argument
+// and at least the given number of arguments.
+func HasRole(role string, args int) bool {
+	if len(os.Args) < args || os.Args[0] != role {
+		return false
+	}
+	// A set-ID program must not run whatever command its caller names.
+	if os.Getuid() != os.Geteuid() || os.Getgid() != os.Getegid() {
+		syscall.Exit(ExitFailed)
+	}
+	return true
+}
+
+// Number parses an argument of a copy, and exits if it is not a number.
+func Number(arg string) int {
+	n, err := strconv.Atoi(arg)
+	if err != nil {
+		syscall.Exit(ExitFailed)
+	}
+	return n
+}

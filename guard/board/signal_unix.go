@@ -1,0 +1,7 @@
+//go:build unix
+
+package board
+
+import "syscall"
+
+const sigCont = syscall.SIGCONT

@@ -1,0 +1,128 @@
+package proc
+
+import (
+	"bytes"
+	"os"
+	"strconv"
+	"strings"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// Search returns the live processes that started at or after the given tick
+// and for which match returns true.
+//
+// A process can escape one scan by forking and exiting. Search therefore scans
+// until it finds a match or no new process. It returns false if it gave up
+// because processes kept starting and exiting too quickly to be inspected.
+func Search(sinceTicks uint64, match func(Stat) bool) (found []Stat, complete bool) {
+	if !procIsOurs() {
+		return nil, true
+	}
+	const maxScans = 100
+	seen := make(map[int]bool)
+	for range maxScans {
+		pids, _ := List()
+		missed := false
+		for _, pid := range pids {
+			if seen[pid] {
+				continue
+			}
+			seen[pid] = true
+			s, err := ReadStat(pid)
+			switch {
+			case err == nil && s.StartTicks < sinceTicks:
+			case err == nil && !s.Dead() && match(s):
+				found = append(found, s)
+			default:
+				// A process that is alive now had the same descriptors and
+				// environment as any child that it started during the scan.
+				s, err = ReadStat(pid)
+				missed = missed || err != nil || s.Dead() || exiting(pid)
+			}
+		}
+		if len(found) > 0 || !missed {
+			return found, true
+		}
+	}
+	return nil, false
+}
+
+// statField returns a field of /proc/PID/stat, numbered as in proc_pid_stat(5).
+// It returns 0 if the field cannot be read.
+func statField(pid, n int) uint64 {
+	text, _ := os.ReadFile(path(pid, "stat"))
+	fields := strings.Fields(string(text[bytes.LastIndexByte(text, ')')+1:]))
+	if len(fields) <= n-3 {
+		return 0
+	}
+	value, _ := strconv.ParseUint(fields[n-3], 10, 64)
+	return value
+}
+
+// exiting reports whether a process has begun to exit, or is a kernel thread.
+// Neither has an environment.
+func exiting(pid int) bool {
+	const exitingOrKernelThread = 0x4 | 0x200000 // PF_EXITING | PF_KTHREAD
+	return statField(pid, 9)&exitingOrKernelThread != 0
+}
+
+// HasEnv is like [StartedWith], but is not misled by a process that is in the
+// middle of exec, when the kernel shows an empty environment.
+func HasEnv(pid int, entry string) bool {
+	const startOfCode = 26 // This field is 0 until exec has set up the environment.
+	loaded := 0
+	for range 1000 {
+		env, err := os.ReadFile(path(pid, "environ"))
+		if len(env) > 0 {
+			return bytes.Contains(append([]byte{0}, env...), []byte("\x00"+entry+"\x00"))
+		}
+		if err != nil || exiting(pid) {
+			break
+		}
+		if statField(pid, startOfCode) == 0 {
+			time.Sleep(time.Millisecond)
+		} else if loaded++; loaded == 3 {
+			break
+		}
+	}
+	return false
+}
+
+// HoldsLock reports whether a process holds a flock on the file with the given
+// base name. The process may have inherited the lock.
+func HoldsLock(pid int, name string) bool {
+	fds, _ := numbers(path(pid, "fd"))
+	for _, fd := range fds {
+		if link, _ := os.Readlink(path(pid, "fd/"+strconv.Itoa(fd))); strings.HasSuffix(link, "/"+name) {
+			// Shared locks belong to processes that are only testing the lock.
+			info, _ := os.ReadFile(path(pid, "fdinfo/"+strconv.Itoa(fd)))
+			if bytes.Contains(info, []byte("FLOCK")) && bytes.Contains(info, []byte("WRITE")) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// Descriptors returns the numbers of this process's open descriptors.
+func Descriptors() []int {
+	fds, _ := numbers("/proc/self/fd")
+	return fds
+}
+
+// Uptime reads a clock that cannot be set, and that keeps running while the
+// machine is suspended. All processes of the machine share the clock.
+func Uptime() time.Duration { return age(0) }
+
+// Age returns the time since a process with the given StartTicks started. It
+// may be up to 10 ms too high.
+func Age(startTicks uint64) time.Duration { return age(startTicks) }
+
+// AdoptOrphans makes this process the parent of each of its descendants whose
+// own parent exits. It reports whether the system supports that.
+func AdoptOrphans() bool { return unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) == nil }
+
+// SetName sets the name that ps and top show for this process.
+func SetName(name string) { _ = os.WriteFile("/proc/self/comm", []byte(name), 0) }
