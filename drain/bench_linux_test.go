@@ -59,6 +59,16 @@ func BenchmarkBulk(b *testing.B) {
 	}
 }
 
+// BenchmarkSpinningHolder measures how soon a supervisor ends a process that a command leaves.
+func BenchmarkSpinningHolder(b *testing.B) {
+	s := supervisor(b, NewIsolatedSupervisor)
+	for b.Loop() {
+		_, res, err := capture(b.Context(), sh(`while :; do :; done &`), Under(s))
+		require.NoError(b, err)
+		require.Len(b, res.Killed, 1)
+	}
+}
+
 // BenchmarkEscapee measures a command that leaves an idle holder, with the
 // default grace period.
 func BenchmarkEscapee(b *testing.B) {

@@ -23,6 +23,8 @@ type child interface {
 	tree() []proc.Stat
 	// treeEmpty reports whether the command is known to have left no process.
 	treeEmpty() bool
+	// sample describes the command's processes that hold its output.
+	sample(output *streams) sample
 	// terminate sends SIGTERM, and waits until the processes exit or ctx is done.
 	terminate(ctx context.Context, kills *killLog, scope killScope)
 	// kill sends SIGKILL, and waits until the command exits or ctx is done.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 	"os/exec"
+	"slices"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -116,9 +117,25 @@ func (c *direct) recordGroup(ctx context.Context, kills *killLog, scope killScop
 	})
 }
 
+// policy returns the policy for the holders of the command's output.
+func (c *direct) policy(kill bool) (_ killPolicy, ok bool) {
+	command, err := proc.ReadStat(c.pid)
+	return killPolicy{since: command.StartTicks, command: c.pid, kill: kill}, err == nil
+}
+
+func (c *direct) sample(output *streams) sample {
+	policy, ok := c.policy(true)
+	if !ok {
+		return sample{}
+	}
+	all, _ := proc.All()
+	unrelated := func(s proc.Stat) bool { return policy.reasonToSpare(s) != "" }
+	return sampleHolders(slices.DeleteFunc(all, unrelated), output)
+}
+
 func (c *direct) killHolders(ctx context.Context, kills *killLog, pipes []*os.File) {
-	if command, err := proc.ReadStat(c.pid); err == nil {
-		killHolders(ctx, kills, pipes, killPolicy{since: command.StartTicks, command: c.pid, kill: !c.noKill})
+	if policy, ok := c.policy(!c.noKill); ok {
+		killHolders(ctx, kills, pipes, policy)
 	}
 }
 

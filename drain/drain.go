@@ -137,12 +137,16 @@ func (e *Execution) finish(ctx context.Context) {
 	//mutate:ignore error: watch does not wrap it
 	overMemory := errors.Is(cause, errOverMemory)
 	var kills killLog
-	if cause != nil && !overMemory {
-		e.terminate(&kills)
-	}
-	if cause == nil {
+	var mayLoseOutput bool
+	switch {
+	case cause == nil:
 		e.job.Reclaim()
-		e.linger(ctx, e.grace)
+		mayLoseOutput = e.waitForHolders(ctx)
+	case overMemory:
+		mayLoseOutput = e.streams.held() // There is no time for a sample.
+	default:
+		mayLoseOutput = e.sample().holdsBytes()
+		e.terminate(&kills)
 	}
 	if cause != nil || e.streams.held() || e.all && !e.child.treeEmpty() {
 		e.cleanUp(&kills, killScope{interrupted: cause != nil, tree: e.all || overMemory})
@@ -151,8 +155,8 @@ func (e *Execution) finish(ctx context.Context) {
 	res.Killed, res.Left = kills.close(e.logger)
 	res.OverMemory = overMemory
 	e.job.Detach()
-	var streamErr error
-	res.Complete, streamErr = e.streams.finish()
+	reachedEOF, streamErr := e.streams.finish()
+	res.Complete = reachedEOF && !mayLoseOutput
 
 	_, failed := errors.AsType[*ExitError](err)
 	switch {
@@ -207,26 +211,6 @@ func (e *Execution) terminate(kills *killLog) {
 	ctx, cancel := context.WithTimeout(context.Background(), e.grace)
 	defer cancel()
 	e.child.terminate(ctx, kills, killScope{interrupted: true, tree: e.all})
-}
-
-// linger waits until no one holds the output, for at most grace.
-func (e *Execution) linger(ctx context.Context, grace time.Duration) {
-	const step = 10 * time.Millisecond
-	for allowance := e.streams.delivered() + maxTrailingBytes; grace > 0 && e.streams.held(); {
-		began := time.Now()
-		select {
-		case <-e.streams.ended:
-			return
-		case <-ctx.Done():
-			return
-		case <-e.job.Signals:
-			return
-		case <-time.After(min(step, grace)):
-		}
-		if !e.streams.stalled() || e.streams.delivered() > allowance {
-			grace -= time.Since(began)
-		}
-	}
 }
 
 // cleanUp ends the command's remaining processes within the deadline.

@@ -27,6 +27,9 @@ import (
 // shortGrace keeps the tests quick.
 var shortGrace = Grace(20 * time.Millisecond)
 
+// shortWorkTime keeps a test from waiting until the deadline for a holder that never finishes.
+func shortWorkTime(c *config) { c.workTime = 100 * time.Millisecond }
+
 const bothLines = fixtures.Sentinel + "\n" + fixtures.LastLine + "\n"
 
 func withoutHeartbeats(out string) string {

@@ -17,6 +17,7 @@ type Option func(*config)
 type config struct {
 	grace      time.Duration
 	deadline   time.Duration
+	workTime   time.Duration // how long working holders may run after the grace period
 	maxMemory  int64
 	logger     *slog.Logger
 	supervisor *Supervisor
@@ -33,6 +34,7 @@ type config struct {
 func configure(opts []Option) config {
 	c := config{
 		grace:    -1,
+		workTime: -1,
 		deadline: DefaultDeadline,
 		logger:   slog.New(slog.DiscardHandler),
 		start:    startDirect,
@@ -47,20 +49,34 @@ func configure(opts []Option) config {
 			c.grace = 0
 		}
 	}
+	if c.workTime < 0 {
+		c.workTime = max(c.deadline, 0)
+		if c.supervisor != nil && c.grace == 0 {
+			c.workTime = 0
+		}
+	}
 	return c
 }
 
-// Grace sets how long the output may stay open after the command has exited,
-// and how long a cancelled command has between SIGTERM and SIGKILL. Time that
-// a writer spends waiting for a slow sink does not count. The default is
-// [DefaultGrace], or none [Under] a supervisor.
+// Grace sets how long an idle process may hold the output after the command has
+// exited. It takes at least 100 ms to see that a process is idle. A process
+// that is still working gets more time; see [Deadline]. Grace also sets how
+// long a canceled command has between SIGTERM and SIGKILL.
+//
+// The default is [DefaultGrace]. [Under] a supervisor the default is 0, and
+// there a value of 0 means that no process is waited for.
 func Grace(d time.Duration) Option { return func(c *config) { c.grace = max(d, 0) } }
 
-// Deadline bounds the search for processes and their killing, which follow
-// the grace period. It never bounds a write to a sink.
+// Deadline sets how long after the grace period a process may hold the output
+// if it is still working: writing output, computing, or having input to read.
+// The search for processes and their killing, which follow, are bounded by the
+// same duration. The deadline never bounds a write to cmd.Stdout or cmd.Stderr,
+// and time that a process spends blocked by such a write does not count.
 func Deadline(d time.Duration) Option { return func(c *config) { c.deadline = d } }
 
-// Logger receives one record for each process that is killed or left alive.
+// Logger sets a logger that receives a warning for each process that is killed
+// or left alive. It also receives one record at the Info level if the output is
+// still open 250 ms after the command has exited.
 func Logger(l *slog.Logger) Option {
 	return func(c *config) {
 		if l != nil {

@@ -52,6 +52,8 @@ func (c *portable) signal(sig syscall.Signal) {
 func (*portable) resume(bool)     {}
 func (*portable) treeEmpty() bool { return false }
 
+func (*portable) sample(*streams) sample { return sample{} }
+
 // killHolders cannot find holders. It only gives the signaled processes a
 // second to close the pipes.
 func (*portable) killHolders(ctx context.Context, _ *killLog, pipes []*os.File) {

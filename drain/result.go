@@ -24,7 +24,11 @@ type Result struct {
 	PeakMemory int64
 	// OverMemory is true if the command was killed for exceeding [MaxMemory].
 	OverMemory bool
-	// Complete is true if the output reached its end, and the sinks took it all.
+	// Complete is true if all of the output was delivered. It is false if a write to
+	// cmd.Stdout or cmd.Stderr failed, if a process still holds the output, or if a
+	// process was killed that may have had more to write. Killing an idle process does
+	// not make it false, unless that process is a filter, which reads its stdin from a
+	// pipe and may have buffered output.
 	Complete bool
 	// Killed lists the processes that were ended, other than the command.
 	Killed []Process

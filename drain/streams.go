@@ -27,6 +27,8 @@ type streams struct {
 	stdio      [3]*os.File // the files that the command gets
 	childFiles []*os.File  // the files in stdio that this package opened
 	outputs    []*output
+	terminal   *os.File // a sink that the command writes to directly, or nil
+	stdinName  string   // the kernel's name for the command's stdin, if cmd.Stdin is set
 
 	source   io.Reader // a cmd.Stdin that is not a file
 	input    *os.File  // the pipe that source is copied to
@@ -64,6 +66,9 @@ func connect(cmd *exec.Cmd, lendTerminal bool) (*streams, error) {
 		s.closeAll()
 		return nil, err
 	}
+	if cmd.Stdin != nil {
+		s.stdinName = fileName(s.stdio[0])
+	}
 	return s, nil
 }
 
@@ -96,6 +101,7 @@ func (s *streams) to(sink io.Writer, lendTerminal bool) (*os.File, error) {
 		return s.null(os.O_WRONLY)
 	}
 	if f, _ := sink.(*os.File); lendTerminal && jobcontrol.IsTerminal(f) {
+		s.terminal = f
 		return f, nil
 	}
 	r, w, err := os.Pipe()
@@ -208,9 +214,10 @@ func (s *streams) stalled() bool {
 	return slices.ContainsFunc(s.outputs, func(o *output) bool { return o.writing.Load() && backedUp(o.pipe) })
 }
 
-func (s *streams) delivered() (total int64) {
+// written returns how many bytes have been written to the output pipes.
+func (s *streams) written() (total int64) {
 	for _, o := range s.outputs {
-		total += o.total.Load()
+		total += o.total.Load() + buffered(o.pipe)
 	}
 	return total
 }

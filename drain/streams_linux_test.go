@@ -34,20 +34,20 @@ func TestSlowSinkGetsEveryByte(t *testing.T) {
 		complete bool
 	}{"killed": {shortGrace, true}, "left": {NoKill(), false}} {
 		t.Run(name, func(t *testing.T) {
-			e := fixtures.Escapee(t, fixtures.Heartbeats)
+			e := fixtures.Escapee(t, fixtures.Silent)
 			var out bytes.Buffer
 			in, proceed := pipe(t)
 			// The sink blocks until well after the escapee has been killed or left.
-			logged, send := context.WithCancel(timeoutContext(t))
+			logged, markLogged := context.WithCancel(timeoutContext(t))
 			cmd := sh(`echo; read _; head -c 2000 /dev/zero; "$@"`, e.Cmd.Args...)
 			cmd.Stdin, cmd.Stdout = in, onOutput(&out, func() {
 				proceed.Close()
 				<-logged.Done()
 				time.Sleep(30 * time.Millisecond)
 			})
-			res, err := Run(t.Context(), cmd, shortGrace, c.opt, Logger(slog.New(slog.NewTextHandler(onOutput(io.Discard, send), nil))))
+			res, err := Run(t.Context(), cmd, shortGrace, c.opt, Logger(slog.New(slog.NewTextHandler(onOutput(io.Discard, markLogged), &slog.HandlerOptions{Level: slog.LevelWarn}))))
 			require.NoError(t, err)
-			assert.True(t, "\n"+string(make([]byte, 2000))+bothLines == withoutHeartbeats(out.String()), "got %d bytes", out.Len())
+			assert.True(t, "\n"+string(make([]byte, 2000))+bothLines == out.String(), "got %d bytes", out.Len())
 			assert.Equal(t, c.complete, res.Complete)
 		})
 	}
@@ -93,7 +93,7 @@ func TestSlowSinkDoesNotKeepAnEscapeeAlive(t *testing.T) {
 		ctx, cancel := context.WithTimeout(t.Context(), 5*time.Second)
 		defer cancel()
 		cmd.Stdout = slowly(io.Discard, 1<<30, pace)
-		res, err := Run(ctx, cmd, Grace(200*time.Millisecond))
+		res, err := Run(ctx, cmd, Grace(200*time.Millisecond), shortWorkTime)
 		require.NoError(t, errors.Join(err, ctx.Err()))
 		assert.Len(t, res.Killed, 1)
 	}

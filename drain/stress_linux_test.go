@@ -29,13 +29,13 @@ func TestStress(t *testing.T) {
 			fmt.Fprintln(&want, n)
 		}
 		if i%10 == 0 {
-			e = fixtures.Escapee(t, []fixtures.Variant{fixtures.Heartbeats, fixtures.Silent, fixtures.OtherDescriptor}[i%3])
+			e = fixtures.Escapee(t, []fixtures.Variant{fixtures.Silent, fixtures.OtherDescriptor}[i/10%2])
 			args = append(args[:1], e.Cmd.Args...)
 			want.WriteString(bothLines)
 		}
 		group.Go(func() error {
 			out, res, err := capture(t.Context(), sh(`seq $1 3000; shift; "$@"`, args...), Grace(time.Duration(rounds(20, 100))*time.Millisecond))
-			assert.True(t, want.String() == withoutHeartbeats(out), "execution %d lost bytes", i)
+			assert.True(t, want.String() == out, "execution %d lost bytes", i)
 			assert.True(t, res.Complete)
 			assert.Empty(t, res.Left)
 			if e == nil {

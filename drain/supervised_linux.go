@@ -142,6 +142,8 @@ func (c *supervised) tree() []proc.Stat { return proc.Descendants(c.server.cmd.P
 
 func (c *supervised) treeEmpty() bool { return isClosed(c.exited) && c.exit.TreeEmpty }
 
+func (c *supervised) sample(output *streams) sample { return sampleHolders(c.tree(), output) }
+
 func (c *supervised) terminate(ctx context.Context, _ *killLog, _ killScope) {
 	c.server.sendContinue()
 	c.signal(unix.SIGTERM)

@@ -28,7 +28,6 @@ func TestSupervisorEndsEveryDescendant(t *testing.T) {
 			out, res, err := capture(t.Context(), e.Cmd, Under(s))
 			require.NoError(t, err)
 			assert.Equal(t, bothLines, withoutHeartbeats(out))
-			assert.True(t, res.Complete)
 			assert.False(t, e.Alive())
 			assert.Empty(t, res.Left)
 			if variant != fixtures.ForksForever {

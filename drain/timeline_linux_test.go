@@ -30,6 +30,7 @@ type fakeChild struct {
 	writer   *os.File
 	cancel   context.CancelFunc
 	resident atomic.Int64
+	holders  func(now time.Duration) sample // nil for idle holders
 	orphans  bool
 	failure  error // what reap returns
 
@@ -61,8 +62,15 @@ func (p *fakeChild) treeEmpty() bool           { return !p.orphans }
 func (p *fakeChild) reap() (Result, error)     { p.note("reap"); return Result{}, p.failure }
 
 func (p *fakeChild) tree() []proc.Stat {
-	p.note("look")
+	p.note("measure")
 	return []proc.Stat{{Resident: p.resident.Load()}}
+}
+
+func (p *fakeChild) sample(*streams) sample {
+	if p.holders == nil {
+		return sample{}
+	}
+	return p.holders(time.Since(p.began))
 }
 
 func (p *fakeChild) terminate(ctx context.Context, _ *killLog, scope killScope) {
@@ -72,7 +80,7 @@ func (p *fakeChild) kill(ctx context.Context, _ *killLog, scope killScope) {
 	p.noteStep(ctx, "KILL", scope)
 }
 func (p *fakeChild) killHolders(ctx context.Context, _ *killLog, _ []*os.File) {
-	p.noteStep(ctx, "hunt", killScope{})
+	p.noteStep(ctx, "holders", killScope{})
 }
 
 func (p *fakeChild) exit()        { close(p.exited) }
@@ -115,7 +123,7 @@ func runFake(t *testing.T, script func(*fakeChild), opts ...Option) (notes strin
 
 func TestTimeline(t *testing.T) {
 	const ms = time.Millisecond
-	const leak = "TERM within 200ms, 1s KILL within 10s, 1s hunt within 10s, 1s reap"
+	const leak = "TERM within 200ms, 1s KILL within 10s, 1s holders within 10s, 1s reap"
 	lost, failed := errors.New("lost"), &ExitError{ExitCode: 137}
 	for name, c := range map[string]struct {
 		opts   []Option
@@ -134,20 +142,20 @@ func TestTimeline(t *testing.T) {
 		"a short grace period": {
 			opts:   []Option{Grace(15 * ms), Deadline(time.Second)},
 			script: (*fakeChild).exit,
-			want:   "15ms TERM within 15ms, 15ms KILL within 1s, 15ms hunt within 1s, 15ms reap",
+			want:   "100ms TERM within 15ms, 100ms KILL within 1s, 100ms holders within 1s, 100ms reap",
 		},
 		"the shortest grace period": {
 			opts:   []Option{Grace(1)},
 			script: (*fakeChild).exit,
-			want:   "1ns TERM within 1ns, 1ns KILL within 10s, 1ns hunt within 10s, 1ns reap",
+			want:   "100ms TERM within 1ns, 100ms KILL within 10s, 100ms holders within 10s, 100ms reap",
 		},
-		"no grace period": {opts: []Option{Grace(-1)}, script: (*fakeChild).exit, want: "0s KILL within 10s, 0s hunt within 10s, 0s reap"},
+		"no grace period": {opts: []Option{Grace(-1)}, script: (*fakeChild).exit, want: "100ms KILL within 10s, 100ms holders within 10s, 100ms reap"},
 		"none under a supervisor": {
 			opts:   []Option{Under(new(Supervisor))},
 			script: (*fakeChild).exit,
-			want:   "0s KILL tree within 10s, 0s hunt within 10s, 0s reap",
+			want:   "0s KILL tree within 10s, 0s holders within 10s, 0s reap",
 		},
-		"NoKill": {opts: []Option{NoKill()}, script: (*fakeChild).exit, want: "1s KILL within 10s, 1s hunt within 10s, 1s reap"},
+		"NoKill": {opts: []Option{NoKill()}, script: (*fakeChild).exit, want: "1s KILL within 10s, 1s holders within 10s, 1s reap"},
 		"output ends in time": {
 			script: func(p *fakeChild) { p.exit(); p.after(25 * ms).closeOutput(); close(p.streams.ended) },
 			want:   "25ms reap",
@@ -178,7 +186,7 @@ func TestTimeline(t *testing.T) {
 		"cancelled with no grace period": {
 			opts:   []Option{Grace(0), All()},
 			script: func(p *fakeChild) { p.failure = lost; p.cancel() },
-			want:   "0s KILL running tree within 10s, 0s hunt within 10s, 0s reap",
+			want:   "0s KILL running tree within 10s, 0s holders within 10s, 0s reap",
 			errs:   []error{context.Canceled, lost},
 		},
 		"a sink fails": {
@@ -195,13 +203,13 @@ func TestTimeline(t *testing.T) {
 				p.after(50 * ms).resident.Store(1 << 40)
 				p.after(65 * ms).resident.Store(1<<40 + 1)
 			},
-			want: "10ms look, 110ms look, 120ms look, 120ms KILL running tree within 10s, 120ms reap",
+			want: "10ms measure, 110ms measure, 120ms measure, 120ms KILL running tree within 10s, 120ms reap",
 			errs: []error{failed},
 		},
 		"one byte of memory": {
 			opts:   []Option{MaxMemory(1)},
 			script: func(p *fakeChild) { p.closeOutput(); p.after(15 * ms).exit() },
-			want:   "10ms look, 15ms reap",
+			want:   "10ms measure, 15ms reap",
 		},
 		"no limit on memory": {script: func(p *fakeChild) { p.closeOutput(); p.after(time.Second).exit() }, want: "1s reap"},
 	} {
@@ -229,10 +237,10 @@ func TestGraceClock(t *testing.T) {
 		short, written int64 // bytes short of half a pipe, and bytes written since the exit
 		want           string
 	}{
-		"a writer waits for the sink":    {true, 0, 4 << 20, "3s"},
+		"a writer waits for the sink":    {true, 0, 4 << 20, "21.25s"},
 		"a slow sink holds up no writer": {true, 1, 0, "1s"},
 		"the sink is not to blame":       {false, 0, 0, "1s"},
-		"a writer never stops":           {true, 0, 4<<20 + 1, "1s"},
+		"a writer never stops":           {true, 0, 4<<20 + 1, "11s"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			notes, err := runFake(t, func(p *fakeChild) {
@@ -242,7 +250,7 @@ func TestGraceClock(t *testing.T) {
 				p.output.total.Store(5 << 20)
 				p.exit()
 				p.after(0).output.total.Add(c.written)
-				p.after(2 * time.Second).output.writing.Store(false)
+				p.after(20*time.Second + time.Millisecond).output.writing.Store(false)
 			})
 			require.NoError(t, err)
 			assert.Regexp(t, "^"+c.want+" TERM", notes)

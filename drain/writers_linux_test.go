@@ -31,13 +31,12 @@ func TestEscapeeIsKilled(t *testing.T) {
 			fixtures.VerifyNoLeaks(t)
 			e := fixtures.Escapee(t, variant)
 			var log bytes.Buffer
-			out, res, err := capture(t.Context(), e.Cmd, shortGrace, Logger(slog.New(slog.NewTextHandler(&log, nil))))
+			out, res, err := capture(t.Context(), e.Cmd, shortGrace, shortWorkTime, Logger(slog.New(slog.NewTextHandler(&log, nil))))
 			require.NoError(t, err)
 			assert.Equal(t, bothLines, withoutHeartbeats(out))
-			assert.True(t, res.Complete)
 			assert.False(t, e.Alive())
 			assert.Empty(t, res.Left)
-			assert.Equal(t, len(res.Killed), strings.Count(log.String(), "\n"))
+			assert.Equal(t, len(res.Killed), strings.Count(log.String(), "level=WARN"))
 			if variant != fixtures.ForksForever {
 				assert.Equal(t, []Process{{e.PID(), "sh", holdsOutput}}, res.Killed)
 				assert.Contains(t, log.String(), fmt.Sprintf(`msg="killed a process" pid=%d command=sh`, e.PID()))
@@ -110,7 +109,7 @@ func TestGroupGetsTermThenKill(t *testing.T) {
 
 func TestNoKill(t *testing.T) {
 	e := fixtures.Escapee(t, fixtures.Heartbeats)
-	out, res, err := capture(t.Context(), e.Cmd, shortGrace, NoKill())
+	out, res, err := capture(t.Context(), e.Cmd, shortGrace, shortWorkTime, NoKill())
 	require.NoError(t, err)
 	assert.Equal(t, bothLines, withoutHeartbeats(out))
 	assert.Equal(t, []Process{{e.PID(), "sh", holdsOutput}}, res.Left)

@@ -17,10 +17,13 @@ import (
 
 const long = `Run a command, deliver all of its output, and end what it left behind.
 
-When the command has exited and its output stays open past the grace period,
-drain ends its process group, kills whatever else holds its stdout or stderr,
-and reads them to the end. It names each such process on stderr. Stdin, signals
-and the terminal are passed on.
+After the command exits, another process may still hold its stdout or stderr.
+drain waits for that process: for the grace period if it is idle, and until the
+deadline if it is still working. Then drain ends the command's process group,
+kills any other holder, and reads the output to its end. It names each such
+process on stderr, and says if the output may be incomplete.
+
+Stdin, signals and the terminal are passed on to the command.
 
 Exit status:
   the command's; if a signal ended it, drain dies by the same signal
@@ -40,9 +43,9 @@ const example = `  # Do not hang on a helper that a hook leaves behind
   drain --all --no-kill --json left.json -- ./deploy.sh`
 
 type flags struct {
-	timeout, grace          time.Duration
-	noKill, all, failOnLeak bool
-	json                    string
+	timeout, grace, deadline time.Duration
+	noKill, all, failOnLeak  bool
+	json                     string
 }
 
 func main() {
@@ -71,6 +74,8 @@ func execute() wrapper.Status {
 				return errors.New("--timeout must not be negative")
 			case f.grace < 0:
 				return errors.New("--grace must not be negative")
+			case f.deadline <= 0:
+				return errors.New("--deadline must be positive")
 			}
 			status = run(cmd.Context(), f, args)
 			return nil
@@ -81,6 +86,8 @@ func execute() wrapper.Status {
 	set.DurationVar(&f.timeout, "timeout", 0, "end the command after this long, as in 90s or 5m (default: never)")
 	set.DurationVar(&f.grace, "grace", drain.DefaultGrace,
 		"how long an idle process may hold the output; also the time from TERM to KILL on a timeout")
+	set.DurationVar(&f.deadline, "deadline", drain.DefaultDeadline,
+		"how long after the grace period a working process may hold the output")
 	set.BoolVar(&f.noKill, "no-kill", false, "report what the command left, and leave it running")
 	set.BoolVar(&f.all, "all", false, "end every descendant, even one that does not hold the output")
 	set.BoolVar(&f.failOnLeak, "fail-on-leak", false, "exit 1 if the command succeeded but left a process")

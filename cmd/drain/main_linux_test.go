@@ -50,6 +50,9 @@ func TestStatusAndMessages(t *testing.T) {
 		{`drain $1 -- sh -c 'echo 1; echo 2 >&2' 2>/dev/null`, `^1\n=0$`},
 		{`drain $1 -- sh -c 'echo kept >&3' 3>&1`, `^kept\n=0$`},
 		{`trap '' HUP; drain $1 -- sh -c 'kill -HUP $$; echo as under nohup'`, `^as under nohup\n=0$`},
+		{`drain $1 --grace 0 -- sh -c 'echo last | { sleep 0.3; cat; } &'`, `^(drain: waiting for .* pid=\d+ command="sh"\n)?last\n(drain: killed.*\n)*=0$`},
+		{`drain $1 --grace 0 --deadline 300ms -- sh -c 'echo lost | sleep 60 &'`, `(?s)^drain: waiting for .*may be incomplete.*=0$`},
+		{`drain $1 --deadline 0 -- true`, `--deadline must be positive.*\n=125$`},
 		{`drain $1 --fail-on-leak -- true`, `^=0$`},
 		{`drain $1 --timeout 50ms -- sleep 60`, `^drain: timed out after 50ms\n=124$`},
 		{`drain $1 -- no-such-program`, `"no-such-program".* not found .*\n=127$`},
@@ -92,7 +95,7 @@ func TestLeaks(t *testing.T) {
 		status, killed, left int
 		complete, alive      bool
 	}{
-		{"", fixtures.Heartbeats, 0, 1, 0, true, false},
+		{"", fixtures.Silent, 0, 1, 0, true, false},
 		{"--fail-on-leak", fixtures.Silent, 1, 1, 0, true, false},
 		{"--fail-on-leak", fixtures.HoldsNothing, 0, 0, 0, true, true},
 		{"--fail-on-leak --all", fixtures.HoldsNothing, 1, 1, 0, true, false},

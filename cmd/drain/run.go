@@ -6,9 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"log/slog"
 	"os"
 	"os/exec"
 	"os/signal"
+	"strconv"
 	"syscall"
 
 	"github.com/redhanded-go/redhanded/drain"
@@ -83,8 +85,8 @@ func run(ctx context.Context, f flags, args []string) wrapper.Status {
 	case f.failOnLeak && (len(o.Killed)+len(o.Left) > 0 || !res.Complete):
 		o.ExitCode = exitLeaked
 	}
-	if !res.Complete && (err == nil || failed) {
-		logf("the output was still open, and may be incomplete")
+	if !res.Complete && (err == nil || failed || o.TimedOut) {
+		logf("the output may be incomplete: a process that held it had not finished")
 	}
 	if report != nil {
 		if err := errors.Join(json.NewEncoder(report).Encode(o), report.Close()); err != nil {
@@ -120,7 +122,13 @@ func create(path string) (*os.File, error) {
 }
 
 func (f flags) options() []drain.Option {
-	opts := []drain.Option{drain.Foreground(), drain.KillOnExit(), drain.Grace(f.grace)}
+	opts := []drain.Option{
+		drain.Foreground(),
+		drain.KillOnExit(),
+		drain.Grace(f.grace),
+		drain.Deadline(f.deadline),
+		drain.Logger(slog.New(waitNotice{slog.DiscardHandler})),
+	}
 	if f.noKill {
 		opts = append(opts, drain.NoKill())
 	}
@@ -150,6 +158,25 @@ func reportProcesses(verb string, found []drain.Process) []process {
 		list[i] = process(p)
 	}
 	return list
+}
+
+// waitNotice prints the record that package drain logs when it starts to wait.
+// It drops the warnings, because reportProcesses names the same processes.
+type waitNotice struct{ slog.Handler }
+
+func (waitNotice) Enabled(_ context.Context, level slog.Level) bool { return level == slog.LevelInfo }
+
+func (waitNotice) Handle(_ context.Context, record slog.Record) error {
+	line := record.Message
+	record.Attrs(func(a slog.Attr) bool {
+		if a.Value.Kind() == slog.KindString {
+			a.Value = slog.StringValue(strconv.Quote(a.Value.String()))
+		}
+		line += " " + a.String()
+		return true
+	})
+	logf("%s", line)
+	return nil
 }
 
 func logf(format string, args ...any) { fmt.Fprintf(os.Stderr, "drain: "+format+"\n", args...) }
