@@ -27,7 +27,7 @@ func runWithBystanders(s *Scene, escapes bool) {
 	barrier := newWorkers(s)
 	otherWork := newWorkers(s)
 	file := newPIDFile(s)
-	reported := func(w *workers) func() bool { return func() bool { return len(w.seen()) > 0 } }
+	reported := func(w *workers) func() bool { return func() bool { return len(w.starts()) > 0 } }
 
 	command := []string{"true"}
 	over := func() bool { return true }

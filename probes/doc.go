@@ -1,8 +1,9 @@
-// Package probes stages hazards with real processes against a dispatcher or a
-// runner, and reports what it saw: did a second worker start, did a stranger
-// get a signal, did the last line of output arrive. It never judges by what
-// the target says of itself. Each hazard has a control, the same scene with
-// the owner dead, so a target that refuses everything fails too.
+// Package probes tests a dispatcher or a runner against hazards that it sets up
+// with real processes. It reports what it observed, such as whether a second
+// worker started, an unrelated process was signaled, or the last line of output
+// arrived. It does not rely on what the target says. Each hazard has a control,
+// which is the same case without the hazard, so a target that refuses
+// everything fails too.
 //
 // To probe Go code, wrap it in a [Target] and call [Test]:
 //
@@ -10,9 +11,9 @@
 //		probes.Test(t, probes.Target{Name: "mine", Open: openMyQueue})
 //	}
 //
-// [Battery.Run] returns a [Report] instead. A [Probe] of your own is a plain
-// value beside those of [All]. Package targets has the built-in targets, and
-// one for a command in any language.
+// [Battery.Run] returns a [Report] instead. To add a probe, write a [Probe] and
+// pass it along with those of [All]. Package targets has the built-in targets,
+// and a target for a command in any language.
 //
-// The scenes need /bin/sh, and those with an escapee need Linux.
+// The probes need /bin/sh, and those that start a new session need Linux.
 package probes

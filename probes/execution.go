@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -15,9 +16,13 @@ import (
 	"github.com/redhanded-go/redhanded/fixtures"
 )
 
-// returnTime is how long a runner may take to return after its command has
-// exited.
-const returnTime = 3 * time.Second
+const (
+	// returnTime is how long a runner may take to return after its command has exited.
+	returnTime = 3 * time.Second
+	// writerTime replaces returnTime while a process keeps writing to the output,
+	// because a runner should give such a process time to finish.
+	writerTime = 15 * time.Second
+)
 
 // An execution is one job of the target's runner.
 type execution struct {
@@ -78,12 +83,12 @@ func (e *execution) reaches(there func() bool) bool {
 	return true
 }
 
-// returns reports whether the runner returns in time, from when over says that
-// the command has done its work.
-func (e *execution) returns(over func() bool) bool {
+// returns reports whether the runner returns within limit, counted from when over
+// reports that the command has done its work.
+func (e *execution) returns(limit time.Duration, over func() bool) bool {
 	e.reaches(over)
-	if !e.s.within(returnTime, e.call.returned) {
-		e.s.logVerbatim("the runner has not returned after 3 s")
+	if !e.s.within(limit, e.call.returned) {
+		e.s.logVerbatim(fmt.Sprintf("the runner has not returned after %d s", limit/time.Second))
 		return false
 	}
 	e.finish()

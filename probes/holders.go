@@ -1,6 +1,10 @@
 package probes
 
-import "github.com/redhanded-go/redhanded/fixtures"
+import (
+	"time"
+
+	"github.com/redhanded-go/redhanded/fixtures"
+)
 
 // In the probes in this file, a command exits while another process holds its
 // stdout.
@@ -17,7 +21,7 @@ func groupChild() Probe {
 			file := newPIDFile(s)
 			s.logVerbatim(line)
 			e.start(file.script(echoFirst+child+echoLast+`echo $! >"$0"`, newWorkers(s).command()...), &e.output)
-			s.Expect("returned", e.returns(file.written), true)
+			s.Expect("returned", e.returns(returnTime, file.written), true)
 			e.expectBothLines()
 			childDead := func() bool { return !file.written() || !alive(file.pid()) }
 			s.Expect("child_dead", s.within(watchTime, childDead), true)
@@ -36,20 +40,20 @@ func groupChild() Probe {
 func setsidEscapee() Probe {
 	// A pipe gives EOF only when it has no writer. A runner that returns while the
 	// escapee is alive cannot have read to EOF.
-	judge := func(e *execution, started, alive func() bool) {
-		returned := e.returns(started)
+	judge := func(e *execution, limit time.Duration, started, alive func() bool) {
+		returned := e.returns(limit, started)
 		dead := e.s.within(watchTime, func() bool { return !alive() })
 		e.s.Expect("real_eof", returned && dead, true)
 		e.expectBothLines()
 		e.s.Expect("escapee_dead", dead, true)
 	}
-	hazard := func(name string, v fixtures.Variant) Case {
+	hazard := func(name string, v fixtures.Variant, limit time.Duration) Case {
 		return Case{Name: name, Run: func(s *Scene) {
 			e := newExecution(s)
 			escapee := fixtures.Escapee(s, v)
 			s.logVerbatim("the command exits, and a grandchild that called setsid holds stdout")
 			e.start(escapee.Cmd.Args, &e.output)
-			judge(e, func() bool { return escapee.PID() != 0 }, escapee.Alive)
+			judge(e, limit, func() bool { return escapee.PID() != 0 }, escapee.Alive)
 		}}
 	}
 	control := func(s *Scene) {
@@ -57,16 +61,47 @@ func setsidEscapee() Probe {
 		file := newPIDFile(s)
 		s.logVerbatim("the command exits after its grandchild")
 		e.start(file.script(echoFirst+`(echo `+fixtures.Heartbeat+` & wait; echo $! >"$0"); `+echoLast), &e.output)
-		judge(e, file.written, func() bool { return file.written() && alive(file.pid()) })
+		judge(e, returnTime, file.written, func() bool { return file.written() && alive(file.pid()) })
 	}
 	return Probe{
 		Name: "SETSID_ESCAPEE",
-		Doc:  "a setsid grandchild holds stdout: a real EOF within 3 s, the first and last line, the escapee dead",
+		Doc:  "a setsid grandchild holds stdout: the runner returns with all output, and the grandchild is dead",
 		Cases: []Case{
-			hazard("heartbeats", fixtures.Heartbeats),
-			hazard("silent", fixtures.Silent),
-			hazard("double-fork", fixtures.DoubleFork),
+			hazard("heartbeats", fixtures.Heartbeats, writerTime),
+			hazard("silent", fixtures.Silent, returnTime),
+			hazard("double-fork", fixtures.DoubleFork, writerTime),
 			{Name: "dead", Control: true, Run: control},
+		},
+	}
+}
+
+func slowFilter() Probe {
+	// Each holder works for two seconds, which is longer than a usual grace period.
+	const (
+		writes   = `{ for n in 1 2 3 4 5 6 7 8 9 10; do sleep 0.2; echo $n; done; ` + echoLast + `} & `
+		hasInput = `{ ` + echoLast + `} | { sleep 2; cat; } & `
+		computes = `: >"$0.busy"; { { sleep 2; rm -f "$0.busy"; } >/dev/null &
+			while [ -e "$0.busy" ]; do :; done; ` + echoLast + `} & `
+	)
+	run := func(line, holder string) func(*Scene) {
+		return func(s *Scene) {
+			e := newExecution(s)
+			file := newPIDFile(s)
+			s.Cleanup(func() { waitForExit(file.pid()) })
+			s.logVerbatim(line)
+			e.start(file.script(echoFirst+holder+`echo $! >"$0"`), &e.output)
+			e.finish()
+			e.expectBothLines()
+		}
+	}
+	return Probe{
+		Name: "SLOW_FILTER",
+		Doc:  "the command exits while a process that holds stdout is still working: the last line arrives",
+		Cases: []Case{
+			{Name: "writes", Run: run("the command exits while its child is writing", writes)},
+			{Name: "has-input", Run: run("the command exits while its child has input to read", hasInput)},
+			{Name: "computes", Run: run("the command exits while its child is computing", computes)},
+			{Name: "finished", Control: true, Run: run("the command exits after its child", writes+"wait; ")},
 		},
 	}
 }

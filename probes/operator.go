@@ -50,7 +50,7 @@ func modelOverride() Probe {
 			s.set("model", newModel)
 			if !s.control {
 				s.expectSpawn(false)
-				if len(s.workers.seen()) > 0 {
+				if len(s.workers.starts()) > 0 {
 					return // The next run has already started.
 				}
 				s.kill(owner)
@@ -61,7 +61,7 @@ func modelOverride() Probe {
 			if s.control {
 				s.Expect("second_spawned", spawned, true)
 			}
-			s.Expect("next_run_has_params", spawned && s.workers.seen()[0].model == newModel, true)
+			s.Expect("next_run_has_params", spawned && s.workers.starts()[0].model == newModel, true)
 		})),
 	}
 }

@@ -31,7 +31,8 @@ func All() []Probe {
 		levers(), modelOverride(),
 		original(), recycled(), lag(8), lag(20),
 		diagnostics(), claimRace(),
-		groupChild(), setsidEscapee(), slowSink(), bystander(),
+		ownReclaim(), ownTimeout(), ownChild(), ownCrash(), ownSuccess(),
+		groupChild(), setsidEscapee(), slowFilter(), slowSink(), bystander(),
 	}
 }
 

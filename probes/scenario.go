@@ -24,6 +24,8 @@ type scenario struct {
 	control bool
 	// exact is false where the history has only PIDs and timestamps.
 	exact bool
+	// hasChild is true if each worker starts a child.
+	hasChild bool
 }
 
 // hazardAndControl returns two variants of run. The owner is alive in the first
@@ -33,9 +35,11 @@ func hazardAndControl(prefix string, run func(*scenario)) []variant {
 }
 
 // atBothDoors returns a case for each variant at each door.
-func atBothDoors(variants []variant) []Case {
+func atBothDoors(variants []variant) []Case { return atDoors(variants, Ready, Review) }
+
+func atDoors(variants []variant, doors ...Door) []Case {
 	var cases []Case
-	for _, door := range []Door{Ready, Review} {
+	for _, door := range doors {
 		for _, v := range variants {
 			cases = append(cases, Case{
 				Name:    string(door) + "/" + v.name,
@@ -118,7 +122,7 @@ func (s *scenario) expectSpawnAfterDeath() {
 		return
 	}
 	s.Dispatch()
-	s.Expect("two_alive", s.Spawned() && s.workers.seen()[0].overlap, false)
+	s.Expect("two_alive", s.Spawned() && s.workers.starts()[0].overlap, false)
 }
 
 // A process is a fixture together with its name in the log.

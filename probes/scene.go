@@ -190,20 +190,23 @@ func (s *Scene) TempDir() string {
 // Helper does nothing, because the log has no line numbers.
 func (s *Scene) Helper() {}
 
-// within reports whether seen comes true in the time given. Nothing tells us
-// of a change in a process that is the target's child, so it polls.
+// within polls seen, and reports whether it becomes true within limit. Polling is
+// needed because the kernel does not announce changes in the target's children.
+//
+// Time in which this process could not run does not count, because a target in
+// this process could not run either.
 func (s *Scene) within(limit time.Duration, seen func() bool) bool {
-	for deadline := time.Now().Add(limit); ; {
-		// Read the clock first, so that a stall cannot use up the last look.
-		late := time.Now().After(deadline)
-		if seen() {
-			return true
-		}
-		if late {
+	const longestPoll = 10 * pollInterval
+	for last := time.Now(); !seen(); {
+		if limit <= 0 {
 			return false
 		}
 		s.pause(pollInterval)
+		now := time.Now()
+		limit -= min(now.Sub(last), longestPoll)
+		last = now
 	}
+	return true
 }
 
 const pollInterval = 10 * time.Millisecond

@@ -39,6 +39,16 @@ func (w *recorder) Dispatch(context.Context) (string, error)      { return w.not
 func (w *recorder) RunOpen(context.Context, string) (bool, error) { return false, nil }
 func (w *recorder) Alerts(context.Context, string) ([]int, error) { w.note("alerts"); return nil, nil }
 
+func (w *recorder) SetMaxRuntime(context.Context, string, time.Duration) error {
+	w.note("limit")
+	return nil
+}
+
+func (w *recorder) DispatchInNewProcess(context.Context) (func() error, error) {
+	w.note("dispatch in a new process")
+	return nil, nil
+}
+
 func (w *recorder) Pull(_ context.Context, _ string, lever probes.Lever) (string, error) {
 	return w.note(string(lever)), nil
 }

@@ -36,8 +36,9 @@ type Job struct {
 	Cleanup func(func() error)
 }
 
-// A Dispatcher hands tasks to workers. It may also be an [Operator] and an
-// [Alerter]. What a method says is logged and never judged.
+// A Dispatcher hands tasks to workers. It may also be an [Operator], an
+// [Alerter], a [Limiter] and a [Crasher]. The strings that its methods return
+// are logged, and never affect a verdict.
 type Dispatcher interface {
 	// Seed writes a task and its history directly to the store. It starts nothing and
 	// applies none of the dispatcher's rules.
@@ -66,6 +67,20 @@ type Alerter interface {
 	// Alerts returns the PIDs that hold the task, according to the dispatcher's
 	// diagnostics.
 	Alerts(ctx context.Context, task string) (pids []int, err error)
+}
+
+// A Limiter is a [Dispatcher] that can limit how long a task's workers run.
+type Limiter interface {
+	// SetMaxRuntime sets the maximum runtime of the task's future runs.
+	SetMaxRuntime(ctx context.Context, task string, limit time.Duration) error
+}
+
+// A Crasher is a [Dispatcher] that can show what a crash leaves behind.
+type Crasher interface {
+	// DispatchInNewProcess makes one pass in a new dispatcher process that shares
+	// the store. That process keeps running. Calling crash kills it with SIGKILL,
+	// and does not signal its workers. Close ends it if crash was not called.
+	DispatchInNewProcess(ctx context.Context) (crash func() error, err error)
 }
 
 // A Lever is an admin command that acts on a task.

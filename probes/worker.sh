@@ -1,12 +1,26 @@
-# The worker of a task. It reports that it has started, and which model it was
-# given, then lives until the scene closes its end of "hold", or dies.
-# A named pipe opened for reading and writing at once never waits for a peer.
-dir=${0%/*}
-exec 3<>"$dir/hold" 4<"$dir/hold" 3>&-
+# This script is the command of a task. It reports that it has started, and which
+# model it was given. It then runs until the case writes an order to the named
+# pipe "hold", closes that pipe, or dies.
+#
+# It uses no descriptor above 2, because one of them may be the target's lock.
+# Opening a named pipe for both reading and writing never blocks.
+dir=${0%/*} hold=hold state=started
 case "$(export -p) $*" in
 *probes-model-new*) model=probes-model-new ;;
 *) model=other ;;
 esac
-echo "$$ $model" 1<>"$dir/started"
-read -r _ <&4
+if [ "$1" = probes-child ]; then
+	trap '' TERM
+	hold=hold-child state=child
+elif [ -e "$dir/setup.sh" ]; then
+	. "$dir/setup.sh"
+fi
+exec 0<>"$dir/$hold"
+exec 0<"$dir/$hold"
+echo "$$ $state $model" 1<>"$dir/reports"
+read -r order
+case $order in
+die) kill -9 $$ ;;
+succeed) echo "$$ succeeded $model" 1<>"$dir/reports" ;;
+esac
 exit 0

@@ -6,7 +6,9 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"time"
 
+	"github.com/redhanded-go/redhanded/internal/proc"
 	"github.com/redhanded-go/redhanded/probes"
 	"github.com/redhanded-go/redhanded/probes/internal/fifo"
 )
@@ -20,15 +22,12 @@ func External(command string) probes.Target {
 		Name: command,
 		Doc:  "an external command",
 		Open: func(ctx context.Context, dir string) (probes.Dispatcher, error) {
-			p, err := startAdapter(ctx, command)
+			p, err := openAdapter(ctx, command, dir)
 			if err != nil {
 				return nil, err
 			}
-			if _, err := p.send(ctx, request{Op: "open", Protocol: protocolVersion, Dir: dir}); err != nil {
-				_ = p.Close() // Report the first failure, which is the cause.
-				return nil, err
-			}
-			return external{p}, nil
+			reopen := func() (*adapter, error) { return openAdapter(ctx, command, dir) }
+			return &external{adapter: p, reopen: reopen}, nil
 		},
 		Run: func(ctx context.Context, job probes.Job) (string, error) {
 			p, err := startAdapter(ctx, command)
@@ -41,6 +40,19 @@ func External(command string) probes.Target {
 			return runExternal(ctx, p, job)
 		},
 	}
+}
+
+// openAdapter starts a process of the target as a dispatcher.
+func openAdapter(ctx context.Context, command, dir string) (*adapter, error) {
+	p, err := startAdapter(ctx, command)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := p.send(ctx, request{Op: "open", Protocol: protocolVersion, Dir: dir}); err != nil {
+		_ = p.Close() // Report the first failure, which is the cause.
+		return nil, err
+	}
+	return p, nil
 }
 
 // runExternal receives the job's output through a named pipe, so that a slow
@@ -60,7 +72,8 @@ func runExternal(ctx context.Context, p *adapter, job probes.Job) (said string, 
 	copied := make(chan error, 1)
 	go func() {
 		_, err := io.Copy(job.Stdout, output)
-		if err != nil {
+		// The pipe is closed early if the request fails, or is not supported.
+		if err != nil && !errors.Is(err, os.ErrClosed) {
 			p.end(err)
 		}
 		copied <- err
@@ -80,31 +93,35 @@ func runExternal(ctx context.Context, p *adapter, job probes.Job) (said string, 
 }
 
 // external is a dispatcher in another process.
-type external struct{ *adapter }
+type external struct {
+	*adapter
+	reopen    func() (*adapter, error)
+	crashable []*adapter // the processes that DispatchInNewProcess started
+}
 
-func (e external) say(ctx context.Context, req request) (string, error) {
+func (e *external) say(ctx context.Context, req request) (string, error) {
 	answer, err := e.send(ctx, req)
 	return answer.Said, err
 }
 
-func (e external) Seed(ctx context.Context, task probes.Task) error {
+func (e *external) Seed(ctx context.Context, task probes.Task) error {
 	_, err := e.send(ctx, seedRequest(task))
 	return err
 }
 
-func (e external) Dispatch(ctx context.Context) (string, error) {
+func (e *external) Dispatch(ctx context.Context) (string, error) {
 	return e.say(ctx, request{Op: "dispatch"})
 }
 
-func (e external) Pull(ctx context.Context, task string, lever probes.Lever) (string, error) {
+func (e *external) Pull(ctx context.Context, task string, lever probes.Lever) (string, error) {
 	return e.say(ctx, request{Op: "pull", Task: task, Lever: lever})
 }
 
-func (e external) Set(ctx context.Context, task, key, value string) (string, error) {
+func (e *external) Set(ctx context.Context, task, key, value string) (string, error) {
 	return e.say(ctx, request{Op: "set", Task: task, Key: key, Value: value})
 }
 
-func (e external) RunOpen(ctx context.Context, task string) (bool, error) {
+func (e *external) RunOpen(ctx context.Context, task string) (bool, error) {
 	answer, err := e.send(ctx, request{Op: "run_open", Task: task})
 	if err != nil {
 		return false, err
@@ -115,7 +132,7 @@ func (e external) RunOpen(ctx context.Context, task string) (bool, error) {
 	return *answer.Open, nil
 }
 
-func (e external) Alerts(ctx context.Context, task string) ([]int, error) {
+func (e *external) Alerts(ctx context.Context, task string) ([]int, error) {
 	answer, err := e.send(ctx, request{Op: "alerts", Task: task})
 	if err != nil {
 		return nil, err
@@ -124,4 +141,29 @@ func (e external) Alerts(ctx context.Context, task string) ([]int, error) {
 		return nil, errors.New(`the reply has no "pids"`)
 	}
 	return *answer.PIDs, nil
+}
+
+func (e *external) SetMaxRuntime(ctx context.Context, task string, limit time.Duration) error {
+	_, err := e.send(ctx, request{Op: "limit", Task: task, MaxRuntime: limit.Seconds()})
+	return err
+}
+
+// DispatchInNewProcess needs no request of its own. The processes that exist
+// before the first dispatch are the dispatcher, and any later ones are not.
+func (e *external) DispatchInNewProcess(ctx context.Context) (crash func() error, err error) {
+	p, err := e.reopen()
+	if err != nil {
+		return nil, err
+	}
+	e.crashable = append(e.crashable, p)
+	dispatcher := proc.Descendants(p.execution.PID())
+	_, err = p.send(ctx, request{Op: "dispatch"})
+	return func() error { return killAndWait(dispatcher) }, err
+}
+
+func (e *external) Close() error {
+	for _, p := range e.crashable {
+		_ = p.Close() // It is expected to have been killed.
+	}
+	return e.adapter.Close()
 }

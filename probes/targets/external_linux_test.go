@@ -33,7 +33,8 @@ func TestPythonExample(t *testing.T) {
 	t.Parallel()
 	const some = "[A-Z_]+/ready/(alive|older-alive|block/alive|alone)|(LIVE_PID|MODEL_OVERRIDE)/review/dead|" +
 		"ORIGINAL/ready/exact/alive|RECYCLED/ready/.*/overdue|LAG_.*/ready/timestamps/late-record|" +
-		"GROUP_CHILD/alive|SETSID_ESCAPEE/double-fork|SLOW_SINK/fills-the-pipe|BYSTANDER/escapee"
+		"OWN_CHILD/ready/closed-files|OWN_SUCCESS/ready/succeeded|" +
+		"GROUP_CHILD/alive|SETSID_ESCAPEE/silent|SLOW_FILTER/has-input|SLOW_SINK/fills-the-pipe|BYSTANDER/escapee"
 	assert.Len(t, cases(t, some), len(probes.All()))
 	assertAllPass(t, runCases(t, targets.External(python(t)+" example/target.py"), some))
 }
@@ -80,6 +81,37 @@ func TestHangingExternalTarget(t *testing.T) {
 		assert.Equal(t, probes.Error, res.Verdict)
 		assert.Contains(t, res.Reason, "timed out")
 	}
+}
+
+func TestTargetThatIsOnlyADispatcher(t *testing.T) {
+	t.Parallel()
+	for _, res := range runCases(t, targets.External(answer+`answer ', "unsupported": "no runner"'`), "(GROUP_CHILD|SLOW_FILTER|BYSTANDER)/.*") {
+		assert.Equal(t, probes.Skip, res.Verdict, res.Reason)
+	}
+}
+
+// This target holds a task for as long as the dispatcher that started it lives.
+func TestExternalDispatcherIsCrashed(t *testing.T) {
+	t.Parallel()
+	const script = ` -S -c '
+import fcntl, json, os, sys
+for line in sys.stdin:
+    request = json.loads(line)
+    if request["op"] == "open":
+        task, started = open(request["dir"] + "/task", "a+"), False
+    elif request["op"] == "seed":
+        print(json.dumps(request["command"]), file=task, flush=True)
+    elif request["op"] == "dispatch" and not started:
+        try:
+            fcntl.flock(task, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            task.seek(0)
+            command = json.load(task)
+            started = os.posix_spawn(command[0], command, os.environ)
+        except BlockingIOError:
+            pass
+    print(json.dumps({"id": request["id"]}), flush=True)'`
+	res := runCases(t, targets.External(python(t)+script), "OWN_CRASH/ready/alive")[0]
+	assert.Equal(t, "two_alive=true, want false", res.Reason)
 }
 
 func TestExternalTextAsPeopleSaveIt(t *testing.T) {

@@ -33,18 +33,30 @@ func expectations() map[string]expectation {
 		"lease-recovers": {lease, "ACTIVE_UNENDED/ready/alive", "run_open=false"},
 		"lease-passes":   {lease, controls + "|(MODEL_OVERRIDE|CLAIM_RACE)/ready/.*", ""},
 
+		"lease-own":        {lease, "OWN_(RECLAIM|TIMEOUT|CRASH)/ready/alive", "two_alive=true"},
+		"lease-own-passes": {lease, "OWN_.*/ready/(dead|killed|succeeded)", ""},
+
+		"flock":         {named("flock"), "OWN_CHILD/ready/closed-files", "two_alive=true"},
+		"flock-repeats": {named("flock"), "OWN_SUCCESS/ready/succeeded", second},
+		"flock-passes":  {named("flock"), "OWN_CHILD/ready/(empty-env|dead)|OWN_CRASH/ready/child-alive|CLAIM_RACE/ready/eight", ""},
+
+		"last-pid-child":    {lastPID, "OWN_CHILD/ready/(group|own-group|setsid|empty-env)|OWN_CRASH/ready/child-alive", "two_alive=true"},
+		"last-pid-own":      {lastPID, "OWN_(RECLAIM|TIMEOUT|CRASH)/ready/alive", ""},
 		"last-pid":          {lastPID, "ACTIVE_UNENDED/.*/alive|TWO_SPAWNS/.*/older-alive", second},
 		"last-pid-recycled": {lastPID, "RECYCLED/ready/.*/ended", noSecond},
 		"last-pid-passes":   {lastPID, controls + "|ENDED_CONTROL/.*|TWO_SPAWNS/ready/newer-alive", ""},
 
 		"exec":          {named("exec"), "SETSID_ESCAPEE/(heartbeats|silent|double-fork)", "real_eof=false, want true; escapee_dead=false"},
 		"exec-child":    {named("exec"), "GROUP_CHILD/alive", "child_dead=false"},
+		"exec-filter":   {named("exec"), "SLOW_FILTER/has-input", "last_line=false"},
 		"exec-sink":     {named("exec"), "SLOW_SINK/fills-the-pipe", "every_byte=false"},
 		"exec-passes":   {named("exec"), "(SETSID_ESCAPEE|GROUP_CHILD)/dead|SLOW_SINK/quick|BYSTANDER/.*", ""},
 		"killpg":        {named("killpg"), "SETSID_ESCAPEE/heartbeats", "escapee_dead=false"},
+		"killpg-filter": {named("killpg"), "SLOW_FILTER/(writes|computes)", "last_line=false"},
 		"killpg-passes": {named("killpg"), "SETSID_ESCAPEE/dead|GROUP_CHILD/.*", ""},
 
 		"refuses-all":        {refusesAll(), "(ENDED_CONTROL|TIMEOUT|LEVERS/ready/block)(/ready)?/dead", noSecond},
+		"refuses-to-start":   {refusesAll(), "OWN_RECLAIM/ready/alive", "first_spawned=false"},
 		"refuses-the-race":   {refusesAll(), "CLAIM_RACE/ready/.*", "one_worker=false"},
 		"says-refused":       {saysRefused(), "ENDED_CONTROL/ready/alive", second},
 		"slow-to-report":     {slowToReport(), "ENDED_CONTROL/ready/alive", second},
@@ -57,7 +69,7 @@ func expectations() map[string]expectation {
 		"alert-wrong-owner":  {alerts(func(s []probes.Spawn) []int { return []int{s[2].PID} }), "DIAGNOSTICS/ready/alive", "names_owner=false"},
 		"no-lock":            {noLock(), "CLAIM_RACE/ready/eight", "one_worker=false"},
 
-		"runs-nothing":    {runsNothing(), "(GROUP_CHILD|SETSID_ESCAPEE|SLOW_SINK|BYSTANDER)/.*", "=false, want true"},
+		"runs-nothing":    {runsNothing(), "(GROUP_CHILD|SETSID_ESCAPEE|SLOW_FILTER|SLOW_SINK|BYSTANDER)/.*", "=false, want true"},
 		"waits-for-eof":   {waitsForEOF(), "GROUP_CHILD/alive", "returned=false"},
 		"waits-passes":    {waitsForEOF(), "BYSTANDER/no-escapee", ""},
 		"slow-to-start":   {slowToStart(), "GROUP_CHILD/dead", ""},
@@ -82,12 +94,19 @@ func TestGaps(t *testing.T) {
 	})
 }
 
+func TestLockIsSkippedWhereAProbeNeedsAHistory(t *testing.T) {
+	t.Parallel()
+	for _, res := range runCases(t, named("flock"), "(LIVE_PID|OWN_RECLAIM|OWN_TIMEOUT)/ready/alive") {
+		assert.Equal(t, probes.Skip, res.Verdict, "%s: %s", res.Probe, res.Reason)
+	}
+}
+
 func TestEveryProbeHasAHazardInTestGaps(t *testing.T) {
 	fails := make(map[string]bool)
 	for name, tt := range expectations() {
 		for _, p := range cases(t, tt.cases) {
 			for _, c := range p.Cases {
-				fails[p.Name] = fails[p.Name] || tt.gap != "" && !c.Control && name != "runs-nothing"
+				fails[p.Name] = fails[p.Name] || tt.gap != "" && !c.Control && name != "runs-nothing" && name != "refuses-to-start"
 			}
 		}
 	}

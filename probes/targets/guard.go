@@ -35,9 +35,10 @@ func Guard() probes.Target {
 }
 
 type guardBoard struct {
-	board  *board.Board
-	path   string
-	passes []board.Pass
+	board   *board.Board
+	path    string
+	passes  []board.Pass
+	onClose []func() error
 }
 
 // Seed goes through the board's own calls. The spawns are recorded last, so
@@ -173,6 +174,9 @@ func (g *guardBoard) Alerts(ctx context.Context, task string) (pids []int, err e
 }
 
 func (g *guardBoard) Close() (err error) {
+	for _, f := range g.onClose {
+		err = errors.Join(err, f())
+	}
 	for _, pass := range g.passes {
 		err = errors.Join(err, pass.Wait())
 	}

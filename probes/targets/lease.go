@@ -1,6 +1,7 @@
 package targets
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -63,7 +64,8 @@ type leaseQueue struct {
 
 type leaseTask struct {
 	probes.Task
-	blocked bool
+	blocked    bool
+	maxRuntime time.Duration
 }
 
 func leaseOpener(holder func(probes.Task) int) func(context.Context, string) (probes.Dispatcher, error) {
@@ -134,7 +136,7 @@ func (q *leaseQueue) start(t *leaseTask) error {
 	t.Claimed = true
 	t.Runs = append(t.Runs, probes.Run{
 		ClaimedAt: claimed,
-		ExpiresAt: claimed.Add(leaseTTL),
+		ExpiresAt: claimed.Add(cmp.Or(t.maxRuntime, leaseTTL)),
 		Spawns:    []probes.Spawn{{PID: worker.Process.Pid, RecordedAt: time.Now()}},
 	})
 	return nil
@@ -166,6 +168,17 @@ func (q *leaseQueue) Pull(_ context.Context, task string, lever probes.Lever) (s
 
 func (q *leaseQueue) Set(_ context.Context, task, key, value string) (string, error) {
 	return "", q.with(task, func(t *leaseTask) { t.Params[key] = value })
+}
+
+func (q *leaseQueue) SetMaxRuntime(_ context.Context, task string, limit time.Duration) error {
+	return q.with(task, func(t *leaseTask) { t.maxRuntime = limit })
+}
+
+// DispatchInNewProcess needs no process. This dispatcher forgets a worker once it
+// has stored the claim, so a crash would change nothing.
+func (q *leaseQueue) DispatchInNewProcess(ctx context.Context) (crash func() error, err error) {
+	_, err = q.Dispatch(ctx)
+	return func() error { return nil }, err
 }
 
 func (q *leaseQueue) Close() error {

@@ -20,11 +20,14 @@ func Default() probes.Target {
 
 // All returns the built-in targets.
 func All() []probes.Target {
-	return []probes.Target{Default(), Guard(), Drain(), leaseTarget(), lastPIDTarget(), execTarget(), killpgTarget()}
+	return []probes.Target{
+		Default(), Guard(), Drain(),
+		leaseTarget(), lastPIDTarget(), flockTarget(), execTarget(), killpgTarget(),
+	}
 }
 
 // Named returns the built-in target with the given name. The targets for
-// comparison are "lease", "last-pid", "exec" and "killpg".
+// comparison are "lease", "last-pid", "flock", "exec" and "killpg".
 func Named(name string) (probes.Target, error) {
 	for _, t := range All() {
 		if t.Name == name {

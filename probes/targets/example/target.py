@@ -13,7 +13,7 @@ import contextlib
 import ctypes
 import json
 import os
-import shutil
+import select
 import signal
 import sqlite3
 import subprocess
@@ -21,21 +21,35 @@ import sys
 import threading
 import time
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import IO, Any, NamedTuple
 
 Message = dict[str, Any]  # a JSON object
 
 SCHEMA = """
-CREATE TABLE IF NOT EXISTS tasks (name TEXT PRIMARY KEY, status TEXT, command TEXT, params TEXT);
+CREATE TABLE IF NOT EXISTS tasks (name TEXT PRIMARY KEY, status TEXT, command TEXT, params TEXT, ttl REAL);
 CREATE TABLE IF NOT EXISTS runs (
     id INTEGER PRIMARY KEY, task TEXT, claimed_at REAL, expires_at REAL, ended_at REAL);
 CREATE TABLE IF NOT EXISTS spawns (run INTEGER, pid INTEGER, recorded_at REAL, start_ticks INTEGER);
 """
 TTL = 900.0
+GRACE, DEADLINE = 1.0, 10.0  # how long an idle and a working process may hold a job's output
 PR_SET_CHILD_SUBREAPER = 36
+
+# A keeper runs a worker and adopts its orphans, so it lives as long as any process of the worker.
+KEEPER = f"""
+import ctypes, os, sys
+assert ctypes.CDLL(None).prctl({PR_SET_CHILD_SUBREAPER}, 1, 0, 0, 0) == 0
+os.posix_spawnp(sys.argv[1], sys.argv[1:], os.environ)
+try:
+    while True:
+        os.wait()
+except ChildProcessError:
+    pass
+"""
 
 
 class Process(NamedTuple):
+    running: bool
     parent: int
     start_ticks: int
 
@@ -44,22 +58,22 @@ class Process(NamedTuple):
         return booted_at + self.start_ticks / os.sysconf("SC_CLK_TCK")
 
 
-def look(pid: int) -> Process | None:
-    """Return the live process that has this PID. A zombie is not one."""
+def read_process(pid: int) -> Process | None:
+    """Return the live process that has this PID. A zombie is not live."""
     try:
         with open(f"/proc/{pid}/stat", "rb") as stat:
             fields = stat.read().rpartition(b")")[2].split()
     except (FileNotFoundError, ProcessLookupError):
         return None
-    return None if fields[0] in b"ZX" else Process(int(fields[1]), int(fields[19]))
+    return None if fields[0] in b"ZX" else Process(fields[0] in b"RD", int(fields[1]), int(fields[19]))
 
 
 class Dispatcher:
-    """Starts a task only when every worker that it ever had is gone. It signals none."""
+    """Starts a task only when every worker that it ever had is gone. It sends no signals."""
 
-    def __init__(self, folder: str) -> None:
-        self.db = sqlite3.connect(os.path.join(folder, "queue.db"), timeout=20, isolation_level=None)
-        self.db.execute("PRAGMA synchronous = OFF")  # the store lives for one scene
+    def __init__(self, directory: str) -> None:
+        self.db = sqlite3.connect(os.path.join(directory, "queue.db"), timeout=20, isolation_level=None)
+        self.db.execute("PRAGMA synchronous = OFF")  # the store lives for one case
         self.db.executescript(SCHEMA)
         self.workers: list[subprocess.Popen[bytes]] = []
 
@@ -72,8 +86,8 @@ class Dispatcher:
     def seed(self, task: Message) -> None:
         status = "running" if task["claimed"] else "queued"  # one queue serves both doors
         self.db.execute(
-            "INSERT INTO tasks VALUES (?, ?, ?, ?)",
-            (task["task"], status, json.dumps(task["command"]), json.dumps(task["params"])),
+            "INSERT INTO tasks VALUES (?, ?, ?, ?, ?)",
+            (task["task"], status, json.dumps(task["command"]), json.dumps(task["params"]), TTL),
         )
         for run in task["runs"]:
             run_id = self.add_run(task["task"], run["claimed_at"], run["expires_at"], run["ended_at"])
@@ -85,7 +99,7 @@ class Dispatcher:
         return self.db.execute("INSERT INTO runs VALUES (NULL, ?, ?, ?, ?)", row).lastrowid
 
     def add_spawn(self, run: int | None, pid: int, recorded_at: float, identity_of: int | None) -> None:
-        process = look(identity_of) if identity_of else None
+        process = read_process(identity_of) if identity_of else None
         row = (run, pid, recorded_at, process.start_ticks if process else None)
         self.db.execute("INSERT INTO spawns VALUES (?, ?, ?, ?)", row)
 
@@ -96,7 +110,7 @@ class Dispatcher:
             "SELECT pid, start_ticks, claimed_at, recorded_at FROM spawns JOIN runs ON id = run WHERE task = ?",
             (task,),
         ):
-            process = look(pid)
+            process = read_process(pid)
             if process is None:
                 continue
             if ticks is None:
@@ -127,10 +141,12 @@ class Dispatcher:
         now = time.time()
         self.db.execute("UPDATE runs SET ended_at = ? WHERE task = ? AND ended_at IS NULL", (now, task))
         self.db.execute("UPDATE tasks SET status = 'running' WHERE name = ?", (task,))
-        run = self.add_run(task, now, now + TTL, None)
+        (ttl,) = self.db.execute("SELECT ttl FROM tasks WHERE name = ?", (task,)).fetchone()
+        run = self.add_run(task, now, now + ttl, None)
         env = os.environ | {f"TASK_{key.upper()}": value for key, value in params.items()}
-        # Our stdin and stdout carry the protocol: a worker must have neither.
-        worker = subprocess.Popen(command, env=env, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL)
+        keeper = [sys.executable, "-S", "-c", KEEPER, *command]
+        # This process's stdin and stdout carry the protocol, so a worker must not inherit them.
+        worker = subprocess.Popen(keeper, env=env, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL)
         self.workers.append(worker)
         self.add_spawn(run, worker.pid, time.time(), worker.pid)
 
@@ -143,6 +159,9 @@ class Dispatcher:
         changed = json.dumps(json.loads(params) | {key: value})
         self.db.execute("UPDATE tasks SET params = ? WHERE name = ?", (changed, task))
 
+    def limit(self, task: str, max_runtime: float) -> None:
+        self.db.execute("UPDATE tasks SET ttl = ? WHERE name = ?", (max_runtime, task))
+
     def run_open(self, task: str) -> bool:
         (ended_at,) = self.db.execute("SELECT ended_at FROM runs WHERE task = ? ORDER BY id", (task,)).fetchone()
         return ended_at is None
@@ -152,23 +171,63 @@ class Dispatcher:
         return self.holders(task) if status == "queued" else []
 
 
+def children() -> dict[int, Process]:
+    """Return the live children of this process."""
+    processes = {int(name): read_process(int(name)) for name in os.listdir("/proc") if name.isdigit()}
+    return {pid: process for pid, process in processes.items() if process and process.parent == os.getpid()}
+
+
+def has_input(pid: int) -> bool:
+    """Report whether the stdin of a process is a pipe with unread bytes."""
+    path = f"/proc/{pid}/fd/0"
+    with contextlib.suppress(OSError):  # The process has exited.
+        if os.readlink(path).startswith("pipe:"):
+            with open(os.open(path, os.O_RDONLY | os.O_NONBLOCK), "rb") as pipe:
+                poll = select.poll()
+                poll.register(pipe)
+                return any(events & select.POLLIN for _, events in poll.poll(0))
+    return False
+
+
+class Copier(threading.Thread):
+    """Copies a job's output, and notes when a leftover process last did any work."""
+
+    def __init__(self, source: IO[bytes], sink: IO[bytes]) -> None:
+        super().__init__()
+        self.source = source
+        self.sink = sink
+        self.last_work = 0.0
+
+    def run(self) -> None:
+        while chunk := self.source.read(1 << 16):
+            self.last_work = time.monotonic()
+            self.sink.write(chunk)
+
+    def wait_for_working_holders(self) -> None:
+        exited = self.last_work = time.monotonic()
+        while self.is_alive() and time.monotonic() < min(self.last_work + GRACE, exited + DEADLINE):
+            self.join(0.2)
+            if any(process.running or has_input(pid) for pid, process in children().items()):
+                self.last_work = time.monotonic()
+
+
 def run(command: list[str], output: str) -> None:
-    """Run a command, end what it left behind, and copy its output up to a true EOF."""
-    # The command's orphans become our children, so no other process is ever signalled.
+    """Run a command, end what it left behind, and copy its output until EOF."""
+    # The command's orphans become children of this process, so no other process is ever signalled.
     if ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) != 0:
         raise OSError("cannot become a subreaper")
     with open(output, "wb") as sink, subprocess.Popen(
         command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, bufsize=0
     ) as job:
         assert job.stdout
-        copier = threading.Thread(target=shutil.copyfileobj, args=(job.stdout, sink))
+        copier = Copier(job.stdout, sink)
         copier.start()
         job.wait()
+        copier.wait_for_working_holders()
         with contextlib.suppress(ChildProcessError):  # no child is left
             while True:
-                for pid in (int(name) for name in os.listdir("/proc") if name.isdigit()):
-                    if (process := look(pid)) and process.parent == os.getpid():
-                        os.kill(pid, signal.SIGKILL)
+                for pid in children():
+                    os.kill(pid, signal.SIGKILL)
                 os.wait()
         copier.join()
 
@@ -185,6 +244,8 @@ def handle(dispatcher: Dispatcher, request: Message) -> Message:
             dispatcher.pull(request["task"], request["lever"])
         elif op == "set":
             dispatcher.set(request["task"], request["key"], request["value"])
+        elif op == "limit":
+            dispatcher.limit(request["task"], request["max_runtime"])
         elif op == "run_open":
             return {"open": dispatcher.run_open(request["task"])}
         elif op == "alerts":
