@@ -43,42 +43,56 @@ func (q *flockQueue) Seed(_ context.Context, task probes.Task) error {
 }
 
 func (q *flockQueue) Dispatch(context.Context) (string, error) {
-	return "", q.dispatch(func() { os.Remove(q.path) })
+	worker, lock, err := q.start()
+	if worker != nil {
+		q.workers.Go(func() {
+			defer lock.Close()
+			if worker.Wait() == nil {
+				os.Remove(q.path)
+			}
+		})
+	}
+	return "", err
 }
 
-// DispatchInNewProcess simulates a crash, after which nothing records the
-// worker's exit status.
+// DispatchInNewProcess simulates a crash. The dispatcher loses its copy of the
+// lock, and does not record the worker's exit status.
 func (q *flockQueue) DispatchInNewProcess(context.Context) (crash func() error, err error) {
-	return func() error { return nil }, q.dispatch(func() {})
+	worker, lock, err := q.start()
+	if worker != nil {
+		q.workers.Go(func() { _ = worker.Wait() })
+	}
+	return lock.Close, err
 }
 
-func (q *flockQueue) dispatch(onSuccess func()) error {
-	lock, err := os.Open(q.path)
+// start locks the task and starts its worker. The worker is nil if the task is
+// done or locked.
+func (q *flockQueue) start() (worker *exec.Cmd, lock *os.File, err error) {
+	file, err := os.Open(q.path)
 	if errors.Is(err, os.ErrNotExist) {
-		return nil
+		return nil, nil, nil
 	}
 	if err != nil {
-		return err
+		return nil, nil, err
 	}
-	defer lock.Close()
-	if locked, err := tryLock(lock); !locked {
-		return err
+	defer func() {
+		if worker == nil {
+			file.Close()
+		}
+	}()
+	if locked, err := tryLock(file); !locked {
+		return nil, nil, err
 	}
 	var command []string
-	if err := json.NewDecoder(lock).Decode(&command); err != nil {
-		return err
+	if err := json.NewDecoder(file).Decode(&command); err != nil {
+		return nil, nil, err
 	}
-	worker := exec.Command(command[0], command[1:]...)
-	worker.ExtraFiles = []*os.File{lock}
+	worker = exec.Command(command[0], command[1:]...)
+	worker.ExtraFiles = []*os.File{file}
 	if err := worker.Start(); err != nil {
-		return err
+		return nil, nil, err
 	}
-	q.workers.Go(func() {
-		if worker.Wait() == nil {
-			onSuccess()
-		}
-	})
-	return nil
+	return worker, file, nil
 }
 
 func (*flockQueue) RunOpen(context.Context, string) (bool, error) { return false, errNoHistory }
