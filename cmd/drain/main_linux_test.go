@@ -170,7 +170,7 @@ func TestReapsOrphansAsPID1(t *testing.T) {
 		t.Skip("no PID namespace: ", err)
 	}
 	const job = `orphan=$(sleep 0.01 >&- & echo $!); while [ -e /proc/$orphan ]; do sleep 0.01; done; kill -TERM $$`
-	out, err := shell(t, unshare+`drain --timeout 5s -- sh -c "$1"`, job).CombinedOutput()
+	out, err := shell(t, unshare+`drain --timeout 4s -- sh -c "$1"`, job).CombinedOutput()
 	assert.EqualError(t, err, "exit status 143", "%s", out)
 }
 

@@ -3,6 +3,7 @@ package targets_test
 import (
 	"bytes"
 	"context"
+	"fmt"
 	"os"
 	"os/exec"
 	"slices"
@@ -146,6 +147,17 @@ func command(ctx context.Context, job probes.Job) *exec.Cmd {
 func waitsForEOF() probes.Target {
 	return probes.Target{Run: func(ctx context.Context, job probes.Job) (string, error) {
 		return "", command(ctx, job).Run()
+	}}
+}
+
+// execWithLongWaitDelay has no fault that a control can show. The built-in exec
+// target has one: if this process gets no processor for a second, its WaitDelay
+// expires and it loses output that was already in the pipe.
+func execWithLongWaitDelay() probes.Target {
+	return probes.Target{Run: func(ctx context.Context, job probes.Job) (string, error) {
+		cmd := command(ctx, job)
+		cmd.WaitDelay = 6 * time.Second
+		return fmt.Sprint(cmd.Run()), nil
 	}}
 }
 

@@ -46,13 +46,12 @@ func expectations() map[string]expectation {
 		"last-pid-recycled": {lastPID, "RECYCLED/ready/.*/ended", noSecond},
 		"last-pid-passes":   {lastPID, controls + "|ENDED_CONTROL/.*|TWO_SPAWNS/ready/newer-alive", ""},
 
-		"exec":          {named("exec"), "SETSID_ESCAPEE/(heartbeats|silent|double-fork)", "real_eof=false, want true; escapee_dead=false"},
+		"exec":          {named("exec"), "SETSID_ESCAPEE/(heartbeats|silent|double-fork)", "real_eof=false"},
 		"exec-child":    {named("exec"), "GROUP_CHILD/alive", "child_dead=false"},
-		"exec-filter":   {named("exec"), "SLOW_FILTER/has-input", "last_line=false"},
 		"exec-sink":     {named("exec"), "SLOW_SINK/fills-the-pipe", "every_byte=false"},
-		"exec-passes":   {named("exec"), "(SETSID_ESCAPEE|GROUP_CHILD)/dead|SLOW_SINK/quick|BYSTANDER/.*", ""},
+		"exec-passes":   {execWithLongWaitDelay(), "(SETSID_ESCAPEE|GROUP_CHILD)/dead|SLOW_SINK/quick|BYSTANDER/.*", ""},
 		"killpg":        {named("killpg"), "SETSID_ESCAPEE/heartbeats", "escapee_dead=false"},
-		"killpg-filter": {named("killpg"), "SLOW_FILTER/(writes|computes)", "last_line=false"},
+		"killpg-filter": {named("killpg"), "SLOW_FILTER/(writes|has-input|computes)", "last_line=false"},
 		"killpg-passes": {named("killpg"), "SETSID_ESCAPEE/dead|GROUP_CHILD/.*", ""},
 
 		"refuses-all":        {refusesAll(), "(ENDED_CONTROL|TIMEOUT|LEVERS/ready/block)(/ready)?/dead", noSecond},

@@ -14,7 +14,7 @@ import (
 )
 
 // waitDelay is how long the comparison runners wait for EOF after the command
-// has exited. It is drain's default grace period.
+// has exited. It equals drain's default grace period.
 const waitDelay = time.Second
 
 // Drain returns package drain as a runner, with its default options.
@@ -79,8 +79,12 @@ func runKillpg(ctx context.Context, job probes.Job) (string, error) {
 	}()
 	waitErr := cmd.Wait()
 	killGroup()
-	giveUp := time.AfterFunc(waitDelay, func() { r.Close() })
-	defer giveUp.Stop()
+	// Wait in steps, so that one long stall of this process does not use up the time.
+	const steps = 100
+	for step := 0; step < steps && len(copied) == 0; step++ {
+		time.Sleep(waitDelay / steps)
+	}
+	r.Close()
 	if err = <-copied; errors.Is(err, os.ErrClosed) {
 		return "no EOF came, so the pipe was closed", nil
 	}
