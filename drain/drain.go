@@ -137,10 +137,14 @@ func (e *Execution) finish(ctx context.Context) {
 	//mutate:ignore error: watch does not wrap it
 	overMemory := errors.Is(cause, errOverMemory)
 	var kills killLog
-	var mayLoseOutput bool
-	switch {
-	case cause == nil:
+	if cause == nil {
 		e.job.Reclaim()
+	}
+	var mayLoseOutput, killsHolders bool
+	switch {
+	case e.killAtOnce:
+		killsHolders = e.streams.held() || e.streams.terminal != nil
+	case cause == nil:
 		mayLoseOutput = e.waitForHolders(ctx)
 	case overMemory:
 		mayLoseOutput = e.streams.held() // There is no time for a sample.
@@ -151,6 +155,7 @@ func (e *Execution) finish(ctx context.Context) {
 	if cause != nil || e.streams.held() || e.all && !e.child.treeEmpty() {
 		e.cleanUp(&kills, killScope{interrupted: cause != nil, tree: e.all || overMemory})
 	}
+	mayLoseOutput = mayLoseOutput || killsHolders && kills.unfinished
 	res, err := e.child.reap()
 	res.Killed, res.Left = kills.close(e.logger)
 	res.OverMemory = overMemory

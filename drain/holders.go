@@ -72,9 +72,6 @@ func (e *Execution) waitForHolders(ctx context.Context) (mayLoseOutput bool) {
 	if !w.held() {
 		return false
 	}
-	if e.grace == 0 && e.workTime == 0 {
-		return e.sample().unfinished()
-	}
 	w.written = e.streams.written()
 	w.pauseLimit = w.written + maxTrailingBytes
 	for w.waitForNextSample(ctx) {

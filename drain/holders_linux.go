@@ -4,7 +4,6 @@ import (
 	"maps"
 	"os"
 	"slices"
-	"strings"
 
 	"github.com/redhanded-go/redhanded/internal/proc"
 )
@@ -72,7 +71,7 @@ func (s *sampler) add(p proc.Stat, isHolder bool) {
 		}
 		s.inputPipes = append(s.inputPipes, in.Pipe)
 		// A daemon that waits on a named pipe is waiting for requests, not for more output.
-		if isHolder && strings.HasPrefix(string(in.Pipe), "pipe:") {
+		if isHolder && in.Pipe.Unnamed() {
 			s.filter = true
 			s.inputEnded = s.inputEnded || in.Ended
 		}

@@ -3,6 +3,7 @@ package drain
 import (
 	"bytes"
 	"context"
+	"errors"
 	"io"
 	"log/slog"
 	"os"
@@ -41,22 +42,21 @@ func TestWaitForHolders(t *testing.T) {
 		endedAt    string
 		complete   bool
 	}{
-		"idle":                        {endedAt: "1s", complete: true},
-		"writes once":                 {writeEvery: 45 * ms, writes: 1, endedAt: "1.25s", complete: true},
-		"writes for a while":          {writeEvery: 905 * ms, writes: 3, endedAt: "3.75s", complete: true},
-		"writes forever":              {writeEvery: 905 * ms, writes: 20, endedAt: "11s"},
-		"computes":                    {holders: usesCPU(10), endedAt: "11s"},
-		"polls":                       {holders: usesCPU(9), endedAt: "1s", complete: true},
-		"waits for a processor":       {holders: always(running), endedAt: "11s"},
-		"has unread input":            {holders: always(sample{unreadInput: true}), endedAt: "11s"},
-		"reads its input":             {holders: until(2*time.Second, sample{unreadInput: true}, sample{}), endedAt: "3s", complete: true},
-		"idle filter":                 {holders: always(ended), endedAt: "1s"},
-		"filter on its last line":     {holders: until(2*time.Second, sample{unreadInput: true}, ended), endedAt: "11s"},
-		"cannot be read":              {holders: always(sample{timedOut: true}), endedAt: "250ms"},
-		"short deadline":              {opts: []Option{Deadline(time.Second)}, holders: always(running), endedAt: "2s"},
-		"no grace period":             {opts: []Option{Grace(0)}, holders: always(running), endedAt: "10s"},
-		"running under a supervisor":  {opts: []Option{Under(new(Supervisor))}, holders: always(running), endedAt: "0s"},
-		"sleeping under a supervisor": {opts: []Option{Under(new(Supervisor))}, endedAt: "0s", complete: true},
+		"idle":                    {endedAt: "1s", complete: true},
+		"writes once":             {writeEvery: 45 * ms, writes: 1, endedAt: "1.25s", complete: true},
+		"writes for a while":      {writeEvery: 905 * ms, writes: 3, endedAt: "3.75s", complete: true},
+		"writes forever":          {writeEvery: 905 * ms, writes: 20, endedAt: "11s"},
+		"computes":                {holders: usesCPU(10), endedAt: "11s"},
+		"polls":                   {holders: usesCPU(9), endedAt: "1s", complete: true},
+		"waits for a processor":   {holders: always(running), endedAt: "11s"},
+		"has unread input":        {holders: always(sample{unreadInput: true}), endedAt: "11s"},
+		"reads its input":         {holders: until(2*time.Second, sample{unreadInput: true}, sample{}), endedAt: "3s", complete: true},
+		"idle filter":             {holders: always(ended), endedAt: "1s"},
+		"filter on its last line": {holders: until(2*time.Second, sample{unreadInput: true}, ended), endedAt: "11s"},
+		"cannot be read":          {holders: always(sample{timedOut: true}), endedAt: "250ms"},
+		"short deadline":          {opts: []Option{Deadline(time.Second)}, holders: always(running), endedAt: "2s"},
+		"no grace period":         {opts: []Option{Grace(0)}, holders: always(running), endedAt: "10s"},
+		"under a supervisor":      {opts: []Option{Under(new(Supervisor))}, holders: always(running), endedAt: "0s", complete: true},
 		"wakes up at the last moment": {
 			holders: func(now time.Duration) sample { return sample{Activity: proc.Activity{Running: now == time.Second}} },
 			endedAt: "1.25s", complete: true,
@@ -157,12 +157,18 @@ func TestKilledHolderMakesTheOutputIncomplete(t *testing.T) {
 
 func TestSupervisorDoesNotWaitForAWorkingHolder(t *testing.T) {
 	eachSupervisor(t, func(t *testing.T, s *Supervisor) {
-		ctx := timeoutContext(t)
-		_, res, err := capture(ctx, sh(`while :; do :; done &`), Under(s))
-		require.NoError(t, err)
-		assert.NoError(t, ctx.Err())
-		assert.Len(t, res.Killed, 1)
-		assert.False(t, res.Complete)
+		const untilAsleep = `until grep -q '(sleep) S' /proc/$!/stat; do :; done`
+		for script, complete := range map[string]bool{
+			`while :; do :; done &`:                 false,
+			`echo lost | sleep 60 & ` + untilAsleep: false,
+			`sleep 60 & ` + untilAsleep:             true,
+		} {
+			ctx := timeoutContext(t)
+			_, res, err := capture(ctx, sh(script), Under(s))
+			require.NoError(t, errors.Join(err, ctx.Err()))
+			assert.NotEmpty(t, res.Killed)
+			assert.Equal(t, complete, res.Complete, script)
+		}
 	})
 }
 

@@ -27,6 +27,8 @@ type killLog struct {
 	mu      sync.Mutex
 	entries []entry
 	index   map[identity]int
+	// unfinished is true if a supervisor killed a process that was running or was a filter.
+	unfinished bool
 }
 
 type identity struct {

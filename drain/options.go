@@ -25,6 +25,7 @@ type config struct {
 	noKill     bool
 	foreground bool
 	killOnExit bool
+	killAtOnce bool // holders are neither waited for nor sampled
 
 	// Tests replace these functions to use the portable code and to make a scan block.
 	start    func(launch) (child, error)
@@ -51,10 +52,8 @@ func configure(opts []Option) config {
 	}
 	if c.workTime < 0 {
 		c.workTime = max(c.deadline, 0)
-		if c.supervisor != nil && c.grace == 0 {
-			c.workTime = 0
-		}
 	}
+	c.killAtOnce = c.supervisor != nil && c.grace == 0
 	return c
 }
 

@@ -40,12 +40,13 @@ type killTreeRequest struct {
 // A report is a message from a supervisor. Each field lists the events that set
 // it.
 type report struct {
-	Event     event
-	Errno     syscall.Errno  // ready, started
-	PID       int            // started
-	Stop      syscall.Signal // stopped
-	Result    Result         // ended (the exit status), treeKilled (Killed and Left)
-	TreeEmpty bool           // ended, treeKilled
+	Event      event
+	Errno      syscall.Errno  // ready, started
+	PID        int            // started
+	Stop       syscall.Signal // stopped
+	Result     Result         // ended (the exit status), treeKilled (Killed and Left)
+	TreeEmpty  bool           // ended, treeKilled: no descendant is left
+	Unfinished bool           // treeKilled: see looksUnfinished
 }
 
 type event int

@@ -175,6 +175,7 @@ func (svc *service) killTree(req killTreeRequest) report {
 			id := identity{s.PID, s.StartTicks}
 			if !seen[id] && s.PID != command && !s.Dead() {
 				r.Result.Killed = append(r.Result.Killed, Process{s.PID, s.Command, isDescendant})
+				r.Unfinished = r.Unfinished || looksUnfinished(s)
 			}
 			seen[id] = true
 		}
@@ -185,6 +186,12 @@ func (svc *service) killTree(req killTreeRequest) report {
 	svc.busy = false
 	r.TreeEmpty = true
 	return r
+}
+
+// looksUnfinished reports whether a process is running or may be a filter. It is
+// a rough substitute for a sample, which would delay the kill.
+func looksUnfinished(s proc.Stat) bool {
+	return s.State == proc.Running || proc.Pipe(proc.FileName(s.PID, 0)).Unnamed()
 }
 
 // partition splits the signaled processes into those that died and those that

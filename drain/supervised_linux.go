@@ -167,6 +167,7 @@ func (c *supervised) kill(ctx context.Context, kills *killLog, scope killScope) 
 		c.server.socket.Close()
 		<-c.finished
 	}
+	kills.unfinished = c.killTree.Unfinished
 	kills.addAll(c.killTree.Result.Killed, c.killTree.Result.Left)
 }
 

@@ -12,13 +12,6 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// Activity describes the work that a process has done so far.
-type Activity struct {
-	CPU     time.Duration // includes the children that the process has waited for
-	Written int64         // bytes written to any file, pipe or terminal
-	Running bool          // some thread is running, or is waiting for a processor or a disk
-}
-
 // ReadActivity returns the activity of a process, which is zero if it is gone.
 func ReadActivity(pid int) Activity {
 	var a Activity
@@ -57,6 +50,9 @@ func FileNames(pid int) map[int]string {
 	return names
 }
 
+// Unnamed reports whether p is an anonymous pipe, and not the path of a file.
+func (p Pipe) Unnamed() bool { return strings.HasPrefix(string(p), "pipe:") }
+
 // An Input is a pipe or a regular file that a process can read from.
 type Input struct {
 	Pipe   Pipe // "" for a regular file
@@ -73,7 +69,7 @@ type Input struct {
 func Inputs(pid int, ignore []string) []Input {
 	var inputs []Input
 	for fd, name := range FileNames(pid) {
-		if fd != 0 && !strings.HasPrefix(name, "pipe:") || slices.Contains(ignore, name) {
+		if fd != 0 && !Pipe(name).Unnamed() || slices.Contains(ignore, name) {
 			continue
 		}
 		link := path(pid, "fd/"+strconv.Itoa(fd))
