@@ -85,7 +85,7 @@ func run(ctx context.Context, f flags, args []string) wrapper.Status {
 	case f.failOnLeak && (len(o.Killed)+len(o.Left) > 0 || !res.Complete):
 		o.ExitCode = exitLeaked
 	}
-	if !res.Complete && (err == nil || failed || o.TimedOut) {
+	if !res.Complete && (err == nil || failed || o.TimedOut && res.ExitCode >= 0) {
 		logf("the output may be incomplete: a process that held it had not finished")
 	}
 	if report != nil {
