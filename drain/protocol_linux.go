@@ -107,7 +107,7 @@ func (s *socket) Write(p []byte) (n int, err error) {
 				if err != nil {
 					return err
 				}
-				n = n + sent
+				n += sent
 				s.outgoing = nil
 			}
 			return nil
