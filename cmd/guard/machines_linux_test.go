@@ -128,7 +128,7 @@ func TestMachineStorm(t *testing.T) {
 	runInNamespace(t, exec.Command("sh", "-c", "echo >id; mount --bind id /proc/sys/kernel/random/boot_id || exit 77"))
 	server := pgtest.Start(t)
 	schema := server.NewSchema(t)
-	s := &storm{t: t, dir: t.TempDir()}
+	s := &storm{t: t, dir: t.TempDir(), began: time.Now()}
 	t.Chdir(s.dir)
 	t.Setenv("GUARD_DB", pgtest.URL(server.Addr, schema))
 	t.Setenv("GUARD_MACHINE", "observer")
@@ -177,12 +177,12 @@ func TestMachineStorm(t *testing.T) {
 	// There is a fault after every few starts, and at least one of each kind.
 	step := min(*stormStarts/int64(len(faults)+1), 100)
 	var injected int
-	for next := step; next < *stormStarts; next += step {
-		require.Eventually(t, func() bool { return s.starts() >= next }, 2*time.Minute, 20*time.Millisecond, "the storm has stalled")
+	for next := step; next < *stormStarts && !s.timeIsUp(); next += step {
+		require.Eventually(t, func() bool { return s.reached(next) }, 2*time.Minute, 20*time.Millisecond, "the storm has stalled")
 		faults[injected%len(faults)](machines[rand.N(len(machines))])
 		injected++
 	}
-	require.Eventually(t, func() bool { return s.starts() >= *stormStarts }, 2*time.Minute, 20*time.Millisecond)
+	require.Eventually(t, func() bool { return s.reached(*stormStarts) }, 2*time.Minute, 20*time.Millisecond)
 	cancel()
 	forgetting.Wait()
 

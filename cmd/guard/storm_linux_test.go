@@ -23,7 +23,10 @@ import (
 	"github.com/redhanded-go/redhanded/internal/proc"
 )
 
-var stormStarts = flag.Int64("starts", 60, "how many workers each storm starts")
+var (
+	stormStarts = flag.Int64("starts", 60, "how many workers each storm starts")
+	stormTime   = flag.Duration("storm-time", 0, "end each storm after this long, even if it has started fewer workers")
+)
 
 // witness is a job that knows nothing about guard. It holds a kernel lock while
 // it works, and notes if the lock was already taken. Often the work is done by a
@@ -54,6 +57,7 @@ var stormTasks = []string{"a", "b", "d", keeperSpared}
 type storm struct {
 	t     *testing.T
 	dir   string
+	began time.Time
 	alive *os.File // inherited by every worker, so that end of file shows that all are gone
 
 	kills, keeperKills atomic.Int64
@@ -100,6 +104,11 @@ func (s *storm) killKeepers(guard proc.Stat) {
 	}
 }
 
+// reached reports whether n workers have started, or the storm's time is up.
+func (s *storm) reached(n int64) bool { return s.starts() >= n || s.timeIsUp() }
+
+func (s *storm) timeIsUp() bool { return *stormTime > 0 && time.Since(s.began) > *stormTime }
+
 func (s *storm) starts() int64 {
 	info, err := os.Stat(filepath.Join(s.dir, "starts"))
 	if err != nil {
@@ -114,7 +123,7 @@ func TestCrashStorm(t *testing.T) {
 	gone, alive, err := os.Pipe()
 	require.NoError(t, err)
 	defer gone.Close()
-	s := &storm{t: t, dir: t.TempDir(), alive: alive}
+	s := &storm{t: t, dir: t.TempDir(), began: time.Now(), alive: alive}
 
 	// Lifetimes are scaled to the time that a run takes, so that kills hit every
 	// step of a run on a slow machine too.
@@ -125,10 +134,11 @@ func TestCrashStorm(t *testing.T) {
 
 	task := func() string { return stormTasks[rand.N(len(stormTasks))] }
 	run := func() {
-		s.guard(rand.N(6*pace), "run", "--hold-daemons", "--wait", "1s", task(), "--", "bash", "-c", witness)
+		s.guard(rand.N(12*pace), "run", "--hold-daemons", "--wait", "1s", task(), "--", "bash", "-c", witness)
 	}
-	dispatch := func() { s.guard(rand.N(12*pace), "dispatch", "--hold-daemons", "-j", "3") }
+	dispatch := func() { s.guard(rand.N(24*pace), "dispatch", "--hold-daemons", "-j", "3") }
 	operate := func() {
+		time.Sleep(pace)
 		switch name := task(); rand.N(6) {
 		case 0:
 			s.guard(rand.N(2*pace), "reclaim", name)
@@ -145,7 +155,7 @@ func TestCrashStorm(t *testing.T) {
 	var wg sync.WaitGroup
 	for _, act := range []func(){run, run, run, dispatch, dispatch, operate} {
 		wg.Go(func() {
-			for s.starts() < *stormStarts && !t.Failed() && assert.True(t, time.Now().Before(deadline), "the storm has stalled") {
+			for !s.reached(*stormStarts) && !t.Failed() && assert.True(t, time.Now().Before(deadline), "the storm has stalled") {
 				act()
 			}
 		})

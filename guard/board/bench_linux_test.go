@@ -12,7 +12,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/redhanded-go/redhanded/fixtures"
-	"github.com/redhanded-go/redhanded/guard"
 	"github.com/redhanded-go/redhanded/internal/proc"
 )
 
@@ -39,31 +38,24 @@ func benchBoard(b *testing.B, fill func(*tx)) *Board {
 // withRuns returns a function that times one claim of a task with a history.
 func withRuns(b *testing.B, runs int) func() time.Duration {
 	b.Helper()
-	dead, err := guard.NewSpawn(fixtures.DeadPID(b))
+	board := benchBoard(b, func(t *tx) {
+		addTask(t, job)
+		t.exec(`WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < ?)
+			INSERT INTO runs SELECT i, 1, 'ready', 'caller', x'', x'', '{}', 0, '', 2, '', 0, 0, 0,
+			1, 1, 1, 0, 1, 'crashed', '', 1, 0, '', '', 0, 0 FROM n`, runs)
+		t.exec("INSERT INTO events (task, run, at, kind, detail) SELECT 1, id, 1, 'claimed', '' FROM runs")
+	})
+	return func() time.Duration { return timeClaim(b, board) }
+}
+
+// timeClaim returns the time that a claim takes, and then ends its run.
+func timeClaim(b *testing.B, board *Board) time.Duration {
+	began := time.Now()
+	run, err := board.Claim(b.Context(), job, ReadyDoor)
+	took := time.Since(began)
 	require.NoError(b, err)
-	board := benchBoard(b, func(t *tx) { addTask(t, job) })
-	claim := func() time.Duration {
-		began := time.Now()
-		run, err := board.Claim(b.Context(), job, ReadyDoor)
-		took := time.Since(began)
-		require.NoError(b, err)
-		require.NoError(b, board.RecordSpawn(b.Context(), run.ID, dead))
-		require.NoError(b, board.Finish(b.Context(), run.ID, Crashed, ""))
-		require.NoError(b, board.write(b.Context(), func(t *tx) error { // keep the history at its length
-			oldest := run.ID - int64(runs)
-			t.exec("DELETE FROM events WHERE task = 1 AND run = ?", oldest)
-			t.exec("DELETE FROM spawns WHERE run = ?", oldest)
-			t.exec("DELETE FROM runs WHERE id = ?", oldest)
-			return nil
-		}))
-		return took
-	}
-	require.NoError(b, errorOf(board.db.(*sqliteDB).conn.ExecContext(b.Context(), "PRAGMA synchronous = OFF; DROP TRIGGER events_are_not_removed")))
-	for range runs {
-		claim()
-	}
-	require.NoError(b, errorOf(board.db.(*sqliteDB).conn.ExecContext(b.Context(), "PRAGMA synchronous = FULL; PRAGMA wal_checkpoint")))
-	return claim
+	require.NoError(b, board.Finish(b.Context(), run.ID, Crashed, ""))
+	return took
 }
 
 // bareWrite returns a function that times a transaction of one prepared
@@ -87,7 +79,7 @@ func bareWrite(b *testing.B) func() time.Duration {
 	}
 }
 
-// BenchmarkClaim takes turns between what it compares, so that all three meet
+// BenchmarkClaim alternates between the three operations, so that they meet
 // the same disk and the same load.
 func BenchmarkClaim(b *testing.B) {
 	bare, young, old := bareWrite(b), withRuns(b, 1), withRuns(b, 100_000)
@@ -110,7 +102,7 @@ func BenchmarkClaim(b *testing.B) {
 }
 
 // BenchmarkDispatch times a pass that claims every task and records its
-// worker, then one that finds them all running.
+// worker, then a pass that finds them all running.
 func BenchmarkDispatch(b *testing.B) {
 	for _, tasks := range []int{1000, 10_000} {
 		b.Run(fmt.Sprint(tasks), func(b *testing.B) {

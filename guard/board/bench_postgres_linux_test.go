@@ -3,11 +3,14 @@ package board
 import (
 	"context"
 	"database/sql"
+	"errors"
 	"fmt"
+	"strings"
 	"sync"
 	"testing"
 	"time"
 
+	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -30,14 +33,7 @@ func claimAfter(b *testing.B, url string, runs int) func() time.Duration {
 			1, 1, 1, 0, 1, 'crashed', '', 1 FROM generate_series(1, %d);
 		INSERT INTO guard_events (task, run, at, kind, detail) SELECT 1, id, 1, 'claimed', '' FROM guard_runs;
 		ANALYZE guard_runs, guard_events`, runs))))
-	return func() time.Duration {
-		began := time.Now()
-		run, err := board.Claim(b.Context(), job, ReadyDoor)
-		took := time.Since(began)
-		require.NoError(b, err)
-		require.NoError(b, board.Finish(b.Context(), run.ID, Crashed, ""))
-		return took
-	}
+	return func() time.Duration { return timeClaim(b, board) }
 }
 
 // BenchmarkPostgresClaim alternates between a transaction of one insert, a claim
@@ -67,7 +63,8 @@ func BenchmarkPostgresClaim(b *testing.B) {
 }
 
 // BenchmarkPostgresDispatchers lets eight dispatchers of one machine claim from
-// one queue. It counts the times that one of them waits for a lock of another,
+// one queue. It counts the times that one of them waits for a row that
+// another has locked,
 // by making such a wait an error.
 func BenchmarkPostgresDispatchers(b *testing.B) {
 	const tasks = 2000
@@ -97,9 +94,12 @@ func BenchmarkPostgresDispatchers(b *testing.B) {
 					mu.Lock()
 					if err == nil {
 						claims++
-					} else if sqlState(err) == "55P03" {
-						waits++
+					} else if e, ok := errors.AsType[*pgconn.PgError](err); ok {
 						last.id--
+						// Other waits are for a table or an index to grow.
+						if strings.Contains(e.Where, "tuple") {
+							waits++
+						}
 					}
 					mu.Unlock()
 					if err != nil && sqlState(err) != "55P03" {
@@ -112,5 +112,5 @@ func BenchmarkPostgresDispatchers(b *testing.B) {
 		wg.Wait()
 		b.ReportMetric(float64(claims), "claims")
 	}
-	b.ReportMetric(float64(waits), "lock-waits")
+	b.ReportMetric(float64(waits), "row-waits")
 }

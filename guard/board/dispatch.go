@@ -210,16 +210,20 @@ func (b *Board) dispatch(ctx context.Context, opts DispatchOptions, pass *Pass) 
 func (b *Board) claimNext(ctx context.Context, last *Task, by starter, transact transactFunc) (run Run, err error) {
 	after := *last
 	err = transact(ctx, func(t *tx) error {
-		for _, task := range t.tasks(nextTaskToClaim, -after.Priority, after.id, t.clockArg(), by == byFunction) {
-			*last = task
-			// A queued task has no current run, so admit cannot change its status.
-			if err := t.admit(&task, func() error { return nil }); err != nil {
-				return err
-			}
-			run = t.openRun(&task, by, "")
-			return nil
+		next := t.tasks(nextOfSamePriority, t.clockArg(), by == byFunction, -after.Priority, after.id)
+		if len(next) == 0 {
+			next = t.tasks(nextOfLowerPriority, t.clockArg(), by == byFunction, -after.Priority)
 		}
-		return ErrNotFound
+		if len(next) == 0 {
+			return ErrNotFound
+		}
+		*last = next[0]
+		// A queued task has no current run, so admit cannot change its status.
+		if err := t.admit(&next[0], func() error { return nil }); err != nil {
+			return err
+		}
+		run = t.openRun(&next[0], by, "")
+		return nil
 	})
 	return run, err
 }

@@ -131,7 +131,7 @@ func (b *Board) judgeTree(j *judged, now time.Time) guard.Finding {
 		return judgeOne(worker)
 	}
 
-	// The keeper may have written its last words since the file was read.
+	// The keeper may have finished since the file was read.
 	file := b.runFile(j.token)
 	if j.file = file.Read(); j.file.Empty {
 		return exited

@@ -122,7 +122,7 @@ func testBadBoards(c cluster) {
 	refusal(changed(c.server.Addr, pgtest.FreeAddr(c)), false, "connection refused")
 	refusal(changed("=disable", "=maybe"), false, "sslmode is invalid")
 	refusal("postgres://"+c.server.Addr+"/postgres?sslmode=maybe&password=s3cret", false, "sslmode is invalid")
-	for _, unescaped := range []string{"1/", "1?", "1#", "/", "%", " "} {
+	for _, unescaped := range []string{"1/", "1?", "1#", "/", "%", " ", "x@"} {
 		require.ErrorIs(c, refusal(changed("s3cret", unescaped+"s3cret"), false, "percent-encoded"), ErrInvalid)
 	}
 	for _, url := range []string{changed("postgres:", "postgress:"), changed("://", ":/"), "host=db password=s3cret"} {
@@ -282,7 +282,7 @@ func testLostCommit(c cluster) {
 	a, proxy := c.behindProxy("a")
 	for _, reaches := range []bool{true, false} {
 		for _, marker := range []string{"added", "claimed", "spawned", "succeeded"} {
-			name := fmt.Sprint("task ", len(marker), marker[:1], reaches)
+			name := fmt.Sprint("task ", marker[:2], reaches) // The name must not contain the marker.
 			lost := proxy.LoseCommit(marker, reaches)
 			a.ok(a.Add(a.ctx, Task{Name: name, Command: []string{"echo"}}))
 			stdout, out := a.tempFile()

@@ -23,15 +23,20 @@ const (
 	// so that the IDs of a task's runs rise.
 	selectForClaim = `SELECT task.*, {clock} + ?, {next run} FROM (SELECT ` + taskColumns + ` FROM tasks `
 
-	taskByName      = selectTasks + `WHERE name = ? {lock}`
-	taskByRun       = selectTasks + `WHERE id = (SELECT task FROM runs WHERE id = ?) {lock}`
-	taskToClaim     = selectForClaim + `WHERE name = ? {lock}) AS task`
-	nextTaskToClaim = selectForClaim + `WHERE status IN ('ready', 'review') AND (nice, id) > (?, ?)
-		AND not_before <= {clock} + ? AND (? = 1 OR length(command) > 0) ORDER BY nice, id LIMIT 1 {skip}) AS task`
+	taskByName     = selectTasks + `WHERE name = ? {lock}`
+	taskByRun      = selectTasks + `WHERE id = (SELECT task FROM runs WHERE id = ?) {lock}`
+	taskToClaim    = selectForClaim + `WHERE name = ? {lock}) AS task`
 	unsettledTasks = selectTasks + `WHERE id IN (SELECT task FROM runs {unsettled} WHERE settled = 0) ORDER BY id`
 	// The statuses are given as one string, such as " ready done ".
 	pageOfTasks = selectTasks + `WHERE id > ? AND substr(name, 1, ?) = ?
 		AND (? = 0 OR ? LIKE '% ' || status || ' %') ORDER BY id LIMIT ?`
+
+	// These find the next task in the queue. They are separate because SQLite
+	// would not seek to (nice, id) > (?, ?), but scan all tasks of that priority.
+	selectQueued = selectForClaim + `WHERE status IN ('ready', 'review') AND not_before <= {clock} + ?
+		AND (? = 1 OR length(command) > 0) `
+	nextOfSamePriority  = selectQueued + `AND nice = ? AND id > ? ORDER BY nice, id LIMIT 1 {skip}) AS task`
+	nextOfLowerPriority = selectQueued + `AND nice > ? ORDER BY nice, id LIMIT 1 {skip}) AS task`
 
 	// A new task has an empty status until moveTask gives it one.
 	insertTask = `INSERT INTO tasks (name, status, door, command, dir, params, max_runtime, run, failures, since, note)

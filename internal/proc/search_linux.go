@@ -10,19 +10,19 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// Search returns the live processes that started at or after the given tick
-// and for which match returns true.
+// Search returns the live processes that started at or after the given tick and
+// for which match returns true.
 //
 // A process can escape one scan by forking and exiting. Search therefore scans
-// until it finds a match or no new process. It returns false if it gave up
-// because processes kept starting and exiting too quickly to be inspected.
+// until it finds a match or has inspected every new process. It returns false if
+// it gave up, because processes kept exiting before they could be inspected.
 func Search(sinceTicks uint64, match func(Stat) bool) (found []Stat, complete bool) {
 	if !procIsOurs() {
 		return nil, true
 	}
 	const maxScans = 100
 	seen := make(map[int]bool)
-	for range maxScans {
+	for scan := range maxScans {
 		pids, _ := List()
 		missed := false
 		for _, pid := range pids {
@@ -36,13 +36,13 @@ func Search(sinceTicks uint64, match func(Stat) bool) (found []Stat, complete bo
 			case err == nil && !s.Dead() && match(s):
 				found = append(found, s)
 			default:
-				// A process that is alive now had the same descriptors and
-				// environment as any child that it started during the scan.
+				// A process that has exited may have left a child that the list lacks.
 				s, err = ReadStat(pid)
 				missed = missed || err != nil || s.Dead() || exiting(pid)
 			}
 		}
-		if len(found) > 0 || !missed {
+		// A process may also fork and then change itself, so one scan is not enough.
+		if len(found) > 0 || !missed && scan > 0 {
 			return found, true
 		}
 	}

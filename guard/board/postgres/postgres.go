@@ -67,10 +67,10 @@ func open(ctx context.Context, rawURL string) (pgdriver.Pool, error) {
 func parse(rawURL string) (*pgx.ConnConfig, error) {
 	u, err := url.Parse(rawURL)
 	// An unescaped character in a password would make the rest of the password
-	// part of the database's name, which messages show.
+	// part of the host's or the database's name, which messages show.
 	_, rest, _ := strings.Cut(rawURL, "://")
 	end := strings.IndexAny(rest, "/?#")
-	if err != nil || end >= 0 && strings.Contains(rest[end:], "@") {
+	if err != nil || strings.Count(rest, "@") > 1 || end >= 0 && strings.Contains(rest[end:], "@") {
 		return nil, fmt.Errorf("%w: want postgres://USER:PASSWORD@HOST:PORT/DATABASE, "+
 			"with a numeric port and with characters such as @ / ? # %% percent-encoded", pgdriver.ErrBadURL)
 	}

@@ -292,8 +292,8 @@ func (s *server) enforce(now time.Duration) {
 	}
 }
 
-// report writes the worker's result to the file and sends it on, followed by
-// the news that the tree is empty.
+// report writes the worker's result to the file, and sends it as an event. If
+// the tree is not yet empty, a second event follows when it is.
 func (s *server) report(now time.Duration, empty bool) {
 	settling := now-s.exitedAt < settleTime
 	if s.written == nil {
