@@ -24,14 +24,18 @@ func Guard() probes.Target {
 		Name: "guard",
 		Doc:  "this module's dispatcher: guard/board",
 		Open: func(ctx context.Context, dir string) (probes.Dispatcher, error) {
-			path := filepath.Join(dir, "board.db")
-			b, err := board.Open(ctx, path, board.Options{Grace: guardGrace})
-			if err != nil {
-				return nil, err
-			}
-			return &guardBoard{board: b, path: path}, nil
+			return openGuard(ctx, filepath.Join(dir, "board.db"))
 		},
 	}
+}
+
+// openGuard opens the board at a path or URL.
+func openGuard(ctx context.Context, path string) (probes.Dispatcher, error) {
+	b, err := board.Open(ctx, path, board.Options{Grace: guardGrace})
+	if err != nil {
+		return nil, err
+	}
+	return &guardBoard{board: b, path: path}, nil
 }
 
 type guardBoard struct {
@@ -41,8 +45,8 @@ type guardBoard struct {
 	onClose []func() error
 }
 
-// Seed goes through the board's own calls. The spawns are recorded last, so
-// that the rule has nothing to refuse while the runs are claimed.
+// Seed builds the task's history with the board's own methods. The spawns are
+// recorded last, so that no claim is refused because of them.
 func (g *guardBoard) Seed(ctx context.Context, task probes.Task) error {
 	err := g.board.Add(ctx, board.Task{
 		Name: task.Name, Command: task.Command, Params: task.Params, Door: board.Door(task.Door),
@@ -90,7 +94,7 @@ func (g *guardBoard) seedRun(ctx context.Context, task probes.Task, run probes.R
 	case !run.EndedAt.IsZero():
 		now = run.EndedAt
 		err = b.Finish(ctx, claimed.ID, board.Crashed, "")
-	case !task.Claimed: // this queues the task and leaves its run open
+	case !task.Claimed: // This queues the task and leaves its run open.
 		err = errors.Join(b.Block(ctx, task.Name, "seeded"), b.Unblock(ctx, task.Name))
 	}
 	// The limit was for the seeded run. The next worker must live as long as the probe.

@@ -8,7 +8,6 @@ import (
 	"io"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"strings"
 	"sync"
 	"time"
@@ -18,7 +17,7 @@ import (
 )
 
 // dispatcherName is the first argument of a copy of this program that acts as a
-// dispatcher. The second argument is the directory of its board.
+// dispatcher. The second argument is the path of its board.
 const dispatcherName = "redhanded-probes-dispatcher"
 
 // This is in init so that a program that uses [Guard] needs no change to its main.
@@ -35,9 +34,9 @@ func init() {
 
 // serveOnePass dispatches once, and prints a line that has the error or is empty.
 // It then supervises its workers until stdin ends.
-func serveOnePass(dir string) {
+func serveOnePass(path string) {
 	ctx := context.Background()
-	d, err := Guard().Open(ctx, dir)
+	d, err := openGuard(ctx, path)
 	if err == nil {
 		_, err = d.Dispatch(ctx)
 	}
@@ -53,7 +52,7 @@ func (g *guardBoard) DispatchInNewProcess(context.Context) (crash func() error, 
 	if err != nil {
 		return nil, err
 	}
-	cmd := &exec.Cmd{Path: self, Args: []string{dispatcherName, filepath.Dir(g.path)}}
+	cmd := &exec.Cmd{Path: self, Args: []string{dispatcherName, g.path}}
 	_, stdinErr := cmd.StdinPipe()
 	stdout, stdoutErr := cmd.StdoutPipe()
 	if err := errors.Join(stdinErr, stdoutErr); err != nil {
