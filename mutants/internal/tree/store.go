@@ -10,7 +10,7 @@ import (
 
 // A store keeps a single copy of each shared file, to which all copies have hard
 // links. Unlike a symbolic link, a hard link looks like the file itself to
-// go:embed, git and filepath.Walk.
+// git, filepath.Walk and go:embed.
 //
 // A test that writes to a shared file changes it for all workers. The store
 // notices that and stops sharing the file. See [Copy.Disturbed].
