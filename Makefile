@@ -30,8 +30,6 @@ dist:
 		CGO_ENABLED=0 GOOS=$$os GOARCH=$$arch go build -trimpath -o dist/$$name/ \
 			-ldflags '-s -w -X github.com/redhanded-go/redhanded/internal/version.release=$(VERSION)' $(COMMANDS); \
 		cp -R LICENSE README.md docs dist/$$name/; \
-		mkdir -p dist/$$name/mutants/report/viewer; \
-		cp mutants/report/viewer/LICENSE dist/$$name/mutants/report/viewer/; \
 		if [ $$os = windows ]; then (cd dist && zip -qr $$name.zip $$name); else tar -C dist -czf dist/$$name.tar.gz $$name; fi; \
 		rm -r dist/$$name; \
 	done

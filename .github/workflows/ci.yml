@@ -22,7 +22,11 @@ jobs:
       - run: go install github.com/rhysd/actionlint/cmd/actionlint@v1.7.12
       - uses: golangci/golangci-lint-action@v9
       - run: for os in linux darwin windows; do GOOS=$os go vet ./...; done
+      - run: npm install --ignore-scripts --prefix "$RUNNER_TEMP" axe-core@4.14.1 typescript@5.9.3
+      - run: '"$RUNNER_TEMP/node_modules/.bin/tsc" -p mutants/report/internal/page/script/jsconfig.json'
       - run: go test ./...
+        env:
+          AXE_CORE: ${{ runner.temp }}/node_modules/axe-core/axe.min.js
 
   mutate:
     runs-on: ubuntu-latest

@@ -22,6 +22,8 @@ const stdout = "-"
 type outputs struct {
 	json, html, markdown    string
 	verbose, updateBaseline bool
+	// exec says how the commands in a report start. It is set by finish.
+	exec func(mutant.Mutant) report.ExecCommand
 }
 
 func addOutputs(cmd *cobra.Command) *outputs {
@@ -65,6 +67,7 @@ func (out *outputs) finish(f *optionFlags, p project, runs []moduleRun) error {
 	if result.Error != "" {
 		warn(result.Error)
 	}
+	out.exec = func(m mutant.Mutant) report.ExecCommand { return f.execFor(p.optionsFor(m.Edits[0].File), m.ID) }
 	toFile := func(name string) bool { return name != stdout }
 	if err := out.writeReports(result, decision, toFile); err != nil {
 		// The command now fails, so no report may say PASS. The reports that
@@ -87,7 +90,7 @@ func (out *outputs) finish(f *optionFlags, p project, runs []moduleRun) error {
 	terminal := report.TerminalOptions{
 		Color:   hasColor(console),
 		Verbose: out.verbose,
-		Exec:    func(m mutant.Mutant) report.ExecCommand { return f.execFor(p.optionsFor(m.Edits[0].File), m.ID) },
+		Exec:    out.exec,
 	}
 	err = errors.Join(
 		report.Terminal(console, result, decision, terminal),
@@ -103,7 +106,7 @@ func (out *outputs) writeReports(r *mutant.Result, d mutant.Decision, keep func(
 		write func(io.Writer) error
 	}{
 		{out.json, func(w io.Writer) error { return report.JSON(w, r) }},
-		{out.html, func(w io.Writer) error { return report.HTML(w, r, d) }},
+		{out.html, func(w io.Writer) error { return report.HTMLWith(w, r, d, report.HTMLOptions{Exec: out.exec}) }},
 		{out.markdown, func(w io.Writer) error { return report.Markdown(w, r, d) }},
 	}
 	var errs []error

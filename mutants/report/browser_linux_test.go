@@ -2,7 +2,9 @@ package report_test
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
+	"io"
 	"net/url"
 	"os"
 	"os/exec"
@@ -16,21 +18,23 @@ import (
 	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/cdproto/runtime"
 	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/redhanded-go/redhanded/mutants/mutant"
+	"github.com/redhanded-go/redhanded/mutants/report"
 )
 
 // A browser is a tab of Chromium that records every request and console error.
 type browser struct {
-	*testing.T
+	testing.TB
 	ctx  context.Context
 	mu   sync.Mutex
 	seen []string
 }
 
-func startBrowser(t *testing.T) *browser {
+func startBrowser(t testing.TB) *browser {
 	if testing.Short() {
 		t.Skip("skipped the browser test: -short")
 	}
@@ -44,11 +48,11 @@ func startBrowser(t *testing.T) *browser {
 		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND"), chromedp.Flag("no-sandbox", os.Geteuid() == 0),
 		// Chromium keeps a socket in TMPDIR, and a socket's path must be short.
 		chromedp.Env("TMPDIR=/tmp"))
-	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Minute)
+	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Minute)
 	t.Cleanup(cancel)
 	ctx, cancel = chromedp.NewExecAllocator(ctx, options...)
 	t.Cleanup(cancel)
-	b := &browser{T: t}
+	b := &browser{TB: t}
 	b.ctx, _ = chromedp.NewContext(ctx, chromedp.WithListener(b.note))
 	t.Cleanup(func() { assert.NoError(t, chromedp.Cancel(b.ctx)) })
 	return b
@@ -77,80 +81,79 @@ func (b *browser) noted() []string {
 	return b.seen
 }
 
-// searching defines the JavaScript function all, which finds elements inside the viewer's shadow roots.
-const searching = `
-function all(selector, root = document) {
-  const hosts = [...root.querySelectorAll("*")].filter(e => e.shadowRoot);
-  return [...root.querySelectorAll(selector), ...hosts.flatMap(e => all(selector, e.shadowRoot))];
-}
-function text(selector) { return all(selector).map(e => e.textContent).join("\n"); }
-function click(selector, label = "") {
-  return all(selector).find(e => e.textContent.includes(label))?.dispatchEvent(new MouseEvent("click", {bubbles: true})) && "clicked";
-}`
-
-func (b *browser) open(r *mutant.Result) {
-	file := filepath.Join(b.TempDir(), "report.html")
-	require.NoError(b, os.WriteFile(file, []byte(asHTML(b.T, r)), 0o666))
-	address := url.URL{Scheme: "file", Path: filepath.ToSlash(file)}
-	require.NoError(b, chromedp.Do(b.ctx, chromedp.Navigate(address.String()), chromedp.Evaluate[chromedp.Void](searching)))
-}
-
-// await returns the value of a JavaScript expression, once it is not empty.
-func (b *browser) await(expression string) string {
+// do performs actions in the tab.
+func (b *browser) do(actions ...chromedp.Action[chromedp.Void]) {
 	b.Helper()
-	value, err := chromedp.Run(b.ctx, chromedp.Poll[string](expression))
+	require.NoError(b, chromedp.Do(b.ctx, actions...))
+}
+
+// open shows the report of r under a gate, and waits until its scripts have started.
+func (b *browser) open(r *mutant.Result, g mutant.Gate) {
+	b.Helper()
+	file := filepath.Join(b.TempDir(), "report.html")
+	page := written(b, func(w io.Writer) error { return report.HTML(w, r, decide(g, r)) })
+	require.NoError(b, os.WriteFile(file, []byte(page), 0o666))
+	address := url.URL{Scheme: "file", Path: filepath.ToSlash(file)}
+	b.do(chromedp.Navigate(address.String()))
+	b.sees("#score", "Score")
+}
+
+// eval returns the value of a JavaScript expression, or of the promise that it gives, as a string.
+func (b *browser) eval(expression string) string {
+	b.Helper()
+	script := "Promise.resolve(" + expression + ").then(String)"
+	value, err := chromedp.Run(b.ctx, chromedp.Evaluate[string](script, chromedp.EvalAwaitPromise))
 	require.NoError(b, err, "%s\n%q", expression, b.noted())
 	return value
 }
 
-func TestHTMLInABrowser(t *testing.T) {
-	b := startBrowser(t)
+// visible returns an expression for the visible elements that match a selector.
+func visible(selector string) string {
+	return "[...document.querySelectorAll(" + quote(selector) + ")].filter(e => e.checkVisibility())"
+}
 
-	b.open(shop())
-	assert.Contains(t, b.await(`text("body > header")`), "FAIL 1 named mutant survived")
-	b.await(`click("td a", "fee.go")`)
-	const dot = `svg[data-mutant-id=a41f09c2]`
-	assert.Equal(t, "4", b.await(`all("`+dot+`").map(e => all("tr.line").indexOf(e.closest("tr")) + 1).join()`))
-	assert.Equal(t, "cents > limit", b.await(`text("span.Survived[data-mutant-id=a41f09c2]").replaceAll("\n", "")`))
-	assert.Contains(t, b.await(`text(".token.keyword")`), "func")
-	b.await(`click("` + dot + `")`)
-	assert.Contains(t, b.await(`text("tr.diff-new")`), "if cents >= limit {")
+func quote(s string) string {
+	quoted, _ := json.Marshal(s) // a string always has an encoding
+	return string(quoted)
+}
 
-	const killed = `all("svg[data-mutant-id='0c0ffee0']").length`
-	assert.Equal(t, "0", b.await(`String(`+killed+`)`))
-	b.await(`click("input[value=Killed]")`)
-	b.await(killed + ` && "shown"`)
+// text returns the text of the visible elements that match a selector, one to a line.
+func (b *browser) text(selector string) string {
+	b.Helper()
+	return b.eval(visible(selector) + `.map(e => e.textContent).join("\n")`)
+}
 
-	b.await(`click("a", "Tests")`)
-	b.await(`click("td a", "fee_test.go")`)
-	assert.Contains(t, b.await(`text("button[data-test-id]")`), "TestRefund")
-
-	r := marked()
-	const file = "größe, #1.go"
-	for name, source := range r.Sources {
-		if strings.HasSuffix(name, "c.go") {
-			r.Sources[file] = source
-			delete(r.Sources, name)
-			for _, o := range r.Outcomes {
-				if o.Edits[0].File == name {
-					o.Edits[0].File = file
-				}
-			}
-		}
+// sees waits until a visible element that matches a selector has the given text.
+func (b *browser) sees(selector, want string) {
+	b.Helper()
+	found := visible(selector) + ".some(e => e.textContent.includes(" + quote(want) + "))"
+	_, err := chromedp.Run(b.ctx, chromedp.Poll[bool](found, chromedp.WithPollingInterval(10*time.Millisecond)))
+	if err != nil {
+		b.Fatalf("%s has %q, and not %q: %v\n%q", selector, b.text(selector), want, err, b.noted())
 	}
-	b.open(r)
-	b.await(`click("td a", "größe")`)
-	assert.Contains(t, b.await(`text("tr.line")`), "var s = `</script><b id=loose><img src=x onerror=alert(1)>")
-	b.await(`click("svg[data-mutant-id=generated0]")`)
-	assert.Contains(t, b.await(`text("tr.diff-new")`), "!`</script><b id=loose>")
-	assert.Contains(t, b.await(`text("mte-drawer")`), "</script><b id=loose>")
-	assert.Equal(t, "0", b.await(`String(all("#loose, img").length)`))
+}
 
-	b.open(&mutant.Result{})
-	assert.Contains(t, b.await(`text("body > header")`), "PASS no mutant to test")
-	b.await(`all("mte-metrics-table").length && "shown"`)
-	assert.Empty(t, b.noted())
+// navigate evaluates an expression that changes the URL, and waits until the page has followed.
+func (b *browser) navigate(expression string) {
+	b.Helper()
+	b.eval(`new Promise(done => { addEventListener("hashchange", done, {once: true}); ` + expression + ` })`)
+}
 
-	b.await(`(console.error("a control"), "done")`)
-	assert.Equal(t, []string{"console: error"}, b.noted())
+// visit goes to a view by its URL.
+func (b *browser) visit(fragment string) {
+	b.Helper()
+	b.navigate("location.hash = " + quote(fragment))
+}
+
+// follow clicks the first visible link that matches a selector and has the given text.
+func (b *browser) follow(selector, label string) {
+	b.Helper()
+	b.navigate(visible(selector) + ".find(e => e.textContent.includes(" + quote(label) + ")).click()")
+}
+
+// press focuses the first visible element that matches a selector, and presses Enter.
+func (b *browser) press(selector string) {
+	b.Helper()
+	b.eval(visible(selector) + "[0].focus()")
+	b.do(chromedp.KeyEvent(kb.Enter))
 }

@@ -1,82 +1,93 @@
 package report
 
 import (
-	"crypto/sha256"
-	_ "embed"
-	"encoding/base64"
-	"html/template"
 	"io"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/redhanded-go/redhanded/mutants/mutant"
+	"github.com/redhanded-go/redhanded/mutants/report/internal/page"
 )
 
-var (
-	// viewer is dist/mutation-test-elements.js of the npm package
-	// mutation-testing-elements 3.9.0, unchanged.
-	//
-	//go:embed viewer/mutation-test-elements.js
-	viewer string
-	//go:embed viewer/LICENSE
-	viewerLicense string
-	//go:embed page.html
-	pageTemplate string
-)
-
-// start hands the report to the viewer. The viewer has no grammar for Go, and
-// highlights it as plain text, so start replaces the grammar of plain text.
-const start = `
-Prism.languages.plain = Prism.languages.extend("clike", {
-  string: { pattern: /(["'])(?:\\.|(?!\1)[^\\\r\n])*\1|\x60[^\x60]*\x60/, greedy: true },
-  keyword: /\b(?:break|case|chan|const|continue|default|defer|else|fallthrough|for|func|go|goto|if|import|` +
-	`interface|map|package|range|return|select|struct|switch|type|var)\b/,
-  boolean: /\b(?:false|iota|nil|true)\b/,
-});
-const app = document.querySelector("mutation-test-report-app");
-const follow = () => { document.body.style.backgroundColor = app.themeBackgroundColor; };
-app.addEventListener("theme-changed", follow);
-app.report = JSON.parse(document.getElementById("report").textContent);
-`
-
-type page struct {
-	Name, Word, Why string
-	Passed          bool
-	Totals, Notes   []string
-	Report          *jsonReport
-	Script          template.JS
-	// ScriptHash names the one script that the page's policy lets run.
-	ScriptHash string
-	License    string
+// HTMLOptions control the output of [HTMLWith].
+type HTMLOptions struct {
+	// Exec is as in [TerminalOptions]. By default the commands on the page work
+	// in the result's Root, and have no build flags.
+	Exec func(mutant.Mutant) ExecCommand
 }
 
-// HTML writes r as one page that needs no network: the ruling, the scores by
-// package and file, and the source with each mutant in its place.
+// HTML writes r as one page that needs no network. The page opens on the ruling
+// and its causes. It also has the scores by package and file, the source with
+// each mutant in its place, and the tests.
 func HTML(w io.Writer, r *mutant.Result, d mutant.Decision) error {
-	report, err := encode(r)
+	return HTMLWith(w, r, d, HTMLOptions{})
+}
+
+// The most findings of one section that the overview shows. The page's list of
+// mutants has all of them.
+const (
+	failuresOnPage = 500
+	gapsOnPage     = 50
+)
+
+// HTMLWith is like [HTML], but takes options.
+func HTMLWith(w io.Writer, r *mutant.Result, d mutant.Decision, options HTMLOptions) error {
+	parts, err := sections(r)
 	if err != nil {
 		return err
 	}
-	t, err := template.New("page").Parse(pageTemplate)
-	if err != nil {
-		return err
+	b := newPageBuilder(r, d, options)
+	word, why := headline(r, d)
+	p := &page.Page{
+		Name: filepath.Base(r.Root), Ruling: word, Passed: d.Ruling == mutant.Passed, Causes: d.Causes,
+		Error: r.Error, Totals: totals(r), Data: b.data,
 	}
-	// A browser hashes a script after it has made each line end "\n".
-	script := strings.ReplaceAll(viewer, "\r\n", "\n") + start
-	hash := sha256.Sum256([]byte(script))
-	p := page{
-		Name:       filepath.Base(r.Root),
-		Passed:     d.Ruling == mutant.Passed,
-		Totals:     totals(r),
-		Report:     report,
-		Script:     template.JS(script),
-		ScriptHash: base64.StdEncoding.EncodeToString(hash[:]),
-		License:    viewerLicense,
+	if p.Passed {
+		p.Causes = []string{why}
 	}
-	p.Notes = firstLines(lines(r.Error), itemsShown, "")
 	for _, n := range notes(r) {
-		p.Notes = append(p.Notes, n.line(itemsShown))
+		p.Notes = append(p.Notes, n.line(gapsOnPage))
 	}
-	p.Word, p.Why = headline(r, d)
-	return t.Execute(w, p)
+	for _, s := range parts {
+		if s.level == "error" {
+			p.Failures = append(p.Failures, b.section(s, failuresOnPage))
+		} else {
+			p.Gaps = append(p.Gaps, b.section(s, gapsOnPage))
+		}
+	}
+	for _, o := range r.Outcomes {
+		if o.Named != nil && o.Passes() {
+			f := finding{id: o.ID, at: b.sources.place(o.Mutant), fn: o.Func}
+			p.Named = append(p.Named, b.finding(f))
+		}
+	}
+	return page.Write(w, p)
+}
+
+func (b *pageBuilder) section(s section, limit int) page.Section {
+	shown := min(limit, len(s.findings))
+	section := page.Section{Title: s.title, More: len(s.findings) - shown}
+	for _, f := range s.findings[:shown] {
+		section.Findings = append(section.Findings, b.finding(f))
+	}
+	return section
+}
+
+func (b *pageBuilder) finding(f finding) page.Finding {
+	f = f.brief()
+	// The page draws the signs of a diff by itself.
+	unsigned := func(diff []string) []string {
+		diff = slices.Clone(diff)
+		for i := range diff {
+			diff[i] = diff[i][len("- "):]
+		}
+		return diff
+	}
+	return page.Finding{
+		Mutant: b.mutants[mutantKey{f.id, f.at.file}],
+		File:   f.at.file, Line: f.at.first, Place: f.at.String(), Func: f.fn,
+		Summary: f.summary, Notes: strings.Join(f.notes, "\n"),
+		Removed: unsigned(f.removed), Added: unsigned(f.added),
+	}
 }

@@ -135,7 +135,7 @@ func manySurvivors(n int) *mutant.Result {
 	return b.done()
 }
 
-func written(t *testing.T, write func(io.Writer) error) string {
+func written(t testing.TB, write func(io.Writer) error) string {
 	t.Helper()
 	var out strings.Builder
 	require.NoError(t, write(&out))
