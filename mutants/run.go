@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/redhanded-go/redhanded/mutants/internal/generate"
+	"github.com/redhanded-go/redhanded/mutants/internal/triage"
 	"github.com/redhanded-go/redhanded/mutants/mutant"
 )
 
@@ -43,6 +44,10 @@ func Run(ctx context.Context, opts Options) (result *mutant.Result, err error) {
 			_, err = s.judge(ctx, list, all)
 		}
 		if err == nil || judged > 0 {
+			for i, m := range list {
+				all.Outcomes[i].Verdict = setAside(m, all.Outcomes[i].Verdict)
+			}
+			triage.Rank(all)
 			result = all
 		}
 		return err

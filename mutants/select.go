@@ -116,7 +116,9 @@ func (s *session) generated(
 	// choice identifies the list in the cache. It is empty if the list cannot be cached.
 	var choice string
 	if len(s.Custom) == 0 && s.changes == nil {
-		choice = fmt.Sprintf("%q %q %v %v %#v", s.Operators, s.Exclude, ids == nil, ids, s.Config.Rules)
+		settings := s.Config.Settings
+		choice = fmt.Sprintf("%q %q %q %q %v %v %#v",
+			s.Operators, s.Exclude, settings.ExcludeFuncs, settings.ExcludeCalls, ids == nil, ids, s.Config.Rules)
 	}
 	list, err := s.cachedOrGenerated(ctx, choice, targets, req)
 	if errors.Is(err, generate.ErrRefused) {
@@ -156,6 +158,8 @@ func (s *session) cachedOrGenerated(
 		s.warn(warning)
 	}
 	if list.Mutants, err = generate.Generate(ctx, targets, req); err == nil {
+		s.applyExclusions(list.Mutants)
+		s.findUnkillable(list.Mutants)
 		s.verdicts.StoreList(choice, list)
 	}
 	return list.Mutants, err

@@ -17,7 +17,8 @@ const (
 	CompileError Status = "CompileError"
 	// RuntimeError means that the mutant could not be judged.
 	RuntimeError Status = "RuntimeError"
-	// Ignored means that a comment or a build constraint excludes the mutant.
+	// Ignored means that a comment, a setting or a build constraint excludes the
+	// mutant, or that the tests missed it and no test can or should kill it.
 	Ignored Status = "Ignored"
 	// Pending means that the mutant has not been tried.
 	Pending Status = "Pending"

@@ -26,14 +26,16 @@ func ExampleTerminal() {
 	//   + if false {
 	//   reached by TestRefund (pay/fee_test.go:31)
 	//
+	// pay/fee.go:11-14  Void  11111111
+	//   no test calls `Void` (2 mutants)
 	// pay/fee.go:4  Fee  a41f09c2
 	//   - if cents > limit {
 	//   + if cents >= limit {
-	//   never differed in TestFee (pay/fee_test.go:9) and 2 more: no test has cents == limit
+	//   no test gets here with `cents == limit`
+	//   reached by TestFee (pay/fee_test.go:9) and 2 more
 	// pay/fee.go:5  Fee  7be2d310
 	//   - audit.Record(id)
-	//   differed in TestFee (pay/fee_test.go:9), and no test noticed
-	// pay/fee.go:11-14  Void  no test reaches these lines (2 mutants)
+	//   reached by TestFee (pay/fee_test.go:9)
 	//
 	// named 0 of 2   generated 1 of 5 (20.0%)   6 s
 	// try one: mutate exec a41f09c2 -- go test ./pay -run '^TestFee$'

@@ -16,7 +16,9 @@ import (
 type finding struct {
 	// label says what is wrong. It is empty for an ordinary generated survivor.
 	label string
-	// id is empty for uncovered mutants, which are shown together.
+	// unreached is set for a gap that no test reaches.
+	unreached bool
+
 	id      string
 	at      place
 	fn      string
@@ -28,7 +30,7 @@ type finding struct {
 // A section is a list of findings of one kind.
 type section struct {
 	title string
-	// noun names one finding, in "and 3 more places".
+	// noun names one finding, in "and 3 more gaps".
 	noun     string
 	findings []finding
 	// shown is how many findings a terminal shows.
@@ -46,9 +48,11 @@ func sections(r *mutant.Result) ([]section, error) {
 		return nil, err
 	}
 	var named, unjudged, missed, flaky, unbuilt []finding
-	for rest := r.Outcomes; len(rest) > 0; {
-		taken := 1
-		switch o := rest[0]; {
+	for _, gap := range openGaps(r) {
+		missed = append(missed, all.gapFinding(gap))
+	}
+	for _, o := range r.Outcomes {
+		switch {
 		case o.Status == mutant.Pending || o.Status == "":
 		case o.Status == mutant.RuntimeError:
 			unjudged = append(unjudged, all.finding("NO VERDICT", o))
@@ -62,48 +66,17 @@ func sections(r *mutant.Result) ([]section, error) {
 			if !o.Accepted {
 				flaky = append(flaky, all.finding(flakyLabel, o))
 			}
-		case o.Status == mutant.Survived && !o.Accepted:
+		case o.Operator == mutant.RevertOperator && o.Status.Missed():
 			missed = append(missed, all.finding("", o))
-		case uncovered(o):
-			taken = all.uncoveredRun(rest)
-			missed = append(missed, all.uncoveredFinding(rest[:taken]))
 		}
-		rest = rest[taken:]
 	}
 	return slices.DeleteFunc([]section{
 		{"Named mutants that fail the gate", "named mutant", named, 50, "error"},
 		{"Mutants with no verdict", "error", unjudged, 5, "error"},
-		{"Bugs that the tests would miss", "place", missed, 20, "warning"},
+		{"Bugs that the tests would miss", "gap", missed, 10, "warning"},
 		{"Mutants that are killed only sometimes", "flaky mutant", flaky, 5, "warning"},
 		{"Mutants that do not build", "compile error", unbuilt, 3, ""},
 	}, func(s section) bool { return len(s.findings) == 0 }), nil
-}
-
-func uncovered(o mutant.Outcome) bool {
-	return o.Named == nil && o.Status == mutant.NoCoverage && !o.Accepted
-}
-
-// uncoveredRun returns how many of the leading outcomes form one finding. They
-// must all be uncovered and lie in the same block, because tests may reach the
-// lines between two blocks.
-func (all sources) uncoveredRun(outcomes []mutant.Outcome) int {
-	at := all.place(outcomes[0].Mutant)
-	s := all[at.file]
-	line := at.first
-	depth := indentation(s.lineText(line))
-	for i, o := range outcomes {
-		next := all.place(o.Mutant)
-		if !uncovered(o) || next.file != at.file || o.Func != outcomes[0].Func {
-			return i
-		}
-		for line < next.first {
-			line++
-			if code := s.lineText(line); strings.TrimSpace(code) != "" && indentation(code) < depth {
-				return i
-			}
-		}
-	}
-	return len(outcomes)
 }
 
 func (all sources) finding(label string, o mutant.Outcome) finding {
@@ -113,22 +86,6 @@ func (all sources) finding(label string, o mutant.Outcome) finding {
 	if o.Named != nil {
 		f.why = lines(o.Named.Why)
 	}
-	return f
-}
-
-func (all sources) uncoveredFinding(group []mutant.Outcome) finding {
-	f := finding{at: all.place(group[0].Mutant), fn: group[0].Func}
-	for _, o := range group[1:] {
-		at := all.place(o.Mutant)
-		f.at.first, f.at.last = min(f.at.first, at.first), max(f.at.last, at.last)
-	}
-	where := "these lines"
-	if f.at.first == f.at.last {
-		// Name the code, because tests may reach the rest of the line.
-		widest := slices.MaxFunc(group, func(a, b mutant.Outcome) int { return len(a.Before) - len(b.Before) })
-		where = "`" + text.OneLine(widest.Before) + "`"
-	}
-	f.summary = fmt.Sprintf("no test reaches %s (%s)", where, count(len(group), "mutant"))
 	return f
 }
 
@@ -161,38 +118,34 @@ func (all sources) namedFinding(o mutant.Outcome) finding {
 	return f
 }
 
-// The reason of a survivor begins with one of these, and may go on with a hint.
+// These are the reasons of a survivor. The first may go on with a hint.
 const (
 	neverDiffered = "no test made it differ from the original"
 	differed      = "it differed and no test noticed"
 	testsPass     = "the tests pass with it"
 )
 
-// explain returns an outcome's reason, together with the tests to look at.
+// explain returns an outcome's advice or reason, together with the tests to look at.
 func explain(o mutant.Outcome) string {
 	switch {
 	case o.Flaky:
 		return cmp.Or(o.Reason, "the tests fail with it in some runs, and pass in others")
 	case o.Status == mutant.NoCoverage:
-		return cmp.Or(o.Reason, "no test reaches it")
+		return cmp.Or(o.Advice, o.Reason, "no test reaches it")
 	case o.Status.Caught() && len(o.KilledBy) > 0:
 		return "killed by " + someTests(o.Mutant, o.KilledBy)
 	case o.Status != mutant.Survived || len(o.CoveredBy) == 0:
-		return o.Reason
+		return cmp.Or(o.Advice, o.Reason)
 	}
 	tests := someTests(o.Mutant, o.CoveredBy)
-	if hint, ok := strings.CutPrefix(o.Reason, neverDiffered); ok {
+	hint, same := strings.CutPrefix(o.Reason, neverDiffered)
+	switch {
+	case o.Advice != "":
+		return o.Advice + "\nreached by " + tests
+	case same:
 		return "never differed in " + tests + hint
-	}
-	if hint, ok := strings.CutPrefix(o.Reason, differed); ok {
-		if len(o.CoveredBy) > 1 {
-			// The verdict does not say in which test the mutant differed.
-			return "differed, and no test noticed" + hint + "\nreached by " + tests
-		}
-		return "differed in " + tests + ", and no test noticed" + hint
-	}
-	if hint, ok := strings.CutPrefix(o.Reason, testsPass); ok {
-		return "reached by " + tests + hint
+	case o.Reason == differed || o.Reason == testsPass:
+		return "reached by " + tests
 	}
 	return join("\n", o.Reason, "reached by "+tests)
 }

@@ -75,9 +75,9 @@ func annotateRun(w io.Writer, level, message string) {
 }
 
 func annotate(w io.Writer, level string, f finding, prefix string) {
-	title := "Not reached"
-	if f.id != "" {
-		title = cmp.Or(f.label, "Survived") + " " + f.id
+	title := cmp.Or(f.label, "Survived") + " " + f.id
+	if f.unreached {
+		title = "Not reached " + f.id
 	}
 	title = text.Escape(join(" in ", title, f.fn))
 	message := strings.Join(slices.Concat(lines(f.summary), f.why, f.removed, f.added, f.notes), "\n")

@@ -27,9 +27,9 @@ func TestMarkdownFitsInAComment(t *testing.T) {
 	assert.Greater(t, len(got), 50000)
 	assert.True(t, utf8.ValidString(got))
 	assert.Regexp(t, `no room for \d+ more named mutants`, got)
-	assert.Regexp(t, `no room for \d+ more places`, got)
-	assert.Contains(t, got, "| `p0000` | 0 | 1 | 0.0% |")
-	assert.Contains(t, got, "And 180 more packages")
+	assert.Regexp(t, `no room for \d+ more gaps`, got)
+	assert.Contains(t, got, "| `p0000/p.go` | 1 | 0 | 1 | 0.0% |")
+	assert.Contains(t, got, "And 180 more files")
 	assert.Zero(t, strings.Count(got, "\n```")%2, "a fence is left open")
 	assert.Equal(t, strings.Count(got, "<details>"), strings.Count(got, "</details>"))
 }
@@ -71,7 +71,7 @@ func TestTextStaysTextInMarkdown(t *testing.T) {
 	rows := regexp.MustCompile(`(?m)^\|.*`).FindAllString(got, -1)
 	require.Len(t, rows, 4)
 	for _, row := range rows {
-		assert.Equal(t, 5, strings.Count(row, "|")-strings.Count(row, `\|`), row)
+		assert.Equal(t, 6, strings.Count(row, "|")-strings.Count(row, `\|`), row)
 	}
 }
 
@@ -80,7 +80,7 @@ func TestAnnotations(t *testing.T) {
 	require.Len(t, got, 6)
 	assert.Equal(t, "::error file=services/api/pay/fee.go,line=19,endLine=19,title=SURVIVED refund-twice in Refund::"+
 		"A retried refund must not pay twice.%0A- if seen[key] {%0A+ if false {%0Areached by TestRefund (pay/fee_test.go:31)", got[1])
-	assert.Equal(t, "::warning file=services/api/pay/fee.go,line=11,endLine=14,title=Not reached in Void::no test reaches these lines (2 mutants)", got[4])
+	assert.Equal(t, "::warning file=services/api/pay/fee.go,line=11,endLine=14,title=Not reached 11111111 in Void::no test calls `Void` (2 mutants)", got[2])
 	assert.Contains(t, annotations(t, shop(), ""), "::error file=lease/mutants.toml,line=2,")
 }
 

@@ -1,11 +1,8 @@
 package report
 
 import (
-	"cmp"
 	"fmt"
 	"io"
-	"maps"
-	"path"
 	"slices"
 	"strings"
 
@@ -19,7 +16,7 @@ const (
 	markdownLimit = 60_000
 	// A section shows this many findings, and collapses the rest.
 	markdownOpen = 10
-	// The table has at most this many directories.
+	// The table has at most this many files.
 	markdownRows = 20
 	// An error is cut to this many lines.
 	markdownErrorLines = 30
@@ -108,38 +105,19 @@ func comment(body []string) []string { return mark("# ", body, 0) }
 
 func codeSpan(s string) string { return text.CodeSpan(printableLine(text.ClipStart(s, 200))) }
 
-// scoreTable returns the scores by directory, with the most misses first. It
-// returns "" if there is only one directory.
+// scoreTable returns the scores by file. It returns "" if there is only one file.
 func scoreTable(r *mutant.Result) string {
-	type score struct{ caught, missed int }
-	scores := map[string]score{}
-	for _, o := range r.Outcomes {
-		if !o.Generated() || !o.Status.Caught() && !o.Status.Missed() {
-			continue
-		}
-		dir := path.Dir(o.Edits[0].File)
-		s := scores[dir]
-		if o.Status.Caught() {
-			s.caught++
-		} else {
-			s.missed++
-		}
-		scores[dir] = s
-	}
+	scores := fileScores(r)
 	if len(scores) < 2 {
 		return ""
 	}
-	dirs := slices.SortedFunc(maps.Keys(scores), func(a, b string) int {
-		return cmp.Or(cmp.Compare(scores[b].missed, scores[a].missed), cmp.Compare(a, b))
-	})
-	table := "\n### Scores\n\n| package | caught | missed | score |\n| --- | ---: | ---: | ---: |\n"
-	for _, dir := range dirs[:min(len(dirs), markdownRows)] {
-		s := scores[dir]
-		name := text.TableCell(codeSpan(dir))
-		table += fmt.Sprintf("| %s | %d | %d | %s |\n", name, s.caught, s.missed, percent(s.caught, s.caught+s.missed))
+	table := "\n### Scores\n\n| file | gaps | caught | missed | score |\n| --- | ---: | ---: | ---: | ---: |\n"
+	for _, s := range scores[:min(len(scores), markdownRows)] {
+		name := text.TableCell(codeSpan(s.file))
+		table += fmt.Sprintf("| %s | %d | %d | %d | %s |\n", name, s.gaps, s.caught, s.missed, s.percent())
 	}
-	if rest := len(dirs) - markdownRows; rest > 0 {
-		table += fmt.Sprintf("\nAnd %s.\n", count(rest, "more package"))
+	if rest := len(scores) - markdownRows; rest > 0 {
+		table += fmt.Sprintf("\nAnd %s.\n", count(rest, "more file"))
 	}
 	return table
 }

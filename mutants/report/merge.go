@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/redhanded-go/redhanded/mutants/internal/triage"
 	"github.com/redhanded-go/redhanded/mutants/mutant"
 )
 
@@ -58,6 +59,7 @@ func Merge(results ...*mutant.Result) (*mutant.Result, error) {
 	}
 	whole.Error = join("\n", errs...)
 	slices.SortFunc(whole.Outcomes, func(a, b mutant.Outcome) int { return mutant.Compare(a.Mutant, b.Mutant) })
+	triage.Rank(whole)
 	return whole, nil
 }
 

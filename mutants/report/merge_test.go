@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
+	"github.com/redhanded-go/redhanded/mutants/internal/triage"
 	"github.com/redhanded-go/redhanded/mutants/mutant"
 	"github.com/redhanded-go/redhanded/mutants/report"
 )
@@ -39,6 +40,7 @@ func TestMergedShardsEqualOneRun(t *testing.T) {
 		}
 		merged, err := report.Merge(rapid.Permutation(shards).Draw(rt, "order")...)
 		require.NoError(rt, err)
+		triage.Rank(whole)
 		require.Equal(rt, whole, merged)
 	})
 }
@@ -72,7 +74,10 @@ func TestMergeRefuses(t *testing.T) {
 	for _, allowed := range [][]*mutant.Result{{c, a, b}, {shop()}} {
 		merged, err := report.Merge(allowed...)
 		require.NoError(t, err)
-		assert.Equal(t, shop().Outcomes, merged.Outcomes)
+		whole := shop()
+		triage.Rank(whole)
+		triage.Rank(merged) // a single result is returned as it is
+		assert.Equal(t, whole.Outcomes, merged.Outcomes)
 	}
 }
 

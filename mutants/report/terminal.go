@@ -75,6 +75,7 @@ func Terminal(w io.Writer, r *mutant.Result, d mutant.Decision, options Terminal
 		fmt.Fprintln(t)
 		t.section(s)
 	}
+	t.files(r)
 	t.notes(r)
 	fmt.Fprintf(t, "\n%s\n", strings.Join(totals(r), "   "))
 	if o, ok := firstSurvivor(r); ok {
@@ -104,6 +105,22 @@ func (t terminal) section(s section) {
 		t.indent(red, f.removed)
 		t.indent(green, f.added)
 		t.indent(plain, f.notes)
+	}
+}
+
+// files writes a table of the files that have gaps, if there are several.
+func (t terminal) files(r *mutant.Result) {
+	scores := slices.DeleteFunc(fileScores(r), func(s *fileScore) bool { return s.gaps == 0 })
+	if len(scores) < 2 {
+		return
+	}
+	fmt.Fprintf(t, "\n%s\n", t.paint(faint, "gaps  missed   score  file"))
+	for i, s := range scores {
+		if i == fileRows && !t.Verbose {
+			fmt.Fprintln(t, t.paint(faint, "and "+count(len(scores)-i, "more file")))
+			return
+		}
+		fmt.Fprintf(t, "%4d  %6d  %6s  %s\n", s.gaps, s.missed, s.percent(), t.paint(plain, s.file))
 	}
 }
 
@@ -145,10 +162,15 @@ func (t terminal) paint(s style, text string) string {
 	return "\x1b[" + string(s) + "m" + text + "\x1b[0m"
 }
 
-// firstSurvivor returns the first survivor that the report shows, and that plain
-// go test is sure to pass with.
+// firstSurvivor returns a survivor that plain go test is sure to pass with. It
+// prefers the leading mutant of the best gap.
 func firstSurvivor(r *mutant.Result) (mutant.Outcome, bool) {
-	i := slices.IndexFunc(r.Outcomes, func(o mutant.Outcome) bool {
+	var candidates []mutant.Outcome
+	for _, gap := range openGaps(r) {
+		candidates = append(candidates, gap.Mutants[0])
+	}
+	candidates = append(candidates, r.Outcomes...)
+	i := slices.IndexFunc(candidates, func(o mutant.Outcome) bool {
 		if n := o.Named; n != nil && (n.Survives || len(n.Command)+len(n.Suites) > 0) {
 			return false
 		}
@@ -157,7 +179,7 @@ func firstSurvivor(r *mutant.Result) (mutant.Outcome, bool) {
 	if i < 0 {
 		return mutant.Outcome{}, false
 	}
-	return r.Outcomes[i], true
+	return candidates[i], true
 }
 
 // reproduce returns a command that shows o surviving.

@@ -34,10 +34,10 @@ func TestTerminalSaysWhatWentWrong(t *testing.T) {
 			[]string{"NO VERDICT  1 mutant could not be judged", "NO VERDICT id", "no space left on device"}},
 		"pending":       {bug, mutant.Verdict{Status: mutant.Pending}, []string{"NO VERDICT  1 mutant was not tried\n\nnamed 0 of 1"}},
 		"ignored":       {nil, mutant.Verdict{Status: mutant.Ignored}, []string{"PASS  no mutant to test\n\n1 ignored"}},
-		"one uncovered": {nil, mutant.Verdict{Status: mutant.NoCoverage}, []string{"fee.go:4  Fee  no test reaches `limit` (1 mutant)"}},
+		"one uncovered": {nil, mutant.Verdict{Status: mutant.NoCoverage}, []string{"fee.go:4  Fee  id\n  no test calls `Fee` (1 mutant)"}},
 		"other reason":  {nil, survived("the judge passes"), []string{"  the judge passes\n", "exec id -- go test .\n"}},
 		"many tests": {nil, survived("it differed and no test noticed", testCart, testFee),
-			[]string{"differed, and no test noticed\n  reached by TestFee (pay/fee_test.go:9) and 1 more"}},
+			[]string{"{\n  reached by TestFee (pay/fee_test.go:9) and 1 more"}},
 		"example": {nil, survived("", testCart, mutant.Test{Name: "ExampleFee", File: "fee_test.go"}, mutant.Test{Name: "TestAll", File: "fee_test.go"}),
 			[]string{"reached by TestAll"}},
 		"subtest": {nil, survived("", testCart), []string{"go test ./cart -run '^TestCart$'"}},
@@ -84,13 +84,20 @@ func TestACutNeverHidesTheChange(t *testing.T) {
 	}
 }
 
-func TestUncoveredLinesEndWithTheirBlock(t *testing.T) {
-	b := build("a.go", "if a {\n\tone()\n\n\ttwo()\n}\nif b {\n\tthree()\n\tfour()\n}\n")
-	for _, call := range []string{"one()", "two()", "three()", "four()"} {
+func TestGapsFoldAndAreCountedByFile(t *testing.T) {
+	const source = "package a\nfunc F() {\n\tif a {\n\t\tone()\n\t\ttwo()\n\t}\n\tthree(4)\n}\n"
+	b := build("a.go", source)
+	b.Sources["b.go"] = source
+	for _, call := range []string{"one()", "two()"} {
 		b.add(call, "a.go", "F", call, "", mutant.Verdict{Status: mutant.NoCoverage})
 	}
-	assert.Contains(t, terminal(t, b.done(), mutant.Gate{}, report.TerminalOptions{}),
-		"a.go:2-4  F  no test reaches these lines (2 mutants)\na.go:7-8  F  no test reaches these lines (2 mutants)\n")
+	b.add("drop", "b.go", "F", "three(4)", "", survived(""))
+	b.add("five", "b.go", "F", "4", "5", survived(""))
+	b.add("dead", "b.go", "F", "one()", "", mutant.Verdict{Status: mutant.Killed})
+	got := terminal(t, b.done(), mutant.Gate{}, report.TerminalOptions{})
+	assert.Contains(t, got, "a.go:4-5  F  one()\n  no test gets here with `a` true (2 mutants)\n")
+	assert.Regexp(t, `b.go:7  F  \w+  \(and 1 related mutant\)`, got)
+	assert.Contains(t, got, "gaps  missed   score  file\n   1       2    0.0%  a.go\n   1       2   33.3%  b.go\n")
 }
 
 func TestTryOneWorksFromAnyDirectory(t *testing.T) {
@@ -104,13 +111,13 @@ func TestTerminalCutsLongLists(t *testing.T) {
 	r := manySurvivors(60)
 	short := terminal(t, r, mutant.Gate{}, report.TerminalOptions{})
 	assert.Contains(t, short, "and 10 more named mutants: see all with --verbose")
-	assert.Contains(t, short, "and 40 more places: see all with --verbose")
+	assert.Contains(t, short, "and 50 more gaps: see all with --verbose")
 	assert.Contains(t, short, "- … 3 more lines")
 	assert.NotContains(t, short, "p0059")
 
 	whole := terminal(t, r, mutant.Gate{}, report.TerminalOptions{Verbose: true})
 	assert.NotContains(t, whole, "more")
-	assert.Equal(t, 2, strings.Count(whole, "p0059"))
+	assert.Equal(t, 3, strings.Count(whole, "p0059"))
 }
 
 func TestColorOnlyAddsEscapes(t *testing.T) {
@@ -132,9 +139,9 @@ func TestAcceptedSurvivorsAreLeftOut(t *testing.T) {
 	g := mutant.Gate{Baseline: map[string]bool{"a41f09c2": true, "11111111": true}}
 	for _, got := range []string{terminal(t, r, g, report.TerminalOptions{}), markdown(t, r, g), annotations(t, r, "")} {
 		assert.NotContains(t, got, "a41f09c2")
-		assert.NotContains(t, got, "these lines")
+		assert.NotContains(t, got, "11111111")
 		assert.Contains(t, got, "7be2d310")
-		assert.Contains(t, got, "no test reaches `delete(seen, id)` (1 mutant)")
+		assert.Contains(t, got, "no test calls `Void` (1 mutant)")
 	}
 }
 

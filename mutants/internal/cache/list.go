@@ -30,9 +30,10 @@ type storedList struct {
 }
 
 type entry struct {
-	Mutant  mutant.Mutant
-	Ignored string
-	Record  record
+	Mutant   mutant.Mutant
+	Ignored  string
+	SetAside string
+	Record   record
 }
 
 func (c *Cache) listKey(choice string) string {
@@ -62,7 +63,7 @@ func (c *Cache) List(choice string) (List, bool) {
 	list := List{Warnings: stored.Warnings}
 	allPass := !slices.ContainsFunc(c.Program.Suites, func(s *load.Suite) bool { return c.passOf(s) == nil })
 	for _, e := range stored.Entries {
-		m := &generate.Mutant{Mutant: e.Mutant, Ignored: e.Ignored}
+		m := &generate.Mutant{Mutant: e.Mutant, Ignored: e.Ignored, SetAside: e.SetAside}
 		if m.Ignored == "" && (!c.accept(m, e.Record) || e.Record.Verdict.Status.Missed() && !allPass) {
 			return List{}, false
 		}
@@ -90,7 +91,7 @@ func (c *Cache) writeList() {
 		if !ok && m.Ignored == "" {
 			return
 		}
-		stored.Entries = append(stored.Entries, entry{m.Mutant, m.Ignored, r})
+		stored.Entries = append(stored.Entries, entry{m.Mutant, m.Ignored, m.SetAside, r})
 	}
 	var data bytes.Buffer
 	if gob.NewEncoder(&data).Encode(stored) == nil {

@@ -51,6 +51,8 @@ func (s Settings) check(at position) error {
 		oneOf(at, "engine", s.Engine, "auto", "switch", "compile"),
 		oneOf(at, "isolate", s.Isolate, "auto", "require", "off"),
 		checkGlobs(at, "exclude", s.Exclude),
+		checkGlobs(at, "exclude-funcs", s.ExcludeFuncs),
+		checkGlobs(at, "exclude-calls", s.ExcludeCalls),
 		checkGlobs(at, "test-support", s.TestSupport),
 	)
 }

@@ -46,6 +46,10 @@ type Settings struct {
 	Cache      string   `toml:"cache"`
 	NoCache    bool     `toml:"no-cache"`
 
+	// ExcludeFuncs and ExcludeCalls list patterns for the functions and the calls in
+	// which generated mutants are Ignored. See [MatchesFunc].
+	ExcludeFuncs []string `toml:"exclude-funcs"`
+	ExcludeCalls []string `toml:"exclude-calls"`
 	// Serial lists patterns for the packages whose mutants run one at a time.
 	Serial []string `toml:"serial"`
 	// Reset is a command to run before each test run of a serial package.

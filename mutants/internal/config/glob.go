@@ -23,3 +23,14 @@ func Covers(globs []string, file string) bool {
 		return doublestar.MatchUnvalidated(glob, file) || doublestar.MatchUnvalidated(glob+"/**", file)
 	})
 }
+
+// MatchesFunc reports whether a glob matches the name of a function, such as
+// "pay.Ledger.Refund". The glob may leave out the package, or the package and the type.
+func MatchesFunc(glob, name string) bool {
+	for more := true; more; _, name, more = strings.Cut(name, ".") {
+		if matched, _ := doublestar.Match(glob, name); matched {
+			return true
+		}
+	}
+	return false
+}

@@ -23,6 +23,9 @@ type Mutant struct {
 	mutant.Mutant
 	// Ignored is the reason given in the //mutate:ignore comment that covers the mutant, if any.
 	Ignored string
+	// SetAside says why no test can or should kill the mutant. It is usually empty. The mutant
+	// is tested anyway, and becomes Ignored only if the tests miss it.
+	SetAside string
 	// Hint describes the missing test input, for use if the mutant never changes a value.
 	Hint string
 	// Switchable reports whether applying all of Changes gives the mutated program. The changes for

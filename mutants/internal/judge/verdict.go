@@ -3,10 +3,13 @@ package judge
 import (
 	"cmp"
 	"fmt"
+	"go/ast"
 	"slices"
 	"strings"
 
+	"github.com/redhanded-go/redhanded/mutants/internal/generate"
 	"github.com/redhanded-go/redhanded/mutants/internal/runner"
+	"github.com/redhanded-go/redhanded/mutants/internal/syntax"
 	"github.com/redhanded-go/redhanded/mutants/internal/weave"
 	"github.com/redhanded-go/redhanded/mutants/internal/worker"
 	"github.com/redhanded-go/redhanded/mutants/mutant"
@@ -115,7 +118,7 @@ func missed(m *Mutant) mutant.Verdict {
 	switch {
 	case reach == weave.Unreached && (traced || !linked):
 		return mutant.Verdict{Status: mutant.NoCoverage, Reason: "no test reaches it"}
-	case reach == weave.Differed:
+	case reach == weave.Differed && !changesStatement(m):
 		v.Reason = "it differed and no test noticed"
 	case reach == weave.Same && traced:
 		v.Reason = "no test made it differ from the original"
@@ -124,4 +127,10 @@ func missed(m *Mutant) mutant.Verdict {
 		}
 	}
 	return v
+}
+
+// changesStatement reports whether m changes a statement. The trace counts such a
+// mutant as differing whenever it runs, although it may have changed nothing.
+func changesStatement(m *Mutant) bool {
+	return slices.ContainsFunc(m.Changes, func(c generate.Change) bool { return syntax.Is[ast.Stmt](c.Node()) })
 }

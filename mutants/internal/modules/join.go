@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/redhanded-go/redhanded/mutants/internal/triage"
 	"github.com/redhanded-go/redhanded/mutants/mutant"
 )
 
@@ -62,6 +63,7 @@ func Join(root string, results []*mutant.Result) *mutant.Result {
 	}
 	joined.Error = strings.Join(errs, "\n")
 	slices.SortFunc(joined.Outcomes, func(a, b mutant.Outcome) int { return mutant.Compare(a.Mutant, b.Mutant) })
+	triage.Rank(joined)
 	return joined
 }
 

@@ -1,0 +1,85 @@
+package report
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"github.com/redhanded-go/redhanded/mutants/internal/triage"
+	"github.com/redhanded-go/redhanded/mutants/mutant"
+)
+
+// openGaps returns the gaps of r without the mutants that a baseline accepts, and
+// without those that are killed sometimes.
+func openGaps(r *mutant.Result) []mutant.Gap {
+	unranked := func(o mutant.Outcome) bool { return o.Generated() && o.Status.Missed() && o.Gap == 0 }
+	if slices.ContainsFunc(r.Outcomes, unranked) {
+		r = &mutant.Result{Sources: r.Sources, Outcomes: slices.Clone(r.Outcomes)}
+		triage.Rank(r)
+	}
+	var open []mutant.Gap
+	for _, gap := range r.Gaps() {
+		gap.Mutants = slices.DeleteFunc(gap.Mutants, func(o mutant.Outcome) bool { return o.Accepted || o.Flaky })
+		if len(gap.Mutants) > 0 {
+			open = append(open, gap)
+		}
+	}
+	return open
+}
+
+// gapFinding shows the leading mutant of a gap. If no test reaches that mutant, the
+// change does not matter, so it shows the lines of the whole gap instead.
+func (all sources) gapFinding(gap mutant.Gap) finding {
+	lead := gap.Mutants[0]
+	if lead.Status != mutant.NoCoverage {
+		f := all.finding("", lead)
+		if more := len(gap.Mutants) - 1; more > 0 {
+			f.summary = "(and " + count(more, "related mutant") + ")"
+		}
+		return f
+	}
+	f := finding{id: lead.ID, at: all.place(lead.Mutant), fn: lead.Func, unreached: true}
+	for _, o := range gap.Mutants[1:] {
+		at := all.place(o.Mutant)
+		f.at.first = min(f.at.first, at.first)
+		f.at.last = max(f.at.last, at.last)
+	}
+	f.notes = []string{explain(lead) + " (" + count(len(gap.Mutants), "mutant") + ")"}
+	return f
+}
+
+// A fileScore counts the generated mutants and the open gaps of one file.
+type fileScore struct {
+	file                 string
+	caught, missed, gaps int
+}
+
+// fileRows is the number of files that a table shows, unless it is verbose.
+const fileRows = 10
+
+// fileScores returns the score of each file, with the most gaps first.
+func fileScores(r *mutant.Result) []*fileScore {
+	scores := map[string]*fileScore{}
+	for _, o := range r.Outcomes {
+		if !o.Generated() || !o.Status.Caught() && !o.Status.Missed() {
+			continue
+		}
+		file := o.Edits[0].File
+		if scores[file] == nil {
+			scores[file] = &fileScore{file: file}
+		}
+		if o.Status.Caught() {
+			scores[file].caught++
+		} else {
+			scores[file].missed++
+		}
+	}
+	for _, gap := range openGaps(r) {
+		scores[gap.Mutants[0].Edits[0].File].gaps++
+	}
+	return slices.SortedFunc(maps.Values(scores), func(a, b *fileScore) int {
+		return cmp.Or(cmp.Compare(b.gaps, a.gaps), cmp.Compare(b.missed, a.missed), cmp.Compare(a.file, b.file))
+	})
+}
+
+func (s *fileScore) percent() string { return percent(s.caught, s.caught+s.missed) }

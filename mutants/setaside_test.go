@@ -1,0 +1,96 @@
+package mutants
+
+import (
+	"os"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/redhanded-go/redhanded/mutants/internal/generate"
+	"github.com/redhanded-go/redhanded/mutants/internal/modtest"
+	"github.com/redhanded-go/redhanded/mutants/mutant"
+)
+
+// checkMarks generates the mutants of source. For each comment such as
+// "// noise: a → b", the mutant on that line must be of that kind.
+func checkMarks(t *testing.T, source, settings string, kindOf func(*generate.Mutant) string) {
+	dir := modtest.New(t, "-- code.go --\n"+source+"-- mutants.toml --\n"+settings)
+	type change struct {
+		line int
+		text string
+	}
+	kinds := map[change]string{}
+	require.NoError(t, with(t.Context(), Options{Dir: dir, Jobs: 1}, func(s *session) error {
+		list, err := s.mutants(t.Context())
+		for _, m := range list {
+			before, _, _ := strings.Cut(m.Before, "//")
+			text := strings.Join(strings.Fields(before+" → "+m.After), " ")
+			kinds[change{strings.Count(source[:m.Edits[0].Start], "\n"), text}] = kindOf(m)
+		}
+		return err
+	}))
+	mark := regexp.MustCompile(`// (\w+): (.* →.*)`)
+	require.Regexp(t, mark, source)
+	for i, line := range strings.Split(source, "\n") {
+		if parts := mark.FindStringSubmatch(line); parts != nil {
+			assert.Equal(t, parts[1], kinds[change{i, parts[2]}], "line %d: %s", i+1, line)
+		}
+	}
+}
+
+func TestEachRuleForSettingAsideKeepsItsNearMisses(t *testing.T) {
+	source, err := os.ReadFile("testdata/setaside/code.go")
+	require.NoError(t, err)
+	checkMarks(t, string(source), "", func(m *generate.Mutant) string {
+		if kind, _, found := strings.Cut(m.SetAside, ":"); found {
+			return kind
+		}
+		return "kept"
+	})
+}
+
+func TestOnlyAMutantThatIsAlwaysMissedIsSetAside(t *testing.T) {
+	m := &generate.Mutant{SetAside: "noise: why"}
+	for _, status := range []mutant.Status{mutant.Survived, mutant.NoCoverage} {
+		assert.Equal(t, mutant.Verdict{Status: mutant.Ignored, Reason: "noise: why"}, setAside(m, mutant.Verdict{Status: status}))
+	}
+	for _, v := range []mutant.Verdict{{Status: mutant.Killed}, {Status: mutant.Pending}, {Status: mutant.Survived, Flaky: true}} {
+		assert.Equal(t, v, setAside(m, v))
+	}
+}
+
+func TestSettingsExcludeFunctionsAndCalls(t *testing.T) {
+	const source = `package code
+
+import "sync"
+
+type T struct{ mu sync.Mutex }
+
+func (*T) String() string { return "t" } // ignored: "t" → ""
+
+func (*T) Stringer() string { return "t" } // kept: "t" → ""
+
+func count(n int, f func() int) {}
+
+func (t *T) Work(n int) {
+	t.mu.Lock()         // kept: t.mu.Lock() →
+	defer t.mu.Unlock() // ignored: defer t.mu.Unlock() →
+	count(n+1, nil)     // ignored: n+1 → n-1
+	count(n, func() int {
+		return n * 2 // kept: n * 2 → n / 2
+	})
+}
+`
+	const settings = `exclude-funcs = ["String"]
+exclude-calls = ["sync.*.Unlock", "cou*"]
+`
+	checkMarks(t, source, settings, func(m *generate.Mutant) string {
+		if m.Ignored != "" {
+			return "ignored"
+		}
+		return "kept"
+	})
+}
