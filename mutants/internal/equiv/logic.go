@@ -187,7 +187,8 @@ func (s *search) satisfy(claims, choices *claim, bounds []bound) bool {
 		case c.kind == conjunction:
 			choices = &claim{c.formula, false, choices}
 		default:
-			b := bound{slices.Index(s.symbols, c.x.symbol), slices.Index(s.symbols, c.y.symbol), c.y.offset - c.x.offset}
+			x, y := slices.Index(s.symbols, c.x.symbol), slices.Index(s.symbols, c.y.symbol)
+			b := bound{x, y, c.y.offset - c.x.offset}
 			if !c.holds {
 				b = bound{b.y, b.x, -b.limit - 1}
 			}

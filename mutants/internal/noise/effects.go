@@ -80,7 +80,8 @@ func (s scope) callReadsOnly(call *ast.CallExpr) bool {
 	callee, ok := typeutil.Callee(s.info, call).(*types.Func)
 	if !ok {
 		candidates := s.candidates(call)
-		return len(candidates) > 0 && !slices.ContainsFunc(candidates, func(fn function) bool { return !s.onlyReads(fn) })
+		mayWrite := func(fn function) bool { return !s.onlyReads(fn) }
+		return len(candidates) > 0 && !slices.ContainsFunc(candidates, mayWrite)
 	}
 	if strings.HasSuffix(callee.Name(), "Func") || callee.FullName() == "errors.As" {
 		return false

@@ -43,6 +43,8 @@ var (
 	cannotHappen = regexp.MustCompile(`(?i)unreachable|not reached|impossible|(never|not|n't) (happen|occur)|` +
 		`(never|n't) (get|be) here|internal error`)
 	errorCheck = regexp.MustCompile(`^\w*[eE]rr\w* != nil$`)
+	// errorOnly matches an assignment that keeps only the error of a call.
+	errorOnly = regexp.MustCompile(`^(_, )+err = `)
 )
 
 // worth estimates how likely a maintainer is to want the test that closes g.
@@ -95,7 +97,7 @@ func (m *miss) weight() float64 {
 		return weights["error"]
 	case m.Operator == "branch" && endsInJump(m.path.Node()):
 		return weight * doubtful // often a shortcut to the result that the rest also gives
-	case m.Operator == "negate" && errorCheck.MatchString(m.Before):
+	case errorCheck.MatchString(m.Before), errorOnly.MatchString(m.Before):
 		return weight * doubtful
 	case m.Operator == "error" && m.Before != "err" && m.returns("false"):
 		return weight * doubtful // the other result already tells the caller
@@ -169,6 +171,9 @@ func (r *region) weight(f *file) float64 {
 		return 0.5 // the code before it may handle every case
 	case isErrorBranch(r.body, f):
 		return 0.55 // the error is often hard or impossible to cause
+	}
+	if test, ok := r.body.Parent().(*ast.IfStmt); ok && strings.HasSuffix(f.source(test.Cond), " == nil") {
+		return 0.6 // often a precaution against a nil that never comes
 	}
 	return 0.85
 }
