@@ -141,7 +141,7 @@ func (p *Process) startKeeper(lock *os.File, opts Options, started <-chan struct
 	l.Path = self
 	l.Args = []string{string(opts.Role)}
 	l.Dir = ""
-	l.Env = append(os.Environ(), "GOMAXPROCS=1") // Fewer threads cost less time and memory.
+	l.Env = append(os.Environ(), "GOMAXPROCS=1", "GOGC=25") // These keep the keeper's memory small.
 	l.SysProcAttr = &syscall.SysProcAttr{Setsid: opts.Service, Setpgid: !opts.Service}
 	l.ExtraFiles = slices.Clone(l.ExtraFiles)
 	for _, file := range []*os.File{theirs, lock} {
