@@ -228,7 +228,7 @@ func (s *scenario) killChild() {
 // finishWorker makes the worker with the given index exit with status 0.
 func (s *scenario) finishWorker(i int) {
 	s.workers.send(s.workers.hold, s.workers.starts()[i].pid, succeed)
-	if !s.within(watchTime, func() bool { return len(s.workers.reported(workerSucceeded)) > i }) {
+	if !s.within(defaultTimeout, func() bool { return len(s.workers.reported(workerSucceeded)) > i }) {
 		s.Skipf("the target ended the worker before it could succeed")
 	}
 	s.logVerbatim("the worker succeeded")
