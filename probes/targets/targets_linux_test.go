@@ -22,6 +22,9 @@ func TestMain(m *testing.M) {
 	os.Exit(m.Run())
 }
 
+// caseTimeout is generous, because these tests run hundreds of cases at once.
+const caseTimeout = 2 * time.Minute
+
 // cases returns the built-in cases whose "PROBE/case" matches a pattern.
 func cases(t *testing.T, pattern string) []probes.Probe {
 	t.Helper()
@@ -39,7 +42,7 @@ func cases(t *testing.T, pattern string) []probes.Probe {
 
 func runCases(t *testing.T, target probes.Target, pattern string) []probes.Result {
 	t.Helper()
-	return probes.Battery{Probes: cases(t, pattern)}.Run(t.Context(), target).Results
+	return probes.Battery{Probes: cases(t, pattern), Timeout: caseTimeout}.Run(t.Context(), target).Results
 }
 
 // runConcurrently runs all the subtests at once. They mostly wait, and
@@ -61,7 +64,7 @@ func assertAllPass(t *testing.T, results []probes.Result) {
 
 func TestOwnTargetsPassEveryProbe(t *testing.T) {
 	t.Parallel()
-	assertAllPass(t, probes.Battery{}.Run(t.Context(), targets.Default()).Results)
+	assertAllPass(t, probes.Battery{Timeout: caseTimeout}.Run(t.Context(), targets.Default()).Results)
 }
 
 func TestTwoRunsDoNotDiffer(t *testing.T) {
