@@ -63,7 +63,7 @@ func (s *session) judge(ctx context.Context, list []*generate.Mutant, result *mu
 		Tried:      func() { locked(func() { tried++; progress() }) },
 		Done: func(m *generate.Mutant, v mutant.Verdict, deps engine.Deps) {
 			s.verdicts.Store(m, v, cache.Deps(deps))
-			locked(func() { outcomes[m].Verdict = v; judged++ })
+			locked(func() { outcomes[m].Verdict = v })
 		},
 		Flaky: func(test mutant.Test) { locked(func() { result.FlakyTests = append(result.FlakyTests, test) }) },
 		Warn:  s.warn,
@@ -73,6 +73,11 @@ func (s *session) judge(ctx context.Context, list []*generate.Mutant, result *mu
 	}
 	locked(progress)
 	err = engine.Run(ctx, job)
+	for _, o := range outcomes {
+		if o.Status != mutant.Pending {
+			judged++
+		}
+	}
 	return judged, err
 }
 

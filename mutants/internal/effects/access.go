@@ -115,7 +115,7 @@ func (u use) ofVariable() access {
 	switch {
 	case isValue(t):
 		return reads
-	case isData(t, 0):
+	case isTable(t):
 		return passesData
 	}
 	return passesReference
@@ -139,7 +139,10 @@ func ofMethod(method types.Object, t types.Type) access {
 		return passesReference
 	}
 	// Unless there is a bug, a lock or a pool is left as it was found.
-	harmless := []string{"Load", "Lock", "Unlock", "RLock", "RUnlock"}
+	harmless := []string{"Lock", "Unlock", "RLock", "RUnlock"}
+	if method.Name() == "Load" && isValue(method.Type().(*types.Signature).Results()) {
+		return reads
+	}
 	if slices.Contains(harmless, method.Name()) || strings.HasSuffix(t.String(), "sync.Pool") {
 		return passesData
 	}
@@ -219,28 +222,75 @@ func isValue(t types.Type) bool {
 	return false
 }
 
-// isData reports whether t consists of values, slices and maps, and has no pointer,
-// interface, function or channel. depth bounds the recursion for a recursive type.
-func isData(t types.Type, depth int) bool {
-	if t == nil || depth > 8 || isValue(t) {
+// isTable reports whether the only references in t are maps of plain values.
+func isTable(t types.Type) bool {
+	if t == nil || isValue(t) {
 		return t != nil
 	}
-	switch t := t.Underlying().(type) {
+	switch u := t.Underlying().(type) {
 	case *types.Map:
-		return isData(t.Key(), depth+1) && isData(t.Elem(), depth+1)
-	case *types.Slice:
-		return isData(t.Elem(), depth+1)
-	case *types.Array:
-		return isData(t.Elem(), depth+1)
+		return holdsValues(u)
 	case *types.Struct:
-		for field := range t.Fields() {
-			if !isData(field.Type(), depth+1) {
+		for field := range u.Fields() {
+			if !isTable(field.Type()) {
 				return false
 			}
 		}
 		return true
 	}
 	return false
+}
+
+// mapsIn returns the map types in a type that satisfies isTable.
+func mapsIn(t types.Type) (found []string) {
+	switch u := t.Underlying().(type) {
+	case *types.Map:
+		return []string{u.String()}
+	case *types.Struct:
+		for field := range u.Fields() {
+			found = append(found, mapsIn(field.Type())...)
+		}
+	}
+	return found
+}
+
+// anyMap stands for a type that can hold a map of any type.
+const anyMap = "any"
+
+// mapsChangedBy returns the types of the maps that the node n itself may change.
+func (f *file) mapsChangedBy(n ast.Node) (found []string) {
+	add := func(e ast.Expr) {
+		switch t := f.info().TypeOf(e); t.(type) {
+		case nil:
+		case *types.TypeParam:
+			found = append(found, anyMap)
+		default:
+			if pointer, ok := t.Underlying().(*types.Pointer); ok {
+				t = pointer.Elem()
+			}
+			found = append(found, mapsIn(t)...)
+		}
+	}
+	var targets []ast.Expr
+	switch n := n.(type) {
+	case *ast.AssignStmt:
+		targets = n.Lhs
+	case *ast.IncDecStmt:
+		targets = []ast.Expr{n.X}
+	case *ast.CallExpr:
+		callee := typeutil.Callee(f.info(), n)
+		if callee != nil && callee.Name() != "len" && !declares(f.program, callee) {
+			for _, arg := range n.Args {
+				add(arg)
+			}
+		}
+	}
+	for _, target := range targets {
+		if index, ok := ast.Unparen(target).(*ast.IndexExpr); ok {
+			add(index.X)
+		}
+	}
+	return found
 }
 
 // holdsValues reports whether t is a slice or map whose elements satisfy isValue.

@@ -29,10 +29,10 @@ type access uint8
 const (
 	unknownAccess access = iota
 	reads
-	// passesData means that a slice or map of plain values goes where the analysis
-	// cannot follow. Such a table could be changed there, but rarely is.
+	// passesData means that a map of plain values goes where the analysis cannot
+	// follow. It is changed there only if some code changes maps of that type.
 	passesData
-	// passesReference means the same of a pointer, interface, function or channel.
+	// passesReference means the same of a pointer, slice, interface, function or channel.
 	passesReference
 	assigns
 )
@@ -40,6 +40,21 @@ const (
 type accessSet map[Resource]access
 
 func (set accessSet) add(r Resource, how access) { set[r] = max(set[r], how) }
+
+// addReachableFrom adds the variables in atInit if the set takes a reference from one
+// of them. The code at init may have put its own functions or variables there, as
+// when it fills a registry.
+func (set accessSet) addReachableFrom(atInit accessSet) {
+	linked := false
+	for r, how := range set {
+		linked = linked || r.Variable.IsValid() && how >= passesReference && atInit[r] != unknownAccess
+	}
+	for r, how := range atInit {
+		if linked && r.Variable.IsValid() {
+			set.add(r, how)
+		}
+	}
+}
 
 // A declaration is a package-level function, type, or line of variables. All builds
 // of a package share its syntax, so a position identifies an object.
@@ -54,6 +69,9 @@ type declaration struct {
 	// immutableValue is set for variables whose initial values cannot be modified.
 	immutableValue bool
 	accesses       accessSet
+	// maps holds the map types in the variables that it declares, and changesMaps
+	// the types of the maps that it may change.
+	maps, changesMaps []string
 }
 
 func declaredAt(d load.Decl) token.Pos { return d.Syntax().(*ast.FuncDecl).Name.Pos() }
@@ -81,6 +99,11 @@ func (f *file) declarations() (decls []*declaration) {
 					decls = append(decls, f.declarationOf(t, t.Name))
 				} else if v, ok := spec.(*ast.ValueSpec); ok && decl.Tok == token.VAR {
 					d := f.declarationOf(v, v.Names...)
+					for _, name := range v.Names {
+						if t := f.info().TypeOf(name); t != nil {
+							d.maps = append(d.maps, mapsIn(t)...)
+						}
+					}
 					d.immutableValue = len(v.Values) == 1 && isImmutableValue(f.info(), v.Values[0])
 					decls = append(decls, d)
 				}
@@ -137,6 +160,7 @@ func (f *file) declarationOf(root ast.Node, names ...*ast.Ident) *declaration {
 		if _, ok := n.(*ast.GoStmt); ok {
 			d.accesses.add(process, passesData)
 		}
+		d.changesMaps = append(d.changesMaps, f.mapsChangedBy(n)...)
 		id, _ := n.(*ast.Ident)
 		obj := f.info().Uses[id]
 		if obj == nil || obj.Pkg() == nil {

@@ -46,6 +46,7 @@ func (s *Suite) findDependencies() Dependencies {
 			deps.Opaque = append(deps.Opaque, test)
 		}
 		own.add(process, reads)
+		own.addReachableFrom(atInit)
 		var uses []Resource
 		for r, how := range own {
 			uses = append(uses, r)
@@ -81,14 +82,20 @@ type graph struct {
 	// methods holds the methods of each type.
 	methods map[token.Pos][]*declaration
 	atInit  []*declaration
+	// changedMaps holds the types of the maps that any declaration may change.
+	changedMaps map[string]bool
 }
 
 func (s *Suite) graph() *graph {
 	g := &graph{decls: map[token.Pos]*declaration{}, methods: map[token.Pos][]*declaration{}}
+	g.changedMaps = map[string]bool{}
 	for f := range s.Files {
 		for _, d := range s.analysis.files[f].decls() {
 			for _, name := range d.names {
 				g.decls[name] = d
+			}
+			for _, t := range d.changesMaps {
+				g.changedMaps[t] = true
 			}
 			if d.receiver.IsValid() {
 				g.methods[d.receiver] = append(g.methods[d.receiver], d)
@@ -101,14 +108,20 @@ func (s *Suite) graph() *graph {
 	return g
 }
 
+func (g *graph) changesMap(t string) bool { return g.changedMaps[t] || g.changedMaps[anyMap] }
+
 // accesses returns the accesses of the given declarations and of all that they refer
 // to. A type refers to all its methods, which covers every call through an interface.
 func (g *graph) accesses(from ...*declaration) accessSet {
 	all, seen := accessSet{}, map[token.Pos]bool{}
 	for queue := slices.Clone(from); len(queue) > 0; queue = queue[1:] {
 		for r, how := range queue[0].accesses {
-			if d := g.decls[r.Variable]; d != nil && d.immutableValue && how < assigns {
+			switch d := g.decls[r.Variable]; {
+			case d == nil || how == assigns:
+			case d.immutableValue:
 				how = reads
+			case how == passesData && slices.ContainsFunc(d.maps, g.changesMap):
+				how = passesReference
 			}
 			all.add(r, how)
 		}

@@ -1,6 +1,7 @@
 package effects
 
 import (
+	"cmp"
 	"go/types"
 	"slices"
 	"strings"
@@ -8,7 +9,7 @@ import (
 
 // The source of other modules and of the standard library is not analyzed. The code
 // in this file lists what is known to be harmless there. Anything that is not listed
-// is assumed to affect every test, so an omission costs time and never a verdict.
+// makes a test opaque, so an omission costs time and never gives a false survivor.
 
 // statelessPackages keep nothing from one call to the next, and leave nothing running.
 // A name that ends in a slash includes the packages below it.
@@ -32,12 +33,16 @@ var statelessMembers = names{
 		"Log", "Error", "Fatal", "Fail", "Skip", "Helper", "Name", "Run", "Cleanup", "Parallel", "Short", "Verbose",
 		"AllocsPerRun", "TempDir", "Add", "Fuzz",
 	},
-	"time":                                {"Now", "Since", "Until", "Sleep", "Date", "Unix", "Parse", "FixedZone", "UTC", "Local"},
+	"time": {"Now", "Since", "Until", "Sleep", "Date", "Unix", "Parse", "FixedZone", "UTC", "Local"},
+
 	"github.com/stretchr/testify/assert":  assertions,
 	"github.com/stretchr/testify/require": assertions,
 }
 
-var assertions = []string{"Equal", "Not", "No", "Error", "True", "False", "Nil", "Len", "Empty", "Contains", "Zero"}
+var assertions = []string{
+	"Equal", "No", "Error", "True", "False", "Nil", "Len", "Empty", "Contains", "Zero", "Is", "In", "Less", "Greater",
+	"Elements", "Same", "Panics", "Regexp", "Subset", "JSONEq", "Fail", "New",
+}
 
 // readers only read the files or the environment.
 var readers = names{
@@ -68,10 +73,21 @@ func (u use) addForeign(obj types.Object, to accessSet) {
 		to.add(Resource{Package: "os"}, reads)
 	default:
 		to.add(process, passesData)
-		if keeper := statefulPackages[pkg]; keeper != "" && !isMethod {
-			to.add(Resource{Package: keeper}, assigns)
+		to.add(Resource{Package: "os"}, reads)
+		keeper := Resource{Package: cmp.Or(statefulPackages[pkg], pkg)}
+		to.add(keeper, reads)
+		if isFunc && !isMethod && mayChangePackage(pkg, name) {
+			to.add(keeper, assigns)
 		}
 	}
+}
+
+// mayChangePackage reports whether a function is likely to change the state that its
+// package keeps. Outside the standard library, any function may.
+func mayChangePackage(pkg, name string) bool {
+	first, _, _ := strings.Cut(pkg, "/")
+	setters := names{pkg: {"Set", "Register", "Handle", "Add"}}
+	return statefulPackages[pkg] != "" || strings.Contains(first, ".") || setters.has(pkg, name)
 }
 
 func isStateless(path string) bool {

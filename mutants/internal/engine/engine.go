@@ -156,13 +156,13 @@ func (e *engine) tryAll(ctx context.Context, mutants []*judge.Mutant, firstRound
 		m := mutants[i]
 		var hints []judge.Hint
 		if !e.Reference {
-			hints = e.planner.Hints(m, e.advice(m))
+			hints = e.planner.Hints(m, e.LastKiller(m.Mutant.Mutant))
 		}
-		attempt, err := e.judge.Try(ctx, run, m, hints)
+		feedback, err := e.judge.Try(ctx, run, m, hints)
 		if err != nil {
 			return err
 		}
-		e.planner.Learn(m, hints, attempt)
+		e.planner.Learn(m, hints, feedback)
 		if firstRound {
 			e.Tried()
 		}
@@ -175,16 +175,6 @@ func (e *engine) confirmAll(ctx context.Context) error {
 	return e.runner.Each(ctx, workers, func(ctx context.Context, run runner.Func, _ int) error {
 		return e.judge.Confirm(ctx, run, true)
 	})
-}
-
-func (e *engine) advice(m *judge.Mutant) plan.Advice {
-	advice := plan.Advice{LastKiller: e.LastKiller(m.Mutant.Mutant)}
-	if e.FailsGate(m.Mutant.Mutant) {
-		advice.Retry = 3 * time.Second
-	} else if m.Erratic {
-		advice.Retry = 100 * time.Millisecond
-	}
-	return advice
 }
 
 // done adds the covering tests to a finding, and passes it on.

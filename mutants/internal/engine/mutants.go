@@ -59,6 +59,11 @@ func (e *engine) describeMutants(suites []*judge.Suite) []*judge.Mutant {
 			}
 			m.Erratic = m.Erratic || erratic[decl]
 		}
+		if e.FailsGate(source) {
+			m.Rerun = 3 * time.Second
+		} else if m.Erratic && m.Switched {
+			m.Rerun = 100 * time.Millisecond
+		}
 		mutants = append(mutants, m)
 	}
 	return mutants

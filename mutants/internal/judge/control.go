@@ -62,9 +62,9 @@ func (all *controls) of(suite *Suite, tests []int, spec runner.Spec) *control {
 // is why a quicker suite gets a control of its own.
 const slowBaseline = 500 * time.Millisecond
 
-// usable makes the first run of c unless it has been made, and reports whether it
+// passesUnmutated makes the first run of c unless it has been made, and reports whether it
 // passed. A part of a suite may fail because it needs tests that are left out.
-func (j *Judge) usable(ctx context.Context, run runner.Func, c *control) (ok bool, err error) {
+func (j *Judge) passesUnmutated(ctx context.Context, run runner.Func, c *control) (ok bool, err error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	switch s := c.suite; {
@@ -81,7 +81,9 @@ func (j *Judge) usable(ctx context.Context, run runner.Func, c *control) (ok boo
 
 // runControl makes a run without a mutant. If it fails, runControl makes it once
 // more while nothing else runs, and returns that result.
-func (j *Judge) runControl(ctx context.Context, run runner.Func, c *control, req runner.Request) (*runner.Result, error) {
+func (j *Judge) runControl(
+	ctx context.Context, run runner.Func, c *control, req runner.Request,
+) (*runner.Result, error) {
 	first, err := run(ctx, req)
 	if err != nil || !first.Failed() {
 		return first, err
@@ -136,6 +138,7 @@ func (j *Judge) request(c *control, m *Mutant) runner.Request {
 			Steps:    c.first.Recorded.Steps,
 			CPU:      max(100*time.Millisecond, 5*c.first.CPU),
 			EarlyCPU: max(25*time.Millisecond, 5*c.first.CPU),
+			LateCPU:  max(time.Second, 5*c.first.CPU),
 			Elapsed:  5 * c.first.Cost(),
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/redhanded-go/redhanded/mutants/internal/effects"
 	"github.com/redhanded-go/redhanded/mutants/internal/runner"
@@ -24,6 +25,9 @@ type Mutant struct {
 	KeepsAccesses bool
 	// Erratic is set if the mutated code depends on chance, such as the order of a map.
 	Erratic bool
+	// Rerun limits the time for which a survivor's covering tests run again. That
+	// finds mutants that are killed only sometimes.
+	Rerun time.Duration
 	// Custom is nil unless commands from mutants.toml judge the mutant.
 	Custom *Custom
 }
@@ -84,9 +88,9 @@ func (s *Suite) Reads(m *Mutant) bool {
 	return slices.ContainsFunc(m.Edits, func(e mutant.Edit) bool { return s.Opened[e.File] })
 }
 
-// Named returns the enabled tests that have the given name, or whose subtest has it.
+// TestsNamed returns the enabled tests that have the given name, or whose subtest has it.
 // There can be two: one in the package, and one in its external test package.
-func (s *Suite) Named(name string) []int {
+func (s *Suite) TestsNamed(name string) []int {
 	top, _, _ := strings.Cut(name, "/")
 	return slices.DeleteFunc(slices.Clone(s.Enabled), func(test int) bool { return s.Tests[test].Name != top })
 }

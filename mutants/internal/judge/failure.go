@@ -14,7 +14,8 @@ import (
 const manyRuns = 8
 
 // verifyFailure decides whether a failed run of c has caught the mutant. The
-// failure must stand for a full run, and it must repeat.
+// failure must stand for a full run, and it must repeat. If it does not repeat, the
+// outcome is passed, and the attempt may keep a verdict of "killed only sometimes".
 func (a *attempt) verifyFailure(c *control, first *runner.Result) (outcome, error) {
 	killers := failedTests(c.suite, first)
 	if len(killers) > 0 {
@@ -100,7 +101,7 @@ func (a *attempt) meetsSameState(c *control, test int) (bool, error) {
 func (a *attempt) repeatFailure(c *control, first *runner.Result, killers []int) (*runner.Result, error) {
 	times := a.repeats(c, first)
 	if other := a.narrowed(c, killers); other != c {
-		usable, err := a.usable(a.ctx, a.run, other)
+		usable, err := a.passesUnmutated(a.ctx, a.run, other)
 		if err != nil {
 			return nil, err
 		}
@@ -116,8 +117,9 @@ func (a *attempt) repeatFailure(c *control, first *runner.Result, killers []int)
 
 // repeats returns how many more times a failure must happen.
 func (a *attempt) repeats(c *control, first *runner.Result) int {
+	a.failedTest, a.knownFlaky = firstFailure(first), a.health.isFlaky(c.suite, first)
 	times := 1
-	if a.verdict.Flaky || a.health.isFlaky(c.suite, first) {
+	if a.verdict.Flaky || a.knownFlaky {
 		times = manyRuns
 	} else if a.mutant.Erratic {
 		times = manyRuns / 2
@@ -137,7 +139,7 @@ func (a *attempt) narrowed(c *control, killers []int) *control {
 	case len(killers) == 0:
 		spec.Verbose = true
 		return a.controls.of(c.suite, c.tests, spec)
-	case !c.suite.Selectable:
+	case !c.suite.Selectable || a.Reference:
 		return c
 	}
 	alone := a.selection(c.suite, killers)

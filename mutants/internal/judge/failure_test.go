@@ -64,6 +64,17 @@ func TestAFailureMustRepeat(t *testing.T) {
 	}
 }
 
+func TestARerunFindsAMutantThatIsKilledSometimes(t *testing.T) {
+	for _, switched := range []bool{false, true} {
+		for rerun, found := range map[time.Duration]bool{0: false, time.Second: true} {
+			f := newFake(t, 1)
+			f.script("...F..F.", ".")
+			f.mutant.Switched, f.mutant.Rerun = switched, rerun
+			assert.Equal(t, found, f.judge().Flaky)
+		}
+	}
+}
+
 func TestAFailureThatOnlyNeighborsCauseIsNoKill(t *testing.T) {
 	f := newFake(t, 1)
 	f.suite.SharesOutside = true

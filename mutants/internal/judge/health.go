@@ -9,7 +9,6 @@ import (
 	"sync"
 
 	"github.com/redhanded-go/redhanded/mutants/internal/runner"
-	"github.com/redhanded-go/redhanded/mutants/mutant"
 )
 
 // health records which suites have turned out to be unreliable, and withdraws the
@@ -98,16 +97,16 @@ func (h *health) noteRun(s *Suite, m *Mutant) {
 	}
 }
 
-// noteKill records that a suite has caught m.
-func (h *health) noteKill(s *Suite, m *Mutant, v mutant.Verdict) {
+// noteKill records that a test has caught m. The kill is withdrawn at once if another
+// worker has found the test to be flaky since its failure was repeated.
+func (h *health) noteKill(s *Suite, m *Mutant, test string, knownFlaky bool) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	var killer string
-	if len(v.KilledBy) > 0 {
-		killer, _, _ = strings.Cut(v.KilledBy[0].Name, "/")
-	}
 	state := h.of(s)
-	state.kills[killer] = append(state.kills[killer], m)
+	state.kills[test] = append(state.kills[test], m)
+	if state.flaky[test] && !knownFlaky {
+		h.withdrawn[m] = true
+	}
 }
 
 // noteChanceFailure records a failure that no mutant caused. From now on the test
@@ -135,7 +134,7 @@ func (h *health) reportFlaky(s *Suite, name string) {
 	where := "a custom command"
 	if s != nil {
 		where = s.Package
-		for _, test := range s.Named(name) {
+		for _, test := range s.TestsNamed(name) {
 			h.config.Flaky(s.Tests[test])
 		}
 	}

@@ -76,8 +76,8 @@ func New(c Config) *Judge {
 	return j
 }
 
-// An Attempt tells the planner how useful its hints were.
-type Attempt struct {
+// Feedback tells the planner how useful its hints were.
+type Feedback struct {
 	// Hints is the number of hints that were tried.
 	Hints int
 	// Killer holds the test that caught the mutant, if that is known.
@@ -90,7 +90,7 @@ type attempt struct {
 	ctx    context.Context
 	run    runner.Func
 	mutant *Mutant
-	Attempt
+	Feedback
 
 	// passed holds the tests of each woven run that has passed with the mutant.
 	passed map[*Suite][][]int
@@ -98,6 +98,10 @@ type attempt struct {
 	// verdict is set, with the control of the run that failed, once the mutant is caught.
 	verdict mutant.Verdict
 	caught  *control
+	// failedTest is the test whose failure was last repeated. knownFlaky is set if it
+	// was known to be flaky at that time.
+	failedTest string
+	knownFlaky bool
 }
 
 // An outcome is what one run with the mutant has shown.
@@ -112,29 +116,29 @@ const (
 
 // Try tries the tests on m. It calls Done at once, unless m is caught: a kill
 // becomes final in [Judge.Confirm]. An error means that m has no verdict.
-func (j *Judge) Try(ctx context.Context, run runner.Func, m *Mutant, hints []Hint) (Attempt, error) {
+func (j *Judge) Try(ctx context.Context, run runner.Func, m *Mutant, hints []Hint) (Feedback, error) {
 	a := &attempt{Judge: j, ctx: ctx, run: run, mutant: m, passed: map[*Suite][][]int{}}
 	var err error
 	switch {
 	case m.Custom != nil:
-		err = a.byCustomCommands()
+		err = namedAttempt{a}.byCustomCommands()
 	case m.Named != nil && len(m.Named.KilledBy) > 0:
-		err = a.byNamedTests(hints)
+		err = namedAttempt{a}.byNamedTests(hints)
 	default:
 		err = a.bySuites(hints)
 	}
 	if failure, ok := errors.AsType[*noVerdictError](err); ok {
 		a.verdict, a.caught = failure.Verdict, nil
 	} else if err != nil {
-		return a.Attempt, err
+		return a.Feedback, err
 	}
 	if a.caught != nil {
-		j.health.noteKill(a.caught.suite, m, a.verdict)
+		j.health.noteKill(a.caught.suite, m, a.failedTest, a.knownFlaky)
 		j.controls.hold(a.caught, unconfirmed{m, a.finding()})
 	} else {
 		j.finish(m, a.finding())
 	}
-	return a.Attempt, nil
+	return a.Feedback, nil
 }
 
 // bySuites tries the hints, and then the required runs that are left.
@@ -165,6 +169,11 @@ func (a *attempt) bySuites(hints []Hint) error {
 	})
 	for _, s := range suites {
 		if result, err := a.require(s, needs[s]); result == killed || err != nil {
+			return err
+		}
+	}
+	for _, s := range suites {
+		if result, err := a.rerun(s, needs[s]); result == killed || err != nil {
 			return err
 		}
 	}
@@ -202,20 +211,25 @@ func (a *attempt) selection(s *Suite, tests []int) runner.Spec {
 	return spec
 }
 
-// tryWoven runs tests on the woven build with the mutant switched on.
-func (a *attempt) tryWoven(s *Suite, tests []int) (outcome, error) {
+// wovenSelection is selection for the woven build.
+func (a *attempt) wovenSelection(s *Suite, tests []int) runner.Spec {
 	spec := a.selection(s, tests)
 	spec.Woven, spec.SourceOnDisk = true, s.Reads(a.mutant)
-	result, err := a.try(a.controls.of(s, tests, spec))
+	return spec
+}
+
+// tryWoven runs tests on the woven build with the mutant switched on.
+func (a *attempt) tryWoven(s *Suite, tests []int) (outcome, error) {
+	result, err := a.runWithMutant(a.controls.of(s, tests, a.wovenSelection(s, tests)))
 	if result == passed {
 		a.passed[s] = append(a.passed[s], tests)
 	}
 	return result, err
 }
 
-// try makes the run of c with the mutant, provided that it passes without.
-func (a *attempt) try(c *control) (outcome, error) {
-	usable, err := a.usable(a.ctx, a.run, c)
+// runWithMutant makes the run of c with the mutant, provided that it passes without.
+func (a *attempt) runWithMutant(c *control) (outcome, error) {
+	usable, err := a.passesUnmutated(a.ctx, a.run, c)
 	switch {
 	case err != nil:
 		return inconclusive, err

@@ -19,12 +19,15 @@ type Custom struct {
 	ForTest func(name string) []runner.Spec
 }
 
+// A namedAttempt is an attempt on a mutant whose entry in mutants.toml says how to judge it.
+type namedAttempt struct{ *attempt }
+
 // byNamedTests judges a mutant that has killed_by. The user has named those tests,
 // so a failure of one of them counts without a full run. That spares a slow suite.
-func (a *attempt) byNamedTests(hints []Hint) error {
+func (a namedAttempt) byNamedTests(hints []Hint) error {
 	named, caught, err := a.askKillers(func(name string) (controls []*control) {
 		for _, s := range a.mutant.Suites {
-			tests := s.Named(name)
+			tests := s.TestsNamed(name)
 			if len(tests) == 0 {
 				continue
 			}
@@ -50,12 +53,12 @@ func (a *attempt) byNamedTests(hints []Hint) error {
 }
 
 // byCustomCommands judges a mutant by its command or its configured suites.
-func (a *attempt) byCustomCommands() error {
+func (a namedAttempt) byCustomCommands() error {
 	m := a.mutant
 	a.verdict = mutant.Verdict{Status: mutant.Survived, Reason: passesReason}
 	for _, spec := range m.Custom.Commands {
 		c := a.controls.of(nil, nil, spec)
-		usable, err := a.usable(a.ctx, a.run, c)
+		usable, err := a.passesUnmutated(a.ctx, a.run, c)
 		if err != nil {
 			return fmt.Errorf("the judge of %s: %w", m.ID, err)
 		}
@@ -63,7 +66,7 @@ func (a *attempt) byCustomCommands() error {
 			command := strings.Join(spec.Command.Args, " ")
 			return fmt.Errorf("the judge of %s, %q, fails without a mutant%s", m.ID, command, c.first.Describe())
 		}
-		result, err := a.try(c)
+		result, err := a.runWithMutant(c)
 		if err != nil {
 			return err
 		}
@@ -84,7 +87,7 @@ func (a *attempt) byCustomCommands() error {
 // askKillers runs each test of killed_by in its own process, so that a panic in one
 // test cannot be credited to another. controlsOf returns the ways to run a test.
 // If a test kills the mutant, askKillers also returns the control of that run.
-func (a *attempt) askKillers(controlsOf func(name string) []*control) (mutant.Verdict, *control, error) {
+func (a namedAttempt) askKillers(controlsOf func(name string) []*control) (mutant.Verdict, *control, error) {
 	var (
 		verdict mutant.Verdict
 		caught  *control
@@ -106,7 +109,7 @@ func (a *attempt) askKillers(controlsOf func(name string) []*control) (mutant.Ve
 		top, _, _ := strings.Cut(name, "/")
 		test := a.Locate(top)
 		if s := caught.suite; s != nil {
-			test = s.Tests[s.Named(name)[0]]
+			test = s.Tests[s.TestsNamed(name)[0]]
 		}
 		test.Name = name
 		killers = append(killers, test)
@@ -123,14 +126,14 @@ type answer struct {
 }
 
 // askKiller tries the named test in the first usable control of each suite.
-func (a *attempt) askKiller(name string, controls []*control) (answer, error) {
+func (a namedAttempt) askKiller(name string, controls []*control) (answer, error) {
 	problem := "does not exist in the packages that were tested"
 	asked := map[*Suite]bool{}
 	for _, c := range controls {
 		if c.suite != nil && asked[c.suite] {
 			continue
 		}
-		usable, err := a.usable(a.ctx, a.run, c)
+		usable, err := a.passesUnmutated(a.ctx, a.run, c)
 		if err != nil {
 			return answer{}, err
 		}
@@ -165,7 +168,7 @@ func (a *attempt) askKiller(name string, controls []*control) (answer, error) {
 // repeatsAsInGoTest reports whether the failure of a verbose run of a killed_by test
 // repeats in a run that is closer to go test's. That run is not verbose, and it has
 // the earlier tests that set the package-level variables which the test uses.
-func (a *attempt) repeatsAsInGoTest(verbose *control, first *runner.Result) (bool, error) {
+func (a namedAttempt) repeatsAsInGoTest(verbose *control, first *runner.Result) (bool, error) {
 	s, tests, spec := verbose.suite, verbose.tests, verbose.spec
 	spec.Verbose = false
 	if s != nil && s.CanSelect() {
@@ -175,7 +178,7 @@ func (a *attempt) repeatsAsInGoTest(verbose *control, first *runner.Result) (boo
 		}
 	}
 	c := a.controls.of(s, tests, spec)
-	if usable, err := a.usable(a.ctx, a.run, c); !usable {
+	if usable, err := a.passesUnmutated(a.ctx, a.run, c); !usable {
 		return false, err
 	}
 	last, err := a.failsAgain(c, first, a.repeats(c, first))

@@ -101,7 +101,36 @@ func (a *attempt) require(s *Suite, need Need) (outcome, error) {
 			return result, err
 		}
 	}
-	return a.try(a.controls.of(s, s.Enabled, a.selection(s, s.Enabled)))
+	return a.runWithMutant(a.controls.of(s, s.Enabled, a.selection(s, s.Enabled)))
+}
+
+// maxReruns limits the number of times that a survivor runs again in a suite.
+const maxReruns = 12
+
+// rerun runs the covering tests of a survivor again, for as long as [Mutant.Rerun] allows.
+func (a *attempt) rerun(s *Suite, need Need) (outcome, error) {
+	m := a.mutant
+	if m.Rerun == 0 || a.verdict.Flaky || need == Nothing || s.Reach(m) < weave.Reached {
+		return passed, nil
+	}
+	tests, spec := s.Enabled, a.selection(s, s.Enabled)
+	if need != FullPlain {
+		tests = s.Switchable(s.Enabled)
+		if covering := s.Covering(m, weave.Reached); s.CanSelect() && len(covering) > 0 {
+			tests = s.Switchable(s.WithSetup(covering))
+		}
+		spec = a.wovenSelection(s, tests)
+	}
+	c := a.controls.of(s, tests, spec)
+	if ok, err := a.passesUnmutated(a.ctx, a.run, c); !ok {
+		return passed, err
+	}
+	for range min(m.Rerun/max(c.first.Cost(), 1), maxReruns) {
+		if result, err := a.runWithMutant(c); result != passed || a.verdict.Flaky || err != nil {
+			return result, err
+		}
+	}
+	return passed, nil
 }
 
 // hasPassed reports whether one woven run with the mutant has passed all the tests.

@@ -13,13 +13,13 @@ import (
 	"github.com/redhanded-go/redhanded/mutants/mutant"
 )
 
-// reachOnly makes one test reach the mutant, and no other.
-func (f *fake) reachOnly(test int, reach weave.Reach) {
+// reachInTest1 makes test 1 reach the mutant, and no other.
+func (f *fake) reachInTest1(reach weave.Reach) {
 	for i := range f.suite.Trace.Tests {
 		f.suite.Trace.Tests[i].Coverage = nil
 	}
 	f.suite.Trace.Coverage = weave.Coverage{0: reach}
-	f.suite.Trace.Tests[test].Coverage = f.suite.Trace.Coverage
+	f.suite.Trace.Tests[1].Coverage = f.suite.Trace.Coverage
 }
 
 // makeSetup makes the first test change something that the second uses.
@@ -38,8 +38,8 @@ func TestWhatASurvivorMustPass(t *testing.T) {
 		built  bool
 	}{
 		"its covering test":         {func(*fake) {}, []int{1}, false},
-		"not reached":               {func(f *fake) { f.reachOnly(1, weave.Unreached) }, nil, false},
-		"never differs":             {func(f *fake) { f.reachOnly(1, weave.Same) }, nil, false},
+		"not reached":               {func(f *fake) { f.reachInTest1(weave.Unreached) }, nil, false},
+		"never differs":             {func(f *fake) { f.reachInTest1(weave.Same) }, nil, false},
 		"the group of that test":    {func(f *fake) { f.deps.Groups = [][]int{{0, 1}, {2}} }, []int{0, 1}, false},
 		"tests after an opaque one": {func(f *fake) { f.deps.Opaque = []int{1} }, []int{1, 2}, false},
 		"an earlier opaque test":    {func(f *fake) { f.deps.Opaque = []int{0} }, all, false},
@@ -50,13 +50,13 @@ func TestWhatASurvivorMustPass(t *testing.T) {
 		"a mutant from a rule":      {func(f *fake) { f.mutant.KeepsAccesses = false }, all, false},
 		"tests cannot be selected":  {func(f *fake) { f.suite.Selectable = false }, all, false},
 		"its source is read": {func(f *fake) {
-			f.reachOnly(1, weave.Unreached)
+			f.reachInTest1(weave.Unreached)
 			f.suite.Opened = map[string]bool{"a.go": true}
 		}, all, false},
 		"not switched":              {func(f *fake) { f.mutant.Switched = false }, all, true},
-		"not switched nor reached":  {func(f *fake) { f.reachOnly(1, weave.Unreached); f.mutant.Switched = false }, nil, false},
-		"not traced":                {func(f *fake) { f.reachOnly(1, weave.Unreached); f.mutant.Traced = false }, all, true},
-		"named":                     {func(f *fake) { f.reachOnly(1, weave.Unreached); f.mutant.Named = &mutant.Named{} }, all, true},
+		"not switched nor reached":  {func(f *fake) { f.reachInTest1(weave.Unreached); f.mutant.Switched = false }, nil, false},
+		"not traced":                {func(f *fake) { f.reachInTest1(weave.Unreached); f.mutant.Traced = false }, all, true},
+		"named":                     {func(f *fake) { f.reachInTest1(weave.Unreached); f.mutant.Named = &mutant.Named{} }, all, true},
 		"its test fails woven":      {func(f *fake) { f.suite.FailsWoven = []int{1} }, all, true},
 		"another test fails woven":  {func(f *fake) { f.suite.FailsWoven = []int{0} }, []int{1}, false},
 		"its setup fails woven":     {func(f *fake) { f.suite.FailsWoven = []int{0}; f.makeSetup(0, 1) }, all, true},
@@ -64,7 +64,7 @@ func TestWhatASurvivorMustPass(t *testing.T) {
 		"an incomplete trace":       {func(f *fake) { f.suite.FailsWoven, f.suite.TraceComplete = []int{0}, false }, all, true},
 	} {
 		f := newFake(t, 3)
-		f.reachOnly(1, weave.Differed)
+		f.reachInTest1(weave.Differed)
 		c.change(f)
 		assert.True(t, f.judge().Status.Missed(), name)
 		var tests []int
@@ -105,7 +105,7 @@ func TestWhenAFailureInAPartCounts(t *testing.T) {
 		"a setup test that fails woven":      {func(f *fake) { f.suite.FailsWoven = []int{0}; f.makeSetup(0, 1) }, false},
 	} {
 		f := newFake(t, 3)
-		f.reachOnly(1, weave.Differed)
+		f.reachInTest1(weave.Differed)
 		f.respond = func(req runner.Request, tests []int) *runner.Result {
 			if req.Mutant != nil && len(tests) < 3 {
 				return failing(1)

@@ -36,7 +36,7 @@ func failedTests(s *Suite, failed *runner.Result) []int {
 		return nil
 	}
 	for _, name := range failed.Failures {
-		if tests := s.Named(name); len(tests) > 0 {
+		if tests := s.TestsNamed(name); len(tests) > 0 {
 			return tests
 		}
 	}

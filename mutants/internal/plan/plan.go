@@ -35,15 +35,6 @@ func (c Costs) of(tests []int) time.Duration {
 	return total
 }
 
-// Advice is what is known about one mutant from outside this run.
-type Advice struct {
-	// LastKiller is a test that killed the mutant in an earlier run, or the zero Test.
-	LastKiller mutant.Test
-	// Retry is how much time to spend on running a survivor's covering tests again.
-	// That finds mutants that are killed only sometimes.
-	Retry time.Duration
-}
-
 // A Planner makes hints, and learns from how they turn out. It is safe for concurrent use.
 type Planner struct {
 	suites map[*judge.Suite]func() *suite
@@ -85,13 +76,10 @@ const (
 	even     = 0.5
 )
 
-// maxRetries bounds the number of runs that [Advice.Retry] adds in a suite.
-const maxRetries = 12
-
 // Hints returns hints for m. Those that promise a kill in the least time come first.
-func (p *Planner) Hints(m *judge.Mutant, advice Advice) []judge.Hint {
+// lastKiller is a test that killed m in an earlier run, or the zero Test.
+func (p *Planner) Hints(m *judge.Mutant, lastKiller mutant.Test) []judge.Hint {
 	var ranked []rankedHint
-	var retries []judge.Hint
 	for _, facts := range m.Suites {
 		if facts.Need(m) == judge.Nothing {
 			continue
@@ -99,24 +87,23 @@ func (p *Planner) Hints(m *judge.Mutant, advice Advice) []judge.Hint {
 		s := p.suites[facts]()
 		candidates := s.candidates(m)
 		for i := range candidates {
-			p.rank(&candidates[i], m, advice.LastKiller)
+			p.rank(&candidates[i], m, lastKiller)
 		}
 		sortByPromise(candidates)
 		ranked = append(ranked, affordable(candidates)...)
-		retries = append(retries, s.retries(m, advice.Retry)...)
 	}
 	sortByPromise(ranked)
 	var hints []judge.Hint
 	for _, r := range ranked {
 		hints = append(hints, r.Hint)
 	}
-	return append(hints, retries...)
+	return hints
 }
 
 // rank adjusts the chance of a hint by what is known about its tests.
 func (p *Planner) rank(r *rankedHint, m *judge.Mutant, lastKiller mutant.Test) {
 	s := r.Suite
-	if s.Package == lastKiller.Package && slices.ContainsFunc(s.Named(lastKiller.Name), func(test int) bool {
+	if s.Package == lastKiller.Package && slices.ContainsFunc(s.TestsNamed(lastKiller.Name), func(test int) bool {
 		return slices.Contains(r.Tests, test)
 	}) {
 		r.chance = 10 // no other hint is as good, unless it is far cheaper
@@ -166,19 +153,19 @@ func affordable(hints []rankedHint) []rankedHint {
 }
 
 // Learn records how the hints for m turned out.
-func (p *Planner) Learn(m *judge.Mutant, hints []judge.Hint, attempt judge.Attempt) {
+func (p *Planner) Learn(m *judge.Mutant, hints []judge.Hint, feedback judge.Feedback) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	tried := map[countKey]bool{}
-	for _, hint := range hints[:attempt.Hints] {
+	for _, hint := range hints[:feedback.Hints] {
 		for _, test := range hint.Tests {
 			if hint.Suite.Trace.Tests != nil && hint.Suite.Trace.Tests[test].Coverage[m.Index] >= weave.Reached {
 				tried[countKey{hint.Suite, test, m.Dir(), m.Func}] = false
 			}
 		}
 	}
-	for _, test := range attempt.Killer.Tests {
-		tried[countKey{attempt.Killer.Suite, test, m.Dir(), m.Func}] = true
+	for _, test := range feedback.Killer.Tests {
+		tried[countKey{feedback.Killer.Suite, test, m.Dir(), m.Func}] = true
 	}
 	for key, killed := range tried {
 		count := p.counts[key]

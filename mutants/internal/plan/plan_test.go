@@ -54,32 +54,31 @@ func testsOf(hints []judge.Hint) (tests [][]int) {
 
 func TestHints(t *testing.T) {
 	for name, c := range map[string]struct {
-		shared bool
-		costs  []int
-		advice Advice
-		want   [][]int
+		shared     bool
+		costs      []int
+		lastKiller mutant.Test
+		want       [][]int
 	}{
-		"a quick suite runs whole":          {true, []int{1, 2, 3}, Advice{}, [][]int{{0, 1, 2}}},
-		"quick tests go first, together":    {true, []int{900, 1, 2}, Advice{}, [][]int{{1, 2}, {0, 1, 2}}},
-		"cheaper tests go first":            {true, []int{900, 100, 50}, Advice{}, [][]int{{2}, {1}, {0, 1, 2}}},
-		"unlikely hints cost at most half":  {true, []int{100, 100, 100, 100, 100}, Advice{}, [][]int{{0}, {1}, {0, 1, 2, 3, 4}}},
-		"separate groups need no full run":  {false, []int{900, 100, 1}, Advice{}, [][]int{{2}, {1}, {0}}},
-		"the last killer goes first":        {false, []int{300, 100}, Advice{LastKiller: mutant.Test{Package: "p", Name: "Test0"}}, [][]int{{0}, {1}}},
-		"a retry repeats within its budget": {true, []int{7}, Advice{Retry: 25 * time.Millisecond}, [][]int{{0}, {0}, {0}}},
+		"a quick suite runs whole":         {true, []int{1, 2, 3}, mutant.Test{}, [][]int{{0, 1, 2}}},
+		"quick tests go first, together":   {true, []int{900, 1, 2}, mutant.Test{}, [][]int{{1, 2}, {0, 1, 2}}},
+		"cheaper tests go first":           {true, []int{900, 100, 50}, mutant.Test{}, [][]int{{2}, {1}, {0, 1, 2}}},
+		"unlikely hints cost at most half": {true, []int{100, 100, 100, 100, 100}, mutant.Test{}, [][]int{{0}, {1}, {0, 1, 2, 3, 4}}},
+		"separate groups need no full run": {false, []int{900, 100, 1}, mutant.Test{}, [][]int{{2}, {1}, {0}}},
+		"the last killer goes first":       {false, []int{300, 100}, mutant.Test{Package: "p", Name: "Test0"}, [][]int{{0}, {1}}},
 	} {
 		p, m := fixture(c.shared, c.costs...)
-		assert.Equal(t, c.want, testsOf(p.Hints(m, c.advice)), name)
+		assert.Equal(t, c.want, testsOf(p.Hints(m, c.lastKiller)), name)
 	}
 }
 
 func TestATestThatHasKilledInTheFunctionMovesUp(t *testing.T) {
 	p, m := fixture(false, 100, 150)
-	hints := p.Hints(m, Advice{})
+	hints := p.Hints(m, mutant.Test{})
 	assert.Equal(t, [][]int{{0}, {1}}, testsOf(hints))
-	p.Learn(m, hints, judge.Attempt{Hints: 2, Killer: hints[1]})
-	assert.Equal(t, [][]int{{1}, {0}}, testsOf(p.Hints(m, Advice{})))
+	p.Learn(m, hints, judge.Feedback{Hints: 2, Killer: hints[1]})
+	assert.Equal(t, [][]int{{1}, {0}}, testsOf(p.Hints(m, mutant.Test{})))
 	m.Func = "Other"
-	assert.Equal(t, [][]int{{0}, {1}}, testsOf(p.Hints(m, Advice{})))
+	assert.Equal(t, [][]int{{0}, {1}}, testsOf(p.Hints(m, mutant.Test{})))
 }
 
 func TestMutantsThatNeedABuildGoFirstUnlessTimeIsLimited(t *testing.T) {

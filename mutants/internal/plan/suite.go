@@ -122,16 +122,3 @@ func (s *suite) candidates(m *judge.Mutant) []rankedHint {
 	}
 	return byGroup
 }
-
-// retries returns hints that run the covering tests of m again, for at most the given time.
-func (s *suite) retries(m *judge.Mutant, budget time.Duration) []judge.Hint {
-	if budget == 0 || !m.Switched || s.Reach(m) < weave.Reached {
-		return nil
-	}
-	tests := s.all
-	if len(s.quick) < len(s.all) {
-		tests = s.WithSetup(s.Covering(m, weave.Reached))
-	}
-	count := min(int(budget/max(s.costs.of(tests), 1)), maxRetries)
-	return slices.Repeat([]judge.Hint{{Suite: s.Suite, Tests: tests}}, count)
-}

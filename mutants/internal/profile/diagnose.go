@@ -73,7 +73,7 @@ func (p *Profiler) findFailsWoven(
 	for range 3 {
 		before := len(s.FailsWoven)
 		for _, name := range failed.Failures {
-			s.FailsWoven = append(s.FailsWoven, s.Named(name)...)
+			s.FailsWoven = append(s.FailsWoven, s.TestsNamed(name)...)
 		}
 		slices.Sort(s.FailsWoven)
 		s.FailsWoven = slices.Compact(s.FailsWoven)

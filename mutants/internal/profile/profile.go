@@ -83,7 +83,8 @@ func (p *Profiler) newSuite(suite *effects.Suite) *judge.Suite {
 		Serial:       p.Serial(suite.Suite),
 	}
 	for i, test := range suite.Tests {
-		if !slices.ContainsFunc(p.Skip, func(t mutant.Test) bool { return t.Package == test.Package && t.Name == test.Name }) {
+		isTest := func(t mutant.Test) bool { return t.Package == test.Package && t.Name == test.Name }
+		if !slices.ContainsFunc(p.Skip, isTest) {
 			s.Enabled = append(s.Enabled, i)
 		}
 	}
@@ -152,7 +153,8 @@ func (p *Profiler) checkConcurrent(ctx context.Context, s *judge.Suite) error {
 		reached = reached || p.Generated(index)
 	}
 	quick := s.Baseline.Wall < 50*time.Millisecond
-	if !p.Concurrent || s.Serial || len(s.Baseline.Written) == 0 && !(reached && (s.SharesOutside || quick)) {
+	worthwhile := len(s.Baseline.Written) > 0 || reached && (s.SharesOutside || quick)
+	if !p.Concurrent || s.Serial || !worthwhile {
 		return nil
 	}
 	req := p.request(s, s.Switchable(s.Enabled))

@@ -14,7 +14,7 @@ import (
 
 // skipAssertions makes each if statement that fails a test false in the mode
 // [SkipAssertions]. A test that passes on the plain source takes none of them there.
-func (f *file) skipAssertions() {
+func (f instrumenter) skipAssertions() {
 	ast.PreorderStack(f.Syntax, nil, func(n ast.Node, parents []ast.Node) bool {
 		if check, ok := n.(*ast.IfStmt); ok && slices.ContainsFunc(check.Body.List, f.fails) && !f.avoids(check.Cond) {
 			f.falsify(check.Cond, len(parents)+2)
@@ -25,7 +25,7 @@ func (f *file) skipAssertions() {
 
 // falsify makes e false in that mode. It treats the operands of || one by one, so
 // that all of them are still evaluated.
-func (f *file) falsify(e ast.Expr, pathLength int) {
+func (f instrumenter) falsify(e ast.Expr, pathLength int) {
 	switch e := e.(type) {
 	case *ast.ParenExpr:
 		f.falsify(e.X, pathLength+1)
@@ -43,7 +43,7 @@ func (f *file) falsify(e ast.Expr, pathLength int) {
 }
 
 // fails reports whether stmt is a call that fails a test.
-func (f *file) fails(stmt ast.Stmt) bool {
+func (f instrumenter) fails(stmt ast.Stmt) bool {
 	expr, ok := stmt.(*ast.ExprStmt)
 	if !ok {
 		return false

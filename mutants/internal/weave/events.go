@@ -98,9 +98,9 @@ func (d *decoder) decode(kind, a, b, c uint32) {
 		d.OverSteps = true
 		d.Endless = d.testIndex(a - 1)
 	case rt.Reached:
-		d.reach(a, 1)
+		d.reach(a, 1, c)
 	case rt.Differed:
-		d.reach(a, 1<<b)
+		d.reach(a, 1<<b, c)
 	case rt.Entered:
 		d.enter(d.test(a, b))
 	case rt.Left:
@@ -139,16 +139,17 @@ func (d *decoder) test(test, pid uint32) *TestTrace {
 }
 
 // reach handles the first time that a process saw something at a switch point.
-// This is the only news that a child process sends, so it counts for the test
-// that is running. If several are running, it can belong to any of them.
-func (d *decoder) reach(point uint32, seen uint64) {
+// That is all that a child process reports, so it counts for every running test.
+func (d *decoder) reach(point uint32, seen uint64, pid uint32) {
 	p := d.woven.points[point]
 	p.addTo(d.Coverage, seen)
-	switch len(d.running) {
-	case 0:
+	switch {
+	case len(d.running) == 0:
 		p.addTo(d.Setup, seen)
-	case 1:
-		p.addTo(d.running[0].Coverage, seen)
+	case pid != d.pid: // otherwise the test reports it when it ends
+		for _, t := range d.running {
+			p.addTo(t.Coverage, seen)
+		}
 	}
 }
 

@@ -26,6 +26,7 @@ func Parallel(n int) bool { return n > 0 }
 func Subtest(n int) bool  { return n > 0 }
 func Served(n int) bool   { return n > 0 }
 func Shown(n int) bool    { return n > 0 }
+func Child(n int) bool    { return n > 0 }
 
 func Branch(p *int) {
 	if *p > 0 {
@@ -35,7 +36,11 @@ func Branch(p *int) {
 -- a_test.go --
 package a
 
-import "testing"
+import (
+	"os"
+	"os/exec"
+	"testing"
+)
 
 var state int
 
@@ -60,6 +65,16 @@ func TestArgument(*testing.T) { Shared(state + 1) }
 func TestBranch(*testing.T)   { Branch(&state) }
 func TestServer(*testing.T)   { requests <- 1; <-replies }
 func TestCaller(t *testing.T) { TestServer(t) }
+
+func TestChild(t *testing.T) {
+	if os.Getenv("CHILD") != "" {
+		Child(1)
+		return
+	}
+	cmd := exec.Command(os.Args[0], "-test.run=TestChild")
+	cmd.Env = []string{"CHILD=1"}
+	cmd.Run()
+}
 
 func ExampleShown() {
 	Shown(1)
@@ -86,12 +101,13 @@ func ExampleShown() {
 		}
 		return reach
 	}
-	const parallel, set, argument, branch, server, caller, example = 0, 1, 2, 3, 4, 5, 6
+	const parallel, set, argument, branch, server, caller, child, example = 0, 1, 2, 3, 4, 5, 6, 7
 
 	full := trace()
 	assert.Equal(t, map[string]Reach{"Init": Same}, byFunc(full.Setup))
 	for test, want := range []map[string]Reach{
-		parallel: {"Parallel": Same, "Subtest": Same},
+		parallel: {"Parallel": Same, "Subtest": Same, "Child": Same, "Init": Same}, // a child process may belong to any running test
+		child:    {"Child": Same, "Init": Same},
 		set:      {"Shared": Differed},
 		argument: {"Shared": Same},
 		branch:   {"Branch": Same},

@@ -13,10 +13,13 @@ import (
 	"github.com/redhanded-go/redhanded/mutants/internal/syntax"
 )
 
+// An instrumenter inserts into a file the code that observes a run.
+type instrumenter struct{ *file }
+
 // instrument inserts step counters and fingerprint notes. Each loop, goto and
 // function gets a step counter, which ends an endless mutant. Each branch and
 // each argument gets a note; see [TestTrace.Fingerprint].
-func (f *file) instrument() {
+func (f instrumenter) instrument() {
 	if !f.weavable() {
 		return
 	}
@@ -32,13 +35,12 @@ func (f *file) instrument() {
 	}
 }
 
-func (f *file) instrumentNode(n ast.Node, parents []ast.Node, leaf bool) {
+func (f instrumenter) instrumentNode(n ast.Node, parents []ast.Node, leaf bool) {
 	switch n := n.(type) {
 	case *ast.BlockStmt:
 		switch parent := parents[len(parents)-1].(type) {
 		case *ast.ForStmt:
-			_, counts := parent.Post.(*ast.IncDecStmt)
-			f.insert(n.Lbrace+1, f.step(!counts || parent.Cond == nil)+f.notes(nil))
+			f.insert(n.Lbrace+1, f.step(!isCountingLoop(parent))+f.notes(nil))
 		case *ast.RangeStmt:
 			f.insert(n.Lbrace+1, f.step(false)+f.notes(nil))
 		case *ast.FuncLit:
@@ -65,6 +67,23 @@ func (f *file) instrumentNode(n ast.Node, parents []ast.Node, leaf bool) {
 	}
 }
 
+// isCountingLoop reports whether only the header of a loop changes its variable, by one.
+func isCountingLoop(loop *ast.ForStmt) bool {
+	post, ok := loop.Post.(*ast.IncDecStmt)
+	if !ok || loop.Cond == nil {
+		return false
+	}
+	isVariable := func(e ast.Expr) bool { return types.ExprString(e) == types.ExprString(post.X) }
+	for n := range ast.Preorder(loop.Body) {
+		assign, _ := n.(*ast.AssignStmt)
+		incDec, _ := n.(*ast.IncDecStmt)
+		if assign != nil && slices.ContainsFunc(assign.Lhs, isVariable) || incDec != nil && isVariable(incDec.X) {
+			return false
+		}
+	}
+	return true
+}
+
 // insert inserts statements at the start of a block.
 func (f *file) insert(at token.Pos, statements string) {
 	if !f.avoids(&ast.Ident{NamePos: at}) {
@@ -73,7 +92,7 @@ func (f *file) insert(at token.Pos, statements string) {
 }
 
 // step returns a statement that counts a step on a new counter.
-func (f *file) step(openEnded bool) string {
+func (f instrumenter) step(openEnded bool) string {
 	flag := "0 != 0" // the user may have shadowed true and false
 	if openEnded {
 		flag = "0 == 0"
@@ -84,7 +103,7 @@ func (f *file) step(openEnded bool) string {
 
 // notes returns a statement that notes a new place, and the values of those
 // parameters that are numbers or strings.
-func (f *file) notes(params []*ast.Field) string {
+func (f instrumenter) notes(params []*ast.Field) string {
 	rt := f.woven.name
 	var calls string
 	note := func(format, value string) {
@@ -109,7 +128,7 @@ func (f *file) notes(params []*ast.Field) string {
 }
 
 // hasPointIn reports whether a function contains a switch point.
-func (f *file) hasPointIn(fn *ast.FuncDecl) bool {
+func (f instrumenter) hasPointIn(fn *ast.FuncDecl) bool {
 	for n := range ast.Preorder(fn) {
 		for form := range pick + 1 {
 			if f.points[pointKey{n, form}] != nil {
@@ -136,7 +155,8 @@ func (w *Woven) markTests(suite *load.Suite) {
 		w.tests++
 		// A cleanup runs after parallel subtests, and a deferred call does not.
 		statement := "defer " + enter + "();"
-		if params := fn.Type.Params.List; len(params) > 0 && len(params[0].Names) > 0 && params[0].Names[0].Name != "_" {
+		params := fn.Type.Params.List
+		if len(params) > 0 && len(params[0].Names) > 0 && params[0].Names[0].Name != "_" {
 			statement = params[0].Names[0].Name + ".Cleanup(" + enter + ");"
 		}
 		if fn.Body == nil {

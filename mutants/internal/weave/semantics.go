@@ -103,7 +103,7 @@ func (f *file) escaped(decl ast.Node) map[types.Object]bool {
 }
 
 // recovers reports whether n calls recover, which stops working inside a closure.
-func (f *file) recovers(n ast.Node) bool {
+func recovers(n ast.Node) bool {
 	for inner := range ast.Preorder(n) {
 		if id, ok := inner.(*ast.Ident); ok && id.Name == "recover" {
 			return true

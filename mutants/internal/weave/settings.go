@@ -3,6 +3,8 @@ package weave
 import (
 	"cmp"
 	"fmt"
+	"go/ast"
+	"slices"
 	"time"
 
 	"github.com/redhanded-go/redhanded/mutants/internal/weave/rt"
@@ -33,17 +35,22 @@ const (
 )
 
 // Settings returns the settings for a run without a mutant.
-func (m Mode) Settings() Settings { return fmt.Appendf(nil, "%d 0 0 0 0 ", rt.Counting+m) }
+func (m Mode) Settings() Settings { return fmt.Appendf(nil, "%d 0 0 0 0 0 ", rt.Counting+m) }
 
-// A Budget says when a mutant counts as endless. It must first take stepFactor
-// times the Steps in one loop or function, and then use up both CPU and Elapsed.
+// A Budget says when a mutant counts as endless. It must first take stepFactor times
+// the Steps in one loop or function, and then use up both Elapsed and some CPU time.
+// The more the run looks endless, the less CPU time it gets.
 type Budget struct {
 	// Steps come from the same run without the mutant.
-	Steps        Steps
-	CPU, Elapsed time.Duration
-	// EarlyCPU replaces CPU if the steps are those of a loop with no visible end,
-	// and it has run 100 times as often as it may. Zero means the same as CPU.
-	EarlyCPU time.Duration
+	Steps   Steps
+	Elapsed time.Duration
+	// CPU applies to deep recursion, to a mutant in the header of a loop, and to an
+	// open-ended loop: one that neither ranges nor counts.
+	CPU time.Duration
+	// EarlyCPU applies once an open-ended loop has run 100 times as often as it may.
+	// LateCPU applies to all other runs, which may be finite and only slow, as when a
+	// mutant drops a cache. For either, zero means the same as CPU.
+	EarlyCPU, LateCPU time.Duration
 }
 
 const stepFactor = 3
@@ -51,8 +58,12 @@ const stepFactor = 3
 // Switch returns the settings that turn on a mutant.
 func (w *Woven) Switch(mutant int, b Budget) Settings {
 	variants := w.variants[mutant]
-	s := fmt.Appendf(nil, "%d %d %d %d %d ", rt.Switching,
-		b.CPU.Microseconds(), cmp.Or(b.EarlyCPU, b.CPU).Microseconds(), b.Elapsed.Microseconds(), len(variants))
+	early, late := cmp.Or(b.EarlyCPU, b.CPU), cmp.Or(b.LateCPU, b.CPU)
+	if slices.ContainsFunc(variants, (*variant).inLoopHeader) {
+		late = b.CPU
+	}
+	s := fmt.Appendf(nil, "%d %d %d %d %d %d ", rt.Switching,
+		early.Microseconds(), b.CPU.Microseconds(), late.Microseconds(), b.Elapsed.Microseconds(), len(variants))
 	for _, v := range variants {
 		s = fmt.Appendf(s, "%d %d ", v.point.index, v.number)
 	}
@@ -60,4 +71,12 @@ func (w *Woven) Switch(mutant int, b Budget) Settings {
 		s = fmt.Appendf(s, "%d %d ", counter, stepFactor*steps)
 	}
 	return s
+}
+
+// inLoopHeader reports whether the variant changes the header of a for statement.
+func (v *variant) inLoopHeader() bool {
+	return slices.ContainsFunc(v.point.path, func(n ast.Node) bool {
+		loop, ok := n.(*ast.ForStmt)
+		return ok && v.point.node().Pos() < loop.Body.Pos()
+	})
 }

@@ -65,7 +65,8 @@ again:
 	on = Literal()
 	literal(0)
 
-	for i, on := 0, Million(); on && i < 1e6; i++ {
+	on = Million()
+	for i := 0; on && i < 1e6; i++ {
 	}
 	turns := 100_000
 	if Twice() {
@@ -82,10 +83,12 @@ again:
 	}
 	assert.Equal(t, map[string]bool{"For": true, "Range": true, "Goto": true, "Call": true, "Literal": true, "Million": true, "Twice": false}, ended)
 
-	// Only a loop with no visible end is stopped early.
+	// Only a loop with no visible end is stopped before the late limit.
 	for i, m := range s.mutants {
 		if openEnded := m.Func == "For" || m.Func == "Goto"; openEnded || m.Func == "Million" {
-			_, events := s.runWith(s.Switch(i, Budget{Steps: s.trace.Steps, CPU: time.Hour, EarlyCPU: time.Microsecond}))
+			_, events := s.runWith(s.Switch(i, Budget{Steps: s.trace.Steps, CPU: 10 * time.Microsecond, LateCPU: time.Hour}))
+			assert.Equal(t, openEnded, events.OverSteps, m.Func)
+			_, events = s.runWith(s.Switch(i, Budget{Steps: s.trace.Steps, CPU: time.Hour, EarlyCPU: time.Microsecond}))
 			assert.Equal(t, openEnded, events.OverSteps, m.Func)
 		}
 	}

@@ -176,7 +176,7 @@ func (f *file) suitsExpr(p *switchPoint, c generate.Change) bool {
 			t = result
 		}
 		p.typ = f.typeText(t, e.Pos())
-		return c.Fits && p.typ != "" && !f.recovers(e) && f.keepsOrder(p.path, c)
+		return c.Fits && p.typ != "" && !recovers(e) && f.keepsOrder(p.path, c)
 	}
 	return false
 }
@@ -207,9 +207,9 @@ func (f *file) suitsStmt(p *switchPoint, c generate.Change) bool {
 	}
 	switch parent := parent.(type) {
 	case *ast.IfStmt, *ast.ForStmt, *ast.SwitchStmt:
-		return p.form == header && !f.recovers(node)
+		return p.form == header && !recovers(node)
 	case *ast.TypeSwitchStmt:
-		return p.form == header && !f.recovers(node) && parent.Init == node
+		return p.form == header && !recovers(node) && parent.Init == node
 	}
 	return p.form == statement && p.path.InList()
 }

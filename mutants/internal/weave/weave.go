@@ -118,13 +118,13 @@ func (w *Woven) instrument(program *load.Program) {
 		if pkg := p.file.Package; p.form != mark && !p.file.IsTest() && !mutated[pkg] {
 			mutated[pkg] = true
 			for _, source := range pkg.Files {
-				w.file(source).instrument()
+				instrumenter{w.file(source)}.instrument()
 			}
 		}
 	}
 	for _, source := range program.Files {
 		if len(mutated) > 0 && source.IsTest() && effects.FileCountsAllocs(source.Syntax) && w.file(source).weavable() {
-			w.file(source).skipAssertions()
+			instrumenter{w.file(source)}.skipAssertions()
 		}
 	}
 	for _, suite := range program.Suites {

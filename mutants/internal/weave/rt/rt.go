@@ -16,7 +16,7 @@ import "syscall"
 // The modes of a run.
 //
 // The settings file holds decimal numbers, each followed by a space: the mode,
-// the three times of a weave.Budget in microseconds, a count, that many pairs
+// the four times of a weave.Budget in microseconds, a count, that many pairs
 // of a switch point and the variant that it takes, and then pairs of a step
 // counter and its limit.
 const (
@@ -29,8 +29,8 @@ const (
 // The kinds of record in the events file. A record is four little-endian 32-bit
 // numbers: its kind, and the values that are listed here.
 const (
-	Reached   = iota // a switch point
-	Differed         // a switch point, and one of its variants
+	Reached   = iota // a switch point, zero, and the process ID if one of its tests got there
+	Differed         // the same, with a variant in place of zero
 	Stepped          // a step counter, and more StepUnits than it has counted
 	OverSteps        // the test that was running plus one, or zero
 	Entered          // a test, and the process ID
@@ -54,18 +54,18 @@ type (
 
 func init() {
 	settings := readSettings()
-	if len(settings) < 5 {
-		settings = []int64{Switching, 1 << 62, 1 << 62, 0, 0}
+	if len(settings) < 6 {
+		settings = []int64{Switching, 1 << 62, 1 << 62, 1 << 62, 0, 0}
 	}
 	Mode = settings[0]
 	if Mode >= Tracing {
 		traceEverything()
 	}
-	limits := 5 + 2*int(settings[4])
-	for i := 5; i < limits; i += 2 {
+	limits := 6 + 2*int(settings[5])
+	for i := 6; i < limits; i += 2 {
 		State[settings[i]] = int8(settings[i+1])
 	}
-	setLimits(settings[1], settings[2], settings[3], settings[limits:])
+	setLimits(budget{settings[1], settings[2], settings[3], settings[4]}, settings[limits:])
 }
 
 func readSettings() (numbers []int64) {

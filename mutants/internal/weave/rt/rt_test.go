@@ -12,18 +12,18 @@ import (
 )
 
 func TestALongTimeBetweenChecksCountsOnlyInPart(t *testing.T) {
-	Mode, steps.cpuLimit, steps.cpuSpent = Switching, 8_000_000, 0
-	steps.cpuSeen = cpuMicroseconds() - 10*steps.cpuLimit
+	Mode, steps.budget, steps.cpuSpent = Switching, budget{8_000_000, 8_000_000, 8_000_000, 0}, 0
+	steps.cpuSeen = cpuMicroseconds() - 10*steps.cpu
 	checkSteps(0, false) // past the limit, this would end the process
-	assert.Equal(t, steps.cpuLimit/8, steps.cpuSpent)
+	assert.Equal(t, steps.cpu/8, steps.cpuSpent)
 }
 
 func TestCPUTimeAloneEndsNoRun(t *testing.T) {
 	Mode = Switching
-	setLimits(1, 1, 1<<40, nil)
+	setLimits(budget{1, 1, 1, 1 << 40}, nil)
 	steps.cpuSpent = 1000
 	checkSteps(0, false) // if only the CPU time counted, this would end the process
-	assert.Greater(t, steps.cpuSpent, steps.cpuLimit)
+	assert.Greater(t, steps.cpuSpent, steps.cpu)
 }
 
 func TestSettingsAreReadToTheLastByte(t *testing.T) {
@@ -54,7 +54,7 @@ func TestARecordKeepsEveryByte(t *testing.T) {
 func TestTheStepsRecordedAreALittleMoreThanThoseTaken(t *testing.T) {
 	const taken = 100_000
 	Mode = Counting
-	setLimits(0, 0, 0, nil)
+	setLimits(budget{}, nil)
 	numbers := eventsOf(t, func() {
 		for range taken {
 			Step(0, false)

@@ -1,6 +1,9 @@
 package rt
 
-import "syscall"
+import (
+	"runtime"
+	"syscall"
+)
 
 const (
 	// FewSteps is the limit of a step counter for which the settings give none.
@@ -13,6 +16,9 @@ const (
 	farOver = 40
 )
 
+// A budget holds the times of a weave.Budget, in microseconds.
+type budget struct{ earlyCPU, cpu, lateCPU, elapsed int64 }
+
 // steps is the state of the step counters. Its times are in microseconds.
 var steps struct {
 	// left is how many steps each counter may take before its next check, and
@@ -22,17 +28,18 @@ var steps struct {
 	checks [counters]int32
 	// cpuSpent is the CPU time that is charged to counters that are over their
 	// limits, and cpuSeen is the last reading of the CPU time.
-	cpuLimit, cpuSpent, cpuSeen int64
-	// earlyLimit replaces cpuLimit for an open-ended loop that is far over its limit.
-	earlyLimit int64
+	cpuSpent, cpuSeen int64
+	// openEndedOver is set once an open-ended loop is over its limit.
+	openEndedOver bool
+	budget
 	// notBefore is the earliest time at which the process may be ended.
 	notBefore int64
 }
 
 // setLimits applies the limits of the settings file.
-func setLimits(cpu, early, elapsed int64, counterLimits []int64) {
-	steps.cpuLimit, steps.earlyLimit = cpu, early
-	steps.notBefore = microseconds() + elapsed
+func setLimits(b budget, counterLimits []int64) {
+	steps.budget = b
+	steps.notBefore = microseconds() + b.elapsed
 	for i := range steps.left {
 		steps.left[i] = FewSteps
 	}
@@ -72,18 +79,24 @@ func checkSteps(counter int, openEnded bool) {
 	// two checks went on something else, such as a slow test, so it counts only in part.
 	now := cpuMicroseconds()
 	spent := now - steps.cpuSeen
-	if spent > steps.cpuLimit/8 {
-		spent = steps.cpuLimit / 8
+	if spent > steps.cpu/8 {
+		spent = steps.cpu / 8
 	}
 	steps.cpuSpent += spent
 	steps.cpuSeen = now
 	steps.checks[counter]++
-	limit := steps.cpuLimit
-	if openEnded && steps.checks[counter] > farOver {
-		limit = steps.earlyLimit
-	}
-	if steps.cpuSpent > limit && microseconds() > steps.notBefore {
+	steps.openEndedOver = steps.openEndedOver || openEnded
+	endless := steps.cpuSpent > steps.lateCPU ||
+		steps.cpuSpent > steps.cpu && (steps.openEndedOver || inDeepRecursion()) ||
+		steps.cpuSpent > steps.earlyCPU && openEnded && steps.checks[counter] > farOver
+	if endless && microseconds() > steps.notBefore {
 		record(OverSteps, currentTest().number, 0, 0)
 		syscall.Exit(2)
 	}
+}
+
+// inDeepRecursion reports whether the stack has more than 10,000 frames.
+func inDeepRecursion() bool {
+	var frame [1]uintptr
+	return runtime.Callers(10000, frame[:]) > 0
 }

@@ -1,6 +1,9 @@
 package rt
 
-import "sync/atomic"
+import (
+	"sync/atomic"
+	"syscall"
+)
 
 var (
 	// Mode is the mode of the run.
@@ -41,11 +44,12 @@ func traceEverything() {
 //go:noinline
 func Trace(point int, checked uint64, differs func(variant int) bool) int {
 	seen := currentTest().coverage
-	if seen == nil {
+	inTest := seen != nil
+	if !inTest {
 		seen = &recorded
 	}
 	if recorded[point]&1 == 0 {
-		record(Reached, point, 0, 0)
+		record(Reached, point, 0, testProcess(inTest))
 		recorded[point] |= 1
 	}
 	seen[point] |= 1
@@ -59,10 +63,18 @@ func Trace(point int, checked uint64, differs func(variant int) bool) int {
 			continue
 		}
 		if recorded[point]&bit == 0 {
-			record(Differed, point, variant, 0)
+			record(Differed, point, variant, testProcess(inTest))
 			recorded[point] |= bit
 		}
 		seen[point] |= bit
+	}
+	return 0
+}
+
+// testProcess returns the process ID if a test of this process is at work, and otherwise 0.
+func testProcess(inTest bool) int {
+	if inTest {
+		return syscall.Getpid()
 	}
 	return 0
 }
