@@ -67,13 +67,24 @@ func (f instrumenter) instrumentNode(n ast.Node, parents []ast.Node, leaf bool) 
 	}
 }
 
-// isCountingLoop reports whether only the header of a loop changes its variable, by one.
+// instrumentTest inserts step counters into the open-ended loops of a test file. A test
+// that reads until the end of its input is endless if a mutant never reports that end.
+func (f instrumenter) instrumentTest() {
+	for n := range ast.Preorder(f.Syntax) {
+		if loop, ok := n.(*ast.ForStmt); ok && !isCountingLoop(loop) {
+			f.insert(loop.Body.Lbrace+1, f.step(true))
+		}
+	}
+}
+
+// isCountingLoop reports whether a loop counts towards a bound, and only its header
+// changes the variable.
 func isCountingLoop(loop *ast.ForStmt) bool {
 	post, ok := loop.Post.(*ast.IncDecStmt)
-	if !ok || loop.Cond == nil {
+	isVariable := func(e ast.Expr) bool { return types.ExprString(e) == types.ExprString(post.X) }
+	if !ok || !comparesWithBound(loop.Cond, isVariable) {
 		return false
 	}
-	isVariable := func(e ast.Expr) bool { return types.ExprString(e) == types.ExprString(post.X) }
 	for n := range ast.Preorder(loop.Body) {
 		assign, _ := n.(*ast.AssignStmt)
 		incDec, _ := n.(*ast.IncDecStmt)
@@ -82,6 +93,15 @@ func isCountingLoop(loop *ast.ForStmt) bool {
 		}
 	}
 	return true
+}
+
+// comparesWithBound reports whether cond is false once the variable has passed some value.
+func comparesWithBound(cond ast.Expr, isVariable func(ast.Expr) bool) bool {
+	e, ok := cond.(*ast.BinaryExpr)
+	if ok && e.Op == token.LAND {
+		return comparesWithBound(e.X, isVariable) || comparesWithBound(e.Y, isVariable)
+	}
+	return ok && (isVariable(e.X) || isVariable(e.Y))
 }
 
 // insert inserts statements at the start of a block.

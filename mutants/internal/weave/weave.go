@@ -123,7 +123,11 @@ func (w *Woven) instrument(program *load.Program) {
 		}
 	}
 	for _, source := range program.Files {
-		if len(mutated) > 0 && source.IsTest() && effects.FileCountsAllocs(source.Syntax) && w.file(source).weavable() {
+		if len(mutated) == 0 || !source.IsTest() || !w.file(source).weavable() {
+			continue
+		}
+		instrumenter{w.file(source)}.instrumentTest()
+		if effects.FileCountsAllocs(source.Syntax) {
 			instrumenter{w.file(source)}.skipAssertions()
 		}
 	}

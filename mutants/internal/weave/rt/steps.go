@@ -79,8 +79,8 @@ func checkSteps(counter int, openEnded bool) {
 	// two checks went on something else, such as a slow test, so it counts only in part.
 	now := cpuMicroseconds()
 	spent := now - steps.cpuSeen
-	if spent > steps.cpu/8 {
-		spent = steps.cpu / 8
+	if spent > steps.cpu/8 && spent > steps.cpuSpent/4 {
+		spent = steps.cpu/8 + steps.cpuSpent/8
 	}
 	steps.cpuSpent += spent
 	steps.cpuSeen = now
