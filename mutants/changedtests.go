@@ -39,7 +39,7 @@ func (s *session) mutantsToRun(ctx context.Context) ([]*generate.Mutant, error) 
 		return list, err
 	}
 	more, err := s.generated(ctx, ids, nil)
-	return sorted(append(list, more...)), err
+	return sorted(append(list, s.narrow(more)...)), err
 }
 
 // formerKills returns the IDs of the mutants that the changed tests kill on the

@@ -63,7 +63,12 @@ func (s *session) judge(ctx context.Context, list []*generate.Mutant, result *mu
 		Tried:      func() { locked(func() { tried++; progress() }) },
 		Done: func(m *generate.Mutant, v mutant.Verdict, deps engine.Deps) {
 			s.verdicts.Store(m, v, cache.Deps(deps))
-			locked(func() { outcomes[m].Verdict = v })
+			locked(func() {
+				outcomes[m].Verdict = v
+				if s.Baseline == "" || notInBaseline[m.ID] {
+					s.announce(m, v)
+				}
+			})
 		},
 		Flaky: func(test mutant.Test) { locked(func() { result.FlakyTests = append(result.FlakyTests, test) }) },
 		Warn:  s.warn,
@@ -79,6 +84,14 @@ func (s *session) judge(ctx context.Context, list []*generate.Mutant, result *mu
 		}
 	}
 	return judged, err
+}
+
+// announce passes a mutant to s.Missed if its verdict makes it part of a gap.
+func (s *session) announce(m *generate.Mutant, v mutant.Verdict) {
+	file := s.Program.Files[m.Edits[0].File]
+	if s.Missed != nil && file != nil && m.Generated() && setAside(m, v).Status.Missed() && !v.Flaky {
+		s.Missed(mutant.Outcome{Mutant: m.Mutant, Verdict: v}, file.Line(file.Token.Pos(m.Edits[0].Start)))
+	}
 }
 
 // notInBaseline returns the IDs of the mutants that would fail the baseline if they
@@ -133,7 +146,7 @@ func (s *session) inScope(dir string) bool {
 	if s.changes != nil {
 		return s.changes.TouchesFolder(dir)
 	}
-	return len(s.IDs) == 0 && s.SurvivorsOf == nil
+	return len(s.IDs)+len(s.Funcs) == 0 && s.SurvivorsOf == nil
 }
 
 // packages returns the import paths of the packages that must compile.

@@ -21,6 +21,8 @@ func withMutant(ctx context.Context, opts Options, id string, use func(*session,
 		opts.Packages = project.Everything(project.Root)
 	}
 	opts.IDs = []string{id}
+	opts.Funcs = nil
+	opts.Lines = nil
 	opts.Jobs = 1
 	// No option that narrows a run may hide the mutant.
 	opts.Operators, opts.Exclude, opts.SurvivorsOf, opts.Since, opts.Extra = nil, nil, nil, "", nil

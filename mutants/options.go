@@ -36,7 +36,14 @@ type Options struct {
 	Custom []operators.Operator
 	// Exclude has globs, relative to the root, of files that get no generated mutant.
 	Exclude []string
-	// IDs, if it is not empty, selects only these mutants. Each of them must exist.
+	// Funcs, if it is not empty, selects only the mutants in the functions that match
+	// one of these globs, such as "Fee", "Ledger.*" or "pay.Ledger.Refund".
+	Funcs []string
+	// Lines narrows some of the Packages. In a directory that has one of these files,
+	// only the mutants on these lines are selected.
+	Lines []LineRange
+	// IDs, if it is not empty, selects only these mutants. Each of them must exist. The
+	// start of an ID is enough if no other ID begins with it.
 	IDs []string
 	// SurvivorsOf, if it is not nil, selects only the mutants that were missed in that result.
 	SurvivorsOf *mutant.Result
@@ -88,6 +95,11 @@ type Options struct {
 	// concurrently.
 	Progress func(done, total int)
 	Warn     func(message string)
+	// Missed, if it is not nil, receives each generated mutant that the tests have just
+	// missed, with its line, unless it is cached, set aside or in the baseline. Only
+	// the result of the run is final. Missed is never called concurrently with
+	// Progress or Warn.
+	Missed func(o mutant.Outcome, line int)
 
 	// located saves running go env again after Configure.
 	located *located
@@ -163,6 +175,11 @@ func (o Options) check() error {
 	for _, glob := range o.Exclude {
 		if !doublestar.ValidatePattern(glob) {
 			return usagef("--exclude %q is not a glob", glob)
+		}
+	}
+	for _, glob := range o.Funcs {
+		if !doublestar.ValidatePattern(glob) {
+			return usagef("--func %q is not a glob", glob)
 		}
 	}
 	switch {

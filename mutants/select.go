@@ -22,6 +22,9 @@ import (
 
 // mutants returns the mutants that the options select, in the order of a result.
 func (s *session) mutants(ctx context.Context) (list []*generate.Mutant, err error) {
+	if err := s.expandIDs(ctx); err != nil {
+		return nil, err
+	}
 	ids := s.wantedIDs()
 	if s.Only != Generated || len(s.IDs) > 0 {
 		if list, err = s.named(ids); err != nil {
@@ -33,7 +36,11 @@ func (s *session) mutants(ctx context.Context) (list []*generate.Mutant, err err
 		if err != nil {
 			return nil, err
 		}
-		list = append(list, generated...)
+		for _, m := range generated {
+			if ids == nil || ids[m.ID] { // a name such as "add" is no prefix
+				list = append(list, m)
+			}
+		}
 	}
 	for _, id := range s.IDs {
 		if s.SurvivorsOf == nil && !slices.ContainsFunc(list, func(m *generate.Mutant) bool { return m.ID == id }) {
@@ -41,6 +48,7 @@ func (s *session) mutants(ctx context.Context) (list []*generate.Mutant, err err
 			return nil, usagef("there is no mutant %q in %s: mutate list shows those that there are", id, patterns)
 		}
 	}
+	list = s.narrow(list)
 	for _, m := range s.Extra {
 		if err := s.readSources(m); err != nil {
 			return nil, err

@@ -123,6 +123,8 @@ func (f *optionFlags) addKinds() *optionFlags {
 // addChoice adds the flags that select some of the mutants.
 func (f *optionFlags) addChoice() *optionFlags {
 	flags := f.cmd.Flags()
+	option(f, flags.StringArray, "func", "take the mutants in the functions that `GLOB` matches (repeatable)",
+		func(o *options) *[]string { return &o.Funcs })
 	option(f, flags.StringArray, "id", "take the mutant with this `ID` (repeatable)",
 		func(o *options) *[]string { return &o.IDs })
 	parsed(f, flags.String, "survivors-of", "take the mutants that the JSON `REPORT` shows as missed",
@@ -185,7 +187,11 @@ func (f *optionFlags) addRun() *optionFlags {
 			}
 			return err
 		})
-	f.addIsolate()
+	return f.addIsolate().addCache()
+}
+
+func (f *optionFlags) addCache() *optionFlags {
+	flags := f.cmd.Flags()
 	option(f, flags.String, "cache", "keep verdicts in `DIR` (default: under your cache directory)",
 		func(o *options) *string { return &o.Cache })
 	option(f, flags.Bool, "no-cache", "neither use nor keep verdicts", func(o *options) *bool { return &o.NoCache })

@@ -122,7 +122,7 @@ func isWhole(run moduleRun) bool {
 	opts := run.opts
 	return !run.merged && isAtRoot(opts, run.result.Root) && isEverything(opts) && run.result.Error == "" &&
 		opts.Only != mutants.Named && opts.Since == "" && opts.SurvivorsOf == nil &&
-		len(opts.IDs)+len(opts.Operators)+len(opts.Exclude) == 0
+		len(opts.IDs)+len(opts.Funcs)+len(opts.Lines)+len(opts.Operators)+len(opts.Exclude) == 0
 }
 
 func isAtRoot(opts options, root string) bool {

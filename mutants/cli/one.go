@@ -21,11 +21,11 @@ import (
 func (p program) showCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "show ID",
-		Short:   "Show a mutant's diff, and how to reproduce it",
+		Short:   "Show a mutant's diff and last verdict, and how to reproduce it",
 		Example: "  mutate show 3f2a9c41d07e\n  mutate show refund-twice",
 		Args:    cobra.ExactArgs(1),
 	}
-	flags := p.newOptionFlags(cmd).addBuild()
+	flags := p.newOptionFlags(cmd).addBuild().addCache()
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		opts, err := flags.moduleOf(args[0])
 		if err != nil {
@@ -50,6 +50,7 @@ func (p program) showCommand() *cobra.Command {
 		if err := report.Diff(os.Stdout, m.Mutant, result.Sources); err != nil {
 			return err
 		}
+		showLastVerdict(opts, result)
 		test := slices.Concat([]string{"go", "test", "-vet=off", "./..."}, opts.GoFlags())
 		if m.Named != nil && len(m.Named.Command) > 0 {
 			test = m.Named.Command

@@ -22,6 +22,8 @@ const stdout = "-"
 type outputs struct {
 	json, html, markdown    string
 	verbose, updateBaseline bool
+	// previous, if it is not nil, holds the verdicts from before the run.
+	previous *mutant.Result
 	// exec says how the commands in a report start. It is set by finish.
 	exec func(mutant.Mutant) report.ExecCommand
 }
@@ -88,9 +90,10 @@ func (out *outputs) finish(f *optionFlags, p project, runs []moduleRun) error {
 		return err
 	}
 	terminal := report.TerminalOptions{
-		Color:   hasColor(console),
-		Verbose: out.verbose,
-		Exec:    out.exec,
+		Color:    hasColor(console),
+		Verbose:  out.verbose,
+		Previous: out.previous,
+		Exec:     out.exec,
 	}
 	err = errors.Join(
 		report.Terminal(console, result, decision, terminal),

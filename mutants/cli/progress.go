@@ -45,19 +45,27 @@ func logProgress(opts *options, ticks <-chan time.Time) (stop func()) {
 			state = fmt.Sprintf("%d of %d mutants tried", done, total)
 		}
 	}
+	log := opts.Warn
+	return onEachTick(ticks, func() {
+		mu.Lock()
+		defer mu.Unlock()
+		log(state)
+	})
+}
+
+// onEachTick calls do at each tick, until stop is called.
+func onEachTick(ticks <-chan time.Time, do func()) (stop func()) {
 	stopped := make(chan struct{})
-	go func(log func(string)) {
+	go func() {
 		for {
 			select {
 			case <-stopped:
 				return
 			case <-ticks:
-				mu.Lock()
-				log(state)
-				mu.Unlock()
+				do()
 			}
 		}
-	}(opts.Warn)
+	}()
 	return func() { stopped <- struct{}{} }
 }
 
@@ -79,6 +87,7 @@ func drawBar(opts *options) (stop func()) {
 				progressbar.OptionSetWriter(os.Stderr),
 				progressbar.OptionSetDescription("mutants"),
 				progressbar.OptionShowCount(),
+				progressbar.OptionSetPredictTime(false), // mutants differ too much in cost
 				progressbar.OptionThrottle(100*time.Millisecond),
 				progressbar.OptionClearOnFinish(),
 			)

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -29,8 +30,22 @@ type project struct {
 	shared options
 }
 
-// modules finds the modules that the patterns lead into, and configures each.
-func (f *optionFlags) modules(packages []string) (project, error) {
+// modules finds the modules that the arguments lead into, and configures each. An
+// argument is a package pattern, or a Go file with an optional range of lines.
+func (f *optionFlags) modules(args []string) (project, error) {
+	packages, lines, err := splitPlaces(f.dir(), args)
+	if err != nil {
+		return project{}, err
+	}
+	p, err := f.modulesOfPackages(packages)
+	p.shared.Lines = lines
+	for i := range p.modules {
+		p.modules[i].Lines = lines
+	}
+	return p, err
+}
+
+func (f *optionFlags) modulesOfPackages(packages []string) (project, error) {
 	all, _ := f.cmd.Flags().GetBool("all-modules") // false for a command without the flag
 	root, parts, err := modules.Split(f.cmd.Context(), f.dir(), packages, all)
 	if err != nil {
@@ -90,18 +105,38 @@ func survivors(ids []string) *mutant.Result {
 // moduleOf returns the options of the module that has the mutant with the given ID.
 func (f *optionFlags) moduleOf(id string) (options, error) {
 	p, err := f.modules(nil)
-	if err != nil || p.root == "" {
-		return p.shared, err
+	if err != nil {
+		return options{}, err
 	}
-	var errs []error
+	return p.moduleOf(f.cmd.Context(), id)
+}
+
+func (p project) moduleOf(ctx context.Context, id string) (options, error) {
+	if p.root == "" {
+		return p.shared, nil
+	}
+	var (
+		found []options
+		errs  []error
+	)
 	for _, opts := range p.modules {
-		_, err := mutants.Find(f.cmd.Context(), opts, id)
-		if err == nil {
+		result, err := mutants.Find(ctx, opts, id)
+		switch {
+		case err != nil:
+			errs = append(errs, p.locate(opts, err))
+		case result.Outcomes[0].ID == id:
 			return opts, nil
+		default:
+			found = append(found, opts)
 		}
-		errs = append(errs, fmt.Errorf("in the module %s: %w", modules.Prefix(p.root, opts.Dir), err))
 	}
-	return options{}, errors.Join(errs...)
+	switch len(found) {
+	case 0:
+		return options{}, errors.Join(errs...)
+	case 1:
+		return found[0], nil
+	}
+	return options{}, usagef("%q begins IDs in several modules: give more of the ID", id)
 }
 
 // A moduleRun is the result for one module, with the options that produced it.
@@ -117,7 +152,7 @@ type action func(context.Context, options) (*mutant.Result, error)
 
 // each calls do for every module. If do fails in one module, each records the
 // error in that module's result and continues. It returns an error only for bad
-// usage, for an interrupt, or if no module has a result.
+// usage, or if no module has a result. After an interrupt it returns what is known.
 func (p project) each(ctx context.Context, do action) ([]moduleRun, error) {
 	start := time.Now()
 	var (
@@ -135,8 +170,11 @@ func (p project) each(ctx context.Context, do action) ([]moduleRun, error) {
 			result = &mutant.Result{Root: opts.Dir}
 		}
 		switch {
-		case ctx.Err() != nil:
+		case ctx.Err() != nil && !hasOutcome:
 			return nil, ctx.Err()
+		case ctx.Err() != nil:
+			result.Error = "the run was interrupted"
+			return append(runs, moduleRun{opts: opts, result: result}), nil
 		case len(p.modules) > 1 && errors.Is(err, load.ErrPattern) && isEverything(opts):
 			result.LeftOut = []mutant.LeftOut{{Path: ".", Reason: "in a module that has no package to build"}}
 		case errors.Is(err, mutants.ErrUsage):
@@ -150,7 +188,7 @@ func (p project) each(ctx context.Context, do action) ([]moduleRun, error) {
 	if !hasOutcome && len(errs) > 0 {
 		return nil, errors.Join(errs...)
 	}
-	return runs, p.checkIDs(runs)
+	return runs, cmp.Or(p.checkIDs(runs), p.checkFuncs(runs))
 }
 
 // locate adds the name of the module to an error, if there are several modules.
@@ -163,16 +201,40 @@ func (p project) locate(opts options, err error) error {
 
 // checkIDs returns an error if no module has a mutant that --id names.
 func (p project) checkIDs(runs []moduleRun) error {
+	if p.root == "" || p.shared.SurvivorsOf != nil {
+		return nil // the run has checked the IDs, or they need not exist
+	}
 	for _, id := range p.shared.IDs {
-		mayHave := func(run moduleRun) bool {
-			hasID := func(o mutant.Outcome) bool { return o.ID == id }
-			return run.result.Error != "" || slices.ContainsFunc(run.result.Outcomes, hasID)
+		var found []string
+		failed := false
+		for _, run := range runs {
+			failed = failed || run.result.Error != ""
+			for _, o := range run.result.Outcomes {
+				if strings.HasPrefix(o.ID, id) {
+					found = append(found, o.ID)
+				}
+			}
 		}
-		if p.shared.SurvivorsOf == nil && !slices.ContainsFunc(runs, mayHave) {
+		if len(found) == 0 && !failed {
 			return usagef("there is no mutant %q in these modules: mutate list shows those that there are", id)
+		}
+		if len(found) > 1 && !slices.Contains(found, id) {
+			return usagef("%q begins IDs in several modules: give more of the ID", id)
 		}
 	}
 	return nil
+}
+
+// checkFuncs returns an error if --func selects no mutant, which usually means that
+// the name is mistyped.
+func (p project) checkFuncs(runs []moduleRun) error {
+	opts := p.shared
+	mayHave := func(run moduleRun) bool { return run.result.Error != "" || len(run.result.Outcomes) > 0 }
+	if len(opts.Funcs) == 0 || opts.Since != "" || opts.Shards > 0 || opts.SurvivorsOf != nil ||
+		slices.ContainsFunc(runs, mayHave) {
+		return nil
+	}
+	return usagef("--func %s selects no mutant: write a name as Fee or Ledger.Refund", strings.Join(opts.Funcs, ", "))
 }
 
 // join returns the result for the whole project.

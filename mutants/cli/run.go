@@ -15,13 +15,15 @@ import (
 
 func (p program) runCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "run [packages]",
+		Use:   "run [packages or files]",
 		Short: "Test the mutants (default ./...)",
 		Long: `Run tests the mutants of the packages, and shows the ones that survive. A test in
 any of the packages may kill a mutant. Run fails if a named mutant survives or is
 stale, if the score is below --min-score, or if a survivor is not in --baseline.`,
 		Example: `  mutate run
   mutate run ./pay --tests ./e2e --min-score 80
+  mutate run pay/fee.go:10-40
+  mutate run --func Ledger.Refund
   mutate run --since origin/main --markdown comment.md
   mutate run --shard 0/4 --json shard-0.json
   mutate run --audit 20`,
@@ -41,14 +43,17 @@ stale, if the score is below --min-score, or if a survivor is not in --baseline.
 		if err := out.prepare(project); err != nil {
 			return err
 		}
-		runs, err := project.each(cmd.Context(), runWithProgress)
+		runs, err := project.each(cmd.Context(), runLive)
 		if err != nil {
 			return err
 		}
 		warnOfUnusedGlobs(cmp.Or(project.root, runs[0].result.Root), project.shared.Exclude)
-		if err := audit(cmd.Context(), runs, *audited, runWithProgress); err != nil {
+		if cmd.Context().Err() != nil {
+			out.updateBaseline = false // an interrupted run changes no file of the project
+		} else if err := audit(cmd.Context(), runs, *audited, runWithProgress); err != nil {
 			return err
 		}
+		out.previous = project.remember(runs)
 		return out.finish(flags, project, runs)
 	}
 	return cmd
@@ -98,7 +103,7 @@ takes the gate's settings from mutants.toml.`,
 
 func (p program) listCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:     "list [packages]",
+		Use:     "list [packages or files]",
 		Short:   "List the mutants without running a test",
 		Example: "  mutate list ./pay\n  mutate list --operators boundary --json -",
 	}

@@ -63,3 +63,29 @@ func TestGlobsAreRelativeToEachModule(t *testing.T) {
 	assert.Equal(t, []string{"mocks", "./gen/...", "./x.go", "**/*_string.go"}, globsWithin("api", globs))
 	assert.Equal(t, []string{"**"}, globsWithin("tools/lint", []string{"./tools/..."}))
 }
+
+func TestMissesAreNamedOnceForEachFunction(t *testing.T) {
+	var said []string
+	opts := options{Warn: func(message string) { said = append(said, message) }}
+	ticks := make(chan time.Time)
+	stop := showMisses(&opts, ticks)
+	for i, function := range []string{"F", "F", "G"} {
+		m := mutant.Mutant{ID: "id", Func: function, Before: "a", After: "b", Edits: []mutant.Edit{{File: "a.go"}}}
+		opts.Missed(mutant.Outcome{Mutant: m}, i+1)
+	}
+	ticks <- time.Time{}
+	stop()
+	assert.Equal(t, []string{"missed a.go:1  F  id  a → b", "missed a.go:3  G  id  a → b"}, said)
+}
+
+func TestAnInterruptedRunKeepsItsVerdicts(t *testing.T) {
+	ctx, interrupt := context.WithCancel(t.Context())
+	defer interrupt()
+	runs, err := project{modules: []options{{}}}.each(ctx, func(context.Context, options) (*mutant.Result, error) {
+		interrupt()
+		return resultOf(mutant.Survived, mutant.Pending), ctx.Err()
+	})
+	require.NoError(t, err)
+	assert.Len(t, runs[0].result.Outcomes, 2)
+	assert.Equal(t, "the run was interrupted", runs[0].result.Error)
+}

@@ -20,6 +20,9 @@ type TerminalOptions struct {
 	// Verbose shows every finding in full. Otherwise long findings and long
 	// lists are cut.
 	Verbose bool
+	// Previous, if it is not nil, is an earlier result. The report then says which
+	// of its gaps have closed, and which of its kills are lost.
+	Previous *mutant.Result
 	// Dir is the absolute path of the directory in which go test runs in the
 	// "try one" command. The default is the result's Root.
 	Dir string
@@ -76,6 +79,7 @@ func Terminal(w io.Writer, r *mutant.Result, d mutant.Decision, options Terminal
 		t.section(s)
 	}
 	t.files(r)
+	t.changes(r)
 	t.notes(r)
 	fmt.Fprintf(t, "\n%s\n", strings.Join(totals(r), "   "))
 	if o, ok := firstSurvivor(r); ok {

@@ -60,15 +60,20 @@ type row struct {
 	used         time.Time
 }
 
-func openStore(dir string, warn func(string)) (*store, error) {
-	if dir == "" {
-		base, err := os.UserCacheDir()
-		if err != nil {
-			return nil, err
-		}
-		dir = filepath.Join(base, "redhanded")
+// Dir returns the absolute path of the cache directory dir, or of the default if dir is empty.
+func Dir(dir string) (string, error) {
+	if dir != "" {
+		return filepath.Abs(dir)
 	}
-	dir, err := filepath.Abs(dir)
+	base, err := os.UserCacheDir()
+	if err != nil {
+		return "", err
+	}
+	return filepath.Abs(filepath.Join(base, "redhanded"))
+}
+
+func openStore(dir string, warn func(string)) (*store, error) {
+	dir, err := Dir(dir)
 	if err == nil {
 		err = os.MkdirAll(dir, 0o700)
 	}

@@ -61,7 +61,7 @@ type Request struct {
 	// Takes selects files, and Wants selects mutants in them. Other mutants are not type-checked.
 	Takes func(file string) bool
 	Wants func(file string, firstLine, lastLine int) bool
-	// IDs, if not nil, restricts the result to these mutants.
+	// IDs, if not nil, restricts the result to the mutants whose IDs begin with one of these.
 	IDs  map[string]bool
 	Warn func(string)
 	// Checker decides which mutants compile. If it is nil, Generate makes one.
@@ -69,6 +69,15 @@ type Request struct {
 }
 
 func (req Request) mutates(f *load.File) bool { return req.Takes(f.Name) && !ast.IsGenerated(f.Syntax) }
+
+func (req Request) allows(id string) bool {
+	for n := range len(id) {
+		if req.IDs[id[:n+1]] {
+			return true
+		}
+	}
+	return req.IDs == nil
+}
 
 // Generate returns the mutants of the packages, sorted by file and offset.
 func Generate(ctx context.Context, pkgs []*load.Package, req Request) ([]*Mutant, error) {

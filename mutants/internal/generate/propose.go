@@ -47,7 +47,7 @@ func propose(ctx context.Context, files []*load.File, req Request) ([]candidate,
 			// If two proposals give the same program, keep the one from the earlier operator.
 			slices.SortStableFunc(proposals, func(a, b *proposal) int { return cmp.Compare(a.operator, b.operator) })
 			for _, p := range proposals {
-				if req.IDs != nil && !req.IDs[p.ID] {
+				if !req.allows(p.ID) {
 					continue
 				}
 				if f.isNew(p) && req.Wants(f.Name, f.Line(p.path.Node().Pos()), f.Line(p.path.Node().End())) {

@@ -179,8 +179,12 @@ func (p *Planner) Learn(m *judge.Mutant, hints []judge.Hint, feedback judge.Feed
 
 // Order returns the mutants in the order in which to try them. Mutants that need
 // their own build take longest, so they go first and the workers finish together.
-// If time is limited they go last, so that more mutants get a verdict.
+// If time is limited they go last, so that more mutants get a verdict, and the
+// others are spread over the code.
 func Order(mutants []*judge.Mutant, timeLimited bool) []*judge.Mutant {
+	if timeLimited {
+		mutants = spread(mutants)
+	}
 	var first, second []*judge.Mutant
 	for _, m := range mutants {
 		if m.Switched == timeLimited {
@@ -190,4 +194,19 @@ func Order(mutants []*judge.Mutant, timeLimited bool) []*judge.Mutant {
 		}
 	}
 	return append(first, second...)
+}
+
+// spread returns one mutant of each function, then a second of each, and so on. Within
+// a function and within a round it goes by ID, which is as good as a random order.
+func spread(mutants []*judge.Mutant) []*judge.Mutant {
+	mutants = slices.SortedFunc(slices.Values(mutants), func(a, b *judge.Mutant) int { return cmp.Compare(a.ID, b.ID) })
+	round := map[*judge.Mutant]int{}
+	taken := map[[2]string]int{}
+	for _, m := range mutants {
+		function := [2]string{m.Dir(), m.Func}
+		round[m] = taken[function]
+		taken[function]++
+	}
+	slices.SortStableFunc(mutants, func(a, b *judge.Mutant) int { return cmp.Compare(round[a], round[b]) })
+	return mutants
 }

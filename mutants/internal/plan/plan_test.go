@@ -82,7 +82,18 @@ func TestATestThatHasKilledInTheFunctionMovesUp(t *testing.T) {
 }
 
 func TestMutantsThatNeedABuildGoFirstUnlessTimeIsLimited(t *testing.T) {
-	switched, built := &judge.Mutant{Switched: true}, &judge.Mutant{}
+	switched, built := mutantOf("F", "1"), mutantOf("F", "2")
+	switched.Switched = true
 	assert.Equal(t, []*judge.Mutant{built, switched}, Order([]*judge.Mutant{switched, built}, false))
 	assert.Equal(t, []*judge.Mutant{switched, built}, Order([]*judge.Mutant{built, switched}, true))
+}
+
+func mutantOf(function, id string) *judge.Mutant {
+	source := &generate.Mutant{Mutant: mutant.Mutant{ID: id, Func: function, Edits: []mutant.Edit{{File: "a.go"}}}}
+	return &judge.Mutant{Mutant: runner.Mutant{Mutant: source}}
+}
+
+func TestLimitedTimeIsSpreadOverFunctions(t *testing.T) {
+	f1, f2, g1 := mutantOf("F", "1"), mutantOf("F", "2"), mutantOf("G", "3")
+	assert.Equal(t, []*judge.Mutant{f1, g1, f2}, Order([]*judge.Mutant{f1, f2, g1}, true))
 }
