@@ -105,8 +105,10 @@ func (b *Board) claimWithin(ctx context.Context, work Task, wait time.Duration) 
 	for first := true; ; first = false {
 		run, err := b.claimFor(ctx, work, transact)
 		_, held := errors.AsType[*HeldError](err)
-		again := time.Now().Before(deadline)
-		if !(held && (first || again) || again && ctx.Err() == nil && b.db.temporary(err)) {
+		unavailable := ctx.Err() == nil && b.db.temporary(err)
+		// Even without a wait, a refused claim is tried once more after expire.
+		again := held && first || (held || unavailable) && time.Now().Before(deadline)
+		if !again {
 			return run, err
 		}
 		// Under cron there may be no dispatcher to stop an overdue worker.

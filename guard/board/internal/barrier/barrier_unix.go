@@ -3,6 +3,7 @@
 package barrier
 
 import (
+	"errors"
 	"os"
 	"strconv"
 	"syscall"
@@ -34,7 +35,8 @@ func init() {
 		n, err := syscall.Read(c.Socket, make([]byte, 1))
 		if n == 1 {
 			break
-		} else if err != syscall.EINTR { //nolint:errorlint // the kernel's errors are not wrapped
+		}
+		if !errors.Is(err, syscall.EINTR) {
 			syscall.Exit(ExitFailed)
 		}
 	}
