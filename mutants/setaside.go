@@ -1,6 +1,7 @@
 package mutants
 
 import (
+	"fmt"
 	"go/ast"
 	"slices"
 
@@ -18,6 +19,12 @@ import (
 // source, and can be cached with the list of mutants. It leaves out the mutants of a
 // team's own operators, because the team has asked for exactly those.
 func (s *session) findUnkillable(list []*generate.Mutant) {
+	defer func() {
+		// The run is right without these reasons, so a bug in finding them must not end it.
+		if cause := recover(); cause != nil {
+			s.warn(fmt.Sprintf("some mutants were not checked for equivalence, because of a bug in mutate: %v", cause))
+		}
+	}()
 	builtIn := operators.All()
 	finder := noise.New(s.Program)
 	provers := map[*load.Package]*equiv.Prover{}

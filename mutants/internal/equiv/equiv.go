@@ -192,7 +192,7 @@ func (f *function) proveExpression(c generate.Change, at syntax.Path) string {
 func (f *function) mutation(c generate.Change) *mutation {
 	node := c.Node().(ast.Expr)
 	if ret, ok := c.Path.Parent().(*ast.ReturnStmt); ok {
-		result := syntax.Results(f.Info, c.Path).At(slices.Index(ret.Results, node)).Type()
+		result := syntax.Results(f.Info, c.Path.Up()).At(slices.Index(ret.Results, node)).Type()
 		if types.IsInterface(result) && !types.Identical(result, f.Info.TypeOf(node)) {
 			return nil // an interface that holds a zero value is not nil
 		}

@@ -322,3 +322,7 @@ func lists() ([]error, []string) {
 	}
 	return []error{}, nil // noise: []error{} → nil
 }
+
+func returnsFunc() func() {
+	return func() {} // kept: func() {} → nil
+}
