@@ -194,6 +194,7 @@ func (s *session) runOldTests(
 	opts.Extra = nil
 	opts.Baseline = ""
 	opts.NoCache = true
+	opts.Matrix = false
 	opts.Skip = slices.Clone(s.Skip)
 	opts.Warn = nil // the run of the current source gives the same warnings
 	if s.MaxTime > 0 {

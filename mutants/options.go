@@ -71,6 +71,10 @@ type Options struct {
 	// Skip lists tests to leave out. Only their Package and Name are used.
 	Skip []mutant.Test
 
+	// Matrix asks [Run] for a [mutant.Matrix], which shows every test that kills
+	// each mutant. It takes more time, and changes no status.
+	Matrix bool
+
 	// Jobs is how many tests run at once. The default is one for each CPU.
 	Jobs    int
 	Engine  Engine

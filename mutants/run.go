@@ -50,6 +50,9 @@ func Run(ctx context.Context, opts Options) (result *mutant.Result, err error) {
 			triage.Rank(all)
 			result = all
 		}
+		if err == nil {
+			err = s.addTests(ctx, list, all)
+		}
 		return err
 	})
 	if result != nil {

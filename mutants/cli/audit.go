@@ -46,6 +46,7 @@ func auditModule(ctx context.Context, run moduleRun, sample []*mutant.Outcome, r
 	opts.Engine = mutants.CompileEngine
 	opts.NoCache = true
 	opts.MaxTime = 0
+	opts.Matrix = false
 	opts.Since = ""
 	opts.SurvivorsOf = nil
 	opts.Shard, opts.Shards = 0, 0

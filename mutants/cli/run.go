@@ -31,6 +31,8 @@ stale, if the score is below --min-score, or if a survivor is not in --baseline.
 	flags := p.newOptionFlags(cmd).addKinds().addChoice().addGate()
 	out := addOutputs(cmd)
 	flags.addBuild().addRun()
+	option(flags, cmd.Flags().Bool, "matrix", "find every test that kills each mutant, and the tests that kill nothing",
+		func(o *options) *bool { return &o.Matrix })
 	audited := cmd.Flags().Int("audit", 0, "check `N` random verdicts with the slow reference engine")
 	cmd.RunE = func(cmd *cobra.Command, packages []string) error {
 		if *audited < 0 {

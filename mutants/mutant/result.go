@@ -14,6 +14,10 @@ type Result struct {
 	// Shard is nil unless the run was one shard of a larger run.
 	Shard   *Shard
 	Elapsed time.Duration
+	// Tests are the top-level tests of the run, including those that reach no mutant.
+	Tests []Test
+	// Matrix is nil unless the run has a complete kill matrix.
+	Matrix *Matrix
 	// FlakyTests are the tests that failed without a mutant after they had
 	// passed. A Test with no Name stands for a failure outside any test.
 	FlakyTests []Test

@@ -36,7 +36,8 @@ type Verdict struct {
 	// Reason explains the status to people. It can have several lines, which
 	// quote the output of tests or of the compiler.
 	Reason string
-	// KilledBy are tests that failed with the mutant.
+	// KilledBy are tests that failed with the mutant. Without a [Matrix], other
+	// tests may kill it too.
 	KilledBy []Test
 	// CoveredBy are tests that execute the mutated code.
 	CoveredBy []Test
@@ -71,4 +72,7 @@ type Outcome struct {
 	Leads bool
 	// Advice says what a test needs in order to kill the mutant. It may be empty.
 	Advice string
+	// Row is the mutant's row in the [Matrix]. It is nil without a matrix, if the
+	// mutant was neither caught nor missed, and if a custom command judged it.
+	Row *Row
 }

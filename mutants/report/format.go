@@ -17,6 +17,7 @@ type jsonReport struct {
 	SchemaVersion string                  `json:"schemaVersion"`
 	Thresholds    jsonThresholds          `json:"thresholds"`
 	Framework     jsonFramework           `json:"framework"`
+	Config        jsonConfig              `json:"config"`
 	ProjectRoot   string                  `json:"projectRoot,omitempty"`
 	Run           *jsonRun                `json:"redhanded"`
 	Files         map[string]*jsonFile    `json:"files"`
@@ -29,6 +30,11 @@ type jsonThresholds struct {
 	Low  int `json:"low"`
 }
 
+type jsonConfig struct {
+	// DisableBail is Stryker's name for a run that goes on after a mutant's first killer.
+	DisableBail bool `json:"disableBail"`
+}
+
 type jsonFramework struct {
 	Name    string `json:"name"`
 	Version string `json:"version"`
@@ -38,11 +44,31 @@ type jsonRun struct {
 	Format  int           `json:"format"`
 	Elapsed time.Duration `json:"elapsedNanoseconds"`
 	Shard   *jsonShard    `json:"shard,omitempty"`
+	// Tests lists every test. Without a matrix, testFiles has only those that a verdict names.
+	Tests  []jsonRunTest `json:"tests,omitempty"`
+	Matrix *jsonMatrix   `json:"matrix,omitempty"`
 	// FlakyTests holds IDs from testFiles.
 	FlakyTests []string      `json:"flakyTests,omitempty"`
 	LeftOut    []jsonLeftOut `json:"leftOut,omitempty"`
 	Audited    int           `json:"audited,omitempty"`
 	Error      string        `json:"error,omitempty"`
+}
+
+type jsonRunTest struct {
+	Package string `json:"package"`
+	Name    string `json:"name"`
+	File    string `json:"file"`
+	Line    int    `json:"line"`
+}
+
+// jsonMatrix and jsonRow hold IDs from testFiles.
+type jsonMatrix struct {
+	Excluded []string `json:"excluded,omitempty"`
+}
+
+type jsonRow struct {
+	Killers []string `json:"killers,omitempty"`
+	Unknown []string `json:"unknown,omitempty"`
 }
 
 type jsonLeftOut struct {
@@ -89,6 +115,7 @@ type jsonDetail struct {
 	Leads     bool       `json:"leads,omitempty"`
 	Advice    string     `json:"advice,omitempty"`
 	Flaky     bool       `json:"flaky,omitempty"`
+	Row       *jsonRow   `json:"matrix,omitempty"`
 }
 
 type jsonEdit struct {

@@ -46,6 +46,7 @@ func TestHTMLInABrowser(t *testing.T) {
 		{"a mutant shows its evidence", checkDetails},
 		{"states differ in more than colour", checkStates},
 		{"tests are not blamed without a matrix", checkTestsWithoutMatrix},
+		{"a matrix gives each test a role", checkTestsWithMatrix},
 		{"the keyboard", checkKeyboard},
 		{"a link to nothing says so", checkBrokenLinks},
 		{"a phone's width", checkNarrowScreen},
@@ -157,6 +158,19 @@ func checkTestsWithoutMatrix(b *browser) {
 	assert.Regexp(b, `TestFee pay/fee_test.go:9reaches 3 · kills at least 3`, b.text(".rows li"))
 	assert.Regexp(b, `(?m)TestRefund pay/fee_test.go:31reaches 2$`, b.text(".rows li"))
 	assert.Empty(b, b.text("#view .badge"))
+}
+
+func checkTestsWithMatrix(b *browser) {
+	b.open(withMatrix(), mutant.Gate{})
+	b.follow("header a", "Tests")
+	b.follow(".chips a", "Kills nothing")
+	assert.Equal(b, "TestWeak\nTestApart", b.text(".rows a"))
+	b.visit("view=tests&role=redundant")
+	assert.Equal(b, "TestTwin", b.text(".rows a"))
+	b.visit("test=TestOnly")
+	assert.Equal(b, "Mutants that only this test kills (1)\nOther mutants that it kills (1)", b.text("#view h2"))
+	b.follow(".rows a", "")
+	b.sees("dl", "Result unknownTestChancy")
 }
 
 func checkKeyboard(b *browser) {

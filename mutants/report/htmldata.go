@@ -54,6 +54,9 @@ func newPageBuilder(r *mutant.Result, d mutant.Decision, options HTMLOptions) *p
 		b.data.Files = append(b.data.Files, page.File{Path: file, Source: r.Sources[file]})
 	}
 	b.testList(nil)
+	for _, t := range r.Tests {
+		b.test(t)
+	}
 	uses := map[string]int{}
 	for _, o := range r.Outcomes {
 		uses[o.ID]++
@@ -63,6 +66,10 @@ func newPageBuilder(r *mutant.Result, d mutant.Decision, options HTMLOptions) *p
 		m.Ambiguous = uses[o.ID] > 1
 		b.data.Mutants = append(b.data.Mutants, m)
 		b.mutants[mutantKey{o.ID, o.Edits[0].File}] = m
+	}
+	b.data.Matrix = r.Matrix != nil
+	for key, role := range roles(r) {
+		b.data.Tests[b.test(mutant.Test{Package: key.pkg, Name: key.name})].Role = role
 	}
 	return b
 }
@@ -80,7 +87,8 @@ func (b *pageBuilder) mutant(o mutant.Outcome) *page.Mutant {
 		Change: text.Change(o.Before, o.After),
 		Scored: o.Generated() && (o.Status.Caught() || o.Status.Missed()), Caught: o.Status.Caught(),
 		Gap: o.Gap, Advice: o.Advice, Reason: o.Reason,
-		KilledBy: b.testList(o.KilledBy), CoveredBy: b.testList(o.CoveredBy), Commands: b.commands(o),
+		KilledBy: b.testList(killers(o)), CoveredBy: b.testList(o.CoveredBy), Unknown: b.testList(undecided(o)),
+		Measured: o.Row != nil, Commands: b.commands(o),
 	}
 	m.State, m.Label = b.state(o)
 	for _, e := range o.Edits {

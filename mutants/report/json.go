@@ -45,10 +45,18 @@ func encode(r *mutant.Result) (*jsonReport, error) {
 	for _, left := range r.LeftOut {
 		run.LeftOut = append(run.LeftOut, jsonLeftOut(left))
 	}
+	for _, t := range r.Tests {
+		run.Tests = append(run.Tests, jsonRunTest(t))
+	}
+	if r.Matrix != nil {
+		run.Matrix = &jsonMatrix{Excluded: tests.of(r.Matrix.Excluded)}
+		tests.of(r.Tests) // viewers can now tell which tests kill nothing
+	}
 	report := &jsonReport{
 		SchemaVersion: schemaVersion,
 		Thresholds:    jsonThresholds{High: 80, Low: 60},
 		Framework:     jsonFramework{Name: "redhanded", Version: version.String()},
+		Config:        jsonConfig{DisableBail: r.Matrix != nil},
 		ProjectRoot:   r.Root,
 		Run:           run,
 		Files:         map[string]*jsonFile{},
@@ -102,6 +110,12 @@ func encodeMutant(o mutant.Outcome, all sources, tests testIDs) jsonMutant {
 	}
 	if o.Flaky {
 		m.Description += " (killed only sometimes)"
+	}
+	if o.Row != nil {
+		m.Detail.Row = &jsonRow{Killers: tests.of(o.Row.Killers), Unknown: tests.of(o.Row.Unknown)}
+	} else if o.Status.Caught() && len(o.CoveredBy) > max(len(o.KilledBy), 1) {
+		// Viewers take killedBy for the complete list.
+		m.Description += " (other tests may kill it too)"
 	}
 	return m
 }

@@ -53,10 +53,12 @@ func Merge(results ...*mutant.Result) (*mutant.Result, error) {
 		whole.Outcomes = append(whole.Outcomes, r.Outcomes...)
 		whole.Elapsed = max(whole.Elapsed, r.Elapsed)
 		whole.Audited += r.Audited
+		whole.Tests = union(whole.Tests, r.Tests)
 		whole.FlakyTests = union(whole.FlakyTests, r.FlakyTests)
 		whole.LeftOut = union(whole.LeftOut, r.LeftOut)
 		errs = union(errs, []string{r.Error})
 	}
+	whole.Matrix = mergeMatrices(results)
 	whole.Error = join("\n", errs...)
 	slices.SortFunc(whole.Outcomes, func(a, b mutant.Outcome) int { return mutant.Compare(a.Mutant, b.Mutant) })
 	triage.Rank(whole)

@@ -87,6 +87,16 @@ func decode(report *jsonReport) (*mutant.Result, error) {
 			r.Outcomes = append(r.Outcomes, o)
 		}
 	}
+	for _, t := range report.Run.Tests {
+		r.Tests = append(r.Tests, mutant.Test(t))
+	}
+	if matrix := report.Run.Matrix; matrix != nil {
+		excluded, err := d.lookUp(matrix.Excluded)
+		if err != nil {
+			return nil, err
+		}
+		r.Matrix = &mutant.Matrix{Excluded: excluded}
+	}
 	var err error
 	r.FlakyTests, err = d.lookUp(report.Run.FlakyTests)
 	return r, err
@@ -134,6 +144,15 @@ func (d decoder) outcome(file string, m jsonMutant) (o mutant.Outcome, err error
 		}
 	} else if o.Operator == mutant.NamedOperator {
 		return o, errors.New("its entry from mutants.toml is missing")
+	}
+	if row := m.Detail.Row; row != nil {
+		o.Row = &mutant.Row{}
+		if o.Row.Killers, err = d.lookUp(row.Killers); err != nil {
+			return o, err
+		}
+		if o.Row.Unknown, err = d.lookUp(row.Unknown); err != nil {
+			return o, err
+		}
 	}
 	if o.KilledBy, err = d.lookUp(m.KilledBy); err != nil {
 		return o, err

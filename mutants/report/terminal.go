@@ -80,6 +80,7 @@ func Terminal(w io.Writer, r *mutant.Result, d mutant.Decision, options Terminal
 	}
 	t.files(r)
 	t.changes(r)
+	t.matrix(r)
 	t.notes(r)
 	fmt.Fprintf(t, "\n%s\n", strings.Join(totals(r), "   "))
 	if o, ok := firstSurvivor(r); ok {

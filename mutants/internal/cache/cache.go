@@ -240,7 +240,7 @@ func (c *Cache) Store(m *generate.Mutant, v mutant.Verdict, deps Deps) {
 	}
 }
 
-func mustMarshal[T depHashes | record | []mutant.Test | Settings](v T) []byte {
+func mustMarshal[T depHashes | record | []mutant.Test | Settings | Matrix](v T) []byte {
 	data, err := json.Marshal(v)
 	if err != nil {
 		panic(err) // these types hold only strings and numbers

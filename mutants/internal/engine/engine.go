@@ -81,6 +81,8 @@ type engine struct {
 	runner  *runner.Runner
 	judge   *judge.Judge
 	planner *plan.Planner
+	// profiled holds the facts about each of the job's suites.
+	profiled []*judge.Suite
 
 	mu sync.Mutex
 	// coveredBy holds each distinct list of covering tests once, to save memory.
@@ -143,6 +145,7 @@ func (e *engine) prepare(ctx context.Context) ([]*judge.Mutant, error) {
 	if err != nil {
 		return nil, err
 	}
+	e.profiled = suites
 	costs := map[*judge.Suite]plan.Costs{}
 	for _, s := range suites {
 		costs[s] = profile.Costs(s)

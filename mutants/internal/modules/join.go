@@ -31,6 +31,7 @@ func Join(root string, results []*mutant.Result) *mutant.Result {
 		ran[r.Root] = true
 	}
 	var errs []string
+	var excluded []mutant.Test
 	named := map[mutant.LeftOut]bool{}
 	shardHash := sha256.New()
 	for _, r := range results {
@@ -58,8 +59,15 @@ func Join(root string, results []*mutant.Result) *mutant.Result {
 			joined.Shard.Sources = fmt.Sprintf("%x", shardHash.Sum(nil))
 		}
 		joined.FlakyTests = append(joined.FlakyTests, module.tests(r.FlakyTests)...)
+		joined.Tests = append(joined.Tests, module.tests(r.Tests)...)
+		if r.Matrix != nil {
+			excluded = append(excluded, module.tests(r.Matrix.Excluded)...)
+		}
 		joined.Elapsed += r.Elapsed
 		joined.Audited += r.Audited
+	}
+	if len(results) > 0 && !slices.ContainsFunc(results, func(r *mutant.Result) bool { return r.Matrix == nil }) {
+		joined.Matrix = &mutant.Matrix{Excluded: excluded}
 	}
 	joined.Error = strings.Join(errs, "\n")
 	slices.SortFunc(joined.Outcomes, func(a, b mutant.Outcome) int { return mutant.Compare(a.Mutant, b.Mutant) })
@@ -97,5 +105,8 @@ func (p prefix) outcome(o mutant.Outcome) mutant.Outcome {
 	}
 	o.KilledBy = p.tests(o.KilledBy)
 	o.CoveredBy = p.tests(o.CoveredBy)
+	if o.Row != nil {
+		o.Row = &mutant.Row{Killers: p.tests(o.Row.Killers), Unknown: p.tests(o.Row.Unknown)}
+	}
 	return o
 }

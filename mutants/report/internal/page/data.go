@@ -98,3 +98,17 @@ type Test struct {
 
 // A Role says what a test adds to the other tests.
 type Role string
+
+// The roles of a test.
+const (
+	// Idle means that the test kills no mutant.
+	Idle Role = "idle"
+	// Redundant means that another test also kills each mutant that the test kills.
+	Redundant Role = "redundant"
+	// Essential means that the test is the only known killer of some mutant.
+	Essential Role = "essential"
+	// Undecided means that the test would be Idle or Redundant, but its result with some mutant is unknown.
+	Undecided Role = "undecided"
+	// Excluded means that the matrix says nothing about the test.
+	Excluded Role = "excluded"
+)

@@ -78,7 +78,7 @@ function testsView(route) {
   const row = (/** @type {typeof all[0]} */ { test, reaches, kills, only }) => {
     const figures = [`reaches ${figure(reaches)}`];
     if (test.role && test.role !== "excluded" && test.role !== "undecided") figures.push(`kills ${figure(kills)}`);
-    else if (kills) figures.push(`kills at least ${figure(kills)}`);
+    else if (kills && test.role !== "excluded") figures.push(`kills at least ${figure(kills)}`);
     if (test.role === "essential") figures.push(`only killer of ${figure(only)}`);
     return el("li", test.role ? "test-row with-role" : "test-row", roleBadge(test),
       el("span", "", itemLink(testAddress(test), test.name), " ", el("span", "muted", test.place || test.package)),
