@@ -62,6 +62,7 @@ func TestActionAndRecipesRunMutate(t *testing.T) {
 		require.NoError(t, yaml.Unmarshal([]byte(recipes(t, "CI_NODE_INDEX")[0]), &jobs))
 		script := func(job string) string { return strings.Join(jobs[job].Script, "\n") }
 		assert.Contains(t, runs(t, 1, script("changed lines"), "CI_MERGE_REQUEST_DIFF_BASE_SHA=main"), "generated 0 of 1")
+		assert.Contains(t, runs(t, 0, "cat gaps.json"), `"path": "api/`)
 		for node := 1; node <= 2; node++ {
 			runs(t, 0, script("shard"), "CI_NODE_TOTAL=2", fmt.Sprint("CI_NODE_INDEX=", node))
 		}

@@ -20,8 +20,8 @@ const stdout = "-"
 
 // outputs are the flags that say which files a command writes.
 type outputs struct {
-	json, html, markdown    string
-	verbose, updateBaseline bool
+	json, html, markdown, codeQuality string
+	verbose, updateBaseline           bool
 	// previous, if it is not nil, holds the verdicts from before the run.
 	previous *mutant.Result
 	// exec says how the commands in a report start. It is set by finish.
@@ -35,6 +35,7 @@ func addOutputs(cmd *cobra.Command) *outputs {
 	flags.StringVar(&out.json, "json", "", "write a mutation-testing-report to `FILE` (- is stdout)")
 	flags.StringVar(&out.html, "html", "", "write a page that works offline to `FILE`")
 	flags.StringVar(&out.markdown, "markdown", "", "write a comment for a pull request to `FILE`")
+	flags.StringVar(&out.codeQuality, "code-quality", "", "write a Code Quality report for GitLab to `FILE`")
 	flags.BoolVarP(&out.verbose, "verbose", "v", false, "show every survivor, however many")
 	return out
 }
@@ -44,11 +45,11 @@ func addOutputs(cmd *cobra.Command) *outputs {
 func (out *outputs) prepare(p project) error {
 	for i := range p.modules {
 		opts := &p.modules[i]
-		names := []string{out.json, out.html, out.markdown, opts.Baseline}
+		names := []string{out.json, out.html, out.markdown, out.codeQuality, opts.Baseline}
 		names = slices.DeleteFunc(names, func(name string) bool { return name == "" })
 		slices.Sort(names)
 		if len(slices.Compact(slices.Clone(names))) < len(names) {
-			return usagef("--json, --html, --markdown and --baseline each need a file of their own")
+			return usagef("--json, --html, --markdown, --code-quality and --baseline each need a file of their own")
 		}
 		opts.Outputs = slices.DeleteFunc(names, func(name string) bool { return name == stdout })
 	}
@@ -56,6 +57,7 @@ func (out *outputs) prepare(p project) error {
 		checkWritable("json", out.json),
 		checkWritable("html", out.html),
 		checkWritable("markdown", out.markdown),
+		checkWritable("code-quality", out.codeQuality),
 		p.checkBaselines(out.updateBaseline),
 	)
 }
@@ -83,7 +85,7 @@ func (out *outputs) finish(f *optionFlags, p project, runs []moduleRun) error {
 
 	// If a report goes to standard output, nothing else does.
 	console := os.Stdout
-	if slices.Contains([]string{out.json, out.html, out.markdown}, stdout) {
+	if slices.Contains([]string{out.json, out.html, out.markdown, out.codeQuality}, stdout) {
 		console = os.Stderr
 	}
 	if err := out.writeReports(result, decision, func(name string) bool { return name == stdout }); err != nil {
@@ -111,6 +113,7 @@ func (out *outputs) writeReports(r *mutant.Result, d mutant.Decision, keep func(
 		{out.json, func(w io.Writer) error { return report.JSON(w, r) }},
 		{out.html, func(w io.Writer) error { return report.HTMLWith(w, r, d, report.HTMLOptions{Exec: out.exec}) }},
 		{out.markdown, func(w io.Writer) error { return report.Markdown(w, r, d) }},
+		{out.codeQuality, func(w io.Writer) error { return report.CodeQuality(w, r, repositoryPrefix(r.Root)) }},
 	}
 	var errs []error
 	for _, format := range formats {
@@ -143,13 +146,17 @@ func tellGitHub(console io.Writer, result *mutant.Result, summarize func(file st
 			warn("no job summary: " + err.Error())
 		}
 	}
-	// Annotations name files from the top of the repository, wherever it is checked out.
-	prefix := ""
-	for dir := result.Root; filepath.Dir(dir) != dir; dir = filepath.Dir(dir) {
+	return report.Annotations(console, result, repositoryPrefix(result.Root))
+}
+
+// repositoryPrefix returns the slash-separated path to root from the top of its git
+// repository, which is where the file names of GitHub and GitLab start.
+func repositoryPrefix(root string) string {
+	for dir := root; filepath.Dir(dir) != dir; dir = filepath.Dir(dir) {
 		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
-			prefix, _ = filepath.Rel(dir, result.Root)
-			break
+			prefix, _ := filepath.Rel(dir, root) // dir is root or one of its parents
+			return filepath.ToSlash(prefix)
 		}
 	}
-	return report.Annotations(console, result, filepath.ToSlash(prefix))
+	return ""
 }

@@ -23,6 +23,7 @@ var writers = map[string]writer{
 		return report.Terminal(w, r, mutant.Decision{}, report.TerminalOptions{})
 	},
 	"Annotations": func(w io.Writer, r *mutant.Result) error { return report.Annotations(w, r, "") },
+	"CodeQuality": func(w io.Writer, r *mutant.Result) error { return report.CodeQuality(w, r, "") },
 	"Diff":        func(w io.Writer, r *mutant.Result) error { return report.Diff(w, r.Outcomes[1].Mutant, r.Sources) },
 }
 

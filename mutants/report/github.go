@@ -74,12 +74,17 @@ func annotateRun(w io.Writer, level, message string) {
 	fmt.Fprintf(w, "::%s title=mutate::%s\n", level, message)
 }
 
-func annotate(w io.Writer, level string, f finding, prefix string) {
+// title says in a few words what a finding is, and in which function.
+func (f finding) title() string {
 	title := cmp.Or(f.label, "Survived") + " " + f.id
 	if f.unreached {
 		title = "Not reached " + f.id
 	}
-	title = text.Escape(join(" in ", title, f.fn))
+	return join(" in ", title, f.fn)
+}
+
+func annotate(w io.Writer, level string, f finding, prefix string) {
+	title := text.Escape(f.title())
 	message := strings.Join(slices.Concat(lines(f.summary), f.why, f.removed, f.added, f.notes), "\n")
 	fmt.Fprintf(w, "::%s file=%s,line=%d,endLine=%d,title=%s::%s\n", level,
 		propertyEscaper.Replace(text.Escape(path.Join(prefix, f.at.file))), f.at.first, f.at.last,

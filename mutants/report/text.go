@@ -1,7 +1,7 @@
 // Package report writes what a mutation run found: for people ([Terminal],
-// [HTML], [Markdown]), for GitHub Actions ([Annotations]) and for programs
-// ([JSON]). It also reads JSON reports, merges the reports of shards, and reads
-// and writes baseline files.
+// [HTML], [Markdown]), for GitHub Actions ([Annotations]), for GitLab
+// ([CodeQuality]) and for programs ([JSON]). It also reads JSON reports, merges
+// the reports of shards, and reads and writes baseline files.
 //
 // Source code, names and test output come from the user. Every report escapes
 // them, so that they cannot be mistaken for markup or commands.
