@@ -81,5 +81,6 @@ func TestHTMLCommandsComeFromTheOptions(t *testing.T) {
 	data, err := io.ReadAll(unzipped)
 	require.NoError(t, err)
 	assert.Contains(t, string(data), `mymutate exec a41f09c2 --tags=slow -- go test -tags=slow ./pay -run '^TestFee$'`)
+	assert.Contains(t, string(data), `mymutate check a41f09c2 --tags=slow`)
 	assert.Contains(t, string(data), `mymutate show a41f09c2 --tags=slow`)
 }

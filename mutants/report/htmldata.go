@@ -179,6 +179,9 @@ func (b *pageBuilder) commands(o mutant.Outcome) []page.Command {
 			args[i] = subcommand
 			commands = append(commands, page.Command{Purpose: purpose, Line: shell(args)})
 		}
+		if o.Status.Missed() {
+			add("Check a new test", "check")
+		}
 		add("Show it", "show")
 	}
 	return commands
