@@ -60,11 +60,6 @@ func (s *source) bounds(line int) (start, end int) {
 	return s.starts[line-1], s.starts[line] - 1
 }
 
-func (s *source) lineText(line int) string {
-	start, end := s.bounds(line)
-	return s.text[start:end]
-}
-
 func (s *source) position(offset int) position {
 	line := s.line(offset)
 	return position{line, 1 + int(s.units[offset]-s.units[s.starts[line-1]])}

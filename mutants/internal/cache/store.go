@@ -60,8 +60,8 @@ type row struct {
 	used         time.Time
 }
 
-// Dir returns the absolute path of the cache directory dir, or of the default if dir is empty.
-func Dir(dir string) (string, error) {
+// absoluteDir returns the absolute path of the cache directory dir, or of the default if dir is empty.
+func absoluteDir(dir string) (string, error) {
 	if dir != "" {
 		return filepath.Abs(dir)
 	}
@@ -73,7 +73,7 @@ func Dir(dir string) (string, error) {
 }
 
 func openStore(dir string, warn func(string)) (*store, error) {
-	dir, err := Dir(dir)
+	dir, err := absoluteDir(dir)
 	if err == nil {
 		err = os.MkdirAll(dir, 0o700)
 	}

@@ -7,6 +7,7 @@ package history
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/sha256"
 	"encoding/json"
 	"errors"
@@ -17,7 +18,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/redhanded-go/redhanded/mutants/internal/cache"
 	"github.com/redhanded-go/redhanded/mutants/internal/triage"
 	"github.com/redhanded-go/redhanded/mutants/mutant"
 	"github.com/redhanded-go/redhanded/mutants/report"
@@ -42,11 +42,11 @@ type Record struct {
 // empty for the default. If noCache is set, the record is empty and is never written.
 func Open(cacheDir string, noCache bool, root string) *Record {
 	r := &Record{Last: &mutant.Result{}, root: root}
-	dir, err := cache.Dir(cacheDir)
-	if noCache || err != nil {
+	userDir, err := os.UserCacheDir()
+	if noCache || cacheDir == "" && err != nil {
 		return r
 	}
-	r.base = filepath.Join(dir, "last-runs", hash([]byte(root)))
+	r.base = filepath.Join(cmp.Or(cacheDir, filepath.Join(userDir, "redhanded")), "last-runs", hash([]byte(root)))
 	data, _ := os.ReadFile(r.base + ".report.json")
 	if last, err := report.ReadJSON(bytes.NewReader(data)); err == nil {
 		r.Last = last

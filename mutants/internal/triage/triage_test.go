@@ -116,7 +116,8 @@ func TestAdviceClaimsOnlyWhatTheRunHasShown(t *testing.T) {
 }
 
 func TestASourceThatDoesNotParseStillGetsGaps(t *testing.T) {
-	for _, text := range []string{"not Go" + source[6:], source[:strings.Index(source, "return n, nil")]} {
+	cutOff, _, _ := strings.Cut(source, "return n, nil")
+	for _, text := range []string{"not Go" + source[6:], cutOff} {
 		require.Len(t, rank(text,
 			missed("Parse", "error", "errEmpty", "nil", ""),
 			missed("Parse", "statement", "audit(n)", "", differed),
