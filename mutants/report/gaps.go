@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/redhanded-go/redhanded/internal/text"
 	"github.com/redhanded-go/redhanded/mutants/internal/triage"
 	"github.com/redhanded-go/redhanded/mutants/mutant"
 )
@@ -45,6 +46,9 @@ func (all sources) gapFinding(gap mutant.Gap) finding {
 		f.at.last = max(f.at.last, at.last)
 	}
 	f.notes = []string{explain(lead) + " (" + count(len(gap.Mutants), "mutant") + ")"}
+	if len(gap.Mutants) == 1 {
+		f.notes[0] += ": " + text.Change(lead.Before, lead.After)
+	}
 	return f
 }
 

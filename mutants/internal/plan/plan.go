@@ -7,6 +7,7 @@ package plan
 
 import (
 	"cmp"
+	"math/bits"
 	"slices"
 	"sync"
 	"time"
@@ -196,17 +197,22 @@ func Order(mutants []*judge.Mutant, timeLimited bool) []*judge.Mutant {
 	return append(first, second...)
 }
 
-// spread returns one mutant of each function, then a second of each, and so on. Within
-// a function and within a round it goes by ID, which is as good as a random order.
+// spread returns one mutant of each function, then a second of each, and so on. A round
+// takes the functions by their bit-reversed numbers, so that any part of it is spread
+// evenly over the files.
 func spread(mutants []*judge.Mutant) []*judge.Mutant {
-	mutants = slices.SortedFunc(slices.Values(mutants), func(a, b *judge.Mutant) int { return cmp.Compare(a.ID, b.ID) })
-	round := map[*judge.Mutant]int{}
-	taken := map[[2]string]int{}
+	numbers := map[[2]string]uint32{}
+	taken := map[uint32]uint64{}
+	place := map[*judge.Mutant]uint64{}
 	for _, m := range mutants {
 		function := [2]string{m.Dir(), m.Func}
-		round[m] = taken[function]
-		taken[function]++
+		if _, ok := numbers[function]; !ok {
+			numbers[function] = uint32(len(numbers))
+		}
+		n := numbers[function]
+		place[m] = taken[n]<<32 | uint64(bits.Reverse32(n))
+		taken[n]++
 	}
-	slices.SortStableFunc(mutants, func(a, b *judge.Mutant) int { return cmp.Compare(round[a], round[b]) })
-	return mutants
+	byPlace := func(a, b *judge.Mutant) int { return cmp.Compare(place[a], place[b]) }
+	return slices.SortedFunc(slices.Values(mutants), byPlace)
 }
