@@ -74,7 +74,15 @@ func (c *direct) tree() []proc.Stat { return family(c.pid) }
 func (*direct) treeEmpty() bool { return false }
 
 func (c *direct) terminate(ctx context.Context, kills *killLog, scope killScope) {
-	outsideGroup := c.recordGroup(ctx, kills, scope)
+	listing := ctx
+	if !scope.interrupted {
+		// A short grace period must not cut the listing short. A process that the
+		// signal ends before it is listed would be missing from the result.
+		var cancel context.CancelFunc
+		listing, cancel = context.WithTimeout(context.WithoutCancel(ctx), c.deadline/4)
+		defer cancel() //mutate:ignore it only frees a timer early
+	}
+	outsideGroup := c.recordGroup(listing, kills, scope)
 	c.signal(unix.SIGTERM)
 	c.signal(unix.SIGCONT) // A stopped process does not act on SIGTERM.
 	killDescendants(ctx, kills, outsideGroup)

@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -108,7 +109,7 @@ func (m *stormMachine) reboot(t *testing.T) {
 	}
 	cmd := exec.Command("unshare", args...)
 	cmd.Dir = m.dir
-	cmd.Env = append(m.env, "BOOT="+boot)
+	cmd.Env = slices.Concat(m.env, []string{"BOOT=" + boot})
 	// Every process of the machine has the pipe, so Wait also waits for them.
 	var log bytes.Buffer
 	cmd.Stderr = &log

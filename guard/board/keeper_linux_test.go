@@ -51,7 +51,7 @@ type tree struct {
 func (s *fixture) newTree(escape, last string) *tree {
 	t := &tree{fixture: s, dir: s.TempDir()}
 	start := fmt.Sprintf(escapes[escape], `/bin/sh -c 'trap "" TERM; echo $$ >pid; exec /bin/sleep 60'`)
-	t.args = []string{"bash", "-c", fmt.Sprintf("cd %s; mkfifo go; %s & until [ -s pid ]; do sleep 0.005; done; %s", t.dir, start, last)}
+	t.args = []string{"bash", "-c", fmt.Sprintf("cd %s; mkfifo go; %s & until [ -s pid ]; do sleep 0.005; done; : >ready; %s", t.dir, start, last)}
 	s.Cleanup(func() {
 		if text, _ := os.ReadFile(filepath.Join(t.dir, "pid")); len(text) > 0 {
 			t.descendant().Signal(syscall.SIGKILL)
@@ -169,6 +169,10 @@ func TestTreeOfAKilledKeeperHoldsTheTask(t *testing.T) {
 			tree := s.newTree(escape, "read <go")
 			run := s.orphan(tree.args...)
 			pid := tree.descendant().PID
+			s.eventually("the job has no other child", func() bool {
+				_, err := os.Stat(filepath.Join(tree.dir, "ready"))
+				return err == nil
+			})
 			s.kill(run.keeper.PID)
 			s.kill(run.Spawns[0].PID)
 			if escape == "only the keeper" { // This is the limit that the documentation names.

@@ -73,7 +73,7 @@ func TestJSONSaysWhetherKilledByIsComplete(t *testing.T) {
 	complete := asJSON(t, r)
 	assert.Contains(t, complete, `"config":{"disableBail":true}`)
 	assert.NotContains(t, complete, "other tests may kill it too")
-	assert.Contains(t, complete[strings.Index(complete, `"testFiles"`):], "TestApart")
+	assert.Regexp(t, `(?s)"testFiles".*TestApart`, complete)
 
 	r.Matrix = nil
 	for i := range r.Outcomes {
@@ -82,5 +82,6 @@ func TestJSONSaysWhetherKilledByIsComplete(t *testing.T) {
 	partial := asJSON(t, r)
 	assert.Contains(t, partial, `"config":{"disableBail":false}`)
 	assert.Contains(t, partial, `"1 in Fee (other tests may kill it too)"`)
-	assert.NotContains(t, partial[strings.Index(partial, `"testFiles"`):], "TestApart")
+	assert.Contains(t, partial, `"testFiles"`)
+	assert.NotRegexp(t, `(?s)"testFiles".*TestApart`, partial)
 }

@@ -57,11 +57,11 @@ func copies(t *testing.T, program *load.Program, mutants []*generate.Mutant) str
 	write(t, filepath.Join(dir, "go.mod"), "module example.com/hard\n\ngo "+program.Targets[0].Module.GoVersion+"\n")
 	var packages []string
 	for i, m := range mutants {
-		dir := fmt.Sprintf("copy%d/hard", i)
+		copied := fmt.Sprintf("copy%d/hard", i)
 		for _, f := range program.Targets[0].Files {
-			write(t, filepath.Join(dir, dir, f.Name), m.Apply(f.Name, f.Text))
+			write(t, filepath.Join(dir, copied, f.Name), m.Apply(f.Name, f.Text))
 		}
-		packages = append(packages, "example.com/hard/"+dir)
+		packages = append(packages, "example.com/hard/"+copied)
 	}
 	return observer(t, dir, packages...)
 }
