@@ -190,7 +190,7 @@ func TestTotal(t *testing.T) {
 }
 
 func TestASlowTestIsLeftOutOnlyIfItSharesNothing(t *testing.T) {
-	// TestFilled kills through a slice. TestApart makes a folder each time that it runs.
+	// TestFilled kills through a slice. TestApart makes a directory each time that it runs.
 	counts := t.TempDir()
 	result, err := run(t, fmt.Sprintf(`
 -- a.go --

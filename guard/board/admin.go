@@ -21,7 +21,7 @@ func (b *Board) Block(ctx context.Context, name, reason string) error {
 }
 
 func (t *tx) block(task *Task, reason string) {
-	t.move(task, Blocked, 0, reason)
+	t.move(task, Blocked, reason)
 	t.log(task, 0, EventBlocked, reason)
 }
 
@@ -55,7 +55,7 @@ func (b *Board) complete(ctx context.Context, name string, status Status) error 
 			task.Door = ReviewDoor
 		}
 		task.forgetFailures()
-		t.move(task, status, 0, "")
+		t.move(task, status, "")
 		t.log(task, 0, EventCompleted, string(status))
 		return nil
 	})
@@ -142,7 +142,7 @@ func (b *Board) Reclaim(ctx context.Context, name string) error {
 		}
 		t.log(task, task.Run, EventReclaimed, "")
 		if task.Status == Running {
-			t.move(task, status, 0, string(Reclaimed))
+			t.move(task, status, string(Reclaimed))
 		}
 		return nil
 	})

@@ -117,11 +117,11 @@ func testBadBoards(c cluster) {
 		return err
 	}
 	changed := func(from, to string) string { return strings.Replace(c.url(), from, to, 1) }
-	refusal(changed("Pa55", "Pa55x"), false, "password authentication failed")
-	refusal(changed("/postgres?", "/typo?"), false, `database "typo" does not exist`)
-	refusal(changed(c.server.Addr, pgtest.FreeAddr(c)), false, "connection refused")
-	refusal(changed("=disable", "=maybe"), false, "sslmode is invalid")
-	refusal("postgres://"+c.server.Addr+"/postgres?sslmode=maybe&password=s3cret", false, "sslmode is invalid")
+	_ = refusal(changed("Pa55", "Pa55x"), false, "password authentication failed")
+	_ = refusal(changed("/postgres?", "/typo?"), false, `database "typo" does not exist`)
+	_ = refusal(changed(c.server.Addr, pgtest.FreeAddr(c)), false, "connection refused")
+	_ = refusal(changed("=disable", "=maybe"), false, "sslmode is invalid")
+	_ = refusal("postgres://"+c.server.Addr+"/postgres?sslmode=maybe&password=s3cret", false, "sslmode is invalid")
 	for _, unescaped := range []string{"1/", "1?", "1#", "/", "%", " ", "x@"} {
 		require.ErrorIs(c, refusal(changed("s3cret", unescaped+"s3cret"), false, "percent-encoded"), ErrInvalid)
 	}

@@ -56,7 +56,8 @@ func takeOver(message json.RawMessage, link keeper.Link) {
 	defer b.Close()
 	run := &Run{Run: guard.Run{ID: h.Run, MaxRuntime: h.MaxRuntime}, Command: []string{h.Program}, lease: h.Lease}
 	if b.machine != nil {
-		b.heartbeat(ctx, run, link.Send) // Part of the lease has already passed.
+		// Part of the lease has already passed. If this heartbeat fails, the next one tries again.
+		_ = b.heartbeat(ctx, run, link.Send)
 	}
 	defer b.sendHeartbeats(run, link.Send)()
 	for e := range link.Events {

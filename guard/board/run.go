@@ -316,10 +316,10 @@ func (t *tx) end(task *Task, r *Run, e ending) {
 		task.forgetFailures()
 		t.requeue(task, note)
 	case r.resume != "":
-		t.move(task, r.resume, 0, "another command "+note)
+		t.move(task, r.resume, "another command "+note)
 	case e.outcome == Succeeded:
 		task.forgetFailures()
-		t.move(task, Done, 0, "")
+		t.move(task, Done, "")
 	case e.failure:
 		t.countFailure(task, r, note)
 	default:

@@ -221,10 +221,10 @@ func (t *tx) define(task *Task) {
 		-task.Priority, task.MaxFailures, task.RetryDelay, task.Lease, task.id)
 }
 
-// move sets the task's status and its current run, which may be 0. It proves
+// move sets the task's status, and leaves it without a current run. It proves
 // nothing about any process.
-func (t *tx) move(task *Task, status Status, run int64, note string) {
-	t.execTogether(t.moveStatement(task, status, run, note))
+func (t *tx) move(task *Task, status Status, note string) {
+	t.execTogether(t.moveStatement(task, status, 0, note))
 }
 
 func (t *tx) moveStatement(task *Task, status Status, run int64, note string) statement {
@@ -241,7 +241,7 @@ func (t *tx) moveStatement(task *Task, status Status, run int64, note string) st
 	}}
 }
 
-func (t *tx) requeue(task *Task, note string) { t.move(task, Status(task.Door), 0, note) }
+func (t *tx) requeue(task *Task, note string) { t.move(task, Status(task.Door), note) }
 
 func (task *Task) forgetFailures() {
 	task.Failures = 0

@@ -18,8 +18,8 @@ type region struct {
 	from token.Pos
 }
 
-// A folder groups the misses of one file.
-type folder struct {
+// A grouper groups the misses of one file.
+type grouper struct {
 	// regions holds the unreached end of each body that has one.
 	regions map[ast.Node]*region
 	// emptied holds the bodies that can be emptied without failing a test.
@@ -34,7 +34,7 @@ type folder struct {
 //   - the mutants of a branch that can be emptied, and of its condition;
 //   - the mutants of one statement, or of adjacent statements that can all be dropped.
 func fold(misses []*miss) []*gap {
-	f := folder{map[ast.Node]*region{}, map[ast.Node]bool{}, map[ast.Node]bool{}}
+	f := grouper{map[ast.Node]*region{}, map[ast.Node]bool{}, map[ast.Node]bool{}}
 	for _, m := range misses {
 		switch n := m.path.Node(); {
 		case m.Flaky:
@@ -63,7 +63,7 @@ func fold(misses []*miss) []*gap {
 
 // noteUnreached records the statements that no test reaches, given that none reaches m.
 // It infers nothing from other mutants, because a run may have left those out.
-func (f folder) noteUnreached(m *miss) {
+func (f grouper) noteUnreached(m *miss) {
 	r := &region{body: m.path}
 	if !isBody(m.path.Node()) {
 		stmt := m.statement()
@@ -109,7 +109,7 @@ func runsWith(path syntax.Path, depth int) bool {
 
 // shared returns the node that m has in common with the rest of its gap. It returns
 // nil if m is a gap by itself.
-func (f folder) shared(m *miss) ast.Node {
+func (f grouper) shared(m *miss) ast.Node {
 	if m.Flaky {
 		return nil
 	}
