@@ -5,6 +5,8 @@ package profile
 import (
 	"context"
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"time"
 
@@ -153,7 +155,7 @@ func (p *Profiler) checkConcurrent(ctx context.Context, s *judge.Suite) error {
 		reached = reached || p.Generated(index)
 	}
 	quick := s.Baseline.Wall < 50*time.Millisecond
-	worthwhile := len(s.Baseline.Written) > 0 || reached && (s.SharesOutside || quick)
+	worthwhile := reached && (s.SharesOutside || quick)
 	if !p.Concurrent || s.Serial || !worthwhile {
 		return nil
 	}
@@ -177,7 +179,7 @@ func (p *Profiler) checkConcurrent(ctx context.Context, s *judge.Suite) error {
 			return p.checkAlone(ctx, s, req, results[i])
 		}
 		for _, path := range results[0].Written {
-			if slices.Contains(results[1].Written, path) {
+			if slices.Contains(results[1].Written, path) && canExist(path) {
 				s.Serial = true
 				p.Warn(fmt.Sprintf("%s: each run of the tests writes %s, so its mutants run one at a time; "+
 					"t.TempDir gives a test a directory of its own", s.Package, path))
@@ -186,6 +188,13 @@ func (p *Profiler) checkConcurrent(ctx context.Context, s *judge.Suite) error {
 		}
 	}
 	return nil
+}
+
+// canExist reports whether the directory of a path exists. Tests often try to write
+// to a path that cannot exist, in order to get an error.
+func canExist(path string) bool {
+	info, err := os.Stat(filepath.Dir(path))
+	return err == nil && info.IsDir()
 }
 
 // checkAlone makes a suite serial if a run that has failed beside another passes alone.

@@ -79,11 +79,12 @@ func TestWhichSuitesBecomeSerial(t *testing.T) {
 		respond        func(fakeRun)
 		shares, serial bool
 	}{
-		"nothing outside":        {func(fakeRun) {}, false, false},
-		"a port of its own":      {func(r fakeRun) { r.BindsPort = true }, true, false},
-		"a run that is unseen":   {func(r fakeRun) { r.Unobserved = true }, true, false},
-		"a file for each worker": {func(r fakeRun) { r.Written = []string{fmt.Sprint("/out", r.worker)} }, true, false},
-		"one file for all":       {func(r fakeRun) { r.Written = []string{"/out"} }, true, true},
+		"nothing outside":          {func(fakeRun) {}, false, false},
+		"a port of its own":        {func(r fakeRun) { r.BindsPort = true }, true, false},
+		"a run that is unseen":     {func(r fakeRun) { r.Unobserved = true }, true, false},
+		"a file for each worker":   {func(r fakeRun) { r.Written = []string{fmt.Sprint("/out", r.worker)} }, true, false},
+		"a file that cannot exist": {func(r fakeRun) { r.Written = []string{"/no/such/file"} }, true, false},
+		"one file for all":         {func(r fakeRun) { r.Written = []string{"/out"} }, true, true},
 		"a failure side by side": {func(r fakeRun) {
 			if r.together {
 				r.fail("TestOther")
