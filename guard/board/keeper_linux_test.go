@@ -173,8 +173,15 @@ func TestTreeOfAKilledKeeperHoldsTheTask(t *testing.T) {
 				_, err := os.Stat(filepath.Join(tree.dir, "ready"))
 				return err == nil
 			})
-			s.kill(run.keeper.PID)
-			s.kill(run.Spawns[0].PID)
+			if escape == "group" {
+				// The worker's zombie would prove whose group it is, and init may be slow to reap it.
+				s.kill(run.Spawns[0].PID)
+				s.eventually("the keeper has reaped the worker", func() bool { return !proc.Inspect(run.Spawns[0].PID).Exists })
+				s.kill(run.keeper.PID)
+			} else {
+				s.kill(run.keeper.PID)
+				s.kill(run.Spawns[0].PID)
+			}
 			if escape == "only the keeper" { // This is the limit that the documentation names.
 				s.becomesFree()
 				return
