@@ -1,10 +1,13 @@
 package mutants_test
 
 import (
+	"bytes"
+	"flag"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -13,6 +16,7 @@ import (
 	"github.com/redhanded-go/redhanded/mutants"
 	"github.com/redhanded-go/redhanded/mutants/internal/modtest"
 	"github.com/redhanded-go/redhanded/mutants/mutant"
+	"github.com/redhanded-go/redhanded/mutants/report"
 )
 
 const matrixModule = `-- a.go --
@@ -110,20 +114,7 @@ func TestMatrixRunsEachTestByItself(t *testing.T) {
 
 	t.Run("each cell agrees with go test", func(t *testing.T) {
 		for _, o := range result.Outcomes {
-			mutated := modtest.New(t, matrixModule)
-			require.NoError(t, os.WriteFile(filepath.Join(mutated, "a.go"), []byte(o.Apply("a.go", result.Sources["a.go"])), 0o666))
-			inCopy := func(args ...string) error {
-				cmd := exec.CommandContext(t.Context(), args[0], args[1:]...)
-				cmd.Dir = mutated
-				return cmd.Run()
-			}
-			require.NoError(t, inCopy("go", "test", "-vet=off", "-c", "-o", "a.test"))
-			for _, test := range result.Tests {
-				if !slices.Contains(result.Matrix.Excluded, test) {
-					fails := inCopy("./a.test", "-test.run=^"+test.Name+"$") != nil
-					assert.Equal(t, fails, slices.Contains(o.Row.Killers, test), "%s in %s", test.Name, o.Func)
-				}
-			}
+			compareRow(t, result, o)
 		}
 	})
 	t.Run("it is cached until an input changes", func(t *testing.T) {
@@ -132,4 +123,52 @@ func TestMatrixRunsEachTestByItself(t *testing.T) {
 		modtest.Write(t, dir, "-- want --\nanything\n")
 		assert.Equal(t, []string{"TestPanics"}, testNames(run().Outcomes[1].Row.Killers))
 	})
+}
+
+// compareRow compares each cell of a row with a run of its test on the mutated source,
+// which must be a module of one package. It returns the number of cells.
+func compareRow(t *testing.T, result *mutant.Result, o mutant.Outcome) (cells int) {
+	dir := t.TempDir()
+	require.NoError(t, os.CopyFS(dir, os.DirFS(result.Root)))
+	for _, file := range o.Files() {
+		require.NoError(t, os.WriteFile(filepath.Join(dir, file), []byte(o.Apply(file, result.Sources[file])), 0o666))
+	}
+	inCopy := func(args ...string) error {
+		cmd := exec.CommandContext(t.Context(), args[0], args[1:]...)
+		cmd.Dir = dir
+		return cmd.Run()
+	}
+	require.NoError(t, inCopy("go", "test", "-vet=off", "-c", "-o", "a.test"))
+	for _, test := range result.Tests {
+		if !slices.Contains(result.Matrix.Excluded, test) && !slices.Contains(o.Row.Unknown, test) {
+			fails := inCopy("./a.test", "-test.timeout=10s", "-test.run=^"+test.Name+"$") != nil
+			assert.Equal(t, fails, slices.Contains(o.Row.Killers, test), "%s with %s", test.Name, o.ID)
+			cells++
+		}
+	}
+	return cells
+}
+
+var matrixReport = flag.String("matrix", "", "the JSON report of a run with --matrix on a module of one package")
+
+func TestSampleOfAMatrix(t *testing.T) {
+	if *matrixReport == "" {
+		t.Skip("skipped the sample: -matrix names no report")
+	}
+	data, err := os.ReadFile(*matrixReport)
+	require.NoError(t, err)
+	result, err := report.ReadJSON(bytes.NewReader(data))
+	require.NoError(t, err)
+	// Plain go test has no limit on memory, so a mutant that ran past a limit is left out.
+	rows := slices.DeleteFunc(slices.Clone(result.Outcomes), func(o mutant.Outcome) bool {
+		return o.Row == nil || o.Status == mutant.Timeout
+	})
+	require.NotEmpty(t, rows)
+	slices.SortFunc(rows, func(a, b mutant.Outcome) int { return strings.Compare(a.ID, b.ID) }) // IDs are hashes
+	cells, kills := 0, 0
+	for _, o := range rows[:min(30, len(rows))] {
+		cells += compareRow(t, result, o)
+		kills += len(o.Row.Killers)
+	}
+	t.Logf("%d cells, of which %d are kills", cells, kills)
 }

@@ -18,14 +18,21 @@ type finding struct {
 	label string
 	// unreached is set for a gap that no test reaches.
 	unreached bool
+	// related is the number of further mutants in a gap that the tests reach.
+	related int
 
-	id      string
+	mutantKey
 	at      place
 	fn      string
 	summary string // what happened, if that fits in the heading
 
 	why, removed, added, notes []string
 }
+
+// A mutantKey identifies a mutant. Named mutants of two modules can have the same ID.
+type mutantKey struct{ id, file string }
+
+func mutantKeyOf(o mutant.Outcome) mutantKey { return mutantKey{o.ID, o.Edits[0].File} }
 
 // A section is a list of findings of one kind.
 type section struct {
@@ -80,7 +87,7 @@ func sections(r *mutant.Result) ([]section, error) {
 }
 
 func (all sources) finding(label string, o mutant.Outcome) finding {
-	f := finding{label: label, id: o.ID, at: all.place(o.Mutant), fn: o.Func, notes: lines(explain(o))}
+	f := finding{label: label, mutantKey: mutantKeyOf(o), at: all.place(o.Mutant), fn: o.Func, notes: lines(explain(o))}
 	f.at.last = f.at.first
 	f.removed, f.added = all.excerpt(o.Mutant)
 	if o.Named != nil {
@@ -92,7 +99,7 @@ func (all sources) finding(label string, o mutant.Outcome) finding {
 func (all sources) namedFinding(o mutant.Outcome) finding {
 	if stale := lines(o.Named.Stale); len(stale) > 0 {
 		at := place{o.Named.File, o.Named.Line, o.Named.Line}
-		return finding{label: "STALE", id: o.ID, at: at, summary: stale[0], notes: stale[1:]}
+		return finding{label: "STALE", mutantKey: mutantKeyOf(o), at: at, summary: stale[0], notes: stale[1:]}
 	}
 	f := all.finding("SURVIVED", o)
 	switch {

@@ -2,6 +2,7 @@ package report
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
 
@@ -34,12 +35,13 @@ func (all sources) gapFinding(gap mutant.Gap) finding {
 	lead := gap.Mutants[0]
 	if lead.Status != mutant.NoCoverage {
 		f := all.finding("", lead)
-		if more := len(gap.Mutants) - 1; more > 0 {
-			f.summary = "(and " + count(more, "related mutant") + ")"
+		f.related = len(gap.Mutants) - 1
+		if f.related > 0 {
+			f.summary = "(and " + count(f.related, "related mutant") + ")"
 		}
 		return f
 	}
-	f := finding{id: lead.ID, at: all.place(lead.Mutant), fn: lead.Func, unreached: true}
+	f := finding{mutantKey: mutantKeyOf(lead), at: all.place(lead.Mutant), fn: lead.Func, unreached: true}
 	for _, o := range gap.Mutants[1:] {
 		at := all.place(o.Mutant)
 		f.at.first = min(f.at.first, at.first)
@@ -84,6 +86,23 @@ func fileScores(r *mutant.Result) []*fileScore {
 	return slices.SortedFunc(maps.Values(scores), func(a, b *fileScore) int {
 		return cmp.Or(cmp.Compare(b.gaps, a.gaps), cmp.Compare(b.missed, a.missed), cmp.Compare(a.file, b.file))
 	})
+}
+
+// fileTable returns the heading and the rows of a table of the files that have gaps,
+// or nil unless there are several. After limit files, a last row counts the rest.
+func fileTable(r *mutant.Result, limit int) []string {
+	scores := slices.DeleteFunc(fileScores(r), func(s *fileScore) bool { return s.gaps == 0 })
+	if len(scores) < 2 {
+		return nil
+	}
+	table := []string{"gaps  missed   score  file"}
+	for i, s := range scores {
+		if i == limit {
+			return append(table, "and "+count(len(scores)-i, "more file"))
+		}
+		table = append(table, fmt.Sprintf("%4d  %6d  %6s  %s", s.gaps, s.missed, s.percent(), printableLine(s.file)))
+	}
+	return table
 }
 
 func (s *fileScore) percent() string { return percent(s.caught, s.caught+s.missed) }

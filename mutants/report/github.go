@@ -30,8 +30,8 @@ var (
 // Annotations writes the commands that make GitHub Actions mark lines of a pull
 // request. A named mutant that fails the gate gets an error, and so does a mutant
 // with no verdict. A survivor that no baseline accepts gets a warning. GitHub
-// shows ten of each level, so a notice counts the rest. Further notices name the
-// code that was not judged and the flaky tests.
+// shows ten of each level, so a notice counts the rest. Further notices count the
+// gaps by file, and name the code that was not judged and the flaky tests.
 //
 // prefix is the slash-separated path from the top of the repository to the
 // result's Root. It may be empty.
@@ -61,6 +61,9 @@ func Annotations(w io.Writer, r *mutant.Result, prefix string) error {
 	}
 	if left > 0 {
 		annotateRun(out, "notice", "GitHub has no room for "+count(left, "more annotation")+": see the job summary.")
+	}
+	if table := fileTable(r, fileRows); table != nil {
+		annotateRun(out, "notice", strings.Join(table, "\n"))
 	}
 	for _, n := range notes(r) {
 		annotateRun(out, "notice", n.line(itemsShown))

@@ -105,7 +105,14 @@ func TestAnnotationsKeepToTheLimits(t *testing.T) {
 		assert.LessOrEqual(t, len(match[1]), 255)
 		assert.LessOrEqual(t, len(strings.ReplaceAll(match[2], "%0A", "\n")), 4096)
 	}
-	assert.NotContains(t, annotations(t, manySurvivors(10), ""), "::notice")
+	assert.NotContains(t, annotations(t, manySurvivors(10), ""), "no room")
+}
+
+func TestAnnotationsCountTheGapsByFile(t *testing.T) {
+	got := annotations(t, manySurvivors(12), "")
+	assert.Contains(t, got, "::notice title=mutate::gaps  missed   score  file%0A   1       1    0.0%25  p0000/p.go%0A")
+	assert.Contains(t, got, "p0009/p.go%0Aand 2 more files\n")
+	assert.NotContains(t, annotations(t, manySurvivors(1), ""), "::notice")
 }
 
 func TestJobSummaryIsAddedWithinItsLimit(t *testing.T) {

@@ -58,7 +58,7 @@ func HTMLWith(w io.Writer, r *mutant.Result, d mutant.Decision, options HTMLOpti
 	}
 	for _, o := range r.Outcomes {
 		if o.Named != nil && o.Passes() {
-			f := finding{id: o.ID, at: b.sources.place(o.Mutant), fn: o.Func}
+			f := finding{mutantKey: mutantKeyOf(o), at: b.sources.place(o.Mutant), fn: o.Func}
 			p.Named = append(p.Named, b.finding(f))
 		}
 	}
@@ -84,10 +84,14 @@ func (b *pageBuilder) finding(f finding) page.Finding {
 		}
 		return diff
 	}
-	return page.Finding{
-		Mutant: b.mutants[mutantKey{f.id, f.at.file}],
-		File:   f.at.file, Line: f.at.first, Place: f.at.String(), Func: f.fn,
+	shown := page.Finding{
+		Mutant: b.mutants[f.mutantKey], File: f.file, Place: f.at.String(), Func: f.fn,
 		Summary: f.summary, Notes: strings.Join(f.notes, "\n"),
 		Removed: unsigned(f.removed), Added: unsigned(f.added),
 	}
+	if f.related > 0 {
+		shown.Summary = ""
+		shown.Related = count(f.related, "related mutant")
+	}
+	return shown
 }

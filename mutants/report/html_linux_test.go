@@ -163,6 +163,7 @@ func checkTestsWithoutMatrix(b *browser) {
 func checkTestsWithMatrix(b *browser) {
 	b.open(withMatrix(), mutant.Gate{})
 	b.follow("header a", "Tests")
+	assert.NotContains(b, b.text("#view"), "Each kills")
 	b.follow(".chips a", "Kills nothing")
 	assert.Equal(b, "TestWeak\nTestApart", b.text(".rows a"))
 	b.visit("view=tests&role=redundant")
@@ -171,6 +172,13 @@ func checkTestsWithMatrix(b *browser) {
 	assert.Equal(b, "Mutants that only this test kills (1)\nOther mutants that it kills (1)", b.text("#view h2"))
 	b.follow(".rows a", "")
 	b.sees("dl", "Result unknownTestChancy")
+
+	r := withMatrix()
+	r.Tests, r.Outcomes, r.Matrix = r.Tests[:2], r.Outcomes[:1], &mutant.Matrix{}
+	r.Outcomes[0].CoveredBy = r.Tests
+	b.open(r, mutant.Gate{})
+	b.visit("view=tests")
+	b.sees("#view", "Each kills at least one")
 }
 
 func checkKeyboard(b *browser) {
@@ -280,7 +288,7 @@ func BenchmarkHTMLOpen(bench *testing.B) {
 	b := startBrowser(bench)
 	r := large(20_000)
 	b.open(r, mutant.Gate{})
-	for _, view := range []string{"view=files", "view=mutants", "mutant=" + r.Outcomes[0].ID, "view=overview"} {
+	for _, view := range []string{"view=files", "view=mutants", "view=tests", "mutant=" + r.Outcomes[0].ID, "view=overview"} {
 		b.visit(view)
 		var milliseconds float64
 		for range bench.N {

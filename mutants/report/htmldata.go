@@ -30,9 +30,6 @@ type pageBuilder struct {
 	testLists map[string]int
 }
 
-// A mutantKey identifies a mutant. Named mutants of two modules can have the same ID.
-type mutantKey struct{ id, file string }
-
 // A testKey identifies a top-level test as the flag -run of go test does.
 type testKey struct{ pkg, name string }
 
@@ -65,7 +62,7 @@ func newPageBuilder(r *mutant.Result, d mutant.Decision, options HTMLOptions) *p
 		m := b.mutant(o)
 		m.Ambiguous = uses[o.ID] > 1
 		b.data.Mutants = append(b.data.Mutants, m)
-		b.mutants[mutantKey{o.ID, o.Edits[0].File}] = m
+		b.mutants[mutantKeyOf(o)] = m
 	}
 	b.data.Matrix = r.Matrix != nil
 	for key, role := range roles(r) {

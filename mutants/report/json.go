@@ -69,7 +69,7 @@ func encode(r *mutant.Result) (*jsonReport, error) {
 		file := report.Files[o.Edits[0].File]
 		file.Mutants = append(file.Mutants, encodeMutant(o, all, tests))
 	}
-	report.TestFiles = tests.files()
+	report.TestFiles = tests.files(mayKill(r))
 	return report, nil
 }
 
@@ -138,7 +138,12 @@ func (ids testIDs) of(tests []mutant.Test) []string {
 	return list
 }
 
-func (ids testIDs) files() map[string]jsonTestFile {
+// undecidedDir is put before the file of a test that may kill a mutant, but is not
+// known to. A viewer says that such a test kills nothing, and the format has no field
+// to correct that. The viewer does show directories, each with its own totals.
+const undecidedDir = "(may kill mutants, see --matrix)/"
+
+func (ids testIDs) files(undecided func(mutant.Test) bool) map[string]jsonTestFile {
 	files := map[string]jsonTestFile{}
 	listed := map[string]bool{}
 	for _, t := range slices.SortedFunc(maps.Keys(ids), compareTests) {
@@ -148,8 +153,12 @@ func (ids testIDs) files() map[string]jsonTestFile {
 		}
 		listed[ids[t]] = true
 		detail := jsonTestDetail{Package: t.Package, Line: t.Line, NoFile: t.File == ""}
-		test := jsonTest{ID: ids[t], Name: t.Name, Detail: detail}
 		key := cmp.Or(t.File, t.Package)
+		if undecided(t) {
+			key = undecidedDir + key
+			detail.File = t.File
+		}
+		test := jsonTest{ID: ids[t], Name: t.Name, Detail: detail}
 		files[key] = jsonTestFile{append(files[key].Tests, test)}
 	}
 	return files

@@ -2,6 +2,7 @@ package report
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -73,7 +74,7 @@ func decode(report *jsonReport) (*mutant.Result, error) {
 		for _, t := range file.Tests {
 			test := mutant.Test{Package: t.Detail.Package, Name: t.Name, Line: t.Detail.Line}
 			if !t.Detail.NoFile {
-				test.File = name
+				test.File = cmp.Or(t.Detail.File, name)
 			}
 			d.tests[t.ID] = test
 		}

@@ -115,17 +115,18 @@ func (t terminal) section(s section) {
 
 // files writes a table of the files that have gaps, if there are several.
 func (t terminal) files(r *mutant.Result) {
-	scores := slices.DeleteFunc(fileScores(r), func(s *fileScore) bool { return s.gaps == 0 })
-	if len(scores) < 2 {
-		return
+	limit := fileRows
+	if t.Verbose {
+		limit = len(r.Sources)
 	}
-	fmt.Fprintf(t, "\n%s\n", t.paint(faint, "gaps  missed   score  file"))
-	for i, s := range scores {
-		if i == fileRows && !t.Verbose {
-			fmt.Fprintln(t, t.paint(faint, "and "+count(len(scores)-i, "more file")))
-			return
+	for i, row := range fileTable(r, limit) {
+		if i == 0 {
+			fmt.Fprintln(t)
 		}
-		fmt.Fprintf(t, "%4d  %6d  %6s  %s\n", s.gaps, s.missed, s.percent(), t.paint(plain, s.file))
+		if i == 0 || i > limit {
+			row = t.paint(faint, row)
+		}
+		fmt.Fprintln(t, row)
 	}
 }
 

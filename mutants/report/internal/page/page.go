@@ -47,12 +47,11 @@ type Section struct {
 
 // A Finding is something for the reader to act on.
 type Finding struct {
-	// Mutant is nil if the finding is about some lines, and not about one mutant.
 	Mutant *Mutant
-	// File and Line locate the finding, and Place names that location for the reader.
-	File        string
-	Line        int
-	Place, Func string
+	// File is the mutant's file, and Place names the finding's location for the reader.
+	File, Place, Func string
+	// Related counts the other mutants of a gap, in words.
+	Related string
 
 	Summary, Notes string
 	Removed, Added []string

@@ -45,7 +45,7 @@ function strip(file) {
   return el("div", { class: "strip", "aria-hidden": "true" }, ticks);
 }
 
-/** @typedef {{name: string, href: string} & ReturnType<typeof scoreOf>} Tile */
+/** @typedef {{name: string, path: string, href: string} & ReturnType<typeof scoreOf>} Tile */
 
 /**
  * Divides a rectangle among tiles, in proportion to their numbers of scored mutants.
@@ -56,12 +56,15 @@ function strip(file) {
  */
 function layOut(tiles, box, aspect) {
   if (tiles.length === 1) {
-    const { name, href, missed, total } = tiles[0];
-    const label = `${figure(missed)} of ${figure(total)} missed`;
+    const { name, path, href, missed, total } = tiles[0];
+    const label = `${figure(missed)} of ${figure(total)}`;
     const style = `left: ${box.x}%; top: ${box.y}%; width: ${box.width}%; height: ${box.height}%; ` +
       `--heat: ${Math.sqrt(missed / total)}`;
-    const attributes = { href, tabindex: "-1", title: `${name}: ${label}`, style };
-    return [el("a", attributes, el("span", "", el("b", "", name), label))];
+    const title = `${name === path ? name : `${name} in ${path}`}: ${label} missed`;
+    // A long name is broken between its words.
+    const words = name.split(/(?<=[./_])|(?<=[a-z])(?=[A-Z])/).flatMap((word) => [word, el("wbr")]);
+    const text = el("span", "", el("b", "", words), label, el("span", "wide", " missed"));
+    return [el("a", { href, tabindex: "-1", title, style }, text)];
   }
   const total = tiles.reduce((sum, tile) => sum + tile.total, 0);
   let count = 0;
@@ -82,10 +85,12 @@ function treemap() {
   const byFunction = report.files.flatMap((file) =>
     [...Map.groupBy(file.mutants, (m) => m.func)].map(([func, mutants]) => ({
       name: func || file.path,
+      path: file.path,
       href: address({ file: file.path, line: String((mutants.find(isOpen) ?? mutants[0]).line) }),
       ...scoreOf(mutants),
     })));
-  const byFile = scoredFiles().map((f) => ({ ...f, name: f.file.path, href: address({ file: f.file.path }) }));
+  const byFile = scoredFiles().map(({ file: { path }, ...score }) =>
+    ({ name: path, path, href: address({ file: path }), ...score }));
   const unit = byFunction.length <= 150 || byFile.length < 8 ? "function" : "file";
   const tiles = (unit === "file" ? byFile : byFunction).filter(({ total }) => total).sort((a, b) => b.total - a.total);
   if (tiles.length < 2) return undefined;
@@ -93,7 +98,7 @@ function treemap() {
   // The table below leads to the same places, for readers who cannot see the picture.
   return el("figure", "", el("div", { class: "treemap", "aria-hidden": "true" }, links),
     el("figcaption", "muted", `Each tile is a ${unit}. The more mutants it has, the larger it is. `,
-      "The larger the share that the tests miss, the redder it is."));
+      "The larger the share that the tests miss, as in “6 of 47”, the redder it is."));
 }
 
 function filesView() {

@@ -86,7 +86,8 @@ function testsView(route) {
   };
   const text = (/** @type {typeof all[0]} */ { test }) => `${test.name} ${test.package} ${test.place}`;
   const role = Object.entries(roles).find(([value]) => value === route.get("role"));
-  const intro = role?.[1].meaning ?? "Each test was run by itself with the mutants in this report.";
+  const allKill = all.length > 0 && all.every(({ kills }) => kills > 0) ? " Each kills at least one of them." : "";
+  const intro = role?.[1].meaning ?? `Each test was run by itself with the mutants in this report.${allKill}`;
   return el("div", "", title("Tests"), report.matrix ? el("p", "muted", intro) : noMatrixNotice(),
     searchableList({ view: "tests", key: "role", filters, text, row }, route));
 }

@@ -83,6 +83,7 @@ function details(m) {
   const close = el("a", { class: "close", href: address({ file: fileOf(m).path, line: String(m.line) }) }, "Close");
   const facts = [m.entry ? `named in ${m.entry}` : m.operator, m.func && `in ${m.func}`, m.gap && `gap ${m.gap}`];
   const others = m.gap ? report.mutants.filter((other) => other.gap === m.gap && other !== m) : [];
+  const changeLink = (/** @type {Mutant} */ m) => el("a", { href: mutantAddress(m) }, el("code", "", m.change));
   const killers = m.measured ? "Killed by" : "Killed by (other tests may kill it too)";
   return el("section", { class: `details ${m.state}`, tabindex: "-1", "aria-label": `Mutant ${m.id}` },
     el("div", "heading", badge(m), el("h2", "", m.id), el("span", "muted", facts.filter(Boolean).join(" · ")), close),
@@ -91,12 +92,12 @@ function details(m) {
     m.readable && el("details", "", el("summary", "", "The exact edit, which also keeps the code compiling"),
       diffView(m.edits)),
     el("dl", "",
-      field(m.entry ? "Problem" : "What to do", m.advice && el("p", "text", withCode(m.advice))),
+      field(m.entry ? "Problem" : "Advice", m.advice && el("p", "text", withCode(m.advice))),
       field(m.caught ? "Failure" : "Reason", m.reason && el("pre", "output", m.reason)),
       field(m.caught ? killers : "Fails by itself", testLinks(m.killedBy)),
       field("Reached by", testLinks(m.coveredBy)),
       field("Result unknown", testLinks(m.unknown)),
-      field("Same gap", linkList(others.map((other) => el("a", { href: mutantAddress(other) }, other.change)))),
+      field("Same gap", linkList(others.map(changeLink))),
       m.commands.flatMap((command) => field(command.purpose, copyable(command.line)))));
 }
 
