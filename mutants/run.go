@@ -2,6 +2,7 @@ package mutants
 
 import (
 	"context"
+	"go/ast"
 	"time"
 
 	"github.com/redhanded-go/redhanded/mutants/internal/generate"
@@ -47,7 +48,7 @@ func Run(ctx context.Context, opts Options) (result *mutant.Result, err error) {
 			for i, m := range list {
 				all.Outcomes[i].Verdict = setAside(m, all.Outcomes[i].Verdict)
 			}
-			triage.Rank(all)
+			s.rank(all)
 			result = all
 		}
 		if err == nil {
@@ -59,6 +60,16 @@ func Run(ctx context.Context, opts Options) (result *mutant.Result, err error) {
 		result.Elapsed = time.Since(start)
 	}
 	return result, err
+}
+
+// rank turns the missed mutants of result into gaps.
+func (s *session) rank(result *mutant.Result) {
+	files := map[string]*ast.File{}
+	for name, f := range s.Program.Files {
+		files[name] = f.Syntax
+	}
+	triage.AskForAssertions(result, files)
+	triage.Rank(result)
 }
 
 // result returns a Result in which each mutant is Pending, unless it is stale or ignored.

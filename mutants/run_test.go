@@ -84,6 +84,8 @@ func TestCaught(t *testing.T) {
 	assert.Equal(t, "a_test.go:12: one is not above one", o[0].Reason)
 	assert.Equal(t, "no test made it differ from the original: no test has n == 2", o[1].Reason)
 	assert.Equal(t, "it differed and no test noticed", o[2].Reason)
+	assert.NotContains(t, o[1].Advice, "assertion")
+	assert.Contains(t, o[2].Advice, "add an assertion")
 	assert.Contains(t, o[4].Reason, "steps")
 	assert.Contains(t, o[5].Reason, "blocked")
 	assert.Equal(t, "TestExit", o[6].KilledBy[0].Name)

@@ -1,10 +1,12 @@
 package mutants
 
 import (
+	"flag"
 	"os"
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -50,6 +52,37 @@ func TestEachRuleForSettingAsideKeepsItsNearMisses(t *testing.T) {
 		}
 		return "kept"
 	})
+}
+
+var module = flag.String("module", "", "the directory of a module whose tests must miss all that is set aside")
+
+func TestNoKilledMutantIsEquivalent(t *testing.T) {
+	if *module == "" {
+		t.Skip("skipped the real module: -module names none")
+	}
+	opts := Options{Dir: *module, NoCache: true, Only: Generated}
+	reasons := map[string]string{}
+	require.NoError(t, with(t.Context(), opts, func(s *session) error {
+		list, err := s.mutants(t.Context())
+		for _, m := range list {
+			if strings.HasPrefix(m.SetAside, "equivalent:") {
+				reasons[m.ID] = m.SetAside
+				opts.IDs = append(opts.IDs, m.ID)
+			}
+		}
+		start := time.Now()
+		s.findUnkillable(list)
+		t.Logf("%d of %d mutants are equivalent; the rules took %v", len(reasons), len(list), time.Since(start))
+		return err
+	}))
+	if len(reasons) == 0 {
+		t.Skip("skipped the run: no mutant is equivalent")
+	}
+	result, err := Run(t.Context(), opts)
+	require.NoError(t, err)
+	for _, o := range result.Outcomes {
+		assert.Equal(t, mutant.Ignored, o.Status, "%s in %s: %s", o.ID, o.Func, reasons[o.ID])
+	}
 }
 
 func TestOnlyAMutantThatIsAlwaysMissedIsSetAside(t *testing.T) {

@@ -24,6 +24,7 @@ const (
 	sameValue   = "the conditions and assignments before it give both versions the same value"
 	sameBranch  = "where the two conditions differ, both branches have the same result"
 	noEffect    = "the dropped code changes nothing here"
+	neverRead   = "nothing reads the value that is stored here"
 )
 
 // A Prover proves mutants of one package equivalent. It is not safe for concurrent use.
@@ -105,6 +106,8 @@ func (p *Prover) Proof(c generate.Change) string {
 	switch {
 	case f.before[at.Node()].dead:
 		return unreachable
+	case f.proveUnread(c, at):
+		return neverRead
 	case isExpr && !inBlock:
 		return f.proveExpression(c, at)
 	case len(at) == len(c.Path) && f.proveDropped(c):

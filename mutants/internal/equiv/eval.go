@@ -294,6 +294,9 @@ func (ev *evaluator) length(v value, t types.Type) value {
 func (ev *evaluator) arithmetic(e *ast.BinaryExpr) value {
 	x, y := ev.value(e.X), ev.value(e.Y)
 	t := ev.info.TypeOf(e)
+	if isNeutral(e.Op, t, y) {
+		return x
+	}
 	switch e.Op {
 	case token.SUB:
 		offset := x.offset - y.offset
@@ -306,6 +309,18 @@ func (ev *evaluator) arithmetic(e *ast.BinaryExpr) value {
 		}
 	}
 	return ev.apply(e.Op, t, x, y, func() value { return unknownOf(t) })
+}
+
+// isNeutral reports whether an operation on the type t gives its left operand, if y is
+// the right one.
+func isNeutral(op token.Token, t types.Type, y value) bool {
+	switch op {
+	case token.ADD, token.SUB, token.ADD_ASSIGN, token.SUB_ASSIGN:
+		return syntax.Has(t, types.IsInteger) && y == value{}
+	case token.MUL, token.QUO, token.MUL_ASSIGN, token.QUO_ASSIGN:
+		return syntax.Has(t, types.IsInteger) && y == value{offset: 1}
+	}
+	return false
 }
 
 // An application is an operation on two values. The operation ILLEGAL is len.

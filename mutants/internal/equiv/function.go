@@ -21,6 +21,7 @@ type function struct {
 	// shared holds the local variables that a closure or a pointer can reach.
 	shared map[*types.Var]bool
 
+	flows     map[*ast.BlockStmt]*flow
 	addresses map[*types.Var]value
 	constants map[string]value
 	results   map[application]value
@@ -28,7 +29,7 @@ type function struct {
 
 func (p *Prover) analyze(decl ast.Node) *function {
 	f := &function{
-		Prover: p, before: map[ast.Node]*state{}, shared: map[*types.Var]bool{},
+		Prover: p, before: map[ast.Node]*state{}, shared: map[*types.Var]bool{}, flows: map[*ast.BlockStmt]*flow{},
 		addresses: map[*types.Var]value{}, constants: map[string]value{}, results: map[application]value{},
 	}
 	statements := 0

@@ -94,12 +94,16 @@ func (w *walk) step(stmt ast.Stmt) bool {
 
 // assign follows an assignment to a local variable, or one that changes nothing.
 func (w *walk) assign(stmt *ast.AssignStmt) bool {
-	if len(stmt.Lhs) != 1 || stmt.Tok != token.ASSIGN && stmt.Tok != token.DEFINE {
+	if len(stmt.Lhs) != 1 {
 		return false
 	}
 	ev := w.evaluator(w.state)
 	target := stmt.Lhs[0]
 	v := ev.valueAs(stmt.Rhs[0], w.Info.TypeOf(target))
+	if stmt.Tok != token.ASSIGN && stmt.Tok != token.DEFINE {
+		ev.value(target)
+		return isNeutral(stmt.Tok, w.Info.TypeOf(target), v) && ev.safe()
+	}
 	local := w.local(target)
 	if _, known := w.state.locals[local]; known || local != nil && stmt.Tok == token.DEFINE {
 		w.state.locals[local] = v

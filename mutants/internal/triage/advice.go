@@ -16,11 +16,10 @@ import (
 const neverDiffered = "no test made it differ from the original"
 
 // advice says what input the tests lack for m, or returns "" if the run has not shown that.
-//
-// It never asks for an assertion. The trace shows that a value changed, but not
-// whether the change reached the test.
 func (g *gap) advice(m *miss) string {
 	switch {
+	case lacksAssertion(m.Outcome):
+		return m.Advice
 	case m.Status == mutant.NoCoverage && g.region != nil:
 		return g.region.advice(m)
 	case m.Status == mutant.NoCoverage:

@@ -73,7 +73,7 @@ func (f grouper) noteUnreached(m *miss) {
 		r.body = stmt.Up()
 		list := statements(r.body.Node())
 		i := slices.Index(list, stmt.Node().(ast.Stmt))
-		for i > 0 && isSimple(list[i-1]) {
+		for i > 0 && (isSimple(list[i-1]) || f.isSkipped(list[i-1])) {
 			i--
 		}
 		if i != 0 {
@@ -83,6 +83,12 @@ func (f grouper) noteUnreached(m *miss) {
 	if old := f.regions[r.body.Node()]; old == nil || r.from < old.from {
 		f.regions[r.body.Node()] = r
 	}
+}
+
+// isSkipped reports whether stmt is a range statement whose body no test enters.
+func (f grouper) isSkipped(stmt ast.Stmt) bool {
+	loop, ok := stmt.(*ast.RangeStmt)
+	return ok && f.regions[loop.Body] != nil && f.regions[loop.Body].from == token.NoPos
 }
 
 // runsWith reports whether the node at the end of path runs whenever the statement
@@ -131,6 +137,9 @@ func (f grouper) shared(m *miss) ast.Node {
 		if r := f.regions[body]; r != nil && r.from == token.NoPos || f.emptied[body] {
 			return body
 		}
+		if r := f.regions[otherwise(m.path, body)]; r != nil && r.from == token.NoPos {
+			return r.body.Node()
+		}
 		return header
 	}
 	if f.emptied[stmt.Parent()] && f.regions[stmt.Parent()] == nil {
@@ -145,6 +154,16 @@ func (f grouper) shared(m *miss) ast.Node {
 		i--
 	}
 	return list[i]
+}
+
+// otherwise returns the else branch of the if statement on path that has the given body, or nil.
+func otherwise(path syntax.Path, body ast.Node) ast.Node {
+	for _, n := range path {
+		if test, ok := n.(*ast.IfStmt); ok && test.Body == body {
+			return test.Else
+		}
+	}
+	return nil
 }
 
 // guarded returns the body that the node at the end of path is the condition for, and

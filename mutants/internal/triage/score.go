@@ -37,6 +37,8 @@ var (
 	presentation = regexp.MustCompile(`(^|\.)(String|GoString|Error|main|init)$|(?i:usage|debug|dump|print|log)`)
 	// auxiliary matches the path of a file that is not part of the product.
 	auxiliary = regexp.MustCompile(`(^|/)_?(examples?|demos?|tools|scripts|mocks?|fakes?|\w*test(ing|util|utils)?)/`)
+	// forTests matches the quoted import path of a library for tests.
+	forTests = regexp.MustCompile(`^"(testing|net/http/httptest|.*/(testify|go-cmp|gomega|gomock)(/.*)?)"$`)
 	// tuning matches code that sets a size or a time, for which nearby values work as well.
 	tuning = regexp.MustCompile(`\bmake\(|\bcap\(|time\.(Nano|Micro|Milli)?[Ss]econd|(?i:buf(fer)?size|timeout)`)
 	// cannotHappen matches code that its author does not expect to run.
@@ -69,7 +71,7 @@ func (g *gap) worth() float64 {
 	if presentation.MatchString(m.Func) || fn != nil && strings.Contains(fn.Doc.Text(), "Deprecated:") {
 		score *= doubtful
 	}
-	if auxiliary.MatchString(m.file.name) {
+	if auxiliary.MatchString(m.file.name) || m.file.supportsTests() {
 		score *= unlikely
 	}
 	if m.Flaky {
@@ -78,10 +80,16 @@ func (g *gap) worth() float64 {
 	return score
 }
 
+// supportsTests reports whether f imports a package that only tests and their helpers use.
+func (f *file) supportsTests() bool {
+	isForTests := func(spec *ast.ImportSpec) bool { return forTests.MatchString(spec.Path.Value) }
+	return slices.ContainsFunc(f.syntax.Imports, isForTests)
+}
+
 // weight rates a mutant that the tests reach.
 func (m *miss) weight() float64 {
 	weight, builtIn := weights[m.Operator]
-	if !builtIn {
+	if !builtIn || lacksAssertion(m.Outcome) {
 		return 1
 	}
 	code := m.Before
@@ -186,6 +194,8 @@ func (r *region) isFunction() bool {
 // clarity rates how quickly a reader understands the gap from m.
 func (g *gap) clarity(m *miss) float64 {
 	switch {
+	case lacksAssertion(m.Outcome):
+		return 3
 	case g.region == nil:
 		return m.weight() - float64(min(len(m.Before)+len(m.After), 200))/1000
 	case m.Status != mutant.NoCoverage:

@@ -1,7 +1,7 @@
 // Package triage turns the mutants that the tests missed into a ranked list of gaps.
 // A gap is one test to write.
 //
-// Its answers are guesses about what a maintainer wants, and change no status. It
+// Its answers are guesses about what a maintainer wants, and change no status. [Rank]
 // reads only a result, without types, so merged shards get the same gaps as one run.
 package triage
 
@@ -42,7 +42,9 @@ func Rank(r *mutant.Result) {
 		o := &r.Outcomes[i]
 		o.Gap = 0
 		o.Leads = false
-		o.Advice = ""
+		if !lacksAssertion(o) {
+			o.Advice = ""
+		}
 		if o.Generated() && o.Status.Missed() && len(o.Edits) > 0 {
 			byFile[o.Edits[0].File] = append(byFile[o.Edits[0].File], o)
 		}
@@ -71,7 +73,8 @@ func Rank(r *mutant.Result) {
 }
 
 // spread sorts the gaps by score. It first lowers the score of a gap for each better
-// gap in the same function, and a little for each in the same file.
+// gap in the same function, and a little for each in the same file. Functions that no test
+// calls lower each other too, so that they leave room for gaps that coverage does not show.
 func spread(gaps []*gap) {
 	byScore := func(a, b *gap) int { return cmp.Compare(b.score, a.score) }
 	slices.SortStableFunc(gaps, byScore)
@@ -81,9 +84,14 @@ func spread(gaps []*gap) {
 	}
 	inFunction := map[function]float64{}
 	inFile := map[*file]float64{}
+	var uncalled float64
 	for _, g := range gaps {
 		fn := function{g.lead.file, g.lead.Func}
 		g.score *= math.Pow(0.6, min(inFunction[fn], 3)) * math.Pow(0.97, min(inFile[fn.file], 5))
+		if g.region != nil && g.region.isFunction() {
+			g.score *= math.Pow(0.9, min(uncalled, 6))
+			uncalled++
+		}
 		inFunction[fn]++
 		inFile[fn.file]++
 	}

@@ -2,6 +2,8 @@ package triage_test
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"testing"
 
@@ -47,6 +49,14 @@ func private(list []int) (found bool) {
 		}
 	}
 	return found
+}
+
+func sign(x int) int {
+	if x != 0 {
+		return 1
+	} else {
+		return 404
+	}
 }
 `
 
@@ -113,6 +123,41 @@ func TestAdviceClaimsOnlyWhatTheRunHasShown(t *testing.T) {
 	} {
 		assert.Equal(t, []string{"1 of " + o.ID + ": " + want}, rank(source, o))
 	}
+}
+
+func TestALoopDoesNotSplitAFunctionThatNoTestCalls(t *testing.T) {
+	assert.Equal(t, []string{"2 of v < 7: no test calls `private`"}, rank(source,
+		missed("private", "negate", "v < 7", "v >= 7", ""), missed("private", "return", "return found", "return false", "")))
+}
+
+func TestAConditionJoinsAnElseBranchThatNoTestReaches(t *testing.T) {
+	assert.Equal(t, []string{"2 of 404: no test gets here with `x != 0` false"}, rank(source,
+		missed("sign", "literal", "x != 0", "x != 1", same), missed("sign", "literal", "404", "405", "")))
+}
+
+func TestHelpersOfTestsAndFurtherUncalledFunctionsComeLater(t *testing.T) {
+	order := func(sources map[string]string) (files string) {
+		r := &mutant.Result{Sources: sources}
+		for _, name := range slices.Sorted(maps.Keys(sources)) {
+			o := missed("F", "return", "x + y", "0", "")
+			if strings.Contains(sources[name], "if") {
+				o = missed("F", "arithmetic", "x + y", "x - y", differed)
+			}
+			start := strings.Index(sources[name], o.Before)
+			o.Edits = []mutant.Edit{{File: name, Start: start, End: start + len(o.Before)}}
+			r.Outcomes = append(r.Outcomes, o)
+		}
+		triage.Rank(r)
+		for _, gap := range r.Gaps() {
+			files += gap.Mutants[0].Edits[0].File
+		}
+		return files
+	}
+	const uncalled, survivor = "func F() int { return x + y }", "package p; func F() { if x + y > 0 { g() } }"
+	const plain = "package p; " + uncalled
+	assert.Equal(t, "ab", order(map[string]string{"a": `package p; import "fmt"; ` + uncalled, "b": survivor}))
+	assert.Equal(t, "ba", order(map[string]string{"a": `package p; import "testing"; ` + uncalled, "b": survivor}))
+	assert.Equal(t, "abcdfe", order(map[string]string{"a": plain, "b": plain, "c": plain, "d": plain, "e": plain, "f": survivor}))
 }
 
 func TestASourceThatDoesNotParseStillGetsGaps(t *testing.T) {

@@ -326,3 +326,67 @@ func lists() ([]error, []string) {
 func returnsFunc() func() {
 	return func() {} // kept: func() {} → nil
 }
+
+func unread(n int, list []int, p *point) (result int) {
+	for step := 0; n < len(list); n += step { // equivalent: 0 → 1
+		step = list[n]
+	}
+	for step := 0; n < len(list); n += step { // kept: 0 → 1
+		if verbose {
+			step = list[n]
+		}
+	}
+	var a, b = 3, n + 1 // equivalent: 3 → 4
+	a, b = n*2, b+7     // kept: 7 → 8
+	global = a + b
+	a++            // equivalent: a++ → a--
+	a = p.x        // kept: a = p.x →
+	a = list[2]    // kept: 2 → 3
+	a = n * b      // kept: n * b → n / b
+	a = global / n // kept: a = global / n →
+	b = n + 5      // equivalent: n + 5 → n - 5
+	n *= global    // kept: n *= global → n /= global
+	result = 4     // kept: 4 → 5
+	touch()
+	return 0
+}
+
+func readLater(n int, list []int, in chan int) {
+	last, i, got, seen := 0, 0, 0, 0
+	for range n {
+		global = last
+		last = 5 // kept: 5 → 6
+	}
+	got = 6 // kept: 6 → 7
+	select {
+	case got = <-in:
+	default:
+	}
+	global = got
+	i = 7 // kept: 7 → 8
+	i += n
+	list[i] = n
+	defer func() { global = seen }()
+	seen = 8 // kept: 8 → 9
+}
+
+func readByRange(list []int) {
+	i := 0
+	for list[i] = range 3 {
+		i = 2 // kept: 2 → 3
+	}
+}
+
+func neutral(n int, f float64, counts map[int]int) {
+	const unit, none = 1, 0
+	one, two := 1, 2
+	global = n * one // equivalent: n * one → n / one
+	touch()
+	global = n * two // kept: n * two → n / two
+	touch()
+	global *= unit    // equivalent: global *= unit →
+	global += unit    // kept: global += unit →
+	counts[n] += none // kept: counts[n] += none →
+	f += none         // kept: f += none →
+	verbose = math.Signbit(f)
+}
