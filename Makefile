@@ -1,4 +1,4 @@
-.PHONY: build test lint mutate bench dist
+.PHONY: build test lint mutate bench wine dist
 
 COMMANDS  := ./cmd/mutate ./cmd/probes ./cmd/guard ./cmd/drain
 PLATFORMS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
@@ -21,6 +21,10 @@ mutate:
 bench:
 	go test -run '^$$' -bench . -benchtime 1x -timeout 0 ./cmd/mutate -modules '$(MODULES)'
 	go test -run '^$$' -bench . -timeout 0 -p 1 ./mutants/... ./drain/... ./guard/... ./cmd/guard
+
+# This runs the code for Windows on Linux. The first run takes many minutes. See docs/platforms.md.
+wine:
+	internal/ci/wine/run
 
 # Windows gets a zip, and the others a tar.gz. The docs keep their places, so that their links work.
 dist:

@@ -29,6 +29,23 @@ inputs:
 runs:
   using: composite
   steps:
+    # Go 1.21 and later can download the Go that builds mutate. An older one cannot even read its go.mod.
+    - name: Check the job's Go
+      id: go
+      shell: bash
+      working-directory: ${{ github.action_path }}
+      run: |
+        if ! [[ $(cd "$RUNNER_TEMP" && go version) =~ go1\.([0-9]+) ]] || ((BASH_REMATCH[1] < 21)); then
+          sed -n 's/^go \([0-9]*\.[0-9]*\).*/install=\1/p' go.mod >> "$GITHUB_OUTPUT"
+        fi
+
+    - name: Install a newer Go
+      if: steps.go.outputs.install != ''
+      uses: actions/setup-go@v6
+      with:
+        go-version: ${{ steps.go.outputs.install }}
+        cache: false
+
     - name: Identify this build of mutate
       id: source
       shell: bash

@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/redhanded-go/redhanded/internal/jobcontrol"
+	"github.com/redhanded-go/redhanded/internal/platform"
 	"github.com/redhanded-go/redhanded/internal/proc"
 )
 
@@ -23,6 +24,9 @@ type direct struct {
 }
 
 func startDirect(l launch) (child, error) {
+	if platform.Name != "linux" {
+		return startPortable(l)
+	}
 	attr, leads := inOwnGroup(l.cmd.SysProcAttr)
 	if leads && !attr.Setsid {
 		if tty, ok := l.job.LendAtStart(); ok {

@@ -15,5 +15,6 @@
 //
 // [Result.Complete] reports whether every byte was delivered. A daemon that has
 // closed the output is left alive, unless [All] or a [Supervisor] is used.
-// Step 3 and supervisors need Linux.
+// Step 3 and supervisors need Linux. On Windows, a job object takes the place of
+// the process group, and no descendant can leave it.
 package drain

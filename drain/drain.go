@@ -158,7 +158,7 @@ func (e *Execution) finish(ctx context.Context) {
 	mayLoseOutput = mayLoseOutput || killsHolders && kills.unfinished
 	res, err := e.child.reap()
 	res.Killed, res.Left = kills.close(e.logger)
-	res.OverMemory = overMemory
+	res.OverMemory = res.OverMemory || overMemory
 	e.job.Detach()
 	reachedEOF, streamErr := e.streams.finish()
 	res.Complete = reachedEOF && !mayLoseOutput

@@ -27,7 +27,8 @@ type killLog struct {
 	mu      sync.Mutex
 	entries []entry
 	index   map[identity]int
-	// unfinished is true if a supervisor killed a process that was running or was a filter.
+	// unfinished is true if a supervisor killed a process that was running or was a
+	// filter, or if a process was killed on a system that cannot tell.
 	unfinished bool
 }
 

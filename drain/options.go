@@ -3,6 +3,8 @@ package drain
 import (
 	"log/slog"
 	"time"
+
+	"github.com/redhanded-go/redhanded/internal/platform"
 )
 
 // These are the defaults of [Grace] and [Deadline].
@@ -54,6 +56,9 @@ func configure(opts []Option) config {
 		c.workTime = max(c.deadline, 0)
 	}
 	c.killAtOnce = c.supervisor != nil && c.grace == 0
+	if platform.Name != "linux" {
+		c.killAtOnce = c.all && c.grace == 0
+	}
 	return c
 }
 
@@ -63,7 +68,8 @@ func configure(opts []Option) config {
 // long a canceled command has between SIGTERM and SIGKILL.
 //
 // The default is [DefaultGrace]. [Under] a supervisor the default is 0, and
-// there a value of 0 means that no process is waited for.
+// there a value of 0 means that no process is waited for. On systems without
+// supervisors, it means the same together with [All].
 func Grace(d time.Duration) Option { return func(c *config) { c.grace = max(d, 0) } }
 
 // Deadline sets how long after the grace period a process may hold the output
@@ -93,6 +99,9 @@ func NoKill() Option { return func(c *config) { c.noKill = true } }
 // its output. In a program that calls [Init], it starts a [Supervisor] for this
 // command. In any other program, it misses an orphan that has left the process
 // group and does not hold the output.
+//
+// On Windows it misses none. On macOS it adds a variable to the command's
+// environment, by which it finds most orphans.
 func All() Option { return func(c *config) { c.all = true } }
 
 // Under runs the command under s, as soon as s is free. Every descendant is
@@ -109,6 +118,9 @@ func Under(s *Supervisor) Option { return func(c *config) { c.supervisor, c.all 
 // memory exceeds bytes, and sets [Result.OverMemory]. Memory is measured every
 // 10 to 100 ms, so the processes can exceed the limit briefly. Without a
 // supervisor, orphans are not counted. Zero means no limit.
+//
+// Windows also refuses to commit more than bytes to the processes. OverMemory is
+// set if the command fails after such a refusal.
 func MaxMemory(bytes int64) Option { return func(c *config) { c.maxMemory = bytes } }
 
 // Foreground is for a program that wraps a command, as timeout and flock do.
@@ -127,4 +139,5 @@ func Foreground() Option { return func(c *config) { c.foreground = true } }
 // is locked to its thread, because Linux treats that as the parent's death.
 //
 // A [Supervisor] needs no such option: it always kills the whole process tree.
+// So does Windows.
 func KillOnExit() Option { return func(c *config) { c.killOnExit = true } }

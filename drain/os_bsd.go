@@ -10,6 +10,8 @@ import (
 
 const fionread = 0x4004667f
 
+func startDirect(l launch) (child, error) { return startPortable(l) }
+
 func capacity(*os.File) int64 { return 16 << 10 }
 
 func peakMemory(state *os.ProcessState) int64 {

@@ -2,22 +2,24 @@ package drain
 
 import (
 	"os"
-	"syscall"
+
+	"github.com/redhanded-go/redhanded/internal/childpipe"
 )
 
-// sigCont is not a real signal, because processes cannot be stopped on Windows.
-const sigCont = syscall.Signal(0)
+// hasWriter reports whether any process has the write end of a pipe.
+func hasWriter(r *os.File) bool {
+	_, has := childpipe.State(r)
+	return has
+}
 
-// Windows cannot report on a pipe while a read is waiting on it. With these
-// answers, the grace period runs only while the pipe is empty.
+// buffered returns how many bytes a pipe holds.
+func buffered(r *os.File) int64 {
+	n, _ := childpipe.State(r)
+	return n
+}
 
-func hasWriter(*os.File) bool { return true }
-func backedUp(*os.File) bool  { return true }
-func buffered(*os.File) int64 { return 0 }
+// backedUp reports whether a pipe may be too full to write to.
+func backedUp(r *os.File) bool { return buffered(r) >= childpipe.Capacity/2 }
 
-func inOwnGroup(attr *syscall.SysProcAttr) (*syscall.SysProcAttr, bool) { return attr, false }
-
-func signalGroup(int, syscall.Signal) {}
-func groupExists(int) bool            { return false }
-
+// peakMemory returns 0, because only the job knows the figure.
 func peakMemory(*os.ProcessState) int64 { return 0 }

@@ -4,19 +4,13 @@ package drain
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"os"
 	"time"
 )
 
-func startDirect(l launch) (child, error) { return startPortable(l) }
-
 func killWriters(context.Context, time.Time, []*os.File) (int, error) { return 0, nil }
 
 func fileName(*os.File) string { return "" }
-
-var errNoSupervisor = fmt.Errorf("a supervisor needs Linux: %w", errors.ErrUnsupported)
 
 type server struct{}
 

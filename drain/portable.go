@@ -1,7 +1,10 @@
+//go:build unix
+
 package drain
 
 import (
 	"context"
+	"crypto/rand"
 	"os"
 	"os/exec"
 	"slices"
@@ -17,10 +20,13 @@ import (
 type portable struct {
 	childEvents
 	*config
-	cmd    *exec.Cmd
-	leads  bool
-	result Result
-	err    error
+	cmd   *exec.Cmd
+	leads bool
+	// mark is an environment entry that only the command's descendants have, or "".
+	mark    string
+	started uint64 // the command's StartTicks
+	result  Result
+	err     error
 }
 
 func startPortable(l launch) (child, error) {
@@ -29,10 +35,21 @@ func startPortable(l launch) (child, error) {
 		attr = l.cmd.SysProcAttr
 		leads = false
 	}
+	c := &portable{config: l.config, cmd: l.cmd, leads: leads}
+	if l.all {
+		// The name is unique, so that a command under a nested call has both marks.
+		c.mark = "DRAIN_" + rand.Text() + "=1"
+		defer func(env []string) { l.cmd.Env = env }(l.cmd.Env)
+		l.cmd.Env = append(l.cmd.Environ(), c.mark)
+	}
 	if err := l.startCmd(attr); err != nil {
 		return nil, err
 	}
-	c := &portable{childEvents: newChildEvents(l.cmd.Process.Pid), config: l.config, cmd: l.cmd, leads: leads}
+	c.childEvents = newChildEvents(l.cmd.Process.Pid)
+	if l.all {
+		s, _ := proc.ReadStat(c.pid) // Without a start time, all processes are searched.
+		c.started = s.StartTicks
+	}
 	go func() {
 		c.result, c.err = waitCmd(c.cmd)
 		close(c.exited)
@@ -57,11 +74,7 @@ func (*portable) sample(*streams) sample { return sample{} }
 // killHolders cannot find holders. It only gives the signaled processes a
 // second to close the pipes.
 func (*portable) killHolders(ctx context.Context, _ *killLog, pipes []*os.File) {
-	ctx, cancel := context.WithTimeout(ctx, time.Second)
-	defer cancel() //mutate:ignore it only frees a timer early
-	for slices.ContainsFunc(pipes, hasWriter) && pause(ctx, time.Millisecond) {
-		continue
-	}
+	awaitWriters(ctx, pipes)
 }
 
 func (c *portable) tree() []proc.Stat { return family(c.pid) }
@@ -76,8 +89,27 @@ func (c *portable) terminate(ctx context.Context, kills *killLog, scope killScop
 
 func (c *portable) kill(ctx context.Context, kills *killLog, scope killScope) {
 	if scope.interrupted || !c.noKill {
+		kills.unfinished = true
 		c.end(ctx, kills, scope, syscall.SIGKILL)
 	}
+	// A marked process may fork before it is killed.
+	for c.mark != "" && !c.noKill && ctx.Err() == nil {
+		found := list(ctx, func() []proc.Stat { return c.marked(kills) })
+		if len(found) == 0 {
+			return
+		}
+		killDescendants(ctx, kills, found)
+		kills.waitForDeaths(ctx)
+	}
+}
+
+// marked returns the live processes that have the command's mark, except for those
+// that could not be killed.
+func (c *portable) marked(kills *killLog) []proc.Stat {
+	stats, _ := proc.All()
+	return slices.DeleteFunc(stats, func(s proc.Stat) bool {
+		return s.StartTicks < c.started || s.Dead() || kills.leftAlive(s) || !proc.HasEnv(s.PID, c.mark)
+	})
 }
 
 func (c *portable) end(ctx context.Context, kills *killLog, scope killScope, sig syscall.Signal) {

@@ -21,6 +21,7 @@ type Result struct {
 	// processes. Linux includes the parent's peak in a child's. Under a supervisor,
 	// the value is therefore at least the supervisor's few megabytes. Without a
 	// supervisor, it is 0 unless the command used more than this process.
+	// Windows gives committed memory, and counts every descendant in both fields.
 	PeakMemory int64
 	// OverMemory is true if the command was killed for exceeding [MaxMemory].
 	OverMemory bool

@@ -12,6 +12,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/redhanded-go/redhanded/internal/childpipe"
 	"github.com/redhanded-go/redhanded/internal/jobcontrol"
 )
 
@@ -104,7 +105,7 @@ func (s *streams) to(sink io.Writer, lendTerminal bool) (*os.File, error) {
 		s.terminal = f
 		return f, nil
 	}
-	r, w, err := os.Pipe()
+	r, w, err := childpipe.New()
 	s.outputs = append(s.outputs, &output{pipe: r, sink: sink, failed: s.failed})
 	s.childFiles = append(s.childFiles, w)
 	return w, err
@@ -236,7 +237,7 @@ func (s *streams) finish() (complete bool, err error) {
 	s.input.Close()
 	for _, o := range s.outputs {
 		if o.held() && o.pipe.SetReadDeadline(time.Now()) != nil {
-			o.pipe.Close() // Windows pipes have no deadlines.
+			o.pipe.Close()
 		}
 	}
 	<-s.ended

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"sync"
 	"sync/atomic"
+
+	"github.com/redhanded-go/redhanded/internal/platform"
 )
 
 // initialized is true once Init has been called. A program that does not call
@@ -50,7 +52,12 @@ func NewSupervisor() (*Supervisor, error) { return newSupervisor(false) }
 // namespaces.
 func NewIsolatedSupervisor() (*Supervisor, error) { return newSupervisor(true) }
 
+var errNoSupervisor = fmt.Errorf("a supervisor needs Linux: %w", errors.ErrUnsupported)
+
 func newSupervisor(isolated bool) (*Supervisor, error) {
+	if platform.Name != "linux" {
+		return nil, errNoSupervisor
+	}
 	if !initialized.Load() {
 		return nil, fmt.Errorf("a supervisor needs a call of drain.Init in main: %w", errors.ErrUnsupported)
 	}

@@ -2,6 +2,8 @@ package drain
 
 import (
 	"context"
+	"os"
+	"slices"
 	"time"
 )
 
@@ -35,6 +37,15 @@ func pause(ctx context.Context, d time.Duration) bool {
 	case <-ctx.Done():
 	}
 	return ctx.Err() == nil
+}
+
+// awaitWriters waits up to a second for the last writer of each pipe to close it.
+func awaitWriters(ctx context.Context, pipes []*os.File) {
+	ctx, cancel := context.WithTimeout(ctx, time.Second)
+	defer cancel() //mutate:ignore it only frees a timer early
+	for slices.ContainsFunc(pipes, hasWriter) && pause(ctx, time.Millisecond) {
+		continue
+	}
 }
 
 func isClosed(c <-chan struct{}) bool {

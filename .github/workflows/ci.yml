@@ -28,6 +28,42 @@ jobs:
         env:
           AXE_CORE: ${{ runner.temp }}/node_modules/axe-core/axe.min.js
 
+  other-systems:
+    strategy:
+      fail-fast: false
+      matrix:
+        os: [macos-latest, windows-latest]
+    runs-on: ${{ matrix.os }}
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/setup-go@v6
+        with:
+          go-version-file: go.mod
+      - run: go test ./internal/platform ./internal/proc
+
+  # The job's Go is too old to build mutate, so the action has to install another.
+  action:
+    strategy:
+      fail-fast: false
+      matrix:
+        os: [ubuntu-latest, macos-latest, windows-latest]
+    runs-on: ${{ matrix.os }}
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/setup-go@v6
+        with:
+          go-version: "1.20"
+          cache: false
+      - shell: bash
+        run: |
+          mkdir "$RUNNER_TEMP/fee"
+          cp examples/fee/*.go "$RUNNER_TEMP/fee"
+          printf 'module example.com/fee\n\ngo 1.20\n' > "$RUNNER_TEMP/fee/go.mod"
+      - uses: ./
+        with:
+          base: ""
+          working-directory: ${{ runner.temp }}/fee
+
   mutate:
     runs-on: ubuntu-latest
     steps:

@@ -144,12 +144,13 @@ func (b *Board) judgeTree(j *judged, now time.Time) guard.Finding {
 		return finding(guard.Unverified, "it is in another PID namespace, and its lock is not known to be free")
 	}
 
-	// The keeper is gone. The token, the lock and the group each hold the task.
+	// The keeper is gone. The token, the lock, the job and the group each hold the task.
 	var complete bool
 	j.strays, complete = proc.Search(j.keeper.StartTicks, func(s proc.Stat) bool {
 		return proc.HasEnv(s.PID, guard.TokenVar+"="+j.token) ||
 			j.file.Locked && proc.HoldsLock(s.PID, filepath.Base(string(file)))
 	})
+	j.strays = append(j.strays, proc.JobMembers(j.keeper.PID, j.keeper.StartTicks)...)
 	ofGroup := exited
 	if sameNamespace {
 		ofGroup = judgeOne(worker)

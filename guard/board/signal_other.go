@@ -4,5 +4,5 @@ package board
 
 import "syscall"
 
-// sigCont is never sent, because the board starts no workers on this system.
+// sigCont is never sent, because no process is stopped on this system.
 const sigCont = syscall.Signal(0)

@@ -47,6 +47,23 @@ func TestInputsBecomeArguments(t *testing.T) {
 	assert.Equal(t, 2, status)
 }
 
+func TestOnlyAGoThatCannotBuildMutateIsReplaced(t *testing.T) {
+	own := "install=" + regexp.MustCompile(`(?m)^go (1\.\d+)`).FindStringSubmatch(read(t, top, "go.mod"))[1] + "\n"
+	for script, want := range map[string]string{
+		"echo go version go1.9.7 linux/amd64":     own,
+		"echo go version go1.20.14 darwin/arm64":  own,
+		"exit 127":                                own,
+		"echo go version go1.21rc2 windows/amd64": "",
+		"echo go version go1.100.0 linux/amd64":   "",
+	} {
+		r := newRunner(t)
+		write(t, r.temp, map[string]string{"old/go": "#!/bin/sh\n" + script + "\n", "path": r.temp + "/old\n"})
+		out, status := r.step(t, "Check the job's Go", nil)
+		require.Zero(t, status, out)
+		assert.Equal(t, want, read(t, r.temp, "output"), script)
+	}
+}
+
 // recipes returns the YAML blocks of docs/ci.md that contain marker.
 func recipes(t *testing.T, marker string) (found []string) {
 	for _, match := range regexp.MustCompile("(?s)```yaml\n(.*?)```").FindAllStringSubmatch(read(t, top, "docs/ci.md"), -1) {

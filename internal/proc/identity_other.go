@@ -13,12 +13,11 @@ func OwnProgram() (string, error) { return os.Executable() }
 // Inspect describes the process that has a PID now. The PID must be positive.
 func Inspect(pid int) Presence {
 	stat, err := ReadStat(pid)
-	return Presence{Identity: Identity{PID: pid}, Exists: !errors.Is(err, ErrGone), Exited: stat.Dead()}
+	id := Identity{PID: pid, StartTicks: stat.StartTicks}
+	return Presence{Identity: id, Exists: !errors.Is(err, ErrGone), Exited: stat.Dead()}
 }
 
-// Outlast does nothing, because an identity on this system is only a PID.
+// Outlast does nothing, because this system has no coarse tick to wait for.
 func Outlast(Identity) {}
 
 func procIsOurs() bool { return true }
-
-func kernelStart(int) (Start, error) { return Start{}, errors.ErrUnsupported }

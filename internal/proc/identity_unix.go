@@ -74,3 +74,6 @@ func SignalLedGroup(leader int, sig syscall.Signal) (reached bool, err error) {
 	}
 	return reached, err
 }
+
+// JobMembers returns nil, because only Windows has jobs.
+func JobMembers(int, uint64) []Stat { return nil }

@@ -1,6 +1,6 @@
 // Package proc reports what the operating system knows about a process. It is
-// the only package of the module that reads /proc. On other systems than Linux
-// it uses gopsutil.
+// the only package of the module that reads /proc. On macOS and Windows it asks
+// the kernel directly, and on other systems it uses gopsutil.
 package proc
 
 import (
@@ -30,12 +30,13 @@ type Stat struct {
 	PID     int
 	Command string // the kernel's short name, which may hold any byte
 	State   State  // of the first thread
-	Parent  int
-	Group   int // set only on Linux
-	Session int // set only on Linux
+	Parent  int    // on Windows, set only by All
+	Group   int    // set only on Linux and macOS
+	Session int    // set only on Linux and macOS
 	Threads int
-	// StartTicks is when the process started, in clock ticks since boot. It is
-	// set only on Linux.
+	// StartTicks is when the process started. Linux counts clock ticks since
+	// boot. macOS and Windows count microseconds since 1970, and keep the value
+	// when the clock is set. On other systems it is 0.
 	StartTicks uint64
 	Resident   int64 // bytes
 	// Forked is true between fork and exec, while the process still has every
@@ -48,24 +49,6 @@ type Stat struct {
 // threads still run.
 func (s Stat) Dead() bool {
 	return (s.State == Zombie || s.State == Reaping) && s.Threads <= 1
-}
-
-// All returns every visible process, including zombies. The list is not a
-// snapshot: a process that starts or exits during the call may be missing.
-func All() ([]Stat, error) { return all(List, ReadStat) }
-
-func all(list func() ([]int, error), read func(int) (Stat, error)) ([]Stat, error) {
-	pids, err := list()
-	if err != nil {
-		return nil, err
-	}
-	stats := make([]Stat, 0, len(pids))
-	for _, pid := range pids {
-		if s, err := read(pid); err == nil {
-			stats = append(stats, s)
-		}
-	}
-	return stats, nil
 }
 
 // Below returns the members of stats that descend from root, parents first.

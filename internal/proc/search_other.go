@@ -5,11 +5,7 @@ package proc
 import (
 	"os"
 	"strconv"
-	"time"
 )
-
-// Search finds no process on this system.
-func Search(uint64, func(Stat) bool) (found []Stat, complete bool) { return nil, true }
 
 // HasEnv is [StartedWith] on this system.
 func HasEnv(pid int, entry string) bool { return StartedWith(pid, entry) }
@@ -28,13 +24,6 @@ func Descriptors() []int {
 	}
 	return fds
 }
-
-// Uptime reads a clock that all processes of the machine share. On this system
-// it is the wall clock.
-func Uptime() time.Duration { return time.Duration(time.Now().UnixNano()) }
-
-// Age returns 0, because this system has no start ticks.
-func Age(uint64) time.Duration { return 0 }
 
 // AdoptOrphans returns false, because only Linux supports it.
 func AdoptOrphans() bool { return false }

@@ -1,6 +1,11 @@
-//go:build !linux
+//go:build !linux && !darwin && !windows
 
 package proc
+
+import (
+	"errors"
+	"time"
+)
 
 // ReadStat describes a process. The error wraps [ErrGone] when there is none.
 func ReadStat(pid int) (Stat, error) { return portableStat(pid) }
@@ -13,3 +18,15 @@ func Descendants(root int) []Stat {
 	stats, _ := All()
 	return Below(root, stats)
 }
+
+// Search finds no process on this system.
+func Search(uint64, func(Stat) bool) (found []Stat, complete bool) { return nil, true }
+
+// Uptime reads a clock that all processes of the machine share. On this system
+// it is the wall clock.
+func Uptime() time.Duration { return time.Duration(time.Now().UnixNano()) }
+
+// Age returns 0, because this system has no start ticks.
+func Age(uint64) time.Duration { return 0 }
+
+func kernelStart(int) (Start, error) { return Start{}, errors.ErrUnsupported }

@@ -78,9 +78,12 @@ func (b *Base) Read(ctx context.Context, names []string) (map[string]string, err
 // List returns the files now under the root that are tracked or not ignored.
 // A submodule is listed as one directory.
 func (b *Base) List(ctx context.Context) ([]string, error) {
-	root := repository{top: b.repo.onDisk(b.repo.prefix)}
+	root := repository{top: b.Root()}
 	return root.records(ctx, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
 }
+
+// Root returns the root that was given to [OpenBase], as git spells it.
+func (b *Base) Root() string { return b.repo.onDisk(b.repo.prefix) }
 
 // Restore turns a copy of the files on disk into a copy of the base. inCopy maps
 // a path to its place in the copy. takes selects the paths to restore. scratch

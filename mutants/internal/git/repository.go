@@ -13,6 +13,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/redhanded-go/redhanded/mutants/internal/tree"
 )
 
 // A repository is the work tree that holds a module.
@@ -32,7 +34,7 @@ func open(ctx context.Context, root string) (repository, error) {
 		return repository{}, fmt.Errorf("%s is in no git repository that can be read: %w", root, err)
 	}
 	prefix, err := here.line(ctx, "rev-parse", "--show-prefix")
-	return repository{top, prefix}, err
+	return repository{tree.Resolve(top), prefix}, err // Git may spell the path in another case.
 }
 
 // inherited lists the environment variables that would make git use another

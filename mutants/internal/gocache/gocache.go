@@ -5,6 +5,7 @@ package gocache
 
 import (
 	"bufio"
+	"bytes"
 	"crypto/sha256"
 	"encoding/json"
 	"errors"
@@ -158,7 +159,14 @@ func store(name string, data []byte) error {
 	if err := errors.Join(err, f.Close()); err != nil {
 		return err
 	}
-	return os.Rename(f.Name(), name)
+	err = os.Rename(f.Name(), name)
+	if err != nil {
+		// Windows cannot replace a file that is open, but the file may be right already.
+		if old, _ := os.ReadFile(name); old != nil && bytes.Equal(old, data) {
+			return os.Remove(f.Name())
+		}
+	}
+	return err
 }
 
 // Keep stores data in a build cache and returns its path, which depends only on

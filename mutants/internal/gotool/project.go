@@ -63,7 +63,7 @@ func Locate(ctx context.Context, dir string) (*Project, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrNoModule, err)
 	}
-	p := &Project{Dir: dir, Rewritten: map[string]string{}}
+	p := &Project{Dir: tree.Resolve(dir), Rewritten: map[string]string{}}
 	if err := p.readEnv(ctx); err != nil {
 		return nil, err
 	}

@@ -21,10 +21,10 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 
+	"github.com/redhanded-go/redhanded/internal/platform"
 	"github.com/redhanded-go/redhanded/mutants/internal/gocache"
 )
 
@@ -49,7 +49,7 @@ type Hooks struct {
 // directory dir. The error is [errors.ErrUnsupported] if the platform has no hooks.
 func Install(tc Toolchain, dir string) (*Hooks, error) {
 	goroot, arch := tc.Env["GOROOT"], tc.Env["GOARCH"]
-	if runtime.GOOS != "linux" || tc.Env["GOOS"] != "linux" || arch != "amd64" && arch != "arm64" {
+	if platform.Name != "linux" || tc.Env["GOOS"] != "linux" || arch != "amd64" && arch != "arm64" {
 		return nil, errors.ErrUnsupported
 	}
 	files, err := hookedFiles(goroot)

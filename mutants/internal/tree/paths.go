@@ -1,8 +1,11 @@
 package tree
 
 import (
+	"io/fs"
+	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 )
 
 // Within reports whether path is dir or is below dir.
@@ -25,13 +28,43 @@ func outermost(dirs []string) (outer []string) {
 	return outer
 }
 
-// Resolve follows the symbolic links in the part of path that exists.
+// Resolve follows the symbolic links in the part of path that exists. It also gives
+// an absolute path the case that its names have on disk, so that two paths to one
+// file are equal even if the file system ignores case.
 func Resolve(path string) string {
 	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved
+		return withCaseOnDisk(resolved, os.Lstat)
 	}
 	if dir := filepath.Dir(path); dir != path {
 		return filepath.Join(Resolve(dir), filepath.Base(path))
 	}
 	return path
+}
+
+// withCaseOnDisk spells each name in path as its directory does. It reads a
+// directory only if lstat finds the name there in another case too.
+func withCaseOnDisk(path string, lstat func(string) (fs.FileInfo, error)) string {
+	dir, name := filepath.Dir(path), filepath.Base(path)
+	if dir == path || !filepath.IsAbs(path) {
+		return path
+	}
+	dir = withCaseOnDisk(dir, lstat)
+	path = filepath.Join(dir, name)
+	other := strings.ToUpper(name)
+	if other == name {
+		other = strings.ToLower(name)
+	}
+	if _, err := lstat(filepath.Join(dir, other)); err != nil || other == name {
+		return path
+	}
+	entries, _ := os.ReadDir(dir)
+	found := path
+	for _, entry := range entries {
+		if entry.Name() == name {
+			return path
+		} else if strings.EqualFold(entry.Name(), name) {
+			found = filepath.Join(dir, entry.Name())
+		}
+	}
+	return found
 }

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"time"
 )
 
 // A Scratch is the temporary directory of one run. The run holds a lock in it, so
@@ -84,12 +85,12 @@ func claim(dir string) (*Scratch, error) {
 }
 
 // NewTemp creates an empty directory for use as a test's TMPDIR. [Scratch.Close]
-// removes it. It is beside s.Dir and has a name of three characters, because the
-// path of a Unix socket has room for only about 100 bytes.
+// removes it. It has a name of three characters, because the path of a Unix socket
+// has room for only about 100 bytes.
 func (s *Scratch) NewTemp() (string, error) {
 	for {
 		name := rand.Text()[:3]
-		dir := filepath.Join(filepath.Dir(s.Dir), name)
+		dir := filepath.Join(s.tempParent(), name)
 		if err := os.Mkdir(dir, 0o700); errors.Is(err, fs.ErrExist) {
 			continue
 		} else if err != nil {
@@ -101,6 +102,17 @@ func (s *Scratch) NewTemp() (string, error) {
 		}
 		return dir, nil
 	}
+}
+
+// tempParent returns the directory in which [Scratch.NewTemp] creates directories.
+// It is the one that contains s.Dir, unless that is the default of macOS. A path
+// below that would be 12 bytes longer than under go test, where half of a
+// socket's room is already used.
+func (s *Scratch) tempParent() string {
+	if strings.HasPrefix(s.Dir, "/private/var/folders/") {
+		return "/private/tmp"
+	}
+	return filepath.Dir(s.Dir)
 }
 
 // Empty makes dir an empty directory, whatever a test has done to it. It keeps the
@@ -122,7 +134,7 @@ func (s *Scratch) Close() error {
 	entries, err := os.ReadDir(s.Dir)
 	for _, entry := range entries {
 		if name, ok := strings.CutPrefix(entry.Name(), tempPrefix); ok && len(name) == 3 {
-			temp := filepath.Join(filepath.Dir(s.Dir), name)
+			temp := filepath.Join(s.tempParent(), name)
 			if info, missing := os.Lstat(temp); missing == nil && ours(info) {
 				err = errors.Join(err, Remove(temp))
 			}
@@ -137,6 +149,7 @@ func (s *Scratch) Close() error {
 }
 
 // Remove is like [os.RemoveAll], but restores any permissions that a test took away.
+// On Windows it also waits for a file that another process has open.
 func Remove(path string) error {
 	if os.RemoveAll(path) == nil {
 		return nil
@@ -147,5 +160,11 @@ func Remove(path string) error {
 		}
 		return nil
 	})
-	return os.RemoveAll(path)
+	err := os.RemoveAll(path)
+	// A virus scanner opens each new file for a moment.
+	for wait := time.Millisecond; inUse(err) && wait < 4*time.Second; wait *= 2 {
+		time.Sleep(wait)
+		err = os.RemoveAll(path)
+	}
+	return err
 }

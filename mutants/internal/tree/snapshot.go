@@ -111,7 +111,7 @@ func (s *Snapshot) Pin(path, text string) {
 // that a later write changes it. The time is also new for each call, because the
 // go command's index of a directory trusts a file's size and time.
 func written(text string) entry {
-	return entry{mode: 0o644, size: int64(len(text)), modified: time.Now().Add(-time.Second), text: &text}
+	return entry{mode: fileMode, size: int64(len(text)), modified: time.Now().Add(-time.Second), text: &text}
 }
 
 // add sets the entry for name, and adds the directories above it that are missing.

@@ -45,6 +45,29 @@ func copyOf(t *testing.T, root string, watch watcher) *Copy {
 	return c
 }
 
+func TestPathGetsTheCaseOnDisk(t *testing.T) {
+	dir := modtest.New(t, "-- Pay/api/é.go --\n")
+	ignoringCase := func(string) (fs.FileInfo, error) { return nil, nil }
+	want := filepath.Join(dir, "Pay/api/é.go")
+	for _, typed := range []string{"Pay/api/é.go", "pay/API/É.go", "PAY/api/é.go"} {
+		assert.Equal(t, want, withCaseOnDisk(filepath.Join(dir, typed), ignoringCase))
+	}
+	if _, err := os.Stat(filepath.Join(dir, "pay")); err == nil {
+		assert.Equal(t, want, Resolve(filepath.Join(dir, "pay/API/é.go")))
+		return
+	}
+	modtest.Write(t, dir, "-- pay/a --\n-- PAY/a --\n")
+	for _, distinct := range []string{"Pay", "pay", "PAY"} {
+		assert.Equal(t, filepath.Join(dir, distinct), Resolve(filepath.Join(dir, distinct)))
+	}
+}
+
+func TestTempIsShortOnMacOS(t *testing.T) {
+	const macTemp = "/private/var/folders/zz/zyxvpxvq6csfxvn_n0000000000000/T"
+	assert.Equal(t, "/private/tmp", (&Scratch{Dir: macTemp + "/mutate-0000-0"}).tempParent())
+	assert.Equal(t, "/Volumes/RAM", (&Scratch{Dir: "/Volumes/RAM/mutate-0000-0"}).tempParent())
+}
+
 func TestResetUndoesAnyDamage(t *testing.T) {
 	root := modtest.New(t, "-- a.go --\npackage a\n-- data/deep/größe.txt --\ngold\n")
 	require.NoError(t, os.Symlink("data/deep", filepath.Join(root, "link")))

@@ -5,6 +5,8 @@ import (
 	"maps"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/redhanded-go/redhanded/internal/platform"
 )
 
 // inotify is the watcher on Linux. The kernel queues an event before the system
@@ -19,6 +21,9 @@ type inotify struct {
 }
 
 func newWatcher() watcher {
+	if platform.Name != "linux" {
+		return noWatcher{}
+	}
 	fd, err := unix.InotifyInit1(unix.IN_CLOEXEC | unix.IN_NONBLOCK)
 	if err != nil {
 		return noWatcher{}

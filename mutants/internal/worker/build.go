@@ -10,12 +10,12 @@ import (
 	"path"
 	"path/filepath"
 	"regexp"
-	"runtime"
 	"slices"
 	"strconv"
 	"strings"
 	"sync"
 
+	"github.com/redhanded-go/redhanded/internal/platform"
 	"github.com/redhanded-go/redhanded/mutants/internal/observe"
 	"github.com/redhanded-go/redhanded/mutants/internal/tree"
 	"github.com/redhanded-go/redhanded/mutants/mutant"
@@ -176,7 +176,7 @@ func (w *Worker) trimCache() error {
 // sources, which tests use to find their files. Changing the worker's number in
 // those paths takes milliseconds. Building again would take seconds for each worker.
 func (w *Worker) binary(ctx context.Context, b *Build, pkg string) (string, error) {
-	if runtime.GOOS == "darwin" && b.own == nil {
+	if platform.Name == "darwin" && b.own == nil {
 		b = w.privateBuild(b) // Changing a binary would invalidate its signature.
 	}
 	if err := w.Compile(ctx, b, pkg); err != nil {

@@ -191,6 +191,9 @@ func (r *recorder) setEnd(name string, end End, took time.Duration) {
 var resourceErrors = []string{
 	"no space left on device", "disk quota exceeded", "resource temporarily unavailable",
 	"cannot allocate memory", "failed to create new OS thread",
+	// These are the words of Windows, in English.
+	"not enough space on the disk", "paging file is too small", "Insufficient system resources",
+	"Not enough memory resources",
 }
 
 // readText records a line that is not a report about a test.

@@ -183,7 +183,7 @@ func (w *Worker) run(ctx context.Context, cmd *exec.Cmd, limits Limits) (*Result
 	}
 	cmd.Env = append(cmd.Env, "PWD="+cmd.Dir)
 	start := time.Now()
-	ended, err := drain.Run(limited, cmd, drain.Under(w.supervisor), drain.MaxMemory(limits.Memory))
+	ended, err := drain.Run(limited, cmd, drain.Under(w.supervisor), drain.Grace(0), drain.MaxMemory(limits.Memory))
 	r := &Result{Result: ended, Wall: time.Since(start), OverTime: errors.Is(err, context.DeadlineExceeded)}
 	if ctx.Err() != nil {
 		return nil, ctx.Err()

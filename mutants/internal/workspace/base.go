@@ -32,6 +32,10 @@ func (w *Workspace) AtBase(
 		return filepath.Join(scratch.Dir, "base", strings.TrimPrefix(path, filepath.VolumeName(path)))
 	}
 	snapshot, err := w.Project.Scan()
+	if err == nil && !snapshot.Holds(base.Root()) {
+		// No file would be restored, and the head would be tested as the base.
+		err = fmt.Errorf("git calls the project's directory %s, not %s: run mutate there", base.Root(), w.Project.Root)
+	}
 	var files *tree.Copy
 	if err == nil {
 		files, err = snapshot.Copy(inCopy(snapshot.Base))

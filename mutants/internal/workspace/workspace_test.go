@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/redhanded-go/redhanded/mutants/internal/git"
 	"github.com/redhanded-go/redhanded/mutants/internal/gotool"
 	"github.com/redhanded-go/redhanded/mutants/internal/load"
 	"github.com/redhanded-go/redhanded/mutants/internal/modtest"
@@ -72,4 +73,32 @@ func TestFilesAboveAModuleAreCopiedEarlyOnlyForCgo(t *testing.T) {
 			return nil
 		}))
 	}
+}
+
+func TestBaseIsRefusedIfGitSpellsTheRootDifferently(t *testing.T) {
+	dir := modtest.New(t, "-- a.txt --\nbase\n")
+	commit := exec.Command("sh", "-c", "git init && git add . && git -c user.name=a -c user.email=a@example.com commit -m a")
+	commit.Dir = dir
+	require.NoError(t, commit.Run())
+	modtest.Write(t, dir, "-- a.txt --\nhead\n")
+	// Git follows the link, as it corrects the case of a path or a substituted drive.
+	link := filepath.Join(t.TempDir(), "link")
+	require.NoError(t, os.Symlink(filepath.Dir(dir), link))
+
+	read := func(root string) (text []byte, err error) {
+		base, err := git.OpenBase(t.Context(), root, "HEAD")
+		require.NoError(t, err)
+		w := Workspace{Project: &gotool.Project{Dir: root, Root: root}}
+		err = w.AtBase(t.Context(), base, nil, func(p *gotool.Project) (err error) {
+			text, err = os.ReadFile(filepath.Join(p.Root, "a.txt"))
+			return err
+		})
+		return text, err
+	}
+	text, err := read(dir)
+	require.NoError(t, err)
+	assert.Equal(t, "base\n", string(text))
+	text, err = read(filepath.Join(link, filepath.Base(dir)))
+	assert.ErrorContains(t, err, "git calls the project's directory "+dir)
+	assert.Empty(t, string(text))
 }

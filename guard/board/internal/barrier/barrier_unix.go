@@ -5,12 +5,8 @@ package barrier
 import (
 	"errors"
 	"os"
-	"strconv"
 	"syscall"
 )
-
-// ExitFailed is the exit status of a copy that could not do its job.
-const ExitFailed = 125
 
 // A Command is a command that was released, but has not been executed.
 type Command struct {
@@ -45,26 +41,4 @@ func init() {
 		c.Err = syscall.Exec(c.Path, c.Args, os.Environ())
 	}
 	Pending = c
-}
-
-// HasRole reports whether this process is a copy with the given first argument
-// and at least the given number of arguments.
-func HasRole(role string, args int) bool {
-	if len(os.Args) < args || os.Args[0] != role {
-		return false
-	}
-	// A set-ID program must not run whatever command its caller names.
-	if os.Getuid() != os.Geteuid() || os.Getgid() != os.Getegid() {
-		syscall.Exit(ExitFailed)
-	}
-	return true
-}
-
-// Number parses an argument of a copy, and exits if it is not a number.
-func Number(arg string) int {
-	n, err := strconv.Atoi(arg)
-	if err != nil {
-		syscall.Exit(ExitFailed)
-	}
-	return n
 }

@@ -7,12 +7,12 @@ import (
 	"errors"
 	"io/fs"
 	"os"
-	"path/filepath"
 )
 
 // A File is the path of a run's file. The claimer locks the file with flock,
 // and the keeper and the worker inherit the lock. The lock is therefore free
-// once all of them are gone, even if they ran in another PID namespace.
+// once all of them are gone, even if they ran in another PID namespace. On
+// Windows the keeper takes a lock of its own, and the worker has none.
 //
 // The file has its full size from the start, so that a full disk cannot keep
 // the keeper from writing a result. Its format is in docs/guard-format.md.
@@ -80,7 +80,7 @@ func (f File) Create(like fs.FileInfo) (lock *os.File, err error) {
 	if _, err := w.Write(content); err != nil {
 		return nil, err
 	}
-	if lock, err = os.Open(string(f)); err != nil {
+	if lock, err = f.open(os.O_RDONLY); err != nil {
 		return nil, err
 	}
 	if err := lockExclusive(lock); err != nil {
@@ -89,23 +89,9 @@ func (f File) Create(like fs.FileInfo) (lock *os.File, err error) {
 	return lock, nil
 }
 
-// Sync makes the file and its name survive a power failure.
-func (f File) Sync() error {
-	for _, path := range []string{string(f), filepath.Dir(string(f))} {
-		file, err := os.Open(path)
-		if err != nil {
-			return err
-		}
-		if err := errors.Join(file.Sync(), file.Close()); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 // Read returns the file's state.
 func (f File) Read() State {
-	file, err := os.Open(string(f))
+	file, err := f.open(os.O_RDONLY)
 	if errors.Is(err, fs.ErrNotExist) {
 		return State{}
 	} else if err != nil {
@@ -138,7 +124,7 @@ func (f File) Read() State {
 // Request asks the keeper to stop its tree, and reports whether the request was
 // written. The keeper reads requests several times a second, and at SIGCONT.
 func (f File) Request(r Request) bool {
-	file, err := os.OpenFile(string(f), os.O_WRONLY, 0)
+	file, err := f.open(os.O_WRONLY)
 	if err != nil {
 		return false
 	}
@@ -149,3 +135,28 @@ func (f File) Request(r Request) bool {
 
 // Remove removes the file. A file that stays behind is harmless.
 func (f File) Remove() { _ = os.Remove(string(f)) }
+
+// A fileWriter is the keeper's view of the run's file. It ignores errors: the
+// keeper also tells the board what it writes, and a missing flag only makes the
+// task stay held for longer.
+type fileWriter struct{ *os.File }
+
+func (w fileWriter) set(flag int64) { _, _ = w.WriteAt([]byte{1}, flag) }
+
+func (w fileWriter) writeResult(r Result) {
+	text, _ := json.Marshal(r)
+	if _, err := w.WriteAt(text, resultAt); err == nil {
+		w.set(resultFlag)
+	}
+}
+
+func (w fileWriter) writeEmpty(daemons string) {
+	_, _ = w.WriteAt([]byte(daemons[:min(len(daemons), fileSize-daemonsAt)]), daemonsAt)
+	w.set(emptyFlag)
+}
+
+func (w fileWriter) request() Request {
+	var b [1]byte
+	_, _ = w.ReadAt(b[:], requestAt)
+	return Request(b[0])
+}

@@ -3,11 +3,28 @@
 package keeper
 
 import (
-	"encoding/json"
+	"errors"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"syscall"
 )
+
+func (f File) open(flag int) (*os.File, error) { return os.OpenFile(string(f), flag, 0) }
+
+// Sync makes the file and its name survive a power failure.
+func (f File) Sync() error {
+	for _, path := range []string{string(f), filepath.Dir(string(f))} {
+		file, err := os.Open(path)
+		if err != nil {
+			return err
+		}
+		if err := errors.Join(file.Sync(), file.Close()); err != nil {
+			return err
+		}
+	}
+	return nil
+}
 
 // lockExclusive waits for the lock, which another process may be testing.
 func lockExclusive(f *os.File) error { return syscall.Flock(int(f.Fd()), syscall.LOCK_EX) }
@@ -33,31 +50,6 @@ func copyPermissions(f *os.File, like fs.FileInfo) {
 		_ = f.Chown(-1, int(owner.Gid))
 	}
 	_ = f.Chmod(like.Mode().Perm() | 0o600)
-}
-
-// A fileWriter is the keeper's view of the run's file. It ignores errors: the
-// keeper also tells the board what it writes, and a missing flag only makes the
-// task stay held for longer.
-type fileWriter struct{ *os.File }
-
-func (w fileWriter) set(flag int64) { _, _ = w.WriteAt([]byte{1}, flag) }
-
-func (w fileWriter) writeResult(r Result) {
-	text, _ := json.Marshal(r)
-	if _, err := w.WriteAt(text, resultAt); err == nil {
-		w.set(resultFlag)
-	}
-}
-
-func (w fileWriter) writeEmpty(daemons string) {
-	_, _ = w.WriteAt([]byte(daemons[:min(len(daemons), fileSize-daemonsAt)]), daemonsAt)
-	w.set(emptyFlag)
-}
-
-func (w fileWriter) request() Request {
-	var b [1]byte
-	_, _ = w.ReadAt(b[:], requestAt)
-	return Request(b[0])
 }
 
 // removed reports whether the file has been removed, which happens once the

@@ -10,6 +10,9 @@
 // The keeper and the waiting worker are copies of the running program, which
 // are taken over during package initialization.
 //
+// On Windows the tree is a job object that ends with the keeper, and the worker
+// waits as a suspended process.
+//
 // The keeper writes what it knows to the run's [File], where any process of the
 // machine can read it. It knows nothing about the board's database.
 package keeper

@@ -21,6 +21,8 @@ type tree struct {
 	session   int  // the worker's session
 	subreaper bool // orphans become children of the keeper
 	exit      *Result
+	barrier   *os.File // the socket on which the worker waits
+	lockFD    int      // the lock that the worker inherits
 	// spareDaemons is true once the processes in other sessions are let go.
 	spareDaemons bool
 }
@@ -78,6 +80,11 @@ func (t *tree) signalWorker(sig syscall.Signal) {
 	if reached, _ := proc.SignalLedGroup(t.worker, sig); !reached {
 		_ = syscall.Kill(t.worker, sig)
 	}
+}
+
+// terminateAll asks every process that is not spared to exit.
+func (t *tree) terminateAll() {
+	t.signalAll(syscall.SIGTERM, syscall.SIGCONT) // A stopped process cannot act on SIGTERM.
 }
 
 // signalAll sends each signal once to every process that is not spared.

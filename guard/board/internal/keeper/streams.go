@@ -1,5 +1,3 @@
-//go:build unix
-
 package keeper
 
 import (
@@ -9,10 +7,11 @@ import (
 	"os"
 	"os/exec"
 	"reflect"
-	"syscall"
 	"time"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/redhanded-go/redhanded/internal/childpipe"
 )
 
 // streams copies a command's input and output, where they are not files.
@@ -39,7 +38,7 @@ func connect(cmd *exec.Cmd) (*streams, error) {
 		if _, isFile := w.(*os.File); isFile || w == nil {
 			return w
 		}
-		ours, theirs, err := os.Pipe()
+		ours, theirs, err := childpipe.New()
 		errs = errors.Join(errs, err)
 		s.outputs[ours] = w
 		s.childEnds = append(s.childEnds, theirs)
@@ -78,7 +77,7 @@ func (s *streams) start() {
 	go func() {
 		defer s.input.Close()
 		_, err := io.Copy(s.input, s.source)
-		if err != nil && !errors.Is(err, syscall.EPIPE) && !errors.Is(err, os.ErrClosed) {
+		if err != nil && !childpipe.Broken(err) && !errors.Is(err, os.ErrClosed) {
 			s.inputErr <- fmt.Errorf("reading the command's input: %w", err)
 		}
 	}()
@@ -89,13 +88,7 @@ func copyOutput(w io.Writer, pipe *os.File) error {
 	_, err := io.Copy(w, pipe)
 	if errors.Is(err, os.ErrDeadlineExceeded) {
 		// The pipe may still hold output that a slow writer has kept waiting.
-		const maxPipeSize = 1 << 20
-		rest := make([]byte, maxPipeSize)
-		var n int
-		if raw, err := pipe.SyscallConn(); err == nil {
-			_ = raw.Control(func(fd uintptr) { n, _ = syscall.Read(int(fd), rest) })
-		}
-		_, err = w.Write(rest[:max(n, 0)])
+		_, err = w.Write(childpipe.ReadBuffered(pipe))
 	}
 	if err != nil {
 		return fmt.Errorf("delivering the command's output: %w", err)

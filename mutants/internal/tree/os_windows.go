@@ -32,3 +32,13 @@ func unlock(f *os.File) {
 
 // ours returns true, because each user has their own temporary directory.
 func ours(fs.FileInfo) bool { return true }
+
+// fileMode is the mode of a generated file. Windows gives it to every writable file.
+const fileMode = 0o666
+
+// inUse reports whether a removal may have failed because the file is open, is
+// running, or is a directory with such a file.
+func inUse(err error) bool {
+	return errors.Is(err, windows.ERROR_SHARING_VIOLATION) || errors.Is(err, windows.ERROR_ACCESS_DENIED) ||
+		errors.Is(err, windows.ERROR_DIR_NOT_EMPTY)
+}

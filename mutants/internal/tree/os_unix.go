@@ -43,3 +43,9 @@ func ours(info fs.FileInfo) bool {
 	stat, ok := info.Sys().(*syscall.Stat_t)
 	return ok && int(stat.Uid) == os.Geteuid()
 }
+
+// fileMode is the mode of a generated file.
+const fileMode = 0o644
+
+// inUse returns false, because an open file can be removed.
+func inUse(error) bool { return false }
