@@ -44,6 +44,7 @@ func TestClaimBehindTheBarrierIsFreedByItsClaimersDeath(t *testing.T) {
 		s.claimAs(claimer, func() {
 			run, err := s.claimFor(s.ctx, Task{Name: job}, s.write)
 			s.ok(err)
+			s.Cleanup(func() { run.lock.Close() }) // Otherwise the garbage collector may free the lock.
 			assert.True(s, run.Gated)
 		})
 		s.held(0)
