@@ -57,6 +57,10 @@ type Options struct {
 	Shard, Shards int
 	// Extra are more mutants to test. Their edits refer to the files on disk.
 	Extra []mutant.Mutant
+	// Added holds the text of files that the run sees although they are not on disk, such
+	// as a test that has not been saved. Its keys name files as an Edit does. A run with
+	// such files uses no cache.
+	Added map[string]string
 
 	// MinScore and Baseline, the path of a file, are the settings of the gate.
 	// [Run] does not apply them: see [Options.Gate].

@@ -56,6 +56,12 @@ func (s *session) configure(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if len(s.Added) > 0 {
+		s.NoCache = true
+		if project, err = project.With(s.Added); err != nil {
+			return workspace.Usage(err)
+		}
+	}
 	s.Workspace, err = workspace.New(project, workspace.Options{
 		Packages:         s.Packages,
 		Tests:            s.Tests,

@@ -92,7 +92,7 @@ Exit status: 0 the gate passed, 1 it failed, 2 bad usage or configuration,
 	root.PersistentFlags().StringP("dir", "C", "", "work as if started in `DIR`")
 	root.AddCommand(
 		p.runCommand(), p.gapsCommand(), p.checkCommand(), p.listCommand(), p.showCommand(), p.execCommand(),
-		p.nameCommand(), p.mergeCommand(), p.evidenceCommand(),
+		p.draftCommand(), p.nameCommand(), p.mergeCommand(), p.evidenceCommand(),
 	)
 	cmd, err := root.ExecuteContextC(ctx)
 

@@ -66,6 +66,7 @@ func (f *optionFlags) decide(p project, runs []moduleRun, update bool) (*mutant.
 	}
 
 	result := p.join(runs)
+	adviseFromDrafts(result, runs)
 	gate, err := acceptSurvivors(moduleRun{opts: p.shared, result: result}, update, whole)
 	if err != nil {
 		return nil, mutant.Decision{}, err

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -52,6 +53,21 @@ func (p *Project) Scan() (*tree.Snapshot, error) {
 		snapshot.Rewrite(path, text)
 	}
 	return snapshot, nil
+}
+
+// With returns a project whose copies have more files. The keys of added have forward
+// slashes, and start at Root.
+func (p *Project) With(added map[string]string) (*Project, error) {
+	with := *p
+	with.Rewritten = maps.Clone(p.Rewritten)
+	for name, text := range added {
+		path := filepath.Join(p.Root, filepath.FromSlash(name))
+		if _, err := os.Lstat(path); err == nil || !filepath.IsLocal(name) {
+			return nil, fmt.Errorf("cannot add %s: it must be a new file below %s", name, p.Root)
+		}
+		with.Rewritten[path] = text
+	}
+	return &with, nil
 }
 
 // Locate finds the project that contains dir.

@@ -195,7 +195,7 @@ func (w *Woven) Traced(mutant int) bool { return w.switched[mutant] || len(w.var
 // Empty reports whether the woven source is the same as the plain source.
 func (w *Woven) Empty() bool { return len(w.texts) == 0 }
 
-//go:embed rt/rt.go rt/steps.go rt/tests.go rt/trace.go rt/cpu_unix.go rt/cpu_windows.go
+//go:embed rt/rt.go rt/search.go rt/steps.go rt/tests.go rt/trace.go rt/cpu_unix.go rt/cpu_windows.go
 var runtimeSource embed.FS
 
 // Files returns the text of each file that is changed or added, by path. The woven

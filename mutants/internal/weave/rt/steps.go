@@ -34,6 +34,8 @@ var steps struct {
 	budget
 	// notBefore is the earliest time at which the process may be ended.
 	notBefore int64
+	// overLimit, if it is not nil, replaces the checks. See Search.
+	overLimit func(openEnded bool)
 }
 
 // setLimits applies the limits of the settings file.
@@ -69,6 +71,9 @@ func Step(counter int, openEnded bool) {
 //go:norace
 //go:noinline
 func checkSteps(counter int, openEnded bool) {
+	if steps.overLimit != nil {
+		steps.overLimit(openEnded)
+	}
 	steps.left[counter] = steps.granted[counter]/8 + StepUnit
 	steps.granted[counter] += steps.left[counter]
 	if Mode != Switching {

@@ -1,0 +1,257 @@
+package harm
+
+import (
+	"go/ast"
+	"go/token"
+	"go/types"
+	"slices"
+	"strings"
+
+	"golang.org/x/tools/go/types/typeutil"
+
+	"github.com/redhanded-go/redhanded/mutants/internal/load"
+)
+
+// A declaration is a function, a method, or a line of package-level variables.
+type declaration struct {
+	// name is qualified, as "pay.Ledger.Refund". method is its last part, for a method.
+	name, method string
+	names        []token.Pos
+	references   []reference
+	// types are the types of its expressions.
+	types []types.Type
+	// harm is what its own statements do, and assigns names a variable that they change.
+	harm, assigns string
+	// passesCode is set if it can exchange functions or interfaces with the code that uses it.
+	passesCode bool
+}
+
+// A reference is a mention of a function, a method or a package-level variable.
+type reference struct {
+	types.Object
+	// once is set if the mention is in code that runs at most once.
+	once bool
+}
+
+func (a *Analysis) addFile(f *load.File) {
+	info := f.Package.Checked().Info
+	for n := range ast.Preorder(f.Syntax) {
+		if e, ok := n.(*ast.InterfaceType); ok && info.TypeOf(e) != nil {
+			for method := range info.TypeOf(e).(*types.Interface).Methods() {
+				a.dynamic[method.Name()] = true
+			}
+		}
+	}
+	for _, decl := range f.Syntax.Decls {
+		switch decl := decl.(type) {
+		case *ast.FuncDecl:
+			d := a.addDeclaration(f, decl, decl.Name)
+			if decl.Body == nil {
+				d.harm = "uses " + d.name + ", which is not written in Go"
+			}
+		case *ast.GenDecl:
+			for _, spec := range decl.Specs {
+				if v, ok := spec.(*ast.ValueSpec); ok && decl.Tok == token.VAR {
+					a.addDeclaration(f, v, v.Names...)
+				}
+			}
+		}
+	}
+}
+
+func (a *Analysis) addDeclaration(f *load.File, root ast.Node, names ...*ast.Ident) *declaration {
+	checked := f.Package.Checked()
+	d := &declaration{name: f.Package.Name + "." + names[0].Name}
+	for _, name := range names {
+		d.names = append(d.names, name.Pos())
+		a.decls[name.Pos()] = d
+	}
+	switch obj := checked.Info.Defs[names[0]].(type) {
+	case *types.Func:
+		d.name = QualifiedName(obj)
+		if obj.Signature().Recv() != nil {
+			d.method = obj.Name()
+		}
+		d.passesCode = slices.ContainsFunc(parts(obj.Signature(), nil), carriesCode)
+	case *types.Var:
+		d.passesCode = true
+	}
+	if f.Package.UsesCgo() || len(checked.Errors) > 0 || strings.Contains(f.Text, "\n//go:linkname ") {
+		d.harm = "uses " + f.Name + ", which is linked to code that cannot be read"
+	}
+	seen := map[types.Type]bool{}
+	ast.PreorderStack(root, nil, func(n ast.Node, parents []ast.Node) bool {
+		switch n := n.(type) {
+		case *ast.GoStmt:
+			d.harm = "starts a goroutine in " + d.name
+		case *ast.SelectorExpr:
+			if isStandardStream(checked.Info.Uses[n.Sel]) {
+				return false
+			}
+		case *ast.Ident:
+			a.addUse(d, use{checked.Info, append(parents, n)}, checked.Info.Uses[n])
+		}
+		if e, ok := n.(ast.Expr); ok {
+			if t := checked.Info.TypeOf(e); t != nil && !seen[t] {
+				seen[t] = true
+				d.types = append(d.types, t)
+			}
+		}
+		return true
+	})
+	return d
+}
+
+// carriesCode is like holdsCode for the receiver, parameters or results of a function.
+// It leaves out errors, through which code is hardly ever stored.
+func carriesCode(t types.Type) bool {
+	if tuple, ok := t.(*types.Tuple); ok {
+		return slices.ContainsFunc(parts(tuple, nil), carriesCode)
+	}
+	return !isError(t) && holdsCode(t)
+}
+
+func isError(t types.Type) bool { return types.Identical(t, types.Universe.Lookup("error").Type()) }
+
+func isStandardStream(obj types.Object) bool {
+	return obj != nil && obj.Pkg() != nil && obj.Pkg().Path() == "os" &&
+		(obj.Name() == "Stdout" || obj.Name() == "Stderr")
+}
+
+func (a *Analysis) addUse(d *declaration, u use, obj types.Object) {
+	if obj == nil || obj.Pkg() == nil {
+		return
+	}
+	switch obj := obj.(type) {
+	case *types.Func:
+		if isAbstract(obj) {
+			a.dynamic[obj.Name()] = true
+		}
+	case *types.Var:
+		if obj.Parent() != obj.Pkg().Scope() {
+			return
+		}
+		assigned := u.assigned()
+		if assigned && !u.runsOnce() {
+			d.assigns = "changes the variable " + QualifiedName(obj)
+		}
+		if assigned || u.escapes() {
+			a.writers[obj.Pos()] = append(a.writers[obj.Pos()], d)
+		}
+	default:
+		return
+	}
+	d.references = append(d.references, reference{obj, u.runsOnce()})
+	a.users[obj.Pos()] = append(a.users[obj.Pos()], d)
+}
+
+// QualifiedName returns the name of a package-level object or a method, as "pay.Fee"
+// or "pay.Ledger.Refund".
+func QualifiedName(obj types.Object) string { return obj.Pkg().Name() + "." + memberName(obj) }
+
+// memberName is like QualifiedName, without the package.
+func memberName(obj types.Object) string {
+	if fn, ok := obj.(*types.Func); ok && fn.Signature().Recv() != nil {
+		t := types.Unalias(fn.Signature().Recv().Type())
+		if pointer, ok := t.(*types.Pointer); ok {
+			t = types.Unalias(pointer.Elem())
+		}
+		if named, ok := t.(*types.Named); ok {
+			return named.Obj().Name() + "." + obj.Name()
+		}
+	}
+	return obj.Name()
+}
+
+// A use is the path from a declaration down to a name.
+type use struct {
+	info *types.Info
+	path []ast.Node
+}
+
+// part returns the largest expression that selects a field or an element of the
+// variable, and the node around that expression.
+func (u use) part() (ast.Expr, ast.Node) {
+	i := len(u.path) - 1
+	for ; ; i-- {
+		switch parent := u.path[i-1].(type) {
+		case *ast.ParenExpr, *ast.StarExpr:
+			continue
+		case *ast.SelectorExpr:
+			if s := u.info.Selections[parent]; s == nil || s.Kind() == types.FieldVal {
+				continue
+			}
+		case *ast.IndexExpr:
+			if parent.X == u.path[i] {
+				continue
+			}
+		}
+		return u.path[i].(ast.Expr), u.path[i-1]
+	}
+}
+
+// assigned reports whether the use changes the variable or a part of it.
+func (u use) assigned() bool {
+	e, parent := u.part()
+	switch parent := parent.(type) {
+	case *ast.AssignStmt:
+		return slices.Contains(parent.Lhs, e)
+	case *ast.IncDecStmt:
+		return true
+	case *ast.RangeStmt:
+		return parent.X != e
+	case *ast.CallExpr:
+		fn, ok := typeutil.Callee(u.info, parent).(*types.Builtin)
+		return ok && parent.Args[0] == e && slices.Contains([]string{"clear", "copy", "delete"}, fn.Name())
+	}
+	return false
+}
+
+// escapes reports whether the use lets other code store a function or an interface in the variable.
+func (u use) escapes() bool {
+	e, parent := u.part()
+	t := u.info.TypeOf(e)
+	if t == nil {
+		return true
+	}
+	if tuple, ok := t.(*types.Tuple); ok { // as in v, ok := m[k]
+		t = tuple.At(0).Type()
+	}
+	_, isFunc := t.Underlying().(*types.Signature)
+	switch parent := parent.(type) {
+	case *ast.UnaryExpr, *ast.SelectorExpr: // its address is taken, or a method is called
+		return holdsCode(t) && !(isError(t) && types.ExprString(parent.(ast.Expr)) == types.ExprString(e)+".Error")
+	case *ast.BinaryExpr:
+		return false
+	case *ast.CallExpr:
+		if fn, ok := typeutil.Callee(u.info, parent).(*types.Builtin); ok && fn.Name() == "len" {
+			return false
+		}
+	}
+	if isFunc {
+		// A closure can keep its arguments.
+		return carriesCode(t.Underlying().(*types.Signature).Params())
+	}
+	return carriesCode(t)
+}
+
+// runsOnce reports whether the use is in an argument of sync.Once.Do or a similar
+// function, or in the initial value of a variable but outside a function literal.
+func (u use) runsOnce() bool {
+	inLiteral := false
+	for i, n := range u.path[:len(u.path)-1] {
+		switch n := n.(type) {
+		case *ast.FuncLit:
+			inLiteral = true
+		case *ast.CallExpr:
+			fn := typeutil.StaticCallee(u.info, n)
+			if fn != nil && n.Fun != u.path[i+1] && strings.HasPrefix(QualifiedName(fn), "sync.Once") {
+				return true
+			}
+		}
+	}
+	_, inVariable := u.path[0].(*ast.ValueSpec)
+	e, parent := u.part()
+	call, isCall := parent.(*ast.CallExpr)
+	return inVariable && !inLiteral && isCall && call.Fun == e
+}

@@ -1,0 +1,76 @@
+package draft
+
+import (
+	"go/ast"
+	"go/constant"
+	"go/token"
+	"go/types"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/redhanded-go/redhanded/mutants/internal/draft/search"
+	"github.com/redhanded-go/redhanded/mutants/internal/load"
+)
+
+// maxLiteral is the length of the longest string that the search starts from.
+const maxLiteral = 300
+
+// addLiterals gives a job the strings and numbers in a package and its tests.
+func addLiterals(job *search.Job, pkg *load.Package) {
+	examples, words, numbers := map[string]bool{}, map[string]bool{}, map[float64]bool{}
+	for _, f := range filesBeside(pkg) {
+		texts := words
+		if f.IsTest() {
+			texts = examples
+		}
+		ast.Inspect(f.Syntax, func(n ast.Node) bool {
+			switch n := n.(type) {
+			case *ast.ImportSpec:
+				return false
+			case *ast.CallExpr:
+				return !isMessage(n)
+			case *ast.Ident:
+				job.Runes = job.Runes || n.Name == "rune"
+			case *ast.BasicLit:
+				switch v := constant.MakeFromLiteral(n.Value, n.Kind, 0); n.Kind {
+				case token.STRING:
+					texts[constant.StringVal(v)] = true
+				case token.CHAR:
+					r, _ := constant.Int64Val(v)
+					words[string(rune(r))] = true
+				case token.INT, token.FLOAT:
+					number, _ := constant.Float64Val(v)
+					numbers[number] = true
+				}
+			}
+			return true
+		})
+	}
+	for _, obj := range pkg.Checked().Info.Defs {
+		if c, ok := obj.(*types.Const); ok && c.Val().Kind() == constant.Int {
+			number, _ := constant.Float64Val(c.Val())
+			numbers[number] = true
+		}
+	}
+	// A larger number is more likely to use up the memory than to show something.
+	job.Numbers = slices.DeleteFunc(slices.Sorted(maps.Keys(numbers)), func(n float64) bool { return math.Abs(n) > 1<<24 })
+	job.Examples, job.Words = sortedTexts(examples), sortedTexts(words)
+}
+
+// isMessage reports whether a call seems to make an error, or to print a message.
+func isMessage(call *ast.CallExpr) bool {
+	name := types.ExprString(call.Fun)
+	return name == "errors.New" || name == "panic" || slices.ContainsFunc([]string{".Error", ".Fatal", ".Log", ".Print"},
+		func(part string) bool { return strings.Contains(name, part) })
+}
+
+func sortedTexts(set map[string]bool) (texts [][]byte) {
+	for _, text := range slices.Sorted(maps.Keys(set)) {
+		if 0 < len(text) && len(text) <= maxLiteral {
+			texts = append(texts, []byte(text))
+		}
+	}
+	return texts
+}
