@@ -79,25 +79,29 @@ linters:
           deny:
             - { pkg: github.com/redhanded-go/redhanded/mutants/internal/judge, desc: "imports point one way" }
         runner:
-          files: ["!${base-path}/mutants/internal/{engine,profile,judge}/*", "!${base-path}/mutants/evidence/*", "!$test"]
+          files: ["!${base-path}/mutants/internal/{draft,engine,profile,judge}/*", "!${base-path}/mutants/evidence/*", "!$test"]
           deny:
             - { pkg: github.com/redhanded-go/redhanded/mutants/internal/runner, desc: "only these start tests" }
         workspace:
-          files: ["!${base-path}/mutants/*.go", "!${base-path}/mutants/{cli,evidence}/*", "!${base-path}/mutants/internal/engine/*", "!$test"]
+          files: ["!${base-path}/mutants/*.go", "!${base-path}/mutants/{cli,evidence}/*", "!${base-path}/mutants/internal/{draft,engine}/*", "!$test"]
           deny:
             - { pkg: github.com/redhanded-go/redhanded/mutants/internal/workspace, desc: "imports point one way" }
         worker:
-          files: ["!${base-path}/mutants/*.go", "!${base-path}/mutants/evidence/*", "!${base-path}/mutants/internal/{engine,profile,judge,runner,cache,workspace}/*", "!$test"]
+          files: ["!${base-path}/mutants/*.go", "!${base-path}/mutants/evidence/*", "!${base-path}/mutants/internal/{draft,engine,profile,judge,runner,cache,workspace}/*", "!$test"]
           deny:
             - { pkg: github.com/redhanded-go/redhanded/mutants/internal/worker, desc: "imports point one way" }
         weave:
-          files: ["!${base-path}/mutants/internal/{engine,profile,plan,judge,runner,worker,weave}/*", "!$test"]
+          files: ["!${base-path}/mutants/internal/{draft,engine,profile,plan,judge,runner,worker,weave}/*", "!$test"]
           deny:
             - { pkg: github.com/redhanded-go/redhanded/mutants/internal/weave, desc: "imports point one way" }
         pure-plan:
           files: ["${base-path}/mutants/internal/plan/*.go", "!$test"]
           deny:
             - { pkg: os, desc: "plan starts no process and reads no file" }
+        # This package is copied into other people's modules.
+        search:
+          files: ["${base-path}/mutants/internal/draft/search/*.go", "!$test"]
+          allow: [$gostd]
         values:
           files: ["${base-path}/mutants/mutant/*.go", "!$test"]
           allow: [$gostd]

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"go/types"
-	"maps"
 	"slices"
 	"strings"
 
@@ -36,7 +35,8 @@ type entry struct {
 	reaches map[string]bool
 }
 
-// findAPI returns the exported API of a package. A command has none, so there it returns everything.
+// findAPI returns the exported API of a package. Nothing can import a command, so there it
+// also returns what the command's tests use.
 func findAPI(pkg *load.Package, style style, trusted func(string) bool) *api {
 	a := &api{pkg: pkg, style: style, imports: map[string]string{}}
 	for _, name := range strings.Fields("bytes context errors reflect strings testing time") {
@@ -48,14 +48,14 @@ func findAPI(pkg *load.Package, style style, trusted func(string) bool) *api {
 	}
 	analysis := harm.New(pkg, trusted)
 	own := pkg.Checked().Types
-	for _, obj := range members(own) {
+	for _, obj := range a.members(own) {
 		switch obj := obj.(type) {
 		case *types.Func:
 			if obj.Name() != "main" {
 				a.addEntry(obj, analysis)
 			}
 		case *types.TypeName:
-			for _, method := range methodsOf(obj) {
+			for _, method := range a.methodsOf(obj) {
 				a.addEntry(method, analysis)
 			}
 		case *types.Var:
@@ -69,7 +69,7 @@ func findAPI(pkg *load.Package, style style, trusted func(string) bool) *api {
 		if from != own && cmp.Or(a.imports[from.Name()], from.Path()) != from.Path() {
 			continue // a draft does not rename imports
 		}
-		for _, obj := range members(from) {
+		for _, obj := range a.members(from) {
 			if a.addValue(obj, needed, analysis) && from != own {
 				a.imports[from.Name()] = from.Path()
 			}
@@ -79,21 +79,22 @@ func findAPI(pkg *load.Package, style style, trusted func(string) bool) *api {
 }
 
 // members returns the objects of a package that a test may use, in the order of their names.
-func members(pkg *types.Package) (list []types.Object) {
+func (a *api) members(pkg *types.Package) (list []types.Object) {
 	for _, name := range pkg.Scope().Names() {
-		if obj := pkg.Scope().Lookup(name); isVisible(obj) {
+		if obj := pkg.Scope().Lookup(name); a.isVisible(obj) {
 			list = append(list, obj)
 		}
 	}
 	return list
 }
 
-func isVisible(obj types.Object) bool {
-	return obj.Exported() || obj.Pkg().Name() == "main" && obj.Name() != "_"
+func (a *api) isVisible(obj types.Object) bool {
+	_, isType := obj.(*types.TypeName)
+	return obj.Exported() || obj.Pkg().Name() == "main" && (isType || a.style.mentioned[obj.Name()])
 }
 
 // methodsOf returns the visible methods that are declared with a type.
-func methodsOf(name *types.TypeName) []*types.Func {
+func (a *api) methodsOf(name *types.TypeName) []*types.Func {
 	named, ok := name.Type().(*types.Named)
 	if !ok || name.IsAlias() {
 		return nil
@@ -103,7 +104,7 @@ func methodsOf(name *types.TypeName) []*types.Func {
 		methods = abstract.ExplicitMethods()
 	}
 	return slices.DeleteFunc(slices.Collect(methods), func(method *types.Func) bool {
-		return !isVisible(method) || receiverOf(method) != named
+		return !a.isVisible(method) || receiverOf(method) != named
 	})
 }
 
@@ -260,76 +261,3 @@ func (a *api) noteOn(name string, report *search.Report, mutant int) Note {
 	}
 	return Note{Skipped, "the search has found no input that reaches it"}
 }
-
-// harness returns the test file that declares the API and runs the search. runtime is the
-// import path of the woven build's run time, and control is the directory of the search.
-func (a *api) harness(runtime, control string) string {
-	var body strings.Builder
-	own := a.pkg.Checked().Types
-	aliases := map[string]string{runtime: "_draftrt", runtime + "/search": "_draft", "testing": "_drafttesting"}
-	// names returns an object as the harness writes it, and as a draft does.
-	names := func(obj types.Object) (here, inDraft string) {
-		if obj.Pkg() == own {
-			return obj.Name(), a.style.qualify(obj.Name())
-		}
-		importPath := obj.Pkg().Path()
-		aliases[importPath] = cmp.Or(aliases[importPath], fmt.Sprint("_draft", len(aliases)))
-		return aliases[importPath] + "." + obj.Name(), obj.Pkg().Name() + "." + obj.Name()
-	}
-	local := a.pkg.PkgPath
-	if a.style.outer {
-		local = ""
-	}
-	fmt.Fprintf(&body, "var _draftAPI = &_draft.API{\nDir: %q, Local: %q,\n", control, local)
-	body.WriteString("State: _draftrt.State[:], Attach: _draftrt.Search,\nFuncs: []_draft.Func{\n")
-	for _, fn := range a.funcs {
-		value, call := names(fn)
-		var params []string
-		if receiver := receiverOf(fn); receiver != nil {
-			star := ""
-			if _, ok := types.Unalias(fn.Signature().Recv().Type()).(*types.Pointer); ok {
-				star = "*"
-			}
-			value, call = "("+star+receiver.Obj().Name()+")."+fn.Name(), fn.Name()
-			params = append(params, cmp.Or(fn.Signature().Recv().Name(), receiver.Obj().Name()))
-		}
-		for v := range fn.Signature().Params().Variables() {
-			params = append(params, cmp.Or(v.Name(), "in"))
-		}
-		fmt.Fprintf(&body, "{Name: %q, Call: %q, Value: %s, Params: %#v, Method: %t, Helper: %t},\n",
-			shortName(fn), call, value, params, receiverOf(fn) != nil, fn.Pkg() != own)
-	}
-	list := func(field, prefix string, objects []types.Object) {
-		fmt.Fprintf(&body, "},\n%s: []_draft.Object{\n", field)
-		for _, obj := range objects {
-			value, name := names(obj)
-			fmt.Fprintf(&body, "{Name: %q, Value: %s%s},\n", name, prefix, value)
-		}
-	}
-	list("Constants", "", a.constants)
-	list("Sentinels", "", a.sentinels)
-	list("Switches", "&", a.switches)
-
-	var text strings.Builder
-	fmt.Fprintf(&text, "package %s\n\n", a.pkg.Name)
-	for _, importPath := range slices.Sorted(maps.Keys(aliases)) {
-		fmt.Fprintf(&text, "import %s %q\n", aliases[importPath], importPath)
-	}
-	fmt.Fprintf(&text, harnessEnd, body.String(), searchTest)
-	return text.String()
-}
-
-const (
-	searchTest = "TestMutateDraftSearch"
-	harnessEnd = `
-%s}}
-
-func init() { _draft.Declare(_draftAPI) }
-
-func %s(t *_drafttesting.T) {
-	if err := _draft.Main(_draftAPI); err != nil {
-		t.Fatal(err)
-	}
-}
-`
-)

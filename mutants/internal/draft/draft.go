@@ -10,6 +10,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"go/types"
 	"maps"
 	"path"
 	"path/filepath"
@@ -18,6 +19,7 @@ import (
 	"time"
 
 	"github.com/redhanded-go/redhanded/mutants"
+	"github.com/redhanded-go/redhanded/mutants/internal/draft/harm"
 	"github.com/redhanded-go/redhanded/mutants/internal/load"
 	"github.com/redhanded-go/redhanded/mutants/internal/workspace"
 	"github.com/redhanded-go/redhanded/mutants/mutant"
@@ -109,6 +111,7 @@ func Run(ctx context.Context, opts Options, missed *mutant.Result) (*Result, err
 		defer cancel()
 	}
 	err := with(limited, opts, patterns, func(w *workspace.Workspace) error {
+		opts.warnOfUnknownTrust(w.Program)
 		for i, dir := range dirs {
 			inDir := func(pkg *load.Package) bool { return w.Program.Name(pkg.Dir) == dir }
 			at := slices.IndexFunc(w.Program.Targets, inDir)
@@ -162,6 +165,23 @@ func (o Options) searchTime(packages int) time.Duration {
 func (o Options) trusts(qualified string) bool {
 	_, short, _ := strings.Cut(qualified, ".")
 	return slices.Contains(o.Trust, qualified) || slices.Contains(o.Trust, short)
+}
+
+// warnOfUnknownTrust warns of the names in Trust that are not those of a function.
+func (o Options) warnOfUnknownTrust(program *load.Program) {
+	for _, name := range o.Trust {
+		one := Options{Trust: []string{name}}
+		declares := func(pkg *load.Package) bool {
+			objects := slices.Collect(maps.Values(pkg.Checked().Info.Defs))
+			return slices.ContainsFunc(objects, func(obj types.Object) bool {
+				fn, ok := obj.(*types.Func)
+				return ok && one.trusts(harm.QualifiedName(fn))
+			})
+		}
+		if !slices.ContainsFunc(program.Packages, declares) {
+			o.Warn(fmt.Sprintf("--trust %s names no function: write a name as Fee or Ledger.Refund", name))
+		}
+	}
 }
 
 // A drafter works on one package.

@@ -7,8 +7,8 @@ import (
 	"go/types"
 	"maps"
 	"math"
+	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/redhanded-go/redhanded/mutants/internal/draft/search"
 	"github.com/redhanded-go/redhanded/mutants/internal/load"
@@ -55,16 +55,17 @@ func addLiterals(job *search.Job, pkg *load.Package) {
 		}
 	}
 	// A larger number is more likely to use up the memory than to show something.
-	job.Numbers = slices.DeleteFunc(slices.Sorted(maps.Keys(numbers)), func(n float64) bool { return math.Abs(n) > 1<<24 })
+	maps.DeleteFunc(numbers, func(n float64, _ bool) bool { return math.Abs(n) > 1<<24 })
+	job.Numbers = slices.Sorted(maps.Keys(numbers))
 	job.Examples, job.Words = sortedTexts(examples), sortedTexts(words)
 }
 
 // isMessage reports whether a call seems to make an error, or to print a message.
 func isMessage(call *ast.CallExpr) bool {
-	name := types.ExprString(call.Fun)
-	return name == "errors.New" || name == "panic" || slices.ContainsFunc([]string{".Error", ".Fatal", ".Log", ".Print"},
-		func(part string) bool { return strings.Contains(name, part) })
+	return messageFunc.MatchString(types.ExprString(call.Fun))
 }
+
+var messageFunc = regexp.MustCompile(`^(errors\.New|panic)$|\.(Error|Fatal|Log|Print)(f|ln)?$`)
 
 func sortedTexts(set map[string]bool) (texts [][]byte) {
 	for _, text := range slices.Sorted(maps.Keys(set)) {

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"go/ast"
-	"go/token"
+	"go/types"
 	"maps"
 	"regexp"
 	"slices"
@@ -19,51 +19,82 @@ import (
 // maxName is the length in bytes of the longest name of a case.
 const maxName = 60
 
-// nameRows gives each row the best of its possible names that no other row has.
+// nameRows gives each row the best of its possible names that fits no other row.
 func (s *sheet) nameRows(t *table) {
-	taken := map[string]bool{}
-	for _, r := range t.rows {
-		names := slices.DeleteFunc(s.namesFor(r), func(name string) bool { return name == "" || len(name) > maxName })
-		names = append(names, "other input")
-		for n := 2; taken[names[len(names)-1]]; n++ {
-			names = append(names, fmt.Sprint(names[0], " ", n))
+	possible, fits := make([][]string, len(t.rows)), map[string]int{}
+	for i, r := range t.rows {
+		for _, name := range s.namesFor(r) {
+			name = strings.TrimSpace(unfit.ReplaceAllString(name, " "))
+			if name != "" && len(name) <= maxName && !slices.Contains(possible[i], name) {
+				possible[i] = append(possible[i], name)
+				fits[name]++
+			}
 		}
-		r.name = names[slices.IndexFunc(names, func(name string) bool { return !taken[name] })]
-		taken[r.name] = true
+	}
+	for i, r := range t.rows {
+		if at := slices.IndexFunc(possible[i], func(name string) bool { return fits[name] == 1 }); at >= 0 {
+			r.name = possible[i][at]
+		} else {
+			r.name = fmt.Sprintf("%s (case %d)", append(possible[i], "input")[0], i+1)
+		}
 	}
 }
 
-// namesFor returns names that say what is special about a case, the best first.
-func (s *sheet) namesFor(r *row) (names []string) {
-	var traits []string
+// namesFor returns names that say what is special about a case, the best first. Some may be empty.
+func (s *sheet) namesFor(r *row) []string {
+	var traits, shown []string
 	for _, in := range r.Inputs {
 		if trait := traitOf(in); trait != "" && len(r.Inputs) > 1 {
-			traits = append(traits, trait+" in "+words(in.Name))
+			traits = append(traits, simpleTrait.ReplaceAllString(trait+" in "+noun(in.Name), "$1 "))
+		} else if trait == "empty" || trait == "nil" {
+			traits = append(traits, trait+" "+noun(in.Name))
 		} else if trait != "" {
 			traits = append(traits, trait)
 		}
-	}
-	for i, trait := range traits {
-		traits[i] = simpleTrait.ReplaceAllString(trait, "$1 ")
-	}
-	trait := strings.Join(traits[:min(len(traits), 2)], " and ")
-	failure := gist(r.Message, r.Inputs)
-	if failure != "" && trait != "" && !strings.Contains(failure, trait) {
-		names = append(names, trait+": "+failure)
-	}
-	names = append(names, failure, trait)
-	for _, kill := range r.Kills {
-		names = append(names, situation(s.mutants[kill.Mutant], r.Func))
-	}
-	for _, kill := range r.Kills {
-		if name := s.mutants[kill.Mutant].Func; name != r.Func {
-			names = append(names, words(name[strings.Index(name, ".")+1:]))
+		if text, ok := textOf(in); ok && text != "" {
+			shown = append(shown, strings.Trim(strconv.QuoteToASCII(text), `"`))
+		} else if values := stringLiteral.FindAllString(in.Value, 3); !ok && values != nil && values[0] != `""` {
+			shown = append(shown, strings.ReplaceAll(strings.Join(values, " "), `"`, ""))
+		} else if !ok {
+			shown = append(shown, in.Value)
 		}
 	}
-	for i, name := range names {
-		names[i] = unfit.ReplaceAllString(name, " ")
+	trait := ""
+	if traits = slices.Compact(traits); len(traits) <= 2 {
+		trait = strings.Join(traits, " and ")
 	}
-	return append(names, cmp.Or(failure, "valid input"))
+	input := strings.Join(shown, " with ")
+	var situations, subjects []string
+	for _, kill := range r.Kills {
+		situations = append(situations, situation(s.mutants[kill.Mutant]))
+		subjects = append(subjects, subject(s.mutants[kill.Mutant]))
+	}
+	// join returns a name with two parts, or "" if either is missing.
+	join := func(a, between, b string) string {
+		if a == "" || b == "" || strings.Contains(b, a) {
+			return ""
+		}
+		return a + between + b
+	}
+	if fails, _ := r.fails(); fails {
+		cause := gist(r.Message, r.Inputs)
+		return []string{
+			join(cmp.Or(subjects...), ": ", cause), join(trait, ": ", cause), cause, join("rejects", " ", trait),
+			join("rejects", " ", input), join(cause, " in ", input),
+		}
+	}
+	outcome := join("accepts", " ", input)
+	if i := slices.IndexFunc(r.Checks, func(c search.Check) bool { return c.Main && !isErrorCheck(c) }); i >= 0 {
+		if want := strings.Trim(r.Checks[i].Want.Value, "\"`"); want != input && !strings.Contains(want, "{") {
+			outcome = join(input, " gives ", want)
+		}
+	}
+	subjects = slices.Compact(slices.DeleteFunc(subjects, func(subject string) bool { return subject == "" }))
+	sets := join("sets", " ", strings.Join(subjects, " and "))
+	if len(subjects) > 2 {
+		sets = "sets several fields"
+	}
+	return []string{trait, cmp.Or(situations...), sets, outcome, input}
 }
 
 var (
@@ -100,10 +131,11 @@ func traitOf(in search.Input) string {
 	case strings.TrimPrefix(in.Value, "&") == strings.TrimPrefix(in.Type, "*")+"{}":
 		return "empty"
 	}
-	text, ok := textOf(in)
 	for _, trait := range traits {
-		if ok && trait.pattern.MatchString(text) {
-			return trait.name
+		for _, literal := range stringLiteral.FindAllString(in.Value, -1) {
+			if text, err := strconv.Unquote(literal); err == nil && trait.pattern.MatchString(text) {
+				return trait.name
+			}
 		}
 	}
 	return ""
@@ -115,8 +147,9 @@ func textOf(in search.Input) (string, bool) {
 }
 
 var (
-	quoted = regexp.MustCompile("\"(\\\\.|[^\"])*\"|`[^`]*`|'.{1,6}'")
-	prose  = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9' -]* [A-Za-z0-9'-]+`)
+	stringLiteral = regexp.MustCompile("\"(\\\\.|[^\"])*\"|`[^`]*`")
+	quoted        = regexp.MustCompile(stringLiteral.String() + "|'.{1,6}'")
+	prose         = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9' -]* [A-Za-z0-9'-]+`)
 )
 
 // gist returns the part of an error's message that is most likely to name the cause, or "".
@@ -135,36 +168,45 @@ func gist(message string, inputs []search.Input) string {
 	return ""
 }
 
-// situation describes when the code of a mutant matters, or returns "". It names the
-// mutant's function unless that is the one under test.
-func situation(m *generate.Mutant, tested string) string {
+// situation describes the input for which a mutant matters, if its code says that plainly. Otherwise it returns "".
+func situation(m *generate.Mutant) string {
 	change := m.Changes[0]
-	source := func(n ast.Node) string { return strings.Join(strings.Fields(change.File.Source(n)), " ") }
-	var text string
-	for path := change.Path; text == "" && len(path) > 2; path = path.Up() {
-		switch n := path.Node().(type) {
-		case *ast.BinaryExpr:
-			if m.Operator == "boundary" {
-				text = "when " + source(n.X) + " == " + source(n.Y)
-			}
-		case *ast.AssignStmt:
-			if field, ok := n.Lhs[0].(*ast.SelectorExpr); ok && n.Tok == token.ASSIGN {
-				text = "sets " + words(field.Sel.Name)
-			}
-		case *ast.BlockStmt:
-			if parent, ok := path.Parent().(*ast.IfStmt); ok && parent.Body == n {
-				text = "when " + source(parent.Cond)
-			}
-		case *ast.CaseClause:
-			if len(n.List) == 1 {
-				text = "case " + strings.Trim(source(n.List[0]), `"`)
-			}
+	if e, ok := change.Node().(*ast.BinaryExpr); ok && m.Operator == "boundary" {
+		x, y := types.ExprString(e.X), types.ExprString(e.Y)
+		if strings.Count(x+y, "(") == strings.Count(x+y, "len(") {
+			return x + " is exactly " + y
 		}
 	}
-	if text == "" || m.Func == tested {
-		return text
+	return ""
+}
+
+// subject returns the field that is set by the statement of a mutant, or by the one whose
+// error the mutant handles. It returns "" if there is none.
+func subject(m *generate.Mutant) string {
+	for path := m.Changes[0].Path; len(path) > 2; path = path.Up() {
+		stmt := path.Node()
+		if test, ok := stmt.(*ast.IfStmt); ok && types.ExprString(test.Cond) == "err != nil" {
+			stmt = test.Init
+			if block, ok := path.Parent().(*ast.BlockStmt); ok && test.Init == nil {
+				stmt = block.List[max(slices.Index(block.List, ast.Stmt(test))-1, 0)]
+			}
+		}
+		if assign, ok := stmt.(*ast.AssignStmt); ok {
+			if field, ok := assign.Lhs[0].(*ast.SelectorExpr); ok && len(field.Sel.Name) > 2 {
+				return words(field.Sel.Name)
+			}
+			break
+		}
 	}
-	return words(m.Func[strings.Index(m.Func, ".")+1:]) + " " + text
+	return ""
+}
+
+// noun returns the name of an input as words, unless it is too short to mean anything.
+func noun(name string) string {
+	if len(name) <= 2 {
+		return "input"
+	}
+	return words(name)
 }
 
 var wordStart = regexp.MustCompile(`([a-z])([A-Z0-9])`)
@@ -176,14 +218,15 @@ func words(identifier string) string {
 
 // identifier does the opposite, with a capital at the start.
 func identifier(text string) (name string) {
-	for _, word := range strings.FieldsFunc(text, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
+	separates := func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }
+	for _, word := range strings.FieldsFunc(text, separates) {
 		runes := []rune(word)
 		name += string(unicode.ToUpper(runes[0])) + string(runes[1:])
 	}
 	return name
 }
 
-var plainWords = regexp.MustCompile(`^[A-Za-z][A-Za-z -]{0,35}$`)
+var plainWords = regexp.MustCompile(`^[A-Za-z][A-Za-z -]{0,24}$`)
 
 // nameTables gives each table the shortest fitting name that is free.
 func (s *sheet) nameTables(tables []*table) {
@@ -199,7 +242,7 @@ func (s *sheet) nameTables(tables []*table) {
 			}
 		}
 		suffixes := []string{"", "EdgeCases", from}
-		if len(t.rows) == 1 && plainWords.MatchString(first.name) && first.name != "valid input" {
+		if len(t.rows) == 1 && plainWords.MatchString(first.name) && !strings.Contains(first.name, " gives ") {
 			suffixes = slices.Insert(suffixes, 0, identifier(first.name))
 		} else if first.Message != "" {
 			suffixes = slices.Insert(suffixes, 0, "Errors")

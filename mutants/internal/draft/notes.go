@@ -30,7 +30,8 @@ func notesFile(opts mutants.Options, root string) string {
 		return ""
 	}
 	// Package history removes the old files of this directory.
-	return filepath.Join(cmp.Or(opts.Cache, filepath.Join(userDir, "redhanded")), "last-runs", hash(root)+".drafts.json")
+	dir := filepath.Join(cmp.Or(opts.Cache, filepath.Join(userDir, "redhanded")), "last-runs")
+	return filepath.Join(dir, hash(root)+".drafts.json")
 }
 
 func hash(text string) string { return fmt.Sprintf("%.12x", sha256.Sum256([]byte(text))) }

@@ -43,7 +43,8 @@ type proof struct {
 func (d *drafter) prove(ctx context.Context, s *sheet, cases []search.Case) (err error) {
 	name, err := d.freeFileName()
 	for round := 0; round < maxRounds && len(cases) > 0 && err == nil; round++ {
-		p := &proof{drafter: d, sheet: s, file: File{Name: name}, tables: s.tabulate(cases), rejected: map[*row]string{}}
+		p := &proof{drafter: d, sheet: s, file: File{Name: name}, rejected: map[*row]string{}}
+		p.tables = s.tabulate(cases)
 		for _, step := range []func(context.Context) error{p.write, p.vet, p.repeat, p.shuffle, p.judge} {
 			if err == nil && len(p.rejected) == 0 {
 				err = step(ctx)
@@ -124,7 +125,8 @@ func (p *proof) run(ctx context.Context, withFile bool, env []string, args ...st
 func (p *proof) test(ctx context.Context, withFile bool, env []string, flags ...string) (*runner.Result, error) {
 	user := p.Flags.Test
 	// An argument that is no flag of package testing ends the parsing of flags.
-	end := slices.IndexFunc(append(slices.Clip(user), ""), func(arg string) bool { return !strings.HasPrefix(arg, "-test.") })
+	endsFlags := func(arg string) bool { return !strings.HasPrefix(arg, "-test.") }
+	end := slices.IndexFunc(append(slices.Clip(user), ""), endsFlags)
 	args := slices.Concat([]string{"test", "-vet=off"}, p.Flags.Build, []string{"."}, user[:end], flags)
 	if len(p.Flags.Exec) > 0 {
 		args = slices.Insert(args, 1, "-exec="+strings.Join(p.Flags.Exec, " "))
@@ -222,13 +224,14 @@ func (p *proof) judge(ctx context.Context) error {
 		return nil
 	}
 	p.caught = map[string]bool{}
+	isOther := func(t mutant.Test) bool { return t.File != "" && t.File != p.file.Name }
 	for _, o := range result.Outcomes {
-		byOther := slices.ContainsFunc(o.KilledBy, func(t mutant.Test) bool { return t.File != "" && t.File != p.file.Name })
-		p.caught[o.ID] = o.Status.Caught() && !o.Flaky && !byOther
+		p.caught[o.ID] = o.Status.Caught() && !o.Flaky && !slices.ContainsFunc(o.KilledBy, isOther)
 	}
+	isCaught := func(kill search.Kill) bool { return p.caught[p.mutants[kill.Mutant].ID] }
 	for _, t := range p.tables {
 		for _, r := range t.rows {
-			if !slices.ContainsFunc(r.Kills, func(kill search.Kill) bool { return p.caught[p.mutants[kill.Mutant].ID] }) {
+			if !slices.ContainsFunc(r.Kills, isCaught) {
 				p.rejected[r] = "does not kill the mutant"
 			}
 		}

@@ -11,6 +11,7 @@ import (
 	"go/parser"
 	"go/token"
 	"go/types"
+	"go/version"
 	"io/fs"
 	"os"
 	"path"
@@ -52,7 +53,7 @@ func (d *drafter) search(
 		return nil, nil, err
 	}
 	woven := weave.Weave(d.Program, all, weave.Options{Avoid: func(string, int, int) bool { return false }})
-	job := search.Job{Seed: d.Seed}
+	job := search.Job{Seed: d.Seed, Any: version.Compare("go"+d.pkg.Module.GoVersion, "go1.18") >= 0}
 	for _, o := range missed {
 		switch i := slices.IndexFunc(all, func(m *generate.Mutant) bool { return m.ID == o.ID }); {
 		case i < 0:

@@ -20,11 +20,13 @@ type style struct {
 	assert, require string
 	// taken holds the names that the package and its tests declare.
 	taken map[string]bool
+	// mentioned holds the names that its tests use.
+	mentioned map[string]bool
 }
 
 // styleOf returns the habits of most of the package's test files.
 func styleOf(pkg *load.Package) style {
-	s := style{name: pkg.Name, taken: map[string]bool{}}
+	s := style{name: pkg.Name, taken: map[string]bool{}, mentioned: map[string]bool{}}
 	var files, outer, withTestify int
 	imported := map[string]bool{}
 	for _, f := range filesBeside(pkg) {
@@ -37,6 +39,11 @@ func styleOf(pkg *load.Package) style {
 			continue
 		}
 		files++
+		for n := range ast.Preorder(f.Syntax) {
+			if id, ok := n.(*ast.Ident); ok {
+				s.mentioned[id.Name] = true
+			}
+		}
 		if f.Syntax.Name.Name != pkg.Name {
 			outer++
 		}

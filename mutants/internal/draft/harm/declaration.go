@@ -20,8 +20,8 @@ type declaration struct {
 	references   []reference
 	// types are the types of its expressions.
 	types []types.Type
-	// harm is what its own statements do, and assigns names a variable that they change.
-	harm, assigns string
+	// harm is set if its code cannot be read. lasting says what it does that outlasts the call.
+	harm, lasting string
 	// passesCode is set if it can exchange functions or interfaces with the code that uses it.
 	passesCode bool
 }
@@ -31,6 +31,8 @@ type reference struct {
 	types.Object
 	// once is set if the mention is in code that runs at most once.
 	once bool
+	// immediate is set for a call that the declaration makes by itself, and not in a function that it hands on.
+	immediate bool
 }
 
 func (a *Analysis) addFile(f *load.File) {
@@ -72,7 +74,7 @@ func (a *Analysis) addDeclaration(f *load.File, root ast.Node, names ...*ast.Ide
 		if obj.Signature().Recv() != nil {
 			d.method = obj.Name()
 		}
-		d.passesCode = slices.ContainsFunc(parts(obj.Signature(), nil), carriesCode)
+		d.passesCode = exchangesCode(obj)
 	case *types.Var:
 		d.passesCode = true
 	}
@@ -83,7 +85,7 @@ func (a *Analysis) addDeclaration(f *load.File, root ast.Node, names ...*ast.Ide
 	ast.PreorderStack(root, nil, func(n ast.Node, parents []ast.Node) bool {
 		switch n := n.(type) {
 		case *ast.GoStmt:
-			d.harm = "starts a goroutine in " + d.name
+			d.lasting = "starts a goroutine in " + d.name
 		case *ast.SelectorExpr:
 			if isStandardStream(checked.Info.Uses[n.Sel]) {
 				return false
@@ -100,6 +102,17 @@ func (a *Analysis) addDeclaration(f *load.File, root ast.Node, names ...*ast.Ide
 		return true
 	})
 	return d
+}
+
+// exchangesCode reports whether functions or interfaces can pass between fn and its callers.
+func exchangesCode(fn *types.Func) bool {
+	return slices.ContainsFunc(parts(fn.Signature(), nil), carriesCode)
+}
+
+// isTestLibrary reports whether a package is known to keep none of the values that tests hand to it.
+func isTestLibrary(path string) bool {
+	return path == "testing" || strings.HasPrefix(path, "github.com/stretchr/testify/") ||
+		strings.HasPrefix(path, "github.com/google/go-cmp/")
 }
 
 // carriesCode is like holdsCode for the receiver, parameters or results of a function.
@@ -126,6 +139,7 @@ func (a *Analysis) addUse(d *declaration, u use, obj types.Object) {
 	case *types.Func:
 		if isAbstract(obj) {
 			a.dynamic[obj.Name()] = true
+			a.dynamicUsers[obj.Name()] = append(a.dynamicUsers[obj.Name()], d)
 		}
 	case *types.Var:
 		if obj.Parent() != obj.Pkg().Scope() {
@@ -133,7 +147,7 @@ func (a *Analysis) addUse(d *declaration, u use, obj types.Object) {
 		}
 		assigned := u.assigned()
 		if assigned && !u.runsOnce() {
-			d.assigns = "changes the variable " + QualifiedName(obj)
+			d.lasting = "changes the variable " + QualifiedName(obj)
 		}
 		if assigned || u.escapes() {
 			a.writers[obj.Pos()] = append(a.writers[obj.Pos()], d)
@@ -141,7 +155,7 @@ func (a *Analysis) addUse(d *declaration, u use, obj types.Object) {
 	default:
 		return
 	}
-	d.references = append(d.references, reference{obj, u.runsOnce()})
+	d.references = append(d.references, reference{obj, u.runsOnce(), u.isImmediateCall(obj)})
 	a.users[obj.Pos()] = append(a.users[obj.Pos()], d)
 }
 
@@ -220,7 +234,8 @@ func (u use) escapes() bool {
 	_, isFunc := t.Underlying().(*types.Signature)
 	switch parent := parent.(type) {
 	case *ast.UnaryExpr, *ast.SelectorExpr: // its address is taken, or a method is called
-		return holdsCode(t) && !(isError(t) && types.ExprString(parent.(ast.Expr)) == types.ExprString(e)+".Error")
+		_, isMethod := parent.(*ast.SelectorExpr)
+		return holdsCode(t) && (!isMethod || !isError(t))
 	case *ast.BinaryExpr:
 		return false
 	case *ast.CallExpr:
@@ -233,6 +248,31 @@ func (u use) escapes() bool {
 		return carriesCode(t.Underlying().(*types.Signature).Params())
 	}
 	return carriesCode(t)
+}
+
+// isImmediateCall reports whether the use calls the function obj, outside any function
+// literal but the body of a subtest.
+func (u use) isImmediateCall(obj types.Object) bool {
+	e, parent := u.part()
+	if selector, ok := parent.(*ast.SelectorExpr); ok { // a method
+		e, parent = selector, u.path[slices.Index(u.path, parent)-1]
+	}
+	call, ok := parent.(*ast.CallExpr)
+	if _, isFunc := obj.(*types.Func); !isFunc || !ok || call.Fun != e {
+		return false
+	}
+	for i, n := range u.path {
+		if _, ok := n.(*ast.FuncLit); ok {
+			outer, _ := u.path[i-1].(*ast.CallExpr)
+			if outer == nil {
+				return false
+			}
+			if fn := typeutil.StaticCallee(u.info, outer); fn == nil || fn.Pkg().Path() != "testing" {
+				return false
+			}
+		}
+	}
+	return true
 }
 
 // runsOnce reports whether the use is in an argument of sync.Once.Do or a similar

@@ -45,6 +45,9 @@ func (f *foreign) harm(obj types.Object) string {
 		if f.allows(pkg, memberName(obj)) || isVar && pkg.Module == nil && isError(obj.Type()) {
 			return ""
 		}
+		if pkg.Module != nil {
+			return "uses " + pkg.PkgPath + ", which is not shown to be harmless"
+		}
 	}
 	return "uses " + QualifiedName(obj)
 }

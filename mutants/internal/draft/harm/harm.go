@@ -35,6 +35,8 @@ type Analysis struct {
 	users, writers map[token.Pos][]*declaration
 	// dynamic holds the names of the methods that the project's interfaces can call.
 	dynamic map[string]bool
+	// dynamicUsers holds, by the name of a method, the declarations that call it through an interface.
+	dynamicUsers map[string][]*declaration
 }
 
 // New returns the analysis of the test binary of pkg. A function for which trusted
@@ -43,7 +45,7 @@ type Analysis struct {
 func New(pkg *load.Package, trusted func(name string) bool) *Analysis {
 	a := &Analysis{
 		program: pkg.Program, trusted: trusted, foreign: newForeign(pkg.Program), dynamic: map[string]bool{},
-		decls: map[token.Pos]*declaration{},
+		decls: map[token.Pos]*declaration{}, dynamicUsers: map[string][]*declaration{},
 		users: map[token.Pos][]*declaration{}, writers: map[token.Pos][]*declaration{},
 	}
 	files := map[*load.File]bool{}
@@ -78,17 +80,10 @@ func addFiles(files map[*load.File]bool, pkg *load.Package) {
 // or "" if there is none. The answer covers every value of the types in its signature.
 func (a *Analysis) Of(fn *types.Func) string {
 	w := a.newWalk()
-	w.object(fn, false)
+	w.object(fn, called)
 	if d := a.decls[fn.Pos()]; d == nil || !a.trusted(d.name) {
-		w.value(fn.Signature(), false)
+		w.value(fn.Signature(), called)
 	}
-	return w.run()
-}
-
-// OfType is like Of, for a value of type t that is passed to harmless code.
-func (a *Analysis) OfType(t types.Type) string {
-	w := a.newWalk()
-	w.value(t, false)
 	return w.run()
 }
 
@@ -97,11 +92,11 @@ func (a *Analysis) OfType(t types.Type) string {
 func (a *Analysis) Reaches(fn *types.Func) map[string]bool {
 	w := a.newWalk()
 	w.toEnd = true
-	w.object(fn, false)
+	w.object(fn, called)
 	w.run()
 	names := map[string]bool{}
 	for v := range w.seen {
-		names[v.name] = true
+		names[v.name] = names[v.name] || v.role != source
 	}
 	return names
 }
@@ -109,16 +104,27 @@ func (a *Analysis) Reaches(fn *types.Func) map[string]bool {
 // A visit is a declaration that a walk has come to.
 type visit struct {
 	*declaration
-	// setup is set if the code runs only once, or only before the generated calls.
-	// It may then assign package-level variables.
-	setup bool
+	role role
 }
 
 // A typeVisit is the same for a type.
 type typeVisit struct {
 	types.Type
-	setup bool
+	role role
 }
+
+// A role says why a declaration matters to a call.
+type role int
+
+const (
+	// called is code that the call may run.
+	called role = iota
+	// calledOnce is code that runs at most once. It may assign package-level variables.
+	calledOnce
+	// source is code that may have run before the call, and may have left functions or
+	// interfaces in a variable. Only those values matter, and not what it does by itself.
+	source
+)
 
 // A walk follows the references from one function, breadth first.
 type walk struct {
@@ -126,13 +132,15 @@ type walk struct {
 	queue []visit
 	seen  map[visit]bool
 	types map[typeVisit]bool
-	harm  string
+	// climbed holds the declarations that sources has handled.
+	climbed map[*declaration]bool
+	harm    string
 	// toEnd makes the walk go on after it has found harm.
 	toEnd bool
 }
 
 func (a *Analysis) newWalk() *walk {
-	return &walk{Analysis: a, seen: map[visit]bool{}, types: map[typeVisit]bool{}}
+	return &walk{Analysis: a, seen: map[visit]bool{}, types: map[typeVisit]bool{}, climbed: map[*declaration]bool{}}
 }
 
 func (w *walk) run() string {
@@ -142,14 +150,23 @@ func (w *walk) run() string {
 			continue
 		}
 		w.found(v.harm)
-		if !v.setup {
-			w.found(v.assigns)
+		if v.role == called {
+			w.found(v.lasting)
 		}
 		for _, ref := range v.references {
-			w.object(ref.Object, v.setup || ref.once)
+			switch {
+			case v.role == source && ref.immediate:
+				if exchangesCode(ref.Object.(*types.Func)) && !isTestLibrary(ref.Pkg().Path()) {
+					w.object(ref.Object, source)
+				}
+			case ref.once || v.role == calledOnce:
+				w.object(ref.Object, calledOnce)
+			default:
+				w.object(ref.Object, called)
+			}
 		}
 		for _, t := range v.types {
-			w.value(t, v.setup)
+			w.value(t, v.role)
 		}
 	}
 	return w.harm
@@ -161,18 +178,16 @@ func (w *walk) found(harm string) {
 	}
 }
 
-func (w *walk) add(d *declaration, setup bool) (isNew bool) {
-	v := visit{d, setup}
-	if w.seen[v] {
-		return false
+func (w *walk) add(d *declaration, r role) {
+	v := visit{d, r}
+	if !w.seen[v] {
+		w.seen[v] = true
+		w.queue = append(w.queue, v)
 	}
-	w.seen[v] = true
-	w.queue = append(w.queue, v)
-	return true
 }
 
 // object follows a mention of a function, a method or a package-level variable.
-func (w *walk) object(obj types.Object, setup bool) {
+func (w *walk) object(obj types.Object, r role) {
 	d := w.decls[obj.Pos()]
 	_, isVar := obj.(*types.Var)
 	switch {
@@ -180,31 +195,32 @@ func (w *walk) object(obj types.Object, setup bool) {
 	case d == nil:
 		w.found(w.foreign.harm(obj))
 	case !isVar:
-		w.add(d, setup)
-	case w.add(d, setup) || len(d.names) > 1:
+		w.add(d, r)
+	default:
+		w.add(d, r)
 		if holdsCode(obj.Type()) {
-			w.sources(w.writers[obj.Pos()], map[*declaration]bool{})
+			w.sources(w.writers[obj.Pos()])
 		}
 	}
 }
 
 // sources adds declarations that may store code in a variable. If that code can be one
 // of their arguments, it adds their callers too.
-func (w *walk) sources(decls []*declaration, seen map[*declaration]bool) {
+func (w *walk) sources(decls []*declaration) {
 	for _, d := range decls {
-		if seen[d] {
+		if w.climbed[d] {
 			continue
 		}
-		seen[d] = true
-		w.add(d, true)
+		w.climbed[d] = true
+		w.add(d, source)
 		if !d.passesCode {
 			continue
 		}
-		if d.method != "" && w.isDynamic(d.method) {
-			w.found("uses a variable in which " + d.name + " may store any code")
+		if d.method != "" {
+			w.sources(w.dynamicUsers[d.method])
 		}
 		for _, name := range d.names {
-			w.sources(w.users[name], seen)
+			w.sources(w.users[name])
 		}
 	}
 }
@@ -213,27 +229,30 @@ func (w *walk) isDynamic(method string) bool { return w.dynamic[method] || w.for
 
 // value follows the methods that an interface could call on a value of type t, or on
 // any part of that value.
-func (w *walk) value(t types.Type, setup bool) {
+func (w *walk) value(t types.Type, r role) {
 	t = types.Unalias(t)
-	if w.types[typeVisit{t, setup}] {
+	if w.types[typeVisit{t, r}] {
 		return
 	}
-	w.types[typeVisit{t, setup}] = true
+	w.types[typeVisit{t, r}] = true
 	if named, ok := t.(*types.Named); ok {
+		if pkg := named.Obj().Pkg(); r == source && pkg != nil && isTestLibrary(pkg.Path()) {
+			return
+		}
 		for method := range named.Origin().Methods() {
 			if w.isDynamic(method.Name()) {
-				w.object(method, setup)
+				w.object(method, called)
 			}
 		}
 		for arg := range named.TypeArgs().Types() {
-			w.value(arg, setup)
+			w.value(arg, r)
 		}
 		t = named.Origin().Underlying()
 	}
 	for _, part := range parts(t, func(field *types.Var) bool {
 		return field.Exported() || field.Embedded() || w.declares(field)
 	}) {
-		w.value(part, setup)
+		w.value(part, r)
 	}
 }
 

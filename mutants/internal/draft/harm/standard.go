@@ -51,7 +51,7 @@ var harmlessMembers = map[string][]string{
 		"Base", "Clean", "Dir", "Ext", "FromSlash", "IsAbs", "IsLocal", "Join", "Match", "Rel", "Separator", "Split",
 		"SplitList", "ToSlash", "VolumeName",
 	},
-	"runtime": {"Error", "GOARCH", "GOOS", "KeepAlive"},
+	"runtime": {"Caller*", "Error", "Frame*", "Func*", "GOARCH", "GOOS", "KeepAlive"},
 }
 
 // standardCalls are the methods that the harmless parts of the standard library may

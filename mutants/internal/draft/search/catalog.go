@@ -41,7 +41,8 @@ type catalog struct {
 	producers map[reflect.Type][]*function
 	constants map[reflect.Type][]Object
 	imports   map[string]string
-	runes     bool
+	// runes and hasAny are as in the job.
+	runes, hasAny bool
 }
 
 // A function is a Func with its reflected type.

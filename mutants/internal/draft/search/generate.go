@@ -222,7 +222,7 @@ func (g *generator) setLiteral(v *value, t reflect.Type) {
 	case t.Kind() == reflect.Bool:
 		v.Int = g.Int64N(2)
 	case t == reflect.TypeFor[time.Duration]() && !g.oneIn(4):
-		v.Int = g.Int64N(62) * int64(pick(g.Rand, []time.Duration{time.Millisecond, time.Second, time.Minute, time.Hour}))
+		v.Int = g.Int64N(62) * int64(pick(g.Rand, units).Value.(time.Duration))
 	case (t.Kind() == reflect.Int32 && g.runes || t.Kind() == reflect.Uint8) && !g.oneIn(3):
 		v.setNumber(float64(append([]rune(string(g.newWord())), 'a')[0]), t)
 	case len(g.job.Numbers) > 0 && g.oneIn(2):

@@ -52,9 +52,9 @@ type Func struct {
 	// Name is "Fee" or "Ledger.Refund". Call is what a draft writes, as "pay.Fee" or "Refund".
 	Name, Call string
 	Value      any
-	// Params names the receiver and the parameters.
-	Params []string
-	Method bool
+	// Params names the receiver and the parameters, and Results the results.
+	Params, Results []string
+	Method          bool
 	// Helper is set for a function of another package, which only makes arguments.
 	Helper bool
 }
@@ -69,8 +69,8 @@ type Job struct {
 	Examples, Words [][]byte
 	// Numbers are the numbers in either.
 	Numbers []float64
-	// Runes is set if int32 should be written as rune.
-	Runes bool
+	// Runes is set if int32 should be written as rune, and Any if the module's Go has any.
+	Runes, Any bool
 }
 
 // A Mutant is one of the woven build's mutants.

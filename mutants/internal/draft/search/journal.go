@@ -56,16 +56,27 @@ func (j *journal) note(in *input, mutant int) {
 }
 
 // watch ends the process if one try takes seconds. Such a try is blocked, or loops in
-// code that counts no steps.
-func (j *journal) watch() {
-	const patience = 20
-	last, waited := int64(0), 0
-	for range time.Tick(100 * time.Millisecond) {
-		if now := j.tries.Load(); now != last {
-			last, waited = now, 0
-		} else if waited++; waited == patience {
-			os.Exit(3)
+// code that counts no steps. The caller must call stop after the last try.
+func (j *journal) watch() (stop func()) {
+	const maxTicks = 20
+	ticker, stopped := time.NewTicker(100*time.Millisecond), make(chan struct{})
+	go func() {
+		for last, ticks := int64(0), 0; ticks < maxTicks; ticks++ {
+			select {
+			case <-stopped:
+				return
+			case <-ticker.C:
+			}
+			if now := j.tries.Load(); now != last {
+				last, ticks = now, 0
+			}
 		}
+		os.Exit(3)
+	}()
+	return func() {
+		ticker.Stop()
+		close(stopped)
+		j.file.Close()
 	}
 }
 

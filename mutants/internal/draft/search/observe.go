@@ -99,7 +99,7 @@ func (o *observer) value(x reflect.Value, expr, name string, depth int) {
 		if !isNil(x) && depth < 3 {
 			o.members(x, expr, name, depth)
 		}
-		if canBeNil(t) {
+		if canBeNil(t) && (depth > 0 || expr[0] != '$') { // a call cannot make its argument nil
 			o.checks = append(o.checks, Check{Expr: expr + " == nil", Name: name + "Nil", Want: boolean(x.IsNil())})
 		}
 	}

@@ -69,8 +69,10 @@ func Record(index int, args ...any) {
 		}
 		v.Parts[i] = part
 	}
-	if file, err := os.OpenFile(filepath.Join(r.Dir, recordsFile), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600); err == nil {
-		_, _ = file.WriteString((&input{Call: v}).key() + "\n") // a lost record only gives the search less to start from
+	// A lost record only gives the search less to start from.
+	path := filepath.Join(r.Dir, recordsFile)
+	if file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600); err == nil {
+		_, _ = file.WriteString((&input{Call: v}).key() + "\n")
 		file.Close()
 	}
 	if _, caller, _, _ := runtime.Caller(2); !strings.HasSuffix(caller, "_test.go") {
@@ -107,7 +109,8 @@ func (c *catalog) guess(x reflect.Value, made []*value, used *[]*value) *value {
 		}
 	}
 	for _, v := range slices.Backward(made) {
-		if out := c.typeOf(v); c.funcs[v.Index].produces(out) && base(out) == base(x.Type()) && !slices.Contains(*used, v) {
+		out := c.typeOf(v)
+		if c.funcs[v.Index].produces(out) && base(out) == base(x.Type()) && !slices.Contains(*used, v) {
 			*used = append(*used, v)
 			return v.clone()
 		}

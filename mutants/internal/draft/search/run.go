@@ -12,13 +12,15 @@ const (
 	// usualSteps is how often one loop or function may run in a try. A call that needs
 	// more than endlessSteps is reported as endless.
 	usualSteps   = 5_000
-	endlessSteps = 20_000_000
+	endlessSteps = 2_000_000
 )
 
-// Two values in place of the index of a mutant run the original.
+// These values in place of the index of a mutant run the original.
 const (
-	original = -1
-	traced   = -2
+	original = -1 - iota
+	traced
+	// tracedCall leaves the making of the arguments out of the trace.
+	tracedCall
 )
 
 // overLimit is the value of the panic that ends a try which takes too many steps.
@@ -70,16 +72,19 @@ func (r *runner) try(in *input, mutant int) (o outcome) {
 	defer func() {
 		cause := recover()
 		switch {
+		case inSetup && (cause != nil || r.overran != nil):
+			o = outcome{ending: unmade}
 		case r.overran != nil:
 			o = outcome{ending: overran, cause: *r.overran}
-		case cause != nil && inSetup:
-			o = outcome{ending: unmade}
 		case cause != nil:
 			o = outcome{ending: panicked, cause: cause, place: panicPlace()}
 		}
 	}()
 	f := r.funcs[in.Call.Index]
 	args := r.arguments(in.Call, reflect.Value{})
+	if mutant == tracedCall {
+		r.switchTo(traced)
+	}
 	inSetup = false
 	results := f.call(args)
 	inSetup = true
@@ -99,7 +104,7 @@ func (r *runner) switchTo(mutant int) {
 	}
 	clear(r.State)
 	switch mutant {
-	case original:
+	case original, tracedCall:
 	case traced:
 		clear(r.seen)
 		for i := range r.State {
@@ -159,7 +164,7 @@ func differs(checks []Check, other outcome) bool {
 }
 
 // steady runs an input on the original several times, and returns the outcome with the
-// checks that never varied. It reports whether the call always returned, and always or never failed.
+// checks that never varied. It reports whether there are any, and the call always or never failed.
 func (r *runner) steady(in *input, times int) (outcome, bool) {
 	first := r.try(in, original)
 	for ; times > 1 && first.ending == returned; times-- {
@@ -172,5 +177,5 @@ func (r *runner) steady(in *input, times int) (outcome, bool) {
 			return !ok || other.Want != c.Want
 		})
 	}
-	return first, first.ending == returned
+	return first, first.ending == returned && len(first.checks) > 0
 }

@@ -38,7 +38,11 @@ func (c *catalog) script(in *input) (Script, []string) {
 		s := c.Switches[i]
 		on := !*s.Value.(*bool)
 		w.Switches = append(w.Switches, Input{Name: s.Name, Value: strconv.FormatBool(on)})
-		w.Via = append(w.Via, map[bool]string{true: "With", false: "Without"}[on]+s.Name[strings.Index(s.Name, ".")+1:])
+		via := "Without"
+		if on {
+			via = "With"
+		}
+		w.Via = append(w.Via, via+s.Name[strings.Index(s.Name, ".")+1:])
 	}
 	args := w.arguments(in.Call, "", "")
 	w.Call = f.callSource(args)
@@ -56,6 +60,8 @@ func (f *function) resultNames() (names []string) {
 			names = append(names, "err")
 		case i == 0:
 			names = append(names, "got")
+		case i < len(f.Results) && !slices.Contains(f.Results[:i], f.Results[i]):
+			names = append(names, "got"+upperFirst(f.Results[i]))
 		default:
 			names = append(names, fmt.Sprint("got", i))
 		}
@@ -81,8 +87,8 @@ func (w *writer) unique(prefix, name string) string {
 		name = "in"
 	}
 	free := prefix + name
-	if w.taken[free] {
-		free = prefix + map[bool]string{true: name + "Arg", false: name}[slices.Contains(reservedNames, free)]
+	if slices.Contains(reservedNames, free) {
+		free += "Arg"
 	}
 	for n := 2; w.taken[free]; n++ {
 		free = fmt.Sprint(prefix, name, n)
@@ -123,9 +129,9 @@ func (w *writer) argument(v *value, t reflect.Type, name string, isReceiver bool
 		text = "new(bytes.Buffer)"
 	case v.Form == call:
 		f := w.funcs[v.Index]
-		text, fails = f.callSource(w.arguments(v, "", name)), len(f.out) > 1
+		text, fails = f.callSource(w.arguments(v, "", telling(name, own))), len(f.out) > 1
 		if !f.Helper {
-			w.Via = append(w.Via, "From"+f.Name[strings.Index(f.Name, ".")+1:])
+			w.Via = append(w.Via, "From"+upperFirst(f.Name[strings.Index(f.Name, ".")+1:]))
 		}
 		if !fails && !isReceiver && len(v.Steps) == 0 && own.AssignableTo(t) {
 			return text
@@ -162,8 +168,16 @@ func isEmptyStruct(v *value, t reflect.Type) bool {
 	return v.Form == composite && base(t).Kind() == reflect.Struct && len(exportedFields(base(t))) == 0
 }
 
+// telling returns the name of a parameter, or that of its type if it is too short to head a column.
+func telling(name string, t reflect.Type) string {
+	if len(name) > 2 || base(t).PkgPath() == "" || base(t).PkgPath() == "strings" {
+		return name
+	}
+	return lowerFirst(base(t).Name())
+}
+
 func (w *writer) input(v *value, t reflect.Type, name string) string {
-	expr := w.unique("tt.", name)
+	expr := w.unique("tt.", telling(name, t))
 	in := w.column(v, t)
 	in.Name = strings.TrimPrefix(expr, "tt.")
 	w.Inputs = append(w.Inputs, in)
@@ -184,7 +198,7 @@ func (w *writer) step(step *value, variable string, t reflect.Type) {
 		s.Text = strings.Repeat("_, ", len(f.out)-1) + "err := " + s.Text
 	}
 	w.Setup = append(w.Setup, s)
-	w.Via = append(w.Via, "After"+f.Call)
+	w.Via = append(w.Via, "After"+upperFirst(f.Call))
 }
 
 // lowerFirst returns an exported name as an unexported one: "URL" becomes "url", and "MaxAge" "maxAge".

@@ -46,9 +46,10 @@ type state struct {
 	Fatal map[int]bool
 	// Suspect is the entry of the journal that this process is trying again, or nil.
 	Suspect *input
-	// Findings are by place, and Crashes counts the ended processes by function.
+	// Findings are by place.
 	Findings map[string]problem
-	Crashes  map[int]int
+	// Crashes counts the ended processes by function, and Overruns the calls that were tried with more steps.
+	Crashes, Overruns map[int]int
 	// Banned holds the keys of the inputs on which the original ends the process.
 	Banned map[string]bool
 }
@@ -82,14 +83,16 @@ type searcher struct {
 func Main(api *API) error {
 	searching = true
 	s := &searcher{
-		catalog: newCatalog(api), features: map[int][]uint64{}, paths: map[uint64]int{}, uncallable: map[string]string{},
+		catalog: newCatalog(api), features: map[int][]uint64{}, paths: map[uint64]int{},
+		uncallable: map[string]string{},
 	}
 	if err := load(api.Dir, JobFile, &s.job); err != nil {
 		return err
 	}
 	s.state = state{
 		Progress: make([]Progress, len(s.job.Mutants)), Killers: map[int]*input{}, Fatal: map[int]bool{},
-		Findings: map[string]problem{}, Crashes: map[int]int{}, Banned: map[string]bool{},
+		Findings: map[string]problem{}, Crashes: map[int]int{}, Overruns: map[int]int{},
+		Banned: map[string]bool{},
 	}
 	if err := load(api.Dir, stateFile, &s.state); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
@@ -98,7 +101,7 @@ func Main(api *API) error {
 	if err != nil {
 		return err
 	}
-	go journal.watch()
+	defer journal.watch()()
 	restore, err := silence()
 	if err != nil {
 		return err
@@ -108,7 +111,7 @@ func Main(api *API) error {
 	debug.SetGCPercent(400)
 
 	s.Starts++
-	s.runes = s.job.Runes
+	s.runes, s.hasAny = s.job.Runes, s.job.Any
 	s.run = &runner{catalog: s.catalog, journal: journal, mutants: s.job.Mutants, limit: usualSteps}
 	s.run.seen, s.run.stepsLeft = api.Attach(s.run.onLimit)
 	s.gen = &generator{
@@ -144,7 +147,7 @@ func (s *searcher) blame(crash *entry) error {
 		// The original has ended a fresh process too.
 		s.Banned[s.Suspect.key()] = true
 		s.Crashes[s.Suspect.Call.Index]++
-		s.note(s.Suspect, s.funcs[s.Suspect.Call.Index].Name, "blocks, does not end, or ends the process")
+		s.note(s.Suspect, s.funcs[s.Suspect.Call.Index].Name, "does not return within seconds, or ends the process")
 	case crash.mutant >= 0:
 		s.Fatal[crash.mutant] = true
 		s.killed(crash.mutant, crash.input)
@@ -181,16 +184,16 @@ func (s *searcher) search() error {
 		if s.Tries%64 == 0 && time.Now().After(s.job.Deadline) {
 			break
 		}
-		if s.Tries++; s.Tries%saveEvery == 0 {
+		if s.Tries%saveEvery == 0 || s.LastKill == s.Tries {
 			if err := s.save(); err != nil {
 				return err
 			}
 		}
+		s.Tries++
 		if in := s.next(); in != nil {
 			s.consider(in)
 		}
 	}
-	s.job.Deadline = time.Time{}
 	return s.save()
 }
 
@@ -336,7 +339,10 @@ func (s *searcher) kills(in *input, m int) bool {
 }
 
 func (s *searcher) killed(m int, in *input) {
-	s.Progress[m], s.Killers[m], s.LastKill = Visible, in, s.Tries
+	if s.Progress[m] != Visible {
+		s.LastKill = s.Tries
+	}
+	s.Progress[m], s.Killers[m] = Visible, in
 	s.open = slices.DeleteFunc(s.open, func(other int) bool { return other == m })
 }
 
@@ -345,11 +351,12 @@ func (s *searcher) checkFailure(in *input, o outcome) {
 	f := s.funcs[in.Call.Index]
 	_, isFault := o.cause.(runtime.Error)
 	switch {
-	case o.ending == overran && s.Crashes[-1-f.index] < maxCrashes:
-		s.Crashes[-1-f.index]++
+	case o.ending == overran && s.Overruns[f.index] < maxCrashes:
+		s.Overruns[f.index]++
 		s.confirmEndless(in)
 	case o.ending != panicked || strings.Contains(f.Name, "Must"):
 	case isFault && strings.Contains(fmt.Sprint(o.cause), "nil") && s.leavesNil(in):
+	case isFault && slices.ContainsFunc(in.Call.Parts, func(v *value) bool { return s.isIndexIn(v, o.cause) }):
 	default:
 		if known, ok := s.Findings[o.place]; ok && known.Input.size() <= in.size() {
 			return
@@ -377,6 +384,12 @@ func (s *searcher) confirmEndless(in *input) {
 }
 
 func (s *searcher) note(in *input, place, text string) { s.Findings[place] = problem{in, text} }
+
+// isIndexIn reports whether a panic is about an index that the caller has passed as v.
+func (s *searcher) isIndexIn(v *value, cause any) bool {
+	return v != nil && s.typeOf(v).Kind() == reflect.Int && v.Form == literal &&
+		strings.Contains(fmt.Sprint(cause), fmt.Sprintf("index out of range [%d]", v.Int))
+}
 
 // leavesNil reports whether an input has a nil, or a struct that its package may not expect as a literal.
 func (s *searcher) leavesNil(in *input) bool {

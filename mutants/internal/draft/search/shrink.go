@@ -127,7 +127,11 @@ func simplerTexts(text []byte) (list [][]byte) {
 		list = append(list, slices.Concat(text[:from], []byte(with), text[to:]))
 	}
 	for n := len(tokens); n > 0; n = min(n-1, max(n/2, 6)) {
-		for i := 0; i+n <= len(tokens); i += map[bool]int{true: 1, false: n / 2}[n <= 6] {
+		stride := 1
+		if n > 6 {
+			stride = n / 2
+		}
+		for i := 0; i+n <= len(tokens); i += stride {
 			replace(tokens[i][0], tokens[i+n-1][1], "")
 		}
 	}

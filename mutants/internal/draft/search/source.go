@@ -41,6 +41,9 @@ func (c *catalog) typeName(t reflect.Type) string {
 	case reflect.Struct:
 		return "struct{}"
 	}
+	if c.hasAny {
+		return "any"
+	}
 	return "interface{}"
 }
 
