@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"os"
 	"path"
@@ -79,7 +78,7 @@ processes or the environment. It exits with 0 unless it ends with an error.`,
 			if *write && cmd.Context().Err() == nil {
 				err = errors.Join(err, create(filepath.Join(result.Root, filepath.FromSlash(f.Name)), f.Text))
 			} else {
-				_, printErr := io.WriteString(os.Stdout, udiff.Unified("/dev/null", "b/"+text.Escape(f.Name), "", f.Text))
+				_, printErr := fmt.Print(udiff.Unified("/dev/null", "b/"+text.Escape(f.Name), "", f.Text))
 				err = errors.Join(err, printErr)
 			}
 		}
@@ -157,13 +156,17 @@ func summarizeDrafts(drafts *draft.Result, result *mutant.Result, top int, writt
 	if left > top {
 		fmt.Fprintf(&out, "no draft  for %s (see --top)\n", text.Count(left-max(top, 0), "more gap", "more gaps"))
 	}
-	kills := 0
+	kills, verb := 0, "drafted"
+	if written {
+		verb = "wrote"
+	}
 	for _, f := range drafts.Files {
 		kills += f.Kills
-		fmt.Fprintf(&out, "%s %s: %s, %s\n", map[bool]string{true: "wrote", false: "drafted"}[written], f.Name,
+		fmt.Fprintf(&out, "%s %s: %s, %s\n", verb, f.Name,
 			text.Count(f.Tests, "test", "tests"), text.Count(strings.Count(f.Text, "\n"), "line", "lines"))
 	}
-	fmt.Fprintf(&out, "the drafts kill %d of %s", kills, text.Count(len(drafts.Notes), "missed mutant", "missed mutants"))
+	missed := text.Count(len(drafts.Notes), "missed mutant", "missed mutants")
+	fmt.Fprintf(&out, "the drafts kill %d of %s", kills, missed)
 	pending := 0
 	for _, o := range result.Outcomes {
 		if o.Status == mutant.Pending {

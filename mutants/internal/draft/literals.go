@@ -9,6 +9,7 @@ import (
 	"math"
 	"regexp"
 	"slices"
+	"strconv"
 
 	"github.com/redhanded-go/redhanded/mutants/internal/draft/search"
 	"github.com/redhanded-go/redhanded/mutants/internal/load"
@@ -16,6 +17,9 @@ import (
 
 // maxLiteral is the length of the longest string that the search starts from.
 const maxLiteral = 300
+
+// phrase matches three or more words of a sentence.
+var phrase = regexp.MustCompile(`\b[A-Za-z][a-z]+( [a-z]+){2,}\b`)
 
 // addLiterals gives a job the strings and numbers in a package and its tests.
 func addLiterals(job *search.Job, pkg *load.Package) {
@@ -47,6 +51,14 @@ func addLiterals(job *search.Job, pkg *load.Package) {
 			}
 			return true
 		})
+	}
+	for _, f := range pkg.Files {
+		for n := range ast.Preorder(f.Syntax) {
+			if n, ok := n.(*ast.BasicLit); ok && n.Kind == token.STRING {
+				text, _ := strconv.Unquote(n.Value) // the parser has checked it
+				job.Phrases = append(job.Phrases, phrase.FindAllString(text, -1)...)
+			}
+		}
 	}
 	for _, obj := range pkg.Checked().Info.Defs {
 		if c, ok := obj.(*types.Const); ok && c.Val().Kind() == constant.Int {

@@ -62,7 +62,8 @@ func columnsFor(r *row, columns []search.Check) []search.Check {
 		}
 	}
 	// A mutant that few checks notice goes first, since its check may do for others.
-	kills := slices.SortedStableFunc(slices.Values(r.Kills), func(a, b search.Kill) int { return len(a.By) - len(b.By) })
+	kills := slices.Clone(r.Kills)
+	slices.SortStableFunc(kills, func(a, b search.Kill) int { return len(a.By) - len(b.By) })
 	for _, kill := range kills {
 		if len(kill.By) > 0 && !slices.ContainsFunc(kill.By, has) {
 			columns = append(columns, r.Checks[kill.By[0]])

@@ -240,8 +240,12 @@ func (w *walk) value(t types.Type, r role) {
 			return
 		}
 		for method := range named.Origin().Methods() {
-			if w.isDynamic(method.Name()) {
+			switch {
+			case !w.isDynamic(method.Name()):
+			case w.declares(method):
 				w.object(method, called)
+			case w.foreign.harm(method) != "":
+				w.found("uses the type " + QualifiedName(named.Obj()))
 			}
 		}
 		for arg := range named.TypeArgs().Types() {

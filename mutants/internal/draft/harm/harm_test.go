@@ -112,8 +112,8 @@ func Disk() store { return disk{} } // uses os.Remove
 func Prints(path string) string { return fmt.Sprint([]struct{ L loud }{{loud{path}}}) } // uses os.Remove
 func Wipes() { calm.Use(wiper{}) } // uses os.Clearenv
 func Name(d Doc) string { return d.Path } // harmless
-func Dialer(d *struct{ net.Dialer }) interface{ Dial(a, b string) (net.Conn, error) } { return d } // uses net.Dialer.Dial
-func File(f *os.File) io.Closer { return f } // uses os.File
+func Dialer(d *struct{ net.Dialer }) interface{ Dial(a, b string) (net.Conn, error) } { return d } // uses the type net.Dialer
+func File(f *os.File) io.Closer { return f } // uses the type os.File
 
 var (
 	ErrBad  = errors.New("bad")

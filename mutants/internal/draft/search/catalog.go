@@ -41,7 +41,8 @@ type catalog struct {
 	producers map[reflect.Type][]*function
 	constants map[reflect.Type][]Object
 	imports   map[string]string
-	// runes and hasAny are as in the job.
+	// These are as in the job.
+	phrases       []string
 	runes, hasAny bool
 }
 

@@ -67,6 +67,8 @@ type Job struct {
 	Mutants []Mutant
 	// Examples are the strings in the package's tests, and Words those in its code.
 	Examples, Words [][]byte
+	// Phrases are parts of the messages in the package's code. A result that contains one is not pinned.
+	Phrases []string
 	// Numbers are the numbers in either.
 	Numbers []float64
 	// Runes is set if int32 should be written as rune, and Any if the module's Go has any.

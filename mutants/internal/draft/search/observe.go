@@ -90,6 +90,9 @@ func (o *observer) value(x reflect.Value, expr, name string, depth int) {
 		o.checks = append(o.checks, Check{Expr: expr + " != nil", Name: name + "Failed", Want: boolean(!x.IsNil())})
 	case (o.isPlain(t) && (t.Kind() != reflect.Pointer || !x.IsNil()) || t.Kind() == reflect.Slice) &&
 		o.plain(x, expr, name):
+	case isText(t):
+		hasText := boolean(x.Len() > 0)
+		o.checks = append(o.checks, Check{Expr: "len(" + expr + ") > 0", Name: name + "Text", Want: hasText})
 	case t.Kind() == reflect.Slice || t.Kind() == reflect.Map:
 		o.plain(reflect.ValueOf(x.Len()), "len("+expr+")", name+"Len")
 		for i := 0; t.Kind() == reflect.Slice && t.Elem() != errorType && i < min(x.Len(), 3) && depth < 2; i++ {
@@ -160,7 +163,7 @@ func (o *observer) plain(x reflect.Value, expr, name string) bool {
 	}
 	d := describer{catalog: o.catalog, budget: maxPinned}
 	v, ok := d.describe(x)
-	if !ok || !o.canName(t) {
+	if !ok || !o.canName(t) || o.hasMessage(v) {
 		return false
 	}
 	check := Check{Kind: DeepEqual, Expr: expr, Name: name, Want: o.column(v, t)}
@@ -173,6 +176,15 @@ func (o *observer) plain(x reflect.Value, expr, name string) bool {
 	}
 	o.checks = append(o.checks, check)
 	return true
+}
+
+// hasMessage reports whether a value contains the wording of a message.
+func (c *catalog) hasMessage(v *value) bool {
+	if v == nil {
+		return false
+	}
+	isIn := func(phrase string) bool { return strings.Contains(string(v.Text), phrase) }
+	return len(v.Text) > 0 && slices.ContainsFunc(c.phrases, isIn) || slices.ContainsFunc(v.Parts, c.hasMessage)
 }
 
 var hashSeed = maphash.MakeSeed()

@@ -111,7 +111,7 @@ func Main(api *API) error {
 	debug.SetGCPercent(400)
 
 	s.Starts++
-	s.runes, s.hasAny = s.job.Runes, s.job.Any
+	s.phrases, s.runes, s.hasAny = s.job.Phrases, s.job.Runes, s.job.Any
 	s.run = &runner{catalog: s.catalog, journal: journal, mutants: s.job.Mutants, limit: usualSteps}
 	s.run.seen, s.run.stepsLeft = api.Attach(s.run.onLimit)
 	s.gen = &generator{
