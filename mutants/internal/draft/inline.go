@@ -28,6 +28,16 @@ func inline(script search.Script, checks []search.Check) (declarations []string,
 		}
 	}
 	return declarations, func(expr string) string {
+		for _, in := range script.Inputs {
+			// Write f(1, 2), and not f([]int{1, 2}...).
+			elements, ok := strings.CutPrefix(in.Value, in.Type+"{")
+			isSpread := strings.Contains(expr, "tt."+in.Name+"...")
+			if ok && isSpread && !declared[in.Name] && !strings.HasPrefix(elements, "{") {
+				expr = strings.ReplaceAll(expr, "tt."+in.Name+"...", "tt."+in.Name)
+				in.Value = strings.TrimSuffix(elements, "}")
+				inputs[in.Name] = in
+			}
+		}
 		return inputPattern.ReplaceAllStringFunc(expr, func(text string) string {
 			match := inputPattern.FindStringSubmatch(text)
 			assigned, in, dot := match[1], inputs[match[2]], match[3]

@@ -23,7 +23,7 @@ const maxName = 60
 func (s *sheet) nameRows(t *table) {
 	possible, fits := make([][]string, len(t.rows)), map[string]int{}
 	for i, r := range t.rows {
-		for _, name := range s.namesFor(r) {
+		for _, name := range s.namesFor(t, r) {
 			name = strings.TrimSpace(unfit.ReplaceAllString(name, " "))
 			if name != "" && len(name) <= maxName && !slices.Contains(possible[i], name) {
 				possible[i] = append(possible[i], name)
@@ -41,9 +41,12 @@ func (s *sheet) nameRows(t *table) {
 }
 
 // namesFor returns names that say what is special about a case, the best first. Some may be empty.
-func (s *sheet) namesFor(r *row) []string {
+func (s *sheet) namesFor(t *table, r *row) []string {
 	var traits, shown []string
-	for _, in := range r.Inputs {
+	for i, in := range r.Inputs {
+		if len(t.rows) > 1 && !slices.ContainsFunc(t.rows, func(other *row) bool { return other.Inputs[i] != in }) {
+			continue
+		}
 		if trait := traitOf(in); trait != "" && len(r.Inputs) > 1 {
 			traits = append(traits, simpleTrait.ReplaceAllString(trait+" in "+noun(in.Name), "$1 "))
 		} else if trait == "empty" || trait == "nil" {
@@ -55,7 +58,7 @@ func (s *sheet) namesFor(r *row) []string {
 			shown = append(shown, strings.Trim(strconv.QuoteToASCII(text), `"`))
 		} else if values := stringLiteral.FindAllString(in.Value, 3); !ok && values != nil && values[0] != `""` {
 			shown = append(shown, strings.ReplaceAll(strings.Join(values, " "), `"`, ""))
-		} else if !ok {
+		} else if !ok && !strings.Contains(in.Value, "func(") {
 			shown = append(shown, in.Value)
 		}
 	}
@@ -94,13 +97,17 @@ func (s *sheet) namesFor(r *row) []string {
 	if len(subjects) > 2 {
 		sets = "sets several fields"
 	}
-	return []string{trait, cmp.Or(situations...), sets, outcome, input}
+	depends := "depends on " + s.mutants[r.Kills[0].Mutant].Before
+	if strings.Contains(input, "{") {
+		return []string{cmp.Or(situations...), trait, sets, depends, outcome}
+	}
+	return []string{trait, cmp.Or(situations...), sets, outcome, input, depends}
 }
 
 var (
 	simpleTrait = regexp.MustCompile(`^(empty|nil|zero|negative) in `)
 	// unfit matches what go test would change in the name of a subtest, or take for a separator.
-	unfit = regexp.MustCompile(`[^!-.0-~]+`)
+	unfit = regexp.MustCompile(`[^!-.0-~\pL\pN]+`)
 	// traits are the unusual things in a string that a name can point out, the most unusual first.
 	traits = []struct {
 		name    string
@@ -242,7 +249,7 @@ func (s *sheet) nameTables(tables []*table) {
 			}
 		}
 		suffixes := []string{"", "EdgeCases", from}
-		if len(t.rows) == 1 && plainWords.MatchString(first.name) && !strings.Contains(first.name, " gives ") {
+		if len(t.rows) == 1 && len(first.Inputs) < 2 && plainWords.MatchString(first.name) {
 			suffixes = slices.Insert(suffixes, 0, identifier(first.name))
 		} else if first.Message != "" {
 			suffixes = slices.Insert(suffixes, 0, "Errors")

@@ -265,7 +265,13 @@ func (p *printer) check(c search.Check, want string) {
 	if strings.HasSuffix(expr, "= nil") || strings.HasSuffix(expr, "> 0") {
 		operand, label = "("+expr+")", "("+label+")"
 	}
-	switch {
+	switch value, isNilCheck := strings.CutSuffix(expr, " == nil"); {
+	case p.assert != "" && isNilCheck && want == "true":
+		p.line("%s.Nil(t, %s)", p.assert, value)
+	case p.assert != "" && isNilCheck && want == "false":
+		p.line("%s.NotNil(t, %s)", p.assert, value)
+	case isNilCheck && want == "false":
+		p.line("if %s {\nt.Error(%q)\n}", expr, strings.Replace(label[1:len(label)-1], "==", "=", 1))
 	case p.assert != "" && isConstant:
 		p.line("%s.%s(t, %s)", p.assert, identifier(want), expr)
 	case p.assert != "":

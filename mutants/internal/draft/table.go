@@ -69,6 +69,9 @@ func columnsFor(r *row, columns []search.Check) []search.Check {
 			columns = append(columns, r.Checks[kill.By[0]])
 		}
 	}
+	if len(columns) == 0 && !isErrorCheck(r.Checks[0]) {
+		columns = append(columns, r.Checks[0]) // the mutants only panic or hang, but a test must check something
+	}
 	return columns
 }
 

@@ -60,7 +60,8 @@ func (s *searcher) killedBy(in *input, mutants []int, all bool) (killed []int) {
 		return nil
 	}
 	for _, m := range differed {
-		if s.Fatal[m] && s.Killers[m].key() == in.key() || !s.Fatal[m] && differs(base.checks, s.run.try(in, m)) {
+		// A Fatal mutant cannot be tried. The same calls probably kill it, and the proof will tell.
+		if s.Fatal[m] && s.sameCalls(s.Killers[m], in) || !s.Fatal[m] && differs(base.checks, s.run.try(in, m)) {
 			killed = append(killed, m)
 		} else if all {
 			break
@@ -70,6 +71,12 @@ func (s *searcher) killedBy(in *input, mutants []int, all bool) (killed []int) {
 		return nil
 	}
 	return killed
+}
+
+func (c *catalog) sameCalls(a, b *input) bool {
+	x, _ := c.script(a)
+	y, _ := c.script(b)
+	return x.Func == y.Func && slices.Equal(x.Via, y.Via)
 }
 
 // groups tries the inputs that are known on every Visible mutant, and groups them by their

@@ -42,34 +42,26 @@ func (o *observer) observe(f *function, v *value, args, results []reflect.Value)
 	for i, result := range results {
 		first := len(o.checks)
 		o.value(result, names[i], strings.TrimPrefix(names[i], "got"), 0)
-		o.markMain(first)
+		if first < len(o.checks) {
+			o.checks[first].Main = true
+		}
 	}
-	first := len(o.checks)
 	for i, arg := range args {
 		part := v.Parts[i]
 		isReceiver := f.Method && i == 0
 		changeable := canBeNil(arg.Type()) && !isNil(arg) && arg.Kind() != reflect.Func
 		hasType := f.in[i].Kind() != reflect.Interface || arg.Type() == bufferType
-		if changeable && (isReceiver || part.Form != call && hasType) {
+		isOmitted := f.value.Type().IsVariadic() && i == len(args)-1 && part.isEmptyList()
+		if changeable && (isReceiver || part.Form != call && hasType && !isOmitted) {
 			if own := o.typeOf(part); arg.Kind() == reflect.Pointer && own == arg.Type().Elem() {
 				arg = arg.Elem() // the draft has a variable of this type
 			}
 			name := ""
-			if len(results) > 0 || i > 0 {
+			if len(results) > 0 || !isReceiver {
 				name = upperFirst(f.Params[i])
 			}
 			o.value(arg, "$"+strconv.Itoa(i), name, 0)
 		}
-	}
-	if len(results) == 0 {
-		o.markMain(first)
-	}
-}
-
-// markMain marks the best of the checks from first on, which are about one value.
-func (o *observer) markMain(first int) {
-	if first < len(o.checks) {
-		o.checks[first].Main = true
 	}
 }
 
@@ -136,9 +128,7 @@ func (o *observer) method(f *function, x reflect.Value, expr, name string) {
 	}
 	defer func() {
 		// A method that panics here gives no check. With a mutant, the missing check is a difference.
-		if cause := recover(); cause == (overLimit{}) || cause == (overLimit{true}) {
-			panic(cause)
-		}
+		_ = recover()
 	}()
 	receiver := adapt(x, f.in[0])
 	watch := o.careful || f.watched < trustedAfter

@@ -1,7 +1,7 @@
 package search
 
 import (
-	"reflect"
+	"regexp"
 	"slices"
 )
 
@@ -23,6 +23,9 @@ func (s Script) lines() int {
 	return lines
 }
 
+// fillsReceiver matches the methods that are usually called on an empty value.
+var fillsReceiver = regexp.MustCompile(`^(Unmarshal|Decode|GobDecode|Parse|Scan$|Set$)`)
+
 // costOf says how unnatural an input is as the test for a mutant, as far as that is known
 // without a try. The natural test is short, calls the mutant's own function, and takes a
 // value with private fields from its constructor.
@@ -37,8 +40,7 @@ func (s *searcher) costOf(in *input, m int) int {
 		if part == nil || !isEmptyStruct(part, s.typeOf(part)) || len(s.producersOf(f.in[i])) == 0 {
 			continue
 		}
-		// A method may be meant to fill an empty receiver.
-		if i > 0 || !f.Method || f.in[0].Kind() != reflect.Pointer || len(f.in) == 1 {
+		if i > 0 || !f.Method || !fillsReceiver.MatchString(f.Call) {
 			cost += 10
 		}
 	}

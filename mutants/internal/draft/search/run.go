@@ -10,9 +10,10 @@ import (
 
 const (
 	// usualSteps is how often one loop or function may run in a try. A call that needs
-	// more than endlessSteps is reported as endless.
+	// more than endlessSteps in an open-ended loop, or endlessDepth in a recursion, is reported.
 	usualSteps   = 5_000
 	endlessSteps = 2_000_000
+	endlessDepth = 100_000
 )
 
 // These values in place of the index of a mutant run the original.
@@ -24,7 +25,7 @@ const (
 )
 
 // overLimit is the value of the panic that ends a try which takes too many steps.
-type overLimit struct{ openEnded bool }
+type overLimit struct{ openEnded, deep bool }
 
 // An ending says how a try ended.
 type ending int
@@ -118,7 +119,8 @@ func (r *runner) switchTo(mutant int) {
 }
 
 func (r *runner) onLimit(openEnded bool) {
-	r.overran = &overLimit{openEnded}
+	var frame [1]uintptr
+	r.overran = &overLimit{openEnded, runtime.Callers(int(r.limit/2), frame[:]) > 0}
 	panic(*r.overran)
 }
 

@@ -98,17 +98,19 @@ func (w *writer) unique(prefix, name string) string {
 }
 
 // arguments returns the expressions for the arguments of a call. A step is called on
-// self. If the call has a single argument, that gets the given name unless it is empty.
+// self. If the only argument is a text, it gets the given name unless that is empty.
 func (w *writer) arguments(v *value, self, name string) (args []string) {
 	f := w.funcs[v.Index]
 	for i, part := range v.Parts {
 		isReceiver := f.Method && i == 0
 		param := lowerFirst(f.Params[i])
-		if len(v.Parts) == 1 && !isReceiver && (!f.Helper || len(name) > 2) {
+		if len(v.Parts) == 1 && !isReceiver && isText(f.in[0]) && (!f.Helper || len(name) > 2) {
 			param = cmp.Or(name, param)
 		}
 		if isReceiver && part == nil {
 			args = append(args, self)
+		} else if f.value.Type().IsVariadic() && i == len(f.in)-1 && part.isEmptyList() {
+			args = append(args, "")
 		} else {
 			args = append(args, w.argument(part, f.in[i], param, isReceiver))
 		}
@@ -162,6 +164,8 @@ func (w *writer) argument(v *value, t reflect.Type, name string, isReceiver bool
 	}
 	return "&" + variable
 }
+
+func (v *value) isEmptyList() bool { return v == nil || v.Form == composite && len(v.Parts) == 0 }
 
 // isEmptyStruct reports whether v is a struct without exported fields, or a pointer to one.
 func isEmptyStruct(v *value, t reflect.Type) bool {

@@ -3,7 +3,6 @@ package search
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"log"
@@ -11,10 +10,8 @@ import (
 	"math/rand/v2"
 	"os"
 	"reflect"
-	"runtime"
 	"runtime/debug"
 	"slices"
-	"strings"
 	"time"
 )
 
@@ -156,7 +153,8 @@ func (s *searcher) blame(crash *entry) error {
 		if err := s.save(); err != nil {
 			return err
 		}
-		s.confirmEndless(crash.input)
+		s.run.try(crash.input, original)
+		// The original bears the input, so a mutant has left something behind, such as a lock.
 		if crash.lastMutant >= 0 {
 			s.Fatal[crash.lastMutant] = true
 		}
@@ -344,57 +342,4 @@ func (s *searcher) killed(m int, in *input) {
 	}
 	s.Progress[m], s.Killers[m] = Visible, in
 	s.open = slices.DeleteFunc(s.open, func(other int) bool { return other == m })
-}
-
-// checkFailure notes a finding if the original has panicked or seems endless on an input.
-func (s *searcher) checkFailure(in *input, o outcome) {
-	f := s.funcs[in.Call.Index]
-	_, isFault := o.cause.(runtime.Error)
-	switch {
-	case o.ending == overran && s.Overruns[f.index] < maxCrashes:
-		s.Overruns[f.index]++
-		s.confirmEndless(in)
-	case o.ending != panicked || strings.Contains(f.Name, "Must"):
-	case isFault && strings.Contains(fmt.Sprint(o.cause), "nil") && s.leavesNil(in):
-	case isFault && slices.ContainsFunc(in.Call.Parts, func(v *value) bool { return s.isIndexIn(v, o.cause) }):
-	default:
-		if known, ok := s.Findings[o.place]; ok && known.Input.size() <= in.size() {
-			return
-		}
-		in = s.shrink(in, func(smaller *input) bool { return s.run.try(smaller, original).place == o.place })
-		if again := s.run.try(in, original); again.ending == panicked {
-			s.note(in, o.place, fmt.Sprintf("panics at %s: %v", o.place, again.cause))
-		}
-	}
-}
-
-// confirmEndless runs the original with many more steps, and notes a finding if they are not enough.
-func (s *searcher) confirmEndless(in *input) {
-	s.run.limit = endlessSteps
-	o := s.run.try(in, original)
-	s.run.limit = usualSteps
-	if o.cause == (overLimit{openEnded: true}) {
-		in = s.shrink(in, func(smaller *input) bool { return s.run.try(smaller, original).cause == o.cause })
-		s.run.limit = endlessSteps
-		if s.run.try(in, original).cause == o.cause {
-			s.note(in, s.funcs[in.Call.Index].Name, fmt.Sprintf("is still in a loop after %d rounds", endlessSteps))
-		}
-		s.run.limit = usualSteps
-	}
-}
-
-func (s *searcher) note(in *input, place, text string) { s.Findings[place] = problem{in, text} }
-
-// isIndexIn reports whether a panic is about an index that the caller has passed as v.
-func (s *searcher) isIndexIn(v *value, cause any) bool {
-	return v != nil && s.typeOf(v).Kind() == reflect.Int && v.Form == literal &&
-		strings.Contains(fmt.Sprint(cause), fmt.Sprintf("index out of range [%d]", v.Int))
-}
-
-// leavesNil reports whether an input has a nil, or a struct that its package may not expect as a literal.
-func (s *searcher) leavesNil(in *input) bool {
-	return slices.ContainsFunc(s.slots(in), func(at slot) bool {
-		v := *at.at
-		return v == nil && canBeNil(at.typ) || v != nil && v.Form == composite && !s.isPlain(s.typeOf(v))
-	})
 }

@@ -150,16 +150,18 @@ func (c *catalog) source(v *value, t reflect.Type, elide bool) string {
 	return c.typeName(own) + "{" + strings.Join(elements, ", ") + "}"
 }
 
+// callSource returns a call with the given arguments. That for a variadic parameter may be empty.
 func (f *function) callSource(args []string) string {
 	name := f.Call
+	if last := len(args) - 1; f.value.Type().IsVariadic() && (args[last] == "" || args[last] == "nil") {
+		args = args[:last]
+	} else if f.value.Type().IsVariadic() {
+		args = append(args[:last:last], args[last]+"...")
+	}
 	if f.Method {
 		name, args = args[0]+"."+name, args[1:]
 	}
-	list := strings.Join(args, ", ")
-	if f.value.Type().IsVariadic() {
-		list += "..."
-	}
-	return name + "(" + list + ")"
+	return name + "(" + strings.Join(args, ", ") + ")"
 }
 
 func (c *catalog) literalSource(v *value, t reflect.Type) string {
