@@ -258,7 +258,7 @@ func (p *printer) check(c search.Check, want string) {
 	expr := p.fill(c.Expr)
 	isConstant := want == "true" || want == "false"
 	label := p.label + ": " + expr
-	if rest, ok := strings.CutPrefix(expr, "got"); ok && (rest == "" || strings.Contains(".[ ", rest[:1])) {
+	if rest, ok := strings.CutPrefix(expr, "got"); ok && (rest == "" || strings.ContainsAny(rest[:1], ".[ ")) {
 		label = p.label + rest
 	}
 	operand := expr

@@ -29,6 +29,9 @@ func claim(fn, n, want string, mutant int) search.Case {
 }
 
 func TestOnlyProvenCasesAreKept(t *testing.T) {
+	if testing.Short() {
+		t.Skip("the proof runs the go command many times")
+	}
 	dir := modtest.New(t, `
 -- m.go --
 package m

@@ -22,7 +22,9 @@ func Parse(text string) bool { return len(text) > 3 }
 -- m_test.go --
 package m_test
 
-func TestParse() {}
+import "testing"
+
+func TestParse(*testing.T) {}
 `))
 	parse := func(text, message, sentinel string) search.Case {
 		c := search.Case{Message: message, Kills: []search.Kill{{}}, Script: search.Script{

@@ -107,11 +107,12 @@ func (w *writer) arguments(v *value, self, name string) (args []string) {
 		if len(v.Parts) == 1 && !isReceiver && isText(f.in[0]) && (!f.Helper || len(name) > 2) {
 			param = cmp.Or(name, param)
 		}
-		if isReceiver && part == nil {
+		switch {
+		case isReceiver && part == nil:
 			args = append(args, self)
-		} else if f.value.Type().IsVariadic() && i == len(f.in)-1 && part.isEmptyList() {
+		case f.value.Type().IsVariadic() && i == len(f.in)-1 && part.isEmptyList():
 			args = append(args, "")
-		} else {
+		default:
 			args = append(args, w.argument(part, f.in[i], param, isReceiver))
 		}
 	}

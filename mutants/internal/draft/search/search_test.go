@@ -70,6 +70,7 @@ func (s *Stack) Pop() int {
 
 func anyKey() (key int) {
 	for key = range map[int]bool{1: true, 2: true, 3: true, 4: true} {
+		break
 	}
 	if on(byChance) {
 		key += 10
