@@ -39,7 +39,8 @@ jobs:
       - uses: actions/setup-go@v6
         with:
           go-version-file: go.mod
-      - run: go test ./internal/platform ./internal/proc
+      - run: go test ./internal/platform
+      - run: go test -short -timeout 30m ./...
 
   # The job's Go is too old to build mutate, so the action has to install another.
   action:

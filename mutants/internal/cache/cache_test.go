@@ -197,6 +197,7 @@ func TestASuiteThatReadsAMutantsFileMayDetectIt(t *testing.T) {
 		{Name: "a/a.go", Opened: true}: true, {Any: true}: true,
 		{Name: "a/a.go"}: false, {Name: "a/a_test.go", Opened: true}: false, {Env: true, Any: true}: false,
 	} {
+		input.Name = filepath.FromSlash(input.Name)
 		config.Dir = t.TempDir()
 		within(t, config, func(c *Cache) {
 			put(c, killed, mutant.Killed)

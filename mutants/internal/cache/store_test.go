@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -20,6 +22,9 @@ func open(t *testing.T, dir string) *store {
 
 func TestTheOldestEntriesGoPastTheLimit(t *testing.T) {
 	dir := t.TempDir() + "/odd ?#% name"
+	if runtime.GOOS == "windows" {
+		dir = strings.ReplaceAll(dir, "?", "")
+	}
 	s := open(t, dir)
 	s.maxSize = 1 << 20
 	for i := range 300 {

@@ -3,6 +3,7 @@ package weave
 import (
 	"os/exec"
 	"regexp"
+	"runtime"
 	"slices"
 	"testing"
 	"time"
@@ -14,6 +15,9 @@ import (
 )
 
 func TestStepsEndEachKindOfEndlessRunAndNoLongOne(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("skipped: the clock for CPU time is too coarse to see a million steps")
+	}
 	// The loops are in the file that gets no mutant, and call nothing that has one.
 	s := newWovenModule(t, modtest.New(t, `
 -- go.mod --

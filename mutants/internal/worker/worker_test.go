@@ -154,6 +154,8 @@ func TestEachRunHasASoundBinaryAndItsOwnLog(t *testing.T) {
 	p := newPool(t, "")
 	w, b := p.Workers[0], p.Shared(nil)
 	b.made["a"] = binary{filepath.Join(w.dir, "built", "a.test"), w}
+	require.NoError(t, w.Prepare())
+	w.privateBuild(b).made = b.made // It is the build that macOS uses.
 	modtest.Write(t, w.dir, "-- built/a.test --\nsound\n")
 	for i, damage := range []string{"echo getenv A > $0.log", "echo junk > $0; touch -t 200001010000 $0", "chmod -x $0", "rm $0", "true"} {
 		p.Flags.Exec = []string{"sh", "-c", "test -x $0 && cat $0; " + damage}
