@@ -2,6 +2,7 @@ package drain
 
 import (
 	"fmt"
+	"net"
 	"os"
 	"os/exec"
 	"strings"
@@ -38,6 +39,26 @@ func TestIsolationContainsSignals(t *testing.T) {
 	}
 	assert.Empty(t, outside.Signals())
 	assert.True(t, outside.Alive())
+}
+
+func TestOfflineCommandsHaveOnlyTheirOwnLoopback(t *testing.T) {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	require.NoError(t, err)
+	defer listener.Close()
+	dial := func(s *Supervisor) string {
+		script := fmt.Sprintf(": <>/dev/tcp/127.0.0.1/%d && echo connected", listener.Addr().(*net.TCPAddr).Port)
+		cmd := exec.Command("bash", "-c", script)
+		cmd.Env = []string{"LC_ALL=C"}
+		out, _, _ := capture(t.Context(), cmd, Under(s))
+		return out
+	}
+	assert.Equal(t, "connected\n", dial(supervisor(t, NewIsolatedSupervisor)))
+	// If the interface were down, the network would be unreachable instead.
+	assert.Contains(t, dial(supervisor(t, NewOfflineSupervisor)), "Connection refused")
+	assert.Contains(t, dial(supervisor(t, func() (s *Supervisor, err error) {
+		withoutCapability(t, unix.CAP_SYS_ADMIN, func() { s, err = NewOfflineSupervisor() })
+		return s, err
+	})), "Connection refused")
 }
 
 func TestIsolationNests(t *testing.T) {

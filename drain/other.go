@@ -14,9 +14,10 @@ func fileName(*os.File) string { return "" }
 
 type server struct{}
 
-func serveIfAsked()                     {}
-func startServer(bool) (*server, error) { return nil, errNoSupervisor }
-func (*server) stop() error             { return nil }
-func (*server) usable() bool            { return false }
+func serveIfAsked()                          {}
+func startServer(isolation) (*server, error) { return nil, errNoSupervisor }
+func (*server) pid() int                     { return 0 }
+func (*server) stop() error                  { return nil }
+func (*server) usable() bool                 { return false }
 
 func (*server) start(context.Context, launch, func()) (child, error) { return nil, errNoSupervisor }

@@ -3,6 +3,7 @@ package drain
 import (
 	"errors"
 	"os"
+	"strings"
 	"syscall"
 	"unsafe"
 
@@ -41,10 +42,31 @@ func prepare(m mode) error {
 	if err := unix.Mount("proc", "/proc", "proc", unix.MS_NOSUID|unix.MS_NODEV|unix.MS_NOEXEC, ""); err != nil {
 		return err
 	}
-	if m == userNamespace {
+	namespace, offline := strings.CutSuffix(string(m), string(withNetwork))
+	if offline {
+		if err := startLoopback(); err != nil {
+			return err
+		}
+	}
+	if mode(namespace) == userNamespace {
 		return dropCapabilities()
 	}
 	return nil
+}
+
+// startLoopback brings up the loopback interface, which is down in a new network namespace.
+func startLoopback() error {
+	fd, err := unix.Socket(unix.AF_INET, unix.SOCK_DGRAM|unix.SOCK_CLOEXEC, 0)
+	if err != nil {
+		return err
+	}
+	defer unix.Close(fd)
+	request, err := unix.NewIfreq("lo")
+	if err != nil {
+		return err
+	}
+	request.SetUint16(unix.IFF_UP)
+	return unix.IoctlIfreq(fd, unix.SIOCSIFFLAGS, request)
 }
 
 // dropCapabilities ensures that this thread's children have no capabilities. It

@@ -71,7 +71,7 @@ type supervisorClient struct {
 }
 
 func newSupervisorClient(t *testing.T) supervisorClient {
-	s, err := startServer(false)
+	s, err := startServer(isolation{})
 	require.NoError(t, err)
 	t.Cleanup(func() { _ = s.stop() })
 	require.NoError(t, s.socket.SetDeadline(time.Now().Add(defaultTimeout)))

@@ -25,6 +25,7 @@ const (
 	subreaper     mode = "subreaper"
 	pidNamespace  mode = "pid-namespace"
 	userNamespace mode = "user-namespace" // a PID namespace inside a user namespace
+	withNetwork   mode = "+network"       // a suffix for those two, which adds a network namespace
 )
 
 // A server is the parent's handle on one supervisor process.
@@ -36,19 +37,25 @@ type server struct {
 	stop    func() error
 }
 
-func startServer(isolated bool) (*server, error) {
-	if !isolated {
+func startServer(i isolation) (*server, error) {
+	if !i.isolated {
 		return spawn(subreaper, &syscall.SysProcAttr{Setpgid: true})
 	}
 	attr := &syscall.SysProcAttr{Setpgid: true, Cloneflags: unix.CLONE_NEWPID | unix.CLONE_NEWNS}
-	if s, err := spawn(pidNamespace, attr); err == nil {
+	var network mode
+	if i.offline {
+		network = withNetwork
+		attr.Cloneflags |= unix.CLONE_NEWNET
+	}
+	if s, err := spawn(pidNamespace+network, attr); err == nil {
 		return s, nil
 	}
 	attr.Cloneflags |= unix.CLONE_NEWUSER
 	attr.UidMappings = []syscall.SysProcIDMap{{ContainerID: os.Geteuid(), HostID: os.Geteuid(), Size: 1}}
 	attr.GidMappings = []syscall.SysProcIDMap{{ContainerID: os.Getegid(), HostID: os.Getegid(), Size: 1}}
-	attr.AmbientCaps = []uintptr{unix.CAP_SYS_ADMIN, unix.CAP_SETPCAP} // to mount /proc, and then drop every capability
-	s, err := spawn(userNamespace, attr)
+	// The supervisor mounts /proc, starts the loopback interface, and then drops every capability.
+	attr.AmbientCaps = []uintptr{unix.CAP_SYS_ADMIN, unix.CAP_NET_ADMIN, unix.CAP_SETPCAP}
+	s, err := spawn(userNamespace+network, attr)
 	if err != nil {
 		return nil, fmt.Errorf("no PID namespace: %w (%w)", err, errors.ErrUnsupported)
 	}
@@ -88,6 +95,8 @@ func spawn(m mode, attr *syscall.SysProcAttr) (*server, error) {
 	}
 	return s, nil
 }
+
+func (s *server) pid() int { return s.cmd.Process.Pid }
 
 // usable reports whether the process is alive and has no survivors of an
 // earlier command.

@@ -32,17 +32,23 @@ func Init() {
 // its process is killed, the running command fails and the next command gets a
 // new process.
 type Supervisor struct {
-	isolated bool
-	busy     chan struct{}
+	isolation
+	busy chan struct{}
 
 	mu     sync.Mutex
 	server *server // nil once closed
 }
 
+// An isolation says which namespaces a supervisor has of its own.
+type isolation struct {
+	isolated bool // for PIDs and mounts
+	offline  bool // for the network too
+}
+
 // NewSupervisor starts a supervisor by running this program again. The error
 // wraps [errors.ErrUnsupported] on systems other than Linux, and if [Init] was
 // not called.
-func NewSupervisor() (*Supervisor, error) { return newSupervisor(false) }
+func NewSupervisor() (*Supervisor, error) { return newSupervisor(isolation{}) }
 
 // NewIsolatedSupervisor starts a supervisor as PID 1 of a new PID namespace
 // with its own /proc. Its commands cannot signal the supervisor or any process
@@ -50,22 +56,40 @@ func NewSupervisor() (*Supervisor, error) { return newSupervisor(false) }
 // also gets a user namespace, in which commands have no capabilities. The error
 // also wraps [errors.ErrUnsupported] if the kernel refuses to create the
 // namespaces.
-func NewIsolatedSupervisor() (*Supervisor, error) { return newSupervisor(true) }
+func NewIsolatedSupervisor() (*Supervisor, error) { return newSupervisor(isolation{isolated: true}) }
+
+// NewOfflineSupervisor is like [NewIsolatedSupervisor], but its commands also have
+// a network namespace of their own, with only a loopback interface. They can
+// listen on a port that other processes use, and cannot reach any other host.
+func NewOfflineSupervisor() (*Supervisor, error) {
+	return newSupervisor(isolation{isolated: true, offline: true})
+}
 
 var errNoSupervisor = fmt.Errorf("a supervisor needs Linux: %w", errors.ErrUnsupported)
 
-func newSupervisor(isolated bool) (*Supervisor, error) {
+func newSupervisor(i isolation) (*Supervisor, error) {
 	if platform.Name != "linux" {
 		return nil, errNoSupervisor
 	}
 	if !initialized.Load() {
 		return nil, fmt.Errorf("a supervisor needs a call of drain.Init in main: %w", errors.ErrUnsupported)
 	}
-	server, err := startServer(isolated)
+	server, err := startServer(i)
 	if err != nil {
 		return nil, err
 	}
-	return &Supervisor{isolated: isolated, busy: make(chan struct{}, 1), server: server}, nil
+	return &Supervisor{isolation: i, busy: make(chan struct{}, 1), server: server}, nil
+}
+
+// PID returns the ID of the supervisor's process, as the caller sees it. Every
+// process of a running command is its descendant. PID returns 0 once s is closed.
+func (s *Supervisor) PID() int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.server == nil {
+		return 0
+	}
+	return s.server.pid()
 }
 
 // Close ends the supervisor and any command that it is running, and waits for
@@ -115,7 +139,7 @@ func (s *Supervisor) ready() (*server, error) {
 	}
 	if !s.server.usable() {
 		_ = s.server.stop() // The previous command has already reported this failure.
-		server, err := startServer(s.isolated)
+		server, err := startServer(s.isolation)
 		if err != nil {
 			return nil, err
 		}

@@ -79,7 +79,8 @@ type Options struct {
 	// each mutant. It takes more time, and changes no status.
 	Matrix bool
 
-	// Jobs is how many tests run at once. The default is one for each CPU.
+	// Jobs is how many tests run at once. The default is one for each CPU, and
+	// more while tests that share nothing wait.
 	Jobs    int
 	Engine  Engine
 	Isolate Isolation

@@ -19,8 +19,6 @@ type Traits struct {
 	// Spawns is set if it may start a program. That program may be built from
 	// packages that the suite does not import.
 	Spawns bool
-	// UsesNetwork is set if it may use a port or a database.
-	UsesNetwork bool
 	// ReadsGoSource is set if it seems to read Go files as text. Then it may notice
 	// a mutant in a package that it does not import.
 	ReadsGoSource bool
@@ -28,21 +26,10 @@ type Traits struct {
 
 func (t *Traits) add(other Traits) {
 	t.Spawns = t.Spawns || other.Spawns
-	t.UsesNetwork = t.UsesNetwork || other.UsesNetwork
 	t.ReadsGoSource = t.ReadsGoSource || other.ReadsGoSource
 }
 
 var (
-	networking = names{
-		"net":                   {"Listen", "Dial"},
-		"crypto/tls":            {"Listen", "Dial"},
-		"net/http":              {"Listen", "Server", "Get", "Post", "Head", "Client", "Default", "Transport"},
-		"net/rpc":               {""},
-		"net/smtp":              {""},
-		"database/sql":          {"Open"},
-		"syscall":               {"Socket"},
-		"golang.org/x/sys/unix": {"Socket"},
-	}
 	parsing  = names{"go/parser": {"Parse"}, "go/build": {"Import", "Default"}}
 	spawning = names{
 		"os":                    {"StartProcess"},
@@ -55,17 +42,13 @@ var (
 func (f *file) readTraits() Traits {
 	return Traits{
 		Spawns:        f.imports().uses(f.Syntax, spawning),
-		UsesNetwork:   f.imports().uses(f.Syntax, networking),
 		ReadsGoSource: strings.Contains(f.Text, `.go"`) || f.imports().uses(f.Syntax, parsing),
 	}
 }
 
 // foreignTraits returns the traits of a package of another module, which is not parsed.
 func foreignTraits(pkg *packages.Package) Traits {
-	return Traits{
-		Spawns:      pkg.Imports["os/exec"] != nil,
-		UsesNetwork: pkg.Imports["net"] != nil || pkg.Imports["database/sql/driver"] != nil,
-	}
+	return Traits{Spawns: pkg.Imports["os/exec"] != nil}
 }
 
 // ReadsDeadline reports whether the suite may ask when go test's time runs out.

@@ -67,14 +67,6 @@ module example.com/other
 package p
 
 import _ "os/exec"
--- other/dial/p.go --
-package p
-
-import _ "net"
--- other/store/p.go --
-package p
-
-import _ "database/sql/driver"
 -- other/clock/p.go --
 package p
 
@@ -86,14 +78,13 @@ package p
 
 import _ "os"`
 	const inCode = "import _ \"example.com/m/$DIR/code\"\n-- $DIR/code/code.go --\npackage code\n"
-	type traits struct{ spawns, network, deadline bool }
+	type traits struct{ spawns, deadline bool }
 	cases := map[string]struct {
 		text string
 		want traits
 	}{
 		"nothing":                      {"var _, _ = os.ReadFile, exec.LookPath", traits{}},
 		"a program":                    {"var _, _ = exec.CommandContext, os.ReadFile", traits{spawns: true}},
-		"a port":                       {"var _ = net.ListenTCP", traits{network: true}},
 		"a renamed import":             {"import system \"os\"\nvar _ = system.StartProcess", traits{spawns: true}},
 		"a dot import":                 {"import (. \"os\"; . \"math\")\nvar _, _ = StartProcess, Pi", traits{spawns: true}},
 		"a field":                      {"var v struct{ Command, Listen int }\nvar _, _ = v.Command, v.Listen", traits{}},
@@ -103,8 +94,6 @@ import _ "os"`
 		"the error of a deadline":      {"var _ = os.ErrDeadlineExceeded", traits{}},
 		"the error of a context":       {inCode + "import \"context\"\nvar _ = context.DeadlineExceeded", traits{}},
 		"a module that runs programs":  {another("run") + "\n" + another("plain"), traits{spawns: true}},
-		"a module that uses ports":     {another("dial") + "\n" + another("plain"), traits{network: true}},
-		"a module with a database":     {another("store"), traits{network: true}},
 		"a module that reads deadline": {another("clock"), traits{deadline: true}},
 		"a plain module":               {another("plain") + others, traits{}},
 	}
@@ -113,7 +102,7 @@ import _ "os"`
 		texts[name] = c.text
 	}
 	for name, s := range suites(t, texts) {
-		assert.Equal(t, cases[name].want, traits{s.Spawns, s.UsesNetwork, s.ReadsDeadline()}, name)
+		assert.Equal(t, cases[name].want, traits{s.Spawns, s.ReadsDeadline()}, name)
 	}
 }
 

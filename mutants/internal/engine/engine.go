@@ -134,8 +134,9 @@ func (e *engine) prepare(ctx context.Context) ([]*judge.Mutant, error) {
 	profiler := &profile.Profiler{
 		Each: e.runner.Each, Flags: e.Flags, Skip: e.Skip, Serial: e.Serial, Memory: e.Limits.Memory,
 		Concurrent: e.concurrent(), MustSwitch: e.MustSwitch, Sources: e.settledByTrace(),
-		Generated:  func(i int) bool { return e.Mutants[i].Named == nil },
-		SourceName: e.sourceName,
+		HasPrivateNetworks: sync.OnceValue(e.Pool.HasPrivateNetworks),
+		Generated:          func(i int) bool { return e.Mutants[i].Named == nil },
+		SourceName:         e.sourceName,
 		Passed: func(s *judge.Suite) {
 			e.Passed(Deps{Suites: []*load.Suite{s.Suite.Suite}, Inputs: s.Baseline.Inputs})
 		},
@@ -154,8 +155,44 @@ func (e *engine) prepare(ctx context.Context) ([]*judge.Mutant, error) {
 	return plan.Order(e.describeMutants(suites), !e.Deadline.IsZero()), nil
 }
 
+// tryAll tries the mutants. Those whose runs share nothing come last, on more workers.
 func (e *engine) tryAll(ctx context.Context, mutants []*judge.Mutant, firstRound bool) error {
-	return e.runner.Each(ctx, len(mutants), func(ctx context.Context, run runner.Func, i int) error {
+	var sharing, independent []*judge.Mutant
+	for _, m := range mutants {
+		if m.Custom == nil && !slices.ContainsFunc(m.Suites, needsOwnWorker) {
+			independent = append(independent, m)
+		} else {
+			sharing = append(sharing, m)
+		}
+	}
+	if err := e.try(ctx, e.runner.Each, sharing, firstRound); err != nil {
+		return err
+	}
+	return e.try(ctx, e.runner.Overlap(e.spares()), independent, firstRound)
+}
+
+// needsOwnWorker reports whether a suite must not run on a spare worker. Its runs may
+// affect each other, or the user may have made something for each value of MUTATE_WORKER.
+func needsOwnWorker(s *judge.Suite) bool {
+	return s.SharesOutside || s.Serial || slices.Contains(s.Baseline.Inputs, worker.Input{Env: true, Name: worker.IndexVar})
+}
+
+// spares returns the spare workers that fit into memory and onto the disk.
+func (e *engine) spares() []*worker.Worker {
+	if e.Reference {
+		return nil
+	}
+	var memory int64
+	for _, s := range e.profiled {
+		if !needsOwnWorker(s) {
+			memory = max(memory, s.Baseline.PeakMemory)
+		}
+	}
+	return e.Pool.Spares(len(e.profiled), memory)
+}
+
+func (e *engine) try(ctx context.Context, each runner.EachFunc, mutants []*judge.Mutant, firstRound bool) error {
+	return each(ctx, len(mutants), func(ctx context.Context, run runner.Func, i int) error {
 		m := mutants[i]
 		var hints []judge.Hint
 		if !e.Reference {
@@ -174,8 +211,12 @@ func (e *engine) tryAll(ctx context.Context, mutants []*judge.Mutant, firstRound
 }
 
 func (e *engine) confirmAll(ctx context.Context) error {
-	workers := min(len(e.Pool.Workers), len(e.Mutants))
-	return e.runner.Each(ctx, workers, func(ctx context.Context, run runner.Func, _ int) error {
+	var spares []*worker.Worker
+	if !slices.ContainsFunc(e.profiled, needsOwnWorker) && !slices.ContainsFunc(e.Mutants, HasCustomJudge) {
+		spares = e.spares()
+	}
+	workers := min(len(e.Pool.Workers)+len(spares), len(e.Mutants))
+	return e.runner.Overlap(spares)(ctx, workers, func(ctx context.Context, run runner.Func, _ int) error {
 		return e.judge.Confirm(ctx, run, true)
 	})
 }

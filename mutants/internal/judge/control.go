@@ -132,7 +132,12 @@ func (j *Judge) fingerprint(ctx context.Context, run runner.Func, c *control, n,
 // request returns the request for a run of c. If m is nil, the run is a control.
 func (j *Judge) request(c *control, m *Mutant) runner.Request {
 	req := runner.Request{Spec: c.spec, Limits: j.limits(c, m != nil), Serial: j.health.isSerial(c.suite)}
+	req.PrivateNetwork = c.suite != nil && c.suite.PrivateNetwork
+	if c.first != nil {
+		req.Expected = runner.Usage{CPU: c.first.CPU, Wall: c.first.Wall}
+	}
 	if m != nil && c.spec.Woven {
+		req.TestLimit = j.testLimit(c)
 		// A finite mutant is a Timeout only if it is several times slower.
 		req.Budget = weave.Budget{
 			Steps:    c.first.Recorded.Steps,
@@ -147,6 +152,22 @@ func (j *Judge) request(c *control, m *Mutant) runner.Request {
 
 // timeLimit returns the limit for a run that took the given time without a mutant.
 func timeLimit(unmutated time.Duration) time.Duration { return 2*time.Second + 10*unmutated }
+
+// testLimit returns the limit on the time of single tests in a slow run of c, or nil.
+// Without it, a mutant that blocks one quick test would get the time of the whole suite.
+func (j *Judge) testLimit(c *control) func(running []int) time.Duration {
+	unmutated := c.first.Recorded.Tests
+	if j.Limits.Time > 0 || c.suite.Spawns || c.first.Wall < slowBaseline || unmutated == nil {
+		return nil
+	}
+	return func(running []int) time.Duration {
+		var total time.Duration
+		for _, test := range running {
+			total += unmutated[test].Elapsed
+		}
+		return timeLimit(total)
+	}
+}
 
 func (j *Judge) limits(c *control, mutated bool) worker.Limits {
 	limits := j.Limits

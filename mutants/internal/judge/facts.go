@@ -63,6 +63,9 @@ type Suite struct {
 	// SharesOutside is set if one run may affect another, as through a file or a port.
 	// Serial is set if that is known to happen, so that runs must not overlap.
 	SharesOutside, Serial bool
+	// PrivateNetwork is set if the suite's runs share nothing, provided that each
+	// has a network of its own.
+	PrivateNetwork bool
 
 	findGroups sync.Once
 	groups     [][]int // by test

@@ -13,6 +13,9 @@ import (
 // manyRuns is how often a failure must repeat where chance is known to play a part.
 const manyRuns = 8
 
+// slowSuite is the time above which a suite is too slow to run many times for one mutant.
+const slowSuite = 3 * time.Second
+
 // verifyFailure decides whether a failed run of c has caught the mutant. The
 // failure must stand for a full run, and it must repeat. If it does not repeat, the
 // outcome is passed, and the attempt may keep a verdict of "killed only sometimes".
@@ -158,21 +161,33 @@ func (a *attempt) failsAgain(c *control, first *runner.Result, times int) (last 
 		// show that it takes too many steps again.
 		req.Budget = weave.Budget{Steps: req.Budget.Steps, CPU: time.Millisecond}
 	}
-	if c.suite == nil || c.suite.SharesOutside || req.Serial || machineMayBeToBlame(c, first) {
-		// The machine may be overloaded, or an earlier run may have left something behind.
+	req.TestLimit = nil // only the limit on a whole run gives a verdict
+	controlFirst := func() error {
 		between := a.request(c, nil)
 		between.Exclusive, between.KeepLock = req.Exclusive, true
 		control, err := a.mustPass(a.ctx, a.run, c, between)
-		if err != nil {
+		if err == nil {
+			req.Limits.Time = max(req.Limits.Time, 10*control.Wall)
+		}
+		return err
+	}
+	if c.suite == nil || c.suite.SharesOutside || req.Serial || first.Crowded || machineMayBeToBlame(c, first) {
+		// The machine may be overloaded, or an earlier run may have left something behind.
+		if err := controlFirst(); err != nil {
 			return nil, err
 		}
-		req.Limits.Time = max(req.Limits.Time, 10*control.Wall)
 	}
 	if first.OverTime && first.CPU > 2*c.first.CPU+50*time.Millisecond && a.Limits.Time == 0 {
 		// The run was still working. Give it back the time in which it had no processor.
 		req.Limits.Time *= min(max(first.Wall/first.CPU, 1), 8)
 	}
 	for range times {
+		// Load that fails every run with the mutant would fail the controls between them too.
+		if last != nil && last.Crowded {
+			if err := controlFirst(); err != nil {
+				return nil, err
+			}
+		}
 		if last, err = a.start(req); err != nil || !last.Failed() {
 			return nil, err
 		}
@@ -197,11 +212,21 @@ func (a *attempt) explainFailure(c *control, first *runner.Result, killers []int
 		return nil
 	}
 	sharing := c.suite == nil || c.suite.SharesOutside
+	// All these runs of a slow suite would take too long, so its killers run alone if they can.
+	repeated := c
+	if len(killers) > 0 && c.first.Wall > slowSuite {
+		alone := a.narrowed(c, killers)
+		if usable, err := a.passesUnmutated(a.ctx, a.run, alone); err != nil {
+			return err
+		} else if usable {
+			repeated = alone
+		}
+	}
 	failures := 0
 	for i := 0; i < manyRuns && !a.health.isFlaky(c.suite, first); i++ {
-		control, mutated := a.request(c, nil), a.request(c, a.mutant)
+		control, mutated := a.request(repeated, nil), a.request(repeated, a.mutant)
 		control.Exclusive, control.KeepLock, mutated.Exclusive = sharing, true, sharing
-		if _, err := a.mustPass(a.ctx, a.run, c, control); err != nil {
+		if _, err := a.mustPass(a.ctx, a.run, repeated, control); err != nil {
 			return err
 		}
 		result, err := a.start(mutated)

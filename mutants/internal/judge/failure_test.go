@@ -1,6 +1,7 @@
 package judge
 
 import (
+	"errors"
 	"slices"
 	"strings"
 	"syscall"
@@ -11,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/redhanded-go/redhanded/mutants/internal/runner"
+	"github.com/redhanded-go/redhanded/mutants/internal/weave"
 	"github.com/redhanded-go/redhanded/mutants/internal/worker"
 	"github.com/redhanded-go/redhanded/mutants/mutant"
 )
@@ -86,6 +88,67 @@ func TestAFailureThatOnlyNeighborsCauseIsNoKill(t *testing.T) {
 	}
 	assert.Equal(t, mutant.Survived, f.judge().Status)
 	assert.True(t, f.runs[len(f.runs)-1].Serial, "the mutant is tried again, and the suite is serial by then")
+}
+
+func TestAFailureThatLoadCausesIsNoKill(t *testing.T) {
+	for name, c := range map[string]struct {
+		mutantFails bool
+		want        mutant.Status
+	}{"by load alone": {false, mutant.Survived}, "by the mutant too": {true, mutant.Killed}} {
+		f := newFake(t, 1)
+		// The machine is crowded from the first run with the mutant until the verdict.
+		// The test measures time, and so fails unless it runs alone.
+		crowded, locked := false, false
+		f.respond = func(req runner.Request, _ []int) *runner.Result {
+			crowded = crowded || req.Mutant != nil
+			alone := locked || req.Exclusive || !crowded
+			locked = req.Exclusive && req.KeepLock
+			result := passing()
+			if !alone || req.Mutant != nil && c.mutantFails {
+				result = failing(0)
+			}
+			result.Crowded = !alone
+			return result
+		}
+		j := New(f.config)
+		_, err := j.Try(t.Context(), f.run, f.mutant, nil)
+		require.NoError(t, err, name)
+		crowded = false
+		require.NoError(t, j.Confirm(t.Context(), f.run, true), name)
+		if len(j.Withdrawn()) > 0 {
+			_, err = j.Try(t.Context(), f.run, f.mutant, nil)
+			crowded = false
+			require.NoError(t, errors.Join(err, j.Confirm(t.Context(), f.run, true)), name)
+		}
+		assert.Equal(t, c.want, f.findings[len(f.findings)-1].Status, name)
+		assert.False(t, f.runs[len(f.runs)-1].Serial, name)
+	}
+}
+
+func TestTheLimitOnOneTestOnlyEndsTheFirstRunEarly(t *testing.T) {
+	for name, c := range map[string]struct {
+		takes time.Duration
+		want  mutant.Status
+	}{"blocked": {time.Hour, mutant.Timeout}, "slow only beside the other test": {5 * time.Second, mutant.Survived}} {
+		f := newFake(t, 2)
+		f.suite.Trace.Tests[0].Elapsed = time.Minute
+		f.suite.Baseline.Wall, f.suite.Baseline.Recorded = time.Minute, f.suite.Trace
+		f.respond = func(req runner.Request, tests []int) *runner.Result {
+			result, limit := passing(), req.Limits.Time
+			if req.TestLimit != nil {
+				limit = req.TestLimit([]int{1})
+			}
+			if req.Mutant != nil && c.takes > limit && (len(tests) == 2 || c.want == mutant.Timeout) {
+				result.OverTime, result.Wall = true, limit
+				result.Recorded.Tests = []weave.TestTrace{{Start: 1, End: 2}, {Start: 3}}
+			}
+			return result
+		}
+		assert.Equal(t, c.want, f.judge().Status, name)
+		runs := f.mutatedRuns()
+		assert.Equal(t, 2*time.Second, runs[0].TestLimit([]int{1}), name)
+		assert.Equal(t, []int{1}, runs[1].tests, name)
+	}
 }
 
 func TestWhatAnotherMutantLeftBehindIsNoKill(t *testing.T) {

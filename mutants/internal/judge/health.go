@@ -111,7 +111,8 @@ func (h *health) noteKill(s *Suite, m *Mutant, test string, knownFlaky bool) {
 
 // noteChanceFailure records a failure that no mutant caused. From now on the test
 // must fail many times to kill. If overlapped is set, another run may have been
-// the cause, so the suite becomes serial.
+// the cause, so the suite becomes serial. That is not so after a crowded run. Such
+// runs have been seen to share nothing, and load is the likely cause.
 func (h *health) noteChanceFailure(s *Suite, failed *runner.Result, overlapped bool) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
@@ -123,7 +124,7 @@ func (h *health) noteChanceFailure(s *Suite, failed *runner.Result, overlapped b
 		}
 		h.reportFlaky(s, name)
 	}
-	if s != nil && overlapped && !state.serial {
+	if s != nil && overlapped && !failed.Crowded && !state.serial {
 		state.serial = true
 		maps.Copy(h.withdrawn, state.tried)
 		h.config.Warn(SerialWarning(s, failed))

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/redhanded-go/redhanded/mutants/internal/effects"
 	"github.com/redhanded-go/redhanded/mutants/internal/runner"
@@ -166,18 +165,14 @@ func (a namedAttempt) askKiller(name string, controls []*control) (answer, error
 	return answer{problem: problem}, nil
 }
 
-// slowForKilledBy is the time of a suite above which a killed_by test stands entirely
-// by itself. Naming a killer is the user's way to spare such a suite.
-const slowForKilledBy = 3 * time.Second
-
 // repeatsAsInGoTest reports whether the failure of a verbose run of a killed_by test
 // repeats in a run that is closer to go test's. That run is not verbose, and it has
 // the earlier tests that set the package-level variables which the test uses, unless
-// the suite is slow.
+// the suite is slow. Naming a killer is the user's way to spare such a suite.
 func (a namedAttempt) repeatsAsInGoTest(verbose *control, first *runner.Result) (bool, error) {
 	s, tests, spec := verbose.suite, verbose.tests, verbose.spec
 	spec.Verbose = false
-	if s != nil && s.CanSelect() && s.Baseline.Wall < slowForKilledBy {
+	if s != nil && s.CanSelect() && s.Baseline.Wall < slowSuite {
 		isVariable := func(r effects.Resource) bool { return r.Package == "" }
 		if withSetup := s.withSetup(tests, isVariable); len(withSetup) > len(tests) {
 			tests, spec = withSetup, a.selection(s, withSetup)

@@ -43,6 +43,9 @@ func failedTests(s *Suite, failed *runner.Result) []int {
 	if failed.Recorded.OverSteps && failed.Recorded.Endless >= 0 {
 		return []int{failed.Recorded.Endless}
 	}
+	if failed.OverTime {
+		return failed.Recorded.Running()
+	}
 	return nil
 }
 

@@ -23,13 +23,17 @@ const (
 	Exec     Op = "exec"     // started a program, or tried to
 	Environ  Op = "environ"  // listed the environment
 	Bind     Op = "bind"     // bound a socket to a fixed port or abstract name, or tried to
+	Listen   Op = "listen"   // gave a socket an address
+	Dial     Op = "dial"     // connected or sent to an address, or tried to
 	Unknown  Op = "unknown"  // used a name that the log cannot hold
 )
 
 // An Event is something that a test binary did.
 type Event struct {
 	Op Op
-	// Name is the name of an environment variable, or a clean absolute path. It is empty for the last three Ops.
+	// Name is the name of an environment variable, a clean absolute path, or a port
+	// of the loopback interface, such as ":08080". It is empty for Environ, Bind and
+	// Unknown, and for any other address.
 	Name string
 }
 
@@ -47,6 +51,7 @@ func Parse(log, dir string) (events []Event, complete bool) {
 			continue
 		case e.Op == Unknown:
 			complete = false
+		case (e.Op == Listen || e.Op == Dial) && strings.HasPrefix(name, ":"):
 		case e.Op != Getenv && filepath.IsAbs(name):
 			e.Name = filepath.Clean(name)
 		case e.Op != Getenv && name != "":

@@ -4,9 +4,6 @@ package profile
 
 import (
 	"context"
-	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"time"
 
@@ -33,6 +30,8 @@ type Profiler struct {
 	Memory int64
 	// Concurrent is set if runs with mutants will overlap.
 	Concurrent bool
+	// HasPrivateNetworks reports whether a run can have a network of its own.
+	HasPrivateNetworks func() bool
 	// MustSwitch makes it an error if a suite passes only on the plain build.
 	MustSwitch bool
 	// Generated reports whether the mutant with the given index is a generated one.
@@ -64,9 +63,11 @@ func (p *Profiler) Measure(ctx context.Context, suites []*effects.Suite) ([]*jud
 				return err
 			}
 		}
-		seen := s.Baseline.Accesses
-		s.SharesOutside = s.UsesNetwork || seen.Unobserved || seen.Spawned || seen.BindsPort || len(seen.Written) > 0
+		s.SharesOutside = s.Baseline.BindsPort || usesOutside(s.Baseline.Accesses)
 		p.Passed(s)
+		if err := p.tryPrivateNetwork(ctx, run, s); err != nil {
+			return err
+		}
 		return p.findOpened(ctx, run, s)
 	})
 	for i := 0; i < len(all) && err == nil; i++ {
@@ -98,8 +99,7 @@ func (p *Profiler) request(s *judge.Suite, tests []int) runner.Request {
 	req := runner.Request{
 		Spec:   runner.Select(s.Suite, p.Flags, tests),
 		Limits: worker.Limits{Time: runner.DefaultTimeout, Memory: p.Memory},
-		Serial: s.Serial,
-		Log:    true,
+		Serial: s.Serial, PrivateNetwork: s.PrivateNetwork, Log: true,
 	}
 	req.Woven = true
 	return req
@@ -144,74 +144,6 @@ func (p *Profiler) findOpened(ctx context.Context, run runner.Func, s *judge.Sui
 		s.Opened[file] = true
 	}
 	return nil
-}
-
-// checkConcurrent runs a suite beside itself, as it will run with mutants. The suite
-// becomes serial if that fails, or if both runs write the same file. Two unmutated
-// runs write the same content, so a failure is not the only sign of interference.
-func (p *Profiler) checkConcurrent(ctx context.Context, s *judge.Suite) error {
-	reached := false
-	for index := range s.Trace.Coverage {
-		reached = reached || p.Generated(index)
-	}
-	quick := s.Baseline.Wall < 50*time.Millisecond
-	worthwhile := reached && (s.SharesOutside || quick)
-	if !p.Concurrent || s.Serial || !worthwhile {
-		return nil
-	}
-	req := p.request(s, s.Switchable(s.Enabled))
-	req.Woven = s.PassesWoven
-	// Short runs can miss each other, so they get several tries.
-	tries := 1
-	if s.SharesOutside && quick {
-		tries = 5
-	}
-	for range tries {
-		var results [2]*runner.Result
-		err := p.Each(ctx, len(results), func(ctx context.Context, run runner.Func, i int) (err error) {
-			results[i], err = run(ctx, req)
-			return err
-		})
-		if err != nil {
-			return err
-		}
-		if i := slices.IndexFunc(results[:], func(r *runner.Result) bool { return r.Failed() }); i >= 0 {
-			return p.checkAlone(ctx, s, req, results[i])
-		}
-		for _, path := range results[0].Written {
-			if slices.Contains(results[1].Written, path) && canExist(path) {
-				s.Serial = true
-				p.Warn(fmt.Sprintf("%s: each run of the tests writes %s, so its mutants run one at a time; "+
-					"t.TempDir gives a test a directory of its own", s.Package, path))
-				return nil
-			}
-		}
-	}
-	return nil
-}
-
-// canExist reports whether the directory of a path exists. Tests often try to write
-// to a path that cannot exist, in order to get an error.
-func canExist(path string) bool {
-	info, err := os.Stat(filepath.Dir(path))
-	return err == nil && info.IsDir()
-}
-
-// checkAlone makes a suite serial if a run that has failed beside another passes alone.
-func (p *Profiler) checkAlone(ctx context.Context, s *judge.Suite, req runner.Request, failed *runner.Result) error {
-	return p.Each(ctx, 1, func(ctx context.Context, run runner.Func, _ int) error {
-		alone, err := run(ctx, req)
-		if err != nil {
-			return err
-		}
-		if alone.Failed() {
-			return fmt.Errorf("the tests of %s are flaky: they passed, and then failed without a mutant%s",
-				s.Package, alone.Describe())
-		}
-		s.Serial = true
-		p.Warn(judge.SerialWarning(s, failed))
-		return nil
-	})
 }
 
 // Costs estimates from the trace what the tests of a suite cost.

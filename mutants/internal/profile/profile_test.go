@@ -65,7 +65,8 @@ func measure(t *testing.T, suite *effects.Suite, respond func(fakeRun)) (*judge.
 			return nil
 		},
 		Serial: func(*load.Suite) bool { return false }, Concurrent: true,
-		Generated: func(int) bool { return true }, Sources: []string{"a.go", "b.go"},
+		HasPrivateNetworks: func() bool { return true },
+		Generated:          func(int) bool { return true }, Sources: []string{"a.go", "b.go"},
 		SourceName: func(in worker.Input) string { return in.Name },
 		Passed:     func(*judge.Suite) {}, Warn: func(message string) { warnings.WriteString(message) },
 	}
@@ -79,8 +80,26 @@ func TestWhichSuitesBecomeSerial(t *testing.T) {
 		respond        func(fakeRun)
 		shares, serial bool
 	}{
-		"nothing outside":          {func(fakeRun) {}, false, false},
-		"a port of its own":        {func(r fakeRun) { r.BindsPort = true }, true, false},
+		"nothing outside": {func(fakeRun) {}, false, false},
+		"a fixed port": {func(r fakeRun) {
+			r.BindsPort = true
+			if r.together && !r.PrivateNetwork {
+				r.fail("TestOther")
+			}
+		}, false, false},
+		"a fixed port and a server": {func(r fakeRun) { r.BindsPort, r.DialsOut = true, true }, true, false},
+		"a failure in a private network": {func(r fakeRun) {
+			r.BindsPort = true
+			if r.PrivateNetwork {
+				r.fail("TestOther")
+			}
+		}, true, false},
+		"another path in a private network": {func(r fakeRun) {
+			r.BindsPort = true
+			if r.PrivateNetwork {
+				r.Recorded.Coverage[1] = weave.Reached
+			}
+		}, true, false},
 		"a run that is unseen":     {func(r fakeRun) { r.Unobserved = true }, true, false},
 		"a file for each worker":   {func(r fakeRun) { r.Written = []string{fmt.Sprint("/out", r.worker)} }, true, false},
 		"a file that cannot exist": {func(r fakeRun) { r.Written = []string{"/no/such/file"} }, true, false},

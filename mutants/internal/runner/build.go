@@ -83,7 +83,7 @@ func inBodyOrImports(f *load.File, e mutant.Edit) bool {
 func (s *session) prepare(ctx context.Context, req Request) (*worker.Build, worker.Test, error) {
 	test := worker.Test{
 		Suite: req.Suite, Run: req.Run, Skip: req.Skip, FailFast: req.FailFast, Verbose: req.Verbose,
-		Log: req.Log, Watch: req.Watch,
+		Log: req.Log, Watch: req.Watch, PrivateNetwork: req.PrivateNetwork,
 	}
 	// source is the plain source, with the mutant if there is one.
 	source := s.plain
@@ -103,6 +103,7 @@ func (s *session) prepare(ctx context.Context, req Request) (*worker.Build, work
 		build = s.WovenBuild
 		test.Settings = req.Mode.Settings()
 		if req.Mutant != nil {
+			req.Budget.Reports = req.TestLimit != nil
 			test.Settings = s.Woven.Switch(req.Mutant.Index, req.Budget)
 		}
 		// The woven source has to be on disk only for tests that may build it.

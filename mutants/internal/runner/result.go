@@ -14,6 +14,8 @@ type Result struct {
 	*worker.Result
 	// Recorded is what a woven build recorded.
 	Recorded weave.Events
+	// Crowded is set if there were more runs than processors at some time during the run.
+	Crowded bool
 }
 
 // Cost estimates how long the run would take on an idle machine.

@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/redhanded-go/redhanded/mutants/internal/admit"
 	"github.com/redhanded-go/redhanded/mutants/internal/weave"
 	"github.com/redhanded-go/redhanded/mutants/internal/worker"
 )
@@ -26,6 +27,13 @@ type Request struct {
 	Budget weave.Budget
 	Mode   weave.Mode
 	Limits worker.Limits
+	// TestLimit, if it is not nil, returns how long a woven run with a mutant may go
+	// on while the given tests are running and no test starts or ends.
+	TestLimit func(running []int) time.Duration
+	// Expected is what the run is likely to use. It is zero if that is unknown.
+	Expected Usage
+	// PrivateNetwork gives the run a network of its own.
+	PrivateNetwork bool
 	// Exclusive makes the run wait until no other is running, and keeps others
 	// from starting. Serial does the same, and also runs the reset command first.
 	Exclusive, Serial bool
@@ -82,6 +90,8 @@ func (r *Runner) Each(ctx context.Context, n int, do func(ctx context.Context, r
 type session struct {
 	*Runner
 	worker *worker.Worker
+	// gate is nil unless there may be more runs than processors.
+	gate *admit.Gate
 	// release gives up the exclusive lock, if the session holds it in either way.
 	release func()
 	// mutant is the mutant that was built last, and build is its build.
@@ -91,7 +101,14 @@ type session struct {
 
 func (s *session) run(ctx context.Context, req Request) (*Result, error) {
 	// Build before taking the lock, so that a build delays no exclusive run.
+	pass, err := s.admit(ctx)
+	if err != nil {
+		return nil, err
+	}
 	build, test, err := s.prepare(ctx, req)
+	if pass != nil {
+		pass.Leave()
+	}
 	if err != nil || req.Spec == (Spec{}) {
 		return nil, err
 	}
@@ -105,7 +122,25 @@ func (s *session) run(ctx context.Context, req Request) (*Result, error) {
 			return nil, err
 		}
 	}
+	return s.start(ctx, req, build, test)
+}
+
+// start makes a run whose build is ready, and follows it until it ends.
+func (s *session) start(ctx context.Context, req Request, build *worker.Build, test worker.Test) (*Result, error) {
+	pass, err := s.admit(ctx)
+	if err != nil {
+		return nil, err
+	}
+	ctx, end := context.WithCancelCause(ctx)
+	defer end(nil)
 	result := &Result{Recorded: weave.Events{Endless: -1}}
+	if pass != nil {
+		go s.followShare(ctx, pass, req.Expected)
+		defer func() { result.Crowded = pass.Leave() }()
+	}
+	if req.TestLimit != nil {
+		go s.endIfStalled(ctx, req, end)
+	}
 	if req.Command != nil {
 		result.Result, err = s.worker.Run(ctx, build, *req.Command, req.Limits)
 	} else {

@@ -44,6 +44,10 @@ type Overlay map[string]string
 // Copy writes the snapshot's files into dir.
 func (s *Snapshot) Copy(dir string) (*Copy, error) { return s.copy(dir, newWatcher()) }
 
+// UnwatchedCopy is like [Snapshot.Copy], but each Reset examines all files. A user may
+// have only a few watchers of files, and tests and editors need some of them.
+func (s *Snapshot) UnwatchedCopy(dir string) (*Copy, error) { return s.copy(dir, noWatcher{}) }
+
 func (s *Snapshot) copy(dir string, watch watcher) (*Copy, error) {
 	c := &Copy{Dir: dir, snapshot: s, watch: watch, saved: map[string]entry{}, absent: map[string]bool{}}
 	c.partial = s.store != nil && !s.outerNeeded

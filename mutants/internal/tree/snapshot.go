@@ -90,6 +90,18 @@ func (s *Snapshot) Changed(name string, info fs.FileInfo) bool {
 }
 
 // matches reports whether a file has the size and the modification time of e.
+// Size estimates the disk space that one more copy takes, in bytes.
+func (s *Snapshot) Size() (size int64) {
+	const block = 4 << 10
+	for _, e := range s.entries {
+		size += block
+		if !e.shared {
+			size += e.size
+		}
+	}
+	return size
+}
+
 func (e entry) matches(info fs.FileInfo) bool {
 	return info.Size() == e.size && info.ModTime().Equal(e.modified)
 }

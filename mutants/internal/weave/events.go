@@ -43,9 +43,20 @@ type Events struct {
 	Coverage Coverage
 	// Setup is the coverage of the code that ran outside any test, such as init.
 	Setup Coverage
-	// Tests has an entry for each test of the suite. It is nil if the run was not
-	// traced, or if the suite's tests could not be marked.
+	// Tests has an entry for each test of the suite. It is nil if the suite's tests
+	// could not be marked, or if the run had a mutant and no [Budget.Reports]. Only a
+	// traced run has fingerprints and coverage.
 	Tests []TestTrace
+}
+
+// Running returns the tests that have started and have not ended.
+func (e Events) Running() (tests []int) {
+	for test, trace := range e.Tests {
+		if trace.Start > 0 && trace.End == 0 {
+			tests = append(tests, test)
+		}
+	}
+	return tests
 }
 
 // A TestTrace is what one top-level test did in a traced run.

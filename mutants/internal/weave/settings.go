@@ -24,7 +24,7 @@ type Settings []byte
 type Mode int
 
 const (
-	// Count records how many steps the run takes.
+	// Count records how many steps the run takes, and how long each test takes.
 	Count Mode = iota
 	// Trace also records which mutants each test reaches.
 	Trace
@@ -51,6 +51,8 @@ type Budget struct {
 	// LateCPU applies to all other runs, which may be finite and only slow, as when a
 	// mutant drops a cache. For either, zero means the same as CPU.
 	EarlyCPU, LateCPU time.Duration
+	// Reports makes the run record when each test starts and ends.
+	Reports bool
 }
 
 const stepFactor = 3
@@ -62,7 +64,11 @@ func (w *Woven) Switch(mutant int, b Budget) Settings {
 	if slices.ContainsFunc(variants, (*variant).inLoopHeader) {
 		late = b.CPU
 	}
-	s := fmt.Appendf(nil, "%d %d %d %d %d %d ", rt.Switching,
+	mode := rt.Switching
+	if b.Reports {
+		mode = rt.Reporting
+	}
+	s := fmt.Appendf(nil, "%d %d %d %d %d %d ", mode,
 		early.Microseconds(), b.CPU.Microseconds(), late.Microseconds(), b.Elapsed.Microseconds(), len(variants))
 	for _, v := range variants {
 		s = fmt.Appendf(s, "%d %d ", v.point.index, v.number)

@@ -27,6 +27,8 @@ type Accesses struct {
 	Spawned bool
 	// BindsPort is set if the run bound a socket to a fixed port or abstract name.
 	BindsPort bool
+	// DialsOut is set if the run may have connected or sent to a socket that is not its own.
+	DialsOut bool
 	// Unobserved is set if the run may have done more than the other fields
 	// show. The binary has C code, or it could not be made to log.
 	Unobserved bool
@@ -109,7 +111,12 @@ func isKernelPath(path string) bool {
 
 // accesses sorts events into the fields of Accesses. It omits the paths that belong to this run alone.
 func (w *Worker) accesses(events []observe.Event) (a Accesses) {
-	truncated := map[string]bool{}
+	truncated, listens := map[string]bool{}, map[string]bool{}
+	for _, e := range events { // A client may try to connect before its server listens.
+		if e.Op == observe.Listen && e.Name != "" {
+			listens[e.Name] = true
+		}
+	}
 	for _, e := range events {
 		inCopy := tree.Within(w.copy.Dir, e.Name)
 		a.Spawned = a.Spawned || e.Op == observe.Exec
@@ -120,6 +127,9 @@ func (w *Worker) accesses(events []observe.Event) (a Accesses) {
 			a.Inputs = append(a.Inputs, Input{Env: true, Any: true})
 		case e.Op == observe.Bind:
 			a.BindsPort = true
+		case e.Op == observe.Listen:
+		case e.Op == observe.Dial:
+			a.DialsOut = a.DialsOut || !listens[e.Name] && !inCopy && !w.isTemporary(e.Name)
 		case e.Name == "" || !inCopy && w.isTemporary(e.Name) || perProcessPath.MatchString(e.Name):
 		case e.Op == observe.Write || e.Op == observe.Truncate:
 			truncated[e.Name] = truncated[e.Name] || e.Op == observe.Truncate

@@ -45,8 +45,12 @@ func TestInputsAreWhatAnotherRunCouldFindChanged(t *testing.T) {
 		"truncate /out, write /out, open /out":    {Written: []string{"/out"}},
 		"open /out, truncate /out":                {Written: []string{"/out"}, Inputs: []Input{{Name: "/out", Opened: true}}},
 		"bind":                                    {BindsPort: true},
-		"exec /tmp/run/0/built":                   {Spawned: true, Inputs: anything},
-		"unknown":                                 {Unobserved: true, Inputs: anything},
+		"dial :00080, listen :00080, dial /tmp/run/0/socket": {},
+		"listen :00080, dial :05432":                         {DialsOut: true},
+		"listen, dial":                                       {DialsOut: true},
+		"dial /run/database":                                 {DialsOut: true},
+		"exec /tmp/run/0/built":                              {Spawned: true, Inputs: anything},
+		"unknown":                                            {Unobserved: true, Inputs: anything},
 	} {
 		assert.Equal(t, want, readLines(t, "# observed, "+log, time.Now()), log)
 	}

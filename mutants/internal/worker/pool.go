@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -30,6 +31,8 @@ type Config struct {
 	Project *gotool.Project
 	Flags   gotool.Flags
 	Workers int
+	// AllowSpares permits more workers than that while tests wait. See [Pool.Spares].
+	AllowSpares bool
 	// Isolate asks for PID namespaces, and Require refuses to run without them.
 	Isolate, Require bool
 	Warn             func(string)
@@ -39,6 +42,7 @@ type Config struct {
 type Pool struct {
 	Config
 	Workers  []*Worker
+	spares   []*Worker
 	scratch  *tree.Scratch
 	snapshot *tree.Snapshot
 	builds   atomic.Int64
@@ -56,8 +60,7 @@ func NewPool(c Config) (*Pool, error) {
 	}
 	p := &Pool{Config: c, scratch: scratch}
 	for i := range c.Workers {
-		dir := filepath.Join(scratch.Dir, fmt.Sprintf("w%03d", i))
-		p.Workers = append(p.Workers, &Worker{pool: p, index: i, dir: dir})
+		p.Workers = append(p.Workers, p.newWorker(i))
 	}
 	p.snapshot, err = c.Project.Scan()
 	if err == nil {
@@ -84,7 +87,7 @@ func (p *Pool) Snapshot() *tree.Snapshot { return p.snapshot }
 // Close ends the workers' processes and removes their files.
 func (p *Pool) Close() error {
 	var group errgroup.Group
-	for _, w := range p.Workers {
+	for _, w := range slices.Concat(p.Workers, p.spares) {
 		group.Go(w.close)
 	}
 	if p.snapshot != nil {
@@ -135,4 +138,13 @@ func (p *Pool) supervise() (*drain.Supervisor, error) {
 		return nil, nil
 	}
 	return s, err
+}
+
+// HasPrivateNetworks reports whether a [Test] can ask for a network of its own.
+func (p *Pool) HasPrivateNetworks() bool {
+	if !p.Isolate {
+		return false
+	}
+	s, err := drain.NewOfflineSupervisor()
+	return err == nil && s.Close() == nil
 }

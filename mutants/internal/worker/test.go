@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/redhanded-go/redhanded/drain"
 	"github.com/redhanded-go/redhanded/mutants/internal/effects"
 	"github.com/redhanded-go/redhanded/mutants/internal/weave"
 )
@@ -29,6 +30,9 @@ type Test struct {
 	Log bool
 	// Watch asks for the result's Read.
 	Watch Watch
+	// PrivateNetwork gives the run a loopback interface that no other worker has, and
+	// no other network. See [Pool.HasPrivateNetworks].
+	PrivateNetwork bool
 	// OnDisk is the build whose source the tests find on disk. If it is nil, they
 	// find the source of the build that runs.
 	OnDisk *Build
@@ -43,7 +47,13 @@ func (w *Worker) Test(ctx context.Context, b *Build, t Test, limits Limits) (*Re
 	if err = cmp.Or(err, w.reset(cmp.Or(t.OnDisk, b))); err != nil {
 		return nil, err
 	}
-	events := filepath.Join(w.control(), weave.EventsFile)
+	limits.offline = t.PrivateNetwork
+	if limits.offline && w.offline == nil {
+		if w.offline, err = drain.NewOfflineSupervisor(); err != nil {
+			return nil, err
+		}
+	}
+	events := w.eventsFile()
 	if t.Settings != nil {
 		// Some file systems flush a file that is truncated and written again.
 		settings := filepath.Join(w.control(), weave.SettingsFile)
@@ -113,4 +123,16 @@ func (w *Worker) Test(ctx context.Context, b *Build, t Test, limits Limits) (*Re
 		r.Events, err = os.ReadFile(events)
 	}
 	return r, err
+}
+
+func (w *Worker) eventsFile() string { return filepath.Join(w.control(), weave.EventsFile) }
+
+// EventsAfter returns all that the running test binary has recorded so far. It returns
+// nil if that still has the given size. It may be called while [Worker.Test] runs.
+func (w *Worker) EventsAfter(size int64) []byte {
+	if info, err := os.Stat(w.eventsFile()); err != nil || info.Size() == size {
+		return nil
+	}
+	events, _ := os.ReadFile(w.eventsFile()) // Test reports a lasting error.
+	return events
 }

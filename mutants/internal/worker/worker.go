@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -20,6 +21,9 @@ import (
 	"github.com/redhanded-go/redhanded/mutants/internal/gocache"
 	"github.com/redhanded-go/redhanded/mutants/internal/tree"
 )
+
+// IndexVar is the environment variable that holds the number of a test's worker.
+const IndexVar = "MUTATE_WORKER"
 
 // A Worker runs one process at a time, in its own copy of the project.
 type Worker struct {
@@ -34,6 +38,10 @@ type Worker struct {
 	privateCache string
 	supervisor   *drain.Supervisor
 	supervised   bool
+	// offline is the supervisor for runs with a network of their own, or nil.
+	offline *drain.Supervisor
+	// running is the supervisor of the process that is running, or nil.
+	running atomic.Pointer[drain.Supervisor]
 	// binaries has the worker's test binaries by path, as they were when written.
 	binaries map[string]os.FileInfo
 	// overlays has the worker's overlay for each shared build.
@@ -85,7 +93,11 @@ func (w *Worker) makeCopy() (err error) {
 		err = os.MkdirAll(w.control(), 0o700)
 	}
 	if err == nil {
-		w.copy, err = w.pool.snapshot.Copy(w.Path(w.pool.snapshot.Base))
+		newCopy := w.pool.snapshot.Copy
+		if w.isSpare() {
+			newCopy = w.pool.snapshot.UnwatchedCopy
+		}
+		w.copy, err = newCopy(w.Path(w.pool.snapshot.Base))
 	}
 	return w.copyError(err)
 }
@@ -99,7 +111,7 @@ func (w *Worker) copyError(err error) error {
 
 func (w *Worker) environment() []string {
 	env := slices.Concat(tree.Environ(), w.pool.Flags.Env)
-	env = append(env, "TMPDIR="+w.temp, "MUTATE_WORKER="+strconv.Itoa(w.index))
+	env = append(env, "TMPDIR="+w.temp, IndexVar+"="+strconv.Itoa(w.index))
 	if runtime.GOOS == "windows" {
 		env = append(env, "TMP="+w.temp, "TEMP="+w.temp)
 	}
@@ -119,7 +131,7 @@ func (w *Worker) close() error {
 	if w.copy != nil {
 		w.copy.Close()
 	}
-	return errors.Join(w.supervisor.Close(), tree.Remove(w.dir))
+	return errors.Join(w.supervisor.Close(), w.offline.Close(), tree.Remove(w.dir))
 }
 
 // Prepare gives the worker its supervisor and a complete copy, unless it has them.
@@ -152,7 +164,12 @@ func (w *Worker) reset(b *Build) error {
 type Limits struct {
 	Time   time.Duration
 	Memory int64
+	// offline keeps the process in the worker's own network.
+	offline bool
 }
+
+// ErrOverTime, as the cause of a canceled context, ends a process as its time limit would.
+var ErrOverTime = errors.New("the process has used up its time")
 
 // A Result says how a process ended.
 type Result struct {
@@ -181,11 +198,19 @@ func (w *Worker) run(ctx context.Context, cmd *exec.Cmd, limits Limits) (*Result
 		limited, cancel = context.WithTimeout(ctx, limits.Time)
 		defer cancel()
 	}
+	supervisor := w.supervisor
+	if limits.offline {
+		supervisor = w.offline
+	}
 	cmd.Env = append(cmd.Env, "PWD="+cmd.Dir)
 	start := time.Now()
-	ended, err := drain.Run(limited, cmd, drain.Under(w.supervisor), drain.Grace(0), drain.MaxMemory(limits.Memory))
+	w.running.Store(supervisor)
+	ended, err := drain.Run(limited, cmd, drain.Under(supervisor), drain.Grace(0), drain.MaxMemory(limits.Memory))
+	w.running.Store(nil)
 	r := &Result{Result: ended, Wall: time.Since(start), OverTime: errors.Is(err, context.DeadlineExceeded)}
-	if ctx.Err() != nil {
+	if errors.Is(context.Cause(ctx), ErrOverTime) {
+		r.OverTime = r.OverTime || errors.Is(err, context.Canceled)
+	} else if ctx.Err() != nil {
 		return nil, ctx.Err()
 	}
 	if _, exited := errors.AsType[*drain.ExitError](err); err != nil && !exited && !r.OverTime {

@@ -30,7 +30,7 @@ type Options struct {
 	Packages, Tests []string
 	// GoFlags are flags as on the command line of go test.
 	GoFlags []string
-	// Jobs is the number of workers. The default is one for each CPU.
+	// Jobs is the number of workers. The default is one for each CPU, and more while tests wait.
 	Jobs int
 	// Isolate asks for PID namespaces. RequireIsolation refuses to run without them.
 	Isolate, RequireIsolation bool
@@ -104,12 +104,13 @@ func (w *Workspace) Use(ctx context.Context, use func() error) (err error) {
 // as an earlier commit of this one. The caller must close the pool.
 func (w *Workspace) NewPool(project *gotool.Project, flags gotool.Flags) (*worker.Pool, error) {
 	return worker.NewPool(worker.Config{
-		Project: project,
-		Flags:   flags,
-		Workers: min(cmp.Or(max(w.opts.Jobs, 0), runtime.GOMAXPROCS(0)), worker.MaxWorkers),
-		Isolate: w.opts.Isolate,
-		Require: w.opts.RequireIsolation,
-		Warn:    w.opts.Warn,
+		Project:     project,
+		Flags:       flags,
+		Workers:     min(cmp.Or(max(w.opts.Jobs, 0), runtime.GOMAXPROCS(0)), worker.MaxWorkers),
+		AllowSpares: w.opts.Jobs <= 0,
+		Isolate:     w.opts.Isolate,
+		Require:     w.opts.RequireIsolation,
+		Warn:        w.opts.Warn,
 	})
 }
 

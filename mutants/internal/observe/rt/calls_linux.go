@@ -72,8 +72,15 @@ func ObserveSyscall(trap, a1, a2, a3, a4, result uintptr, errno syscall.Errno) {
 	if logState == off || errno == syscall.EFAULT || errno == syscall.EBADF {
 		return
 	}
-	if trap == syscall.SYS_BIND {
-		observeBind(unsafe.Add(nil, a2), int(a3))
+	switch trap {
+	case syscall.SYS_BIND:
+		observeBind(a1, unsafe.Add(nil, a2), int(a3), errno)
+		return
+	case syscall.SYS_CONNECT:
+		observeConnect(unsafe.Add(nil, a2), int(a3))
+		return
+	case syscall.SYS_SENDTO, syscall.SYS_SENDMSG:
+		observeSend()
 		return
 	}
 	var call pathCall
@@ -161,26 +168,5 @@ func (p pathArg) logOpen(flags, fd int, errno syscall.Errno) {
 	}
 	if mode != syscall.O_WRONLY {
 		log("open")
-	}
-}
-
-// observeBind logs the address of a socket, unless the kernel chooses it.
-//
-//go:noinline
-func observeBind(address unsafe.Pointer, size int) {
-	if address == nil || size < 4 || size > syscall.SizeofSockaddrAny || !logging() {
-		return
-	}
-	data := unsafe.String((*byte)(address), size)
-	switch family := *(*uint16)(address); {
-	case family == syscall.AF_UNIX && data[2] != 0:
-		path := data[2:]
-		if path[len(path)-1] == 0 {
-			path = path[:len(path)-1]
-		}
-		logPathAt("write", atCwd, path)
-	case family == syscall.AF_UNIX,
-		(family == syscall.AF_INET || family == syscall.AF_INET6) && data[2:4] != "\x00\x00":
-		logLine("bind", nil)
 	}
 }

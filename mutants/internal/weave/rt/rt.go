@@ -21,7 +21,8 @@ import "syscall"
 // counter and its limit.
 const (
 	Switching          = iota // run a mutant
-	Counting                  // run the original, and record its steps
+	Reporting                 // also record when each test starts and ends
+	Counting                  // run the original, and also record its steps
 	Tracing                   // also record what each test reaches
 	SkippingAssertions        // trace, and skip the assertions of tests that count allocations
 )
@@ -111,7 +112,8 @@ func appendRecord(buf []byte, kind, a, b, c int) []byte {
 }
 
 // write adds records to the events file. It ends the process if that fails,
-// because a lost record would look like code that no test reaches.
+// because a lost record would look like code that no test reaches. A run with a
+// mutant goes on, or else the mutant would seem to be killed.
 //
 //go:norace
 func write(records []byte) {
@@ -120,7 +122,7 @@ func write(records []byte) {
 		_, err = syscall.Write(fd, records)
 		_ = syscall.Close(fd)
 	}
-	if err != nil {
+	if err != nil && Mode >= Counting {
 		println("mutate: cannot record the trace:", err.Error())
 		syscall.Exit(2)
 	}

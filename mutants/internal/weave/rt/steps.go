@@ -76,7 +76,7 @@ func checkSteps(counter int, openEnded bool) {
 	}
 	steps.left[counter] = steps.granted[counter]/8 + StepUnit
 	steps.granted[counter] += steps.left[counter]
-	if Mode != Switching {
+	if Mode >= Counting {
 		record(Stepped, counter, int(steps.granted[counter]/StepUnit+1), 0)
 		return
 	}

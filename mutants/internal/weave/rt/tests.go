@@ -81,12 +81,14 @@ func Enter(index int) (leave func()) {
 	*t = test{number: index + 1, running: true}
 	suite.latest = t.number
 	setLabels(unsafe.Pointer(t))
-	if Mode < Tracing {
+	if Mode == Switching {
 		return t.stop
 	}
 	atomic.AddInt32(&suite.running, 1)
-	t.coverage = new(coverage)
-	traceEverything()
+	if Mode >= Tracing {
+		t.coverage = new(coverage)
+		traceEverything()
+	}
 	record(Entered, index, syscall.Getpid(), 0)
 	Resume()
 	return t.leave
@@ -97,7 +99,7 @@ func Enter(index int) (leave func()) {
 //
 //go:norace
 func Resume() {
-	if Mode >= Tracing {
+	if Mode != Switching {
 		t := currentTest()
 		t.start, t.cpuStart = microseconds(), cpuMicroseconds()
 	}
@@ -119,8 +121,8 @@ func (t *test) leave() {
 	}
 	records := appendRecord(nil, Left, t.number-1, syscall.Getpid(), fingerprint)
 	records = appendRecord(records, Took, int(elapsed), int(cpu), 0)
-	for point, seen := range t.coverage {
-		if seen != 0 {
+	for point := 0; t.coverage != nil && point < len(t.coverage); point++ {
+		if seen := t.coverage[point]; seen != 0 {
 			records = appendRecord(records, Covered, point, int(uint32(seen)), int(seen>>32))
 		}
 	}

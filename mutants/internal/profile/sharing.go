@@ -1,0 +1,114 @@
+package profile
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/redhanded-go/redhanded/mutants/internal/judge"
+	"github.com/redhanded-go/redhanded/mutants/internal/runner"
+	"github.com/redhanded-go/redhanded/mutants/internal/weave"
+	"github.com/redhanded-go/redhanded/mutants/internal/worker"
+)
+
+// usesOutside reports whether a run may have used something, other than a fixed port,
+// that other runs use too.
+func usesOutside(seen worker.Accesses) bool {
+	return seen.Unobserved || seen.Spawned || seen.DialsOut || len(seen.Written) > 0
+}
+
+// tryPrivateNetwork gives each run of a suite its own network if fixed ports are all that
+// its runs share. The tests must pass there, and reach the same mutants.
+func (p *Profiler) tryPrivateNetwork(ctx context.Context, run runner.Func, s *judge.Suite) error {
+	seen := s.Baseline.Accesses
+	if !seen.BindsPort || usesOutside(seen) || !p.Concurrent || s.Serial || !s.PassesWoven ||
+		len(s.FailsWoven) > 0 || len(p.Sources) == 0 || !p.HasPrivateNetworks() {
+		return nil
+	}
+	req := p.trace(s, s.Enabled)
+	req.PrivateNetwork = true
+	req.Limits.Time = 2*time.Second + 3*s.Baseline.Wall
+	private, err := run(ctx, req)
+	if err != nil {
+		return err
+	}
+	// Whether a value differs may depend on a port that the kernel chose.
+	anyReach := func(_, _ weave.Reach) bool { return true }
+	if !private.Failed() && !usesOutside(private.Accesses) &&
+		maps.EqualFunc(private.Recorded.Coverage, s.Trace.Coverage, anyReach) {
+		s.PrivateNetwork, s.SharesOutside = true, false
+	}
+	return nil
+}
+
+// checkConcurrent runs a suite beside itself, as it will run with mutants. The suite
+// becomes serial if that fails, or if both runs write the same file. Two unmutated
+// runs write the same content, so a failure is not the only sign of interference.
+func (p *Profiler) checkConcurrent(ctx context.Context, s *judge.Suite) error {
+	reached := false
+	for index := range s.Trace.Coverage {
+		reached = reached || p.Generated(index)
+	}
+	quick := s.Baseline.Wall < 50*time.Millisecond
+	worthwhile := reached && (s.SharesOutside || quick)
+	if !p.Concurrent || s.Serial || !worthwhile {
+		return nil
+	}
+	req := p.request(s, s.Switchable(s.Enabled))
+	req.Woven = s.PassesWoven
+	// Short runs can miss each other, so they get several tries.
+	tries := 1
+	if s.SharesOutside && quick {
+		tries = 5
+	}
+	for range tries {
+		var results [2]*runner.Result
+		err := p.Each(ctx, len(results), func(ctx context.Context, run runner.Func, i int) (err error) {
+			results[i], err = run(ctx, req)
+			return err
+		})
+		if err != nil {
+			return err
+		}
+		if i := slices.IndexFunc(results[:], func(r *runner.Result) bool { return r.Failed() }); i >= 0 {
+			return p.checkAlone(ctx, s, req, results[i])
+		}
+		for _, path := range results[0].Written {
+			if slices.Contains(results[1].Written, path) && canExist(path) {
+				s.Serial = true
+				p.Warn(fmt.Sprintf("%s: each run of the tests writes %s, so its mutants run one at a time; "+
+					"t.TempDir gives a test a directory of its own", s.Package, path))
+				return nil
+			}
+		}
+	}
+	return nil
+}
+
+// canExist reports whether the directory of a path exists. Tests often try to write
+// to a path that cannot exist, in order to get an error.
+func canExist(path string) bool {
+	info, err := os.Stat(filepath.Dir(path))
+	return err == nil && info.IsDir()
+}
+
+// checkAlone makes a suite serial if a run that has failed beside another passes alone.
+func (p *Profiler) checkAlone(ctx context.Context, s *judge.Suite, req runner.Request, failed *runner.Result) error {
+	return p.Each(ctx, 1, func(ctx context.Context, run runner.Func, _ int) error {
+		alone, err := run(ctx, req)
+		if err != nil {
+			return err
+		}
+		if alone.Failed() {
+			return fmt.Errorf("the tests of %s are flaky: they passed, and then failed without a mutant%s",
+				s.Package, alone.Describe())
+		}
+		s.Serial = true
+		p.Warn(judge.SerialWarning(s, failed))
+		return nil
+	})
+}

@@ -1,0 +1,106 @@
+package runner
+
+import (
+	"cmp"
+	"context"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/redhanded-go/redhanded/mutants/internal/admit"
+	"github.com/redhanded-go/redhanded/mutants/internal/worker"
+)
+
+// roomPoll is the time between two looks for a free processor.
+const roomPoll = 5 * time.Millisecond
+
+// Overlap returns an [EachFunc] for runs that cannot affect each other. While runs
+// wait, it gives the free processors to spare workers, and takes those in order.
+func (r *Runner) Overlap(spares []*worker.Worker) EachFunc {
+	if len(spares) == 0 {
+		return r.Each
+	}
+	return func(ctx context.Context, n int, do func(ctx context.Context, run Func, i int) error) error {
+		group, ctx := errgroup.WithContext(ctx)
+		gate := admit.New(len(r.pool.Workers))
+		var next atomic.Int64
+		// work takes numbers until none is left, or until goOn returns false.
+		work := func(w *worker.Worker, goOn func() bool) error {
+			for i := int(next.Add(1) - 1); i < n; i = int(next.Add(1) - 1) {
+				s := &session{Runner: r, worker: w, gate: gate}
+				err := do(ctx, s.run, i)
+				s.unlock()
+				if err != nil || ctx.Err() != nil || !goOn() {
+					return cmp.Or(err, ctx.Err())
+				}
+			}
+			return nil
+		}
+		for _, w := range r.pool.Workers {
+			group.Go(func() error { return work(w, func() bool { return true }) })
+		}
+		busy := make([]atomic.Bool, len(spares))
+		for ctx.Err() == nil && int(next.Load()) < n {
+			time.Sleep(roomPoll)
+			for i := 0; i < len(spares) && gate.HasRoom(); i++ {
+				if !busy[i].Swap(true) {
+					group.Go(func() error {
+						defer busy[i].Store(false)
+						return work(spares[i], gate.HasRoom)
+					})
+					break
+				}
+			}
+		}
+		return group.Wait()
+	}
+}
+
+// admit waits until a processor is free. It returns nil if runs do not overlap.
+func (s *session) admit(ctx context.Context) (*admit.Pass, error) {
+	if s.gate == nil {
+		return nil, nil
+	}
+	return s.gate.Enter(ctx)
+}
+
+// followShare tells the gate how much of a processor a run uses, until ctx is done.
+// A test may sleep first and compute later. So for as long as the run is expected to
+// last, it keeps at least the share that it is expected to use.
+func (s *session) followShare(ctx context.Context, pass *admit.Pass, expected Usage) {
+	const minPause, maxPause = 15 * time.Millisecond, 500 * time.Millisecond
+	start := time.Now()
+	var last Usage
+	for pause := minPause; sleep(ctx, pause); {
+		cpu, waits := s.worker.Activity()
+		now := Usage{CPU: cpu, Wall: time.Since(start)}
+		share := 1.0
+		pause = min(2*pause, maxPause)
+		if waits {
+			share = Usage{now.CPU - last.CPU, now.Wall - last.Wall}.share()
+		} else {
+			pause = minPause
+		}
+		if now.Wall < 2*expected.Wall {
+			share = max(share, expected.share())
+		}
+		pass.SetShare(share)
+		last = now
+	}
+}
+
+// A Usage is the CPU time and the elapsed time of a run.
+type Usage struct{ CPU, Wall time.Duration }
+
+func (u Usage) share() float64 { return float64(max(u.CPU, 0)) / float64(u.Wall) }
+
+// sleep reports whether d has passed before ctx was done.
+func sleep(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(d):
+		return true
+	}
+}

@@ -1,0 +1,69 @@
+package runner
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"sync"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/redhanded-go/redhanded/mutants/internal/gotool"
+	"github.com/redhanded-go/redhanded/mutants/internal/modtest"
+	"github.com/redhanded-go/redhanded/mutants/internal/worker"
+)
+
+// shells runs a script n times on a pool of one worker and its spares.
+func shells(t *testing.T, n int, script string, starts func()) []*Result {
+	project, err := gotool.Locate(t.Context(), modtest.New(t, "-- a.go --\npackage a\n"))
+	require.NoError(t, err)
+	pool, err := worker.NewPool(worker.Config{Project: project, Workers: 1, AllowSpares: true})
+	require.NoError(t, err)
+	defer pool.Close()
+	req := Request{Limits: worker.Limits{Time: time.Minute}}
+	req.Command = &worker.Command{Args: []string{"bash", "-c", script}, Dir: project.Root}
+	results := make([]*Result, n)
+	each := New(pool, pool.Shared(nil), nil).Overlap(pool.Spares(1, 0))
+	require.NoError(t, each(t.Context(), n, func(ctx context.Context, run Func, i int) (err error) {
+		starts()
+		results[i], err = run(ctx, req)
+		return err
+	}))
+	return results
+}
+
+func TestRunsThatWaitGetSpareWorkers(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "fifo")
+	require.NoError(t, syscall.Mkfifo(path, 0o600))
+	fifo, err := os.OpenFile(path, os.O_RDWR, 0)
+	require.NoError(t, err)
+	defer fifo.Close()
+	// No run can end before all of them have been given a worker.
+	const n = 5
+	var started sync.WaitGroup
+	started.Add(n)
+	go func() {
+		started.Wait()
+		fmt.Fprint(fifo, "12345")
+	}()
+	workers := map[string]bool{}
+	results := shells(t, n, fmt.Sprintf("read -n 1 <%q; echo $MUTATE_WORKER", path), started.Done)
+	for _, r := range results {
+		require.False(t, r.Failed())
+		workers[r.Text] = true
+	}
+	assert.Len(t, workers, n)
+	assert.True(t, results[0].Crowded)
+}
+
+func TestRunsThatComputeGetNoSpareWorker(t *testing.T) {
+	for _, r := range shells(t, 3, "for ((i = 0; i < 30000; i++)); do :; done; echo $MUTATE_WORKER", func() {}) {
+		assert.Equal(t, "0\n", r.Text)
+		assert.False(t, r.Crowded)
+	}
+}

@@ -1,0 +1,33 @@
+package runner
+
+import (
+	"context"
+	"time"
+
+	"github.com/redhanded-go/redhanded/mutants/internal/worker"
+)
+
+// stallPoll is the time between two looks at the progress of a run.
+const stallPoll = 250 * time.Millisecond
+
+// endIfStalled calls end once a run has used up [Request.TestLimit]. It returns when
+// it has done so, or when ctx is done.
+func (s *session) endIfStalled(ctx context.Context, req Request, end context.CancelCauseFunc) {
+	var (
+		size  int64
+		since time.Time
+		limit time.Duration
+	)
+	for sleep(ctx, stallPoll) {
+		if events := s.worker.EventsAfter(size); events != nil {
+			size, since, limit = int64(len(events)), time.Now(), 0
+			if running := s.Woven.Read(events, req.Suite.Suite).Running(); len(running) > 0 {
+				limit = req.TestLimit(running)
+			}
+		}
+		if limit > 0 && time.Since(since) > limit {
+			end(worker.ErrOverTime)
+			return
+		}
+	}
+}

@@ -1,0 +1,10 @@
+//go:build !linux
+
+package worker
+
+import "time"
+
+const seesActivity = false
+
+// Activity never reports that the worker's processes wait, since only Linux shows that.
+func (w *Worker) Activity() (cpu time.Duration, waits bool) { return 0, false }

@@ -1,0 +1,41 @@
+package worker
+
+import (
+	"fmt"
+	"path/filepath"
+)
+
+// These bound the spare workers. Each limit is for one processor.
+const (
+	maxSpares   = 64
+	spareMemory = 1 << 30
+	spareDisk   = 1 << 30
+)
+
+// These estimate what a worker needs besides its copy and its test process.
+const (
+	supervisorMemory = 6 << 20
+	binarySize       = 12 << 20
+)
+
+// Spares returns workers that may run tests while those of the pool's workers wait.
+// There are as many as fit if each runs the given number of suites, in processes
+// that need the given memory. A spare worker costs nothing until it is used.
+func (p *Pool) Spares(suites int, memory int64) []*Worker {
+	if !p.AllowSpares || !seesActivity {
+		return nil
+	}
+	disk := p.snapshot.Size() + int64(max(suites, 1))*binarySize
+	each := min(maxSpares, spareMemory/(memory+supervisorMemory), spareDisk/disk)
+	n := min(int(each)*len(p.Workers), MaxWorkers-len(p.Workers))
+	for len(p.spares) < n {
+		p.spares = append(p.spares, p.newWorker(len(p.Workers)+len(p.spares)))
+	}
+	return p.spares[:n]
+}
+
+func (p *Pool) newWorker(index int) *Worker {
+	return &Worker{pool: p, index: index, dir: filepath.Join(p.scratch.Dir, fmt.Sprintf("w%03d", index))}
+}
+
+func (w *Worker) isSpare() bool { return w.index >= len(w.pool.Workers) }
