@@ -5,6 +5,7 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"github.com/redhanded-go/redhanded/mutants/internal/cache"
 	"github.com/redhanded-go/redhanded/mutants/internal/effects"
@@ -50,6 +51,9 @@ func (s *session) judge(ctx context.Context, list []*generate.Mutant, result *mu
 			s.Progress(tried, len(pending))
 		}
 	}
+	if result.Durations == nil {
+		result.Durations = map[mutant.Test]time.Duration{}
+	}
 	notInBaseline := s.notInBaseline(result)
 	job := engine.Job{
 		Workspace: s.Workspace, Mutants: pending, Sources: s.sources,
@@ -60,7 +64,14 @@ func (s *session) judge(ctx context.Context, list []*generate.Mutant, result *mu
 		LastKiller: s.verdicts.LastKiller,
 		FailsGate:  func(m *generate.Mutant) bool { return notInBaseline[m.ID] },
 		Passed:     func(deps engine.Deps) { s.verdicts.StorePass(cache.Deps(deps)) },
-		Tried:      func() { locked(func() { tried++; progress() }) },
+		Measured:   func(test mutant.Test, took time.Duration) { locked(func() { result.Durations[test] = took }) },
+		Tried: func(m *generate.Mutant, took time.Duration) {
+			locked(func() {
+				outcomes[m].Duration = took
+				tried++
+				progress()
+			})
+		},
 		Done: func(m *generate.Mutant, v mutant.Verdict, deps engine.Deps) {
 			s.verdicts.Store(m, v, cache.Deps(deps))
 			locked(func() {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/redhanded-go/redhanded/mutants/internal/cache"
 	"github.com/redhanded-go/redhanded/mutants/internal/effects"
@@ -95,7 +96,7 @@ func (s *session) runMatrix(
 		verdicts[i] = o.Verdict
 	}
 	tried := 0
-	job.Tried = func() {
+	job.Tried = func(*generate.Mutant, time.Duration) {
 		s.calls.Lock()
 		defer s.calls.Unlock()
 		tried++

@@ -166,7 +166,8 @@ func (f *optionFlags) addRun() *optionFlags {
 	f.shellWords("test-flags", "more `FLAGS` for go test, in one argument",
 		func(o *options) *[]string { return &o.TestFlags })
 	jobs := func(name string, zero int, usage string) *int { return flags.IntP(name, "j", zero, usage) }
-	parsed(f, jobs, "jobs", "run `N` tests at once (default: one for each CPU)", func(o *options, n int) error {
+	const jobsUsage = "run `N` tests at once (default: one for each CPU, and more while tests wait)"
+	parsed(f, jobs, "jobs", jobsUsage, func(o *options, n int) error {
 		if n < 1 {
 			return fmt.Errorf("%d is fewer than one", n)
 		}

@@ -16,6 +16,8 @@ type Result struct {
 	Elapsed time.Duration
 	// Tests are the top-level tests of the run, including those that reach no mutant.
 	Tests []Test
+	// Durations holds the time that each test took without a mutant, if it was run.
+	Durations map[Test]time.Duration
 	// Matrix is nil unless the run has a complete kill matrix.
 	Matrix *Matrix
 	// FlakyTests are the tests that failed without a mutant after they had

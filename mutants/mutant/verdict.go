@@ -1,5 +1,7 @@
 package mutant
 
+import "time"
+
 // A Status is the result of testing a mutant. The names are those of the
 // mutation-testing-report format.
 type Status string
@@ -65,6 +67,8 @@ type Outcome struct {
 	Verdict
 	// Accepted reports whether a baseline lists the mutant. [Gate.Accept] sets it.
 	Accepted bool
+	// Duration is the time of the runs with the mutant. It is zero for a cached verdict.
+	Duration time.Duration
 	// Gap is the rank of the mutant's [Gap], from 1. It is 0 unless the mutant
 	// is generated and the tests missed it.
 	Gap int

@@ -1,6 +1,9 @@
 package report
 
-import "time"
+import (
+	"math"
+	"time"
+)
 
 // These types are the mutation-testing-report format. Data for which the format
 // has no field goes under the key "redhanded". The schema allows that key, and
@@ -55,10 +58,20 @@ type jsonRun struct {
 }
 
 type jsonRunTest struct {
-	Package string `json:"package"`
-	Name    string `json:"name"`
-	File    string `json:"file"`
-	Line    int    `json:"line"`
+	Package  string       `json:"package"`
+	Name     string       `json:"name"`
+	File     string       `json:"file"`
+	Line     int          `json:"line"`
+	Duration milliseconds `json:"duration,omitempty"`
+}
+
+// milliseconds is the schema's unit of time.
+type milliseconds float64
+
+func inMilliseconds(d time.Duration) milliseconds { return milliseconds(d.Microseconds()) / 1000 }
+
+func (ms milliseconds) duration() time.Duration {
+	return time.Duration(math.Round(float64(ms)*1000)) * time.Microsecond
 }
 
 // jsonMatrix and jsonRow hold IDs from testFiles.
@@ -89,16 +102,17 @@ type jsonFile struct {
 }
 
 type jsonMutant struct {
-	ID           string     `json:"id"`
-	MutatorName  string     `json:"mutatorName"`
-	Description  string     `json:"description,omitempty"`
-	Location     location   `json:"location"`
-	Replacement  string     `json:"replacement"`
-	Status       string     `json:"status"`
-	StatusReason string     `json:"statusReason,omitempty"`
-	KilledBy     []string   `json:"killedBy,omitempty"`
-	CoveredBy    []string   `json:"coveredBy,omitempty"`
-	Detail       jsonDetail `json:"redhanded,omitzero"`
+	ID           string       `json:"id"`
+	MutatorName  string       `json:"mutatorName"`
+	Description  string       `json:"description,omitempty"`
+	Location     location     `json:"location"`
+	Replacement  string       `json:"replacement"`
+	Status       string       `json:"status"`
+	StatusReason string       `json:"statusReason,omitempty"`
+	KilledBy     []string     `json:"killedBy,omitempty"`
+	CoveredBy    []string     `json:"coveredBy,omitempty"`
+	Duration     milliseconds `json:"duration,omitempty"`
+	Detail       jsonDetail   `json:"redhanded,omitzero"`
 }
 
 type jsonDetail struct {

@@ -17,7 +17,8 @@ import (
 
 // JSON writes r in the mutation-testing-report format, version 2, on one line.
 // The same result always gives the same bytes. [ReadJSON] restores the result,
-// except that each byte of invalid UTF-8 has become U+FFFD.
+// except that each byte of invalid UTF-8 has become U+FFFD, and that the
+// durations of mutants and tests are whole microseconds.
 func JSON(w io.Writer, r *mutant.Result) error {
 	report, err := encode(r)
 	if err != nil {
@@ -46,7 +47,7 @@ func encode(r *mutant.Result) (*jsonReport, error) {
 		run.LeftOut = append(run.LeftOut, jsonLeftOut(left))
 	}
 	for _, t := range r.Tests {
-		run.Tests = append(run.Tests, jsonRunTest(t))
+		run.Tests = append(run.Tests, jsonRunTest{t.Package, t.Name, t.File, t.Line, inMilliseconds(r.Durations[t])})
 	}
 	if r.Matrix != nil {
 		run.Matrix = &jsonMatrix{Excluded: tests.of(r.Matrix.Excluded)}
@@ -84,6 +85,7 @@ func encodeMutant(o mutant.Outcome, all sources, tests testIDs) jsonMutant {
 		StatusReason: o.Reason,
 		KilledBy:     tests.of(o.KilledBy),
 		CoveredBy:    tests.of(o.CoveredBy),
+		Duration:     inMilliseconds(o.Duration),
 		Detail:       jsonDetail{Func: o.Func, Unmet: o.Unmet, Accepted: o.Accepted, Flaky: o.Flaky},
 	}
 	m.Detail.Gap = o.Gap

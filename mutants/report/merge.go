@@ -54,6 +54,9 @@ func Merge(results ...*mutant.Result) (*mutant.Result, error) {
 		whole.Elapsed = max(whole.Elapsed, r.Elapsed)
 		whole.Audited += r.Audited
 		whole.Tests = union(whole.Tests, r.Tests)
+		for test, d := range r.Durations {
+			setDuration(whole, test, d)
+		}
 		whole.FlakyTests = union(whole.FlakyTests, r.FlakyTests)
 		whole.LeftOut = union(whole.LeftOut, r.LeftOut)
 		errs = union(errs, []string{r.Error})

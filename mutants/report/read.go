@@ -9,6 +9,7 @@ import (
 	"io"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/redhanded-go/redhanded/internal/text"
 	"github.com/redhanded-go/redhanded/mutants/mutant"
@@ -89,7 +90,9 @@ func decode(report *jsonReport) (*mutant.Result, error) {
 		}
 	}
 	for _, t := range report.Run.Tests {
-		r.Tests = append(r.Tests, mutant.Test(t))
+		test := mutant.Test{Package: t.Package, Name: t.Name, File: t.File, Line: t.Line}
+		r.Tests = append(r.Tests, test)
+		setDuration(r, test, t.Duration.duration())
 	}
 	if matrix := report.Run.Matrix; matrix != nil {
 		excluded, err := d.lookUp(matrix.Excluded)
@@ -101,6 +104,17 @@ func decode(report *jsonReport) (*mutant.Result, error) {
 	var err error
 	r.FlakyTests, err = d.lookUp(report.Run.FlakyTests)
 	return r, err
+}
+
+// setDuration records the time of a test, unless a longer one is known.
+func setDuration(r *mutant.Result, test mutant.Test, d time.Duration) {
+	if d <= r.Durations[test] {
+		return
+	}
+	if r.Durations == nil {
+		r.Durations = map[mutant.Test]time.Duration{}
+	}
+	r.Durations[test] = d
 }
 
 type decoder struct {
@@ -118,6 +132,7 @@ func (d decoder) outcome(file string, m jsonMutant) (o mutant.Outcome, err error
 	o.Verdict = mutant.Verdict{Status: mutant.Status(m.Status), Reason: m.StatusReason, Unmet: m.Detail.Unmet}
 	o.Flaky = m.Detail.Flaky
 	o.Accepted = m.Detail.Accepted
+	o.Duration = m.Duration.duration()
 	o.Gap = m.Detail.Gap
 	o.Leads = m.Detail.Leads
 	o.Advice = m.Detail.Advice

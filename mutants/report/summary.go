@@ -48,7 +48,7 @@ func headline(r *mutant.Result, d mutant.Decision) (word, why string) {
 
 // totals returns phrases such as "named 45 of 47" and "6 s".
 func totals(r *mutant.Result) []string {
-	var named, passed, gaps, accepted, ignored int
+	var named, passed, gaps, accepted, ignored, timeouts int
 	for _, o := range r.Outcomes {
 		switch {
 		case o.Status == mutant.Ignored:
@@ -63,6 +63,8 @@ func totals(r *mutant.Result) []string {
 			}
 		case o.Accepted && o.Status.Missed():
 			accepted++
+		case o.Status == mutant.Timeout && o.Generated():
+			timeouts++
 		}
 	}
 	var parts []string
@@ -73,6 +75,9 @@ func totals(r *mutant.Result) []string {
 	}
 	if caught, total := r.Score(); total > 0 {
 		parts = append(parts, fmt.Sprintf("generated %d of %d (%s)", caught, total, percent(caught, total)))
+		if timeouts > 0 {
+			parts = append(parts, fmt.Sprintf("%d by timeout (%s)", timeouts, percent(timeouts, total)))
+		}
 	}
 	if accepted > 0 {
 		parts = append(parts, fmt.Sprintf("%d in the baseline", accepted))

@@ -56,8 +56,10 @@ type Job struct {
 
 	// Passed is called for each suite that passes without a mutant.
 	Passed func(Deps)
-	// Tried is called once for each mutant that has been tried.
-	Tried func()
+	// Measured, if it is not nil, receives the time of each test without a mutant.
+	Measured func(mutant.Test, time.Duration)
+	// Tried is called once for each mutant that has been tried, with the time of its runs.
+	Tried func(*generate.Mutant, time.Duration)
 	// Done is called when a verdict is final. If its suite then turns out to be
 	// unreliable, Done is called with the status Pending, and later with a new verdict.
 	Done func(*generate.Mutant, mutant.Verdict, Deps)
@@ -81,6 +83,7 @@ type engine struct {
 	runner  *runner.Runner
 	judge   *judge.Judge
 	planner *plan.Planner
+	ledger  *ledger
 	// profiled holds the facts about each of the job's suites.
 	profiled []*judge.Suite
 
@@ -103,6 +106,9 @@ func Run(ctx context.Context, job Job) error {
 		defer cancel()
 	}
 	mutants, err := e.prepare(limited)
+	if err == nil {
+		defer e.announce(mutants)()
+	}
 	for round := 0; len(mutants) > 0 && err == nil; round++ {
 		err = e.tryAll(limited, mutants, round == 0)
 		if err == nil || pastDeadline(ctx, err) {
@@ -150,8 +156,13 @@ func (e *engine) prepare(ctx context.Context) ([]*judge.Mutant, error) {
 	costs := map[*judge.Suite]plan.Costs{}
 	for _, s := range suites {
 		costs[s] = profile.Costs(s)
+		for test, trace := range s.Trace.Tests {
+			if trace.End > 0 && e.Measured != nil {
+				e.Measured(s.Tests[test], trace.Elapsed)
+			}
+		}
 	}
-	e.planner = plan.New(costs)
+	e.planner, e.ledger = plan.New(costs), newLedger(costs)
 	return plan.Order(e.describeMutants(suites), !e.Deadline.IsZero()), nil
 }
 
@@ -159,7 +170,7 @@ func (e *engine) prepare(ctx context.Context) ([]*judge.Mutant, error) {
 func (e *engine) tryAll(ctx context.Context, mutants []*judge.Mutant, firstRound bool) error {
 	var sharing, independent []*judge.Mutant
 	for _, m := range mutants {
-		if m.Custom == nil && !slices.ContainsFunc(m.Suites, needsOwnWorker) {
+		if mayOverlap(m) {
 			independent = append(independent, m)
 		} else {
 			sharing = append(sharing, m)
@@ -169,26 +180,6 @@ func (e *engine) tryAll(ctx context.Context, mutants []*judge.Mutant, firstRound
 		return err
 	}
 	return e.try(ctx, e.runner.Overlap(e.spares()), independent, firstRound)
-}
-
-// needsOwnWorker reports whether a suite must not run on a spare worker. Its runs may
-// affect each other, or the user may have made something for each value of MUTATE_WORKER.
-func needsOwnWorker(s *judge.Suite) bool {
-	return s.SharesOutside || s.Serial || slices.Contains(s.Baseline.Inputs, worker.Input{Env: true, Name: worker.IndexVar})
-}
-
-// spares returns the spare workers that fit into memory and onto the disk.
-func (e *engine) spares() []*worker.Worker {
-	if e.Reference {
-		return nil
-	}
-	var memory int64
-	for _, s := range e.profiled {
-		if !needsOwnWorker(s) {
-			memory = max(memory, s.Baseline.PeakMemory)
-		}
-	}
-	return e.Pool.Spares(len(e.profiled), memory)
 }
 
 func (e *engine) try(ctx context.Context, each runner.EachFunc, mutants []*judge.Mutant, firstRound bool) error {
@@ -203,8 +194,9 @@ func (e *engine) try(ctx context.Context, each runner.EachFunc, mutants []*judge
 			return err
 		}
 		e.planner.Learn(m, hints, feedback)
+		e.ledger.add(feedback)
 		if firstRound {
-			e.Tried()
+			e.Tried(m.Mutant.Mutant, feedback.Time)
 		}
 		return e.judge.Confirm(ctx, run, false)
 	})

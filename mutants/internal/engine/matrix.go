@@ -68,7 +68,7 @@ func RunMatrix(ctx context.Context, job Job, verdicts []mutant.Verdict, flaky []
 			candidates = append(candidates, columnsOf[s]...)
 		}
 		killers[m.Index], unknown[m.Index], err = j.Row(ctx, run, m, verdicts[m.Index], candidates)
-		e.Tried()
+		e.Tried(m.Mutant.Mutant, 0)
 		return err
 	})
 	if err != nil {

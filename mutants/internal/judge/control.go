@@ -80,7 +80,8 @@ func (j *Judge) passesUnmutated(ctx context.Context, run runner.Func, c *control
 }
 
 // runControl makes a run without a mutant. If it fails, runControl makes it once
-// more while nothing else runs, and returns that result.
+// more while nothing else runs, and returns that result. A crowded run first gets a
+// second chance beside the others.
 func (j *Judge) runControl(
 	ctx context.Context, run runner.Func, c *control, req runner.Request,
 ) (*runner.Result, error) {
@@ -89,8 +90,14 @@ func (j *Judge) runControl(
 		return first, err
 	}
 	overlapped := j.Concurrent && !req.Exclusive && !req.Serial
-	req.Exclusive = true
-	second, err := run(ctx, req)
+	second := first
+	if first.Crowded { // It would take long for all the runs that wait to end.
+		second, err = run(ctx, req)
+	}
+	if err == nil && second.Failed() {
+		req.Exclusive = true
+		second, err = run(ctx, req)
+	}
 	if err == nil && !second.Failed() {
 		j.health.noteChanceFailure(c.suite, first, overlapped)
 	}

@@ -17,6 +17,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"time"
 
 	"github.com/redhanded-go/redhanded/mutants/internal/gotool"
 	"github.com/redhanded-go/redhanded/mutants/internal/runner"
@@ -82,6 +83,15 @@ type Feedback struct {
 	Hints int
 	// Killer holds the test that caught the mutant, if that is known.
 	Killer Hint
+	// Time is that of all runs with the mutant. Passed lists the runs of suites that passed.
+	Time   time.Duration
+	Passed []TimedRun
+}
+
+// A TimedRun is a run of some tests, with the time that it took.
+type TimedRun struct {
+	Hint
+	Time time.Duration
 }
 
 // An attempt is the state of one call of Try.
@@ -240,10 +250,16 @@ func (a *attempt) runWithMutant(c *control) (outcome, error) {
 	}
 	a.health.noteRun(c.suite, a.mutant)
 	result, err := a.start(a.request(c, a.mutant))
-	if err != nil || !result.Failed() {
+	if err != nil {
 		return passed, err
 	}
-	return a.verifyFailure(c, result)
+	if result.Failed() {
+		return a.verifyFailure(c, result)
+	}
+	if c.suite != nil {
+		a.Passed = append(a.Passed, TimedRun{Hint{c.suite, c.tests}, result.Wall})
+	}
+	return passed, nil
 }
 
 // start makes one run with the mutant.
@@ -257,6 +273,7 @@ func (a *attempt) start(req runner.Request) (*runner.Result, error) {
 		return nil, err
 	}
 	a.inputs = append(a.inputs, result.Inputs...)
+	a.Time += result.Wall
 	if req.Command != nil && result.Unbuilt {
 		return nil, doesNotCompile(result.Text)
 	}

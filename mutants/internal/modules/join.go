@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/redhanded-go/redhanded/mutants/internal/triage"
 	"github.com/redhanded-go/redhanded/mutants/mutant"
@@ -60,6 +61,13 @@ func Join(root string, results []*mutant.Result) *mutant.Result {
 		}
 		joined.FlakyTests = append(joined.FlakyTests, module.tests(r.FlakyTests)...)
 		joined.Tests = append(joined.Tests, module.tests(r.Tests)...)
+		for test, d := range r.Durations {
+			if joined.Durations == nil {
+				joined.Durations = map[mutant.Test]time.Duration{}
+			}
+			test.File = module.file(test.File)
+			joined.Durations[test] = d
+		}
 		if r.Matrix != nil {
 			excluded = append(excluded, module.tests(r.Matrix.Excluded)...)
 		}

@@ -25,8 +25,8 @@ type Costs struct {
 	Tests []time.Duration
 }
 
-// of returns the cost of one run of the given tests.
-func (c Costs) of(tests []int) time.Duration {
+// Of returns the cost of one run of the given tests.
+func (c Costs) Of(tests []int) time.Duration {
 	total := c.Start
 	for _, test := range tests {
 		if test < len(c.Tests) {
@@ -80,6 +80,14 @@ const (
 // Hints returns hints for m. Those that promise a kill in the least time come first.
 // lastKiller is a test that killed m in an earlier run, or the zero Test.
 func (p *Planner) Hints(m *judge.Mutant, lastKiller mutant.Test) []judge.Hint {
+	var hints []judge.Hint
+	for _, r := range p.rankedHints(m, lastKiller) {
+		hints = append(hints, r.Hint)
+	}
+	return hints
+}
+
+func (p *Planner) rankedHints(m *judge.Mutant, lastKiller mutant.Test) []rankedHint {
 	var ranked []rankedHint
 	for _, facts := range m.Suites {
 		if facts.Need(m) == judge.Nothing {
@@ -94,11 +102,7 @@ func (p *Planner) Hints(m *judge.Mutant, lastKiller mutant.Test) []judge.Hint {
 		ranked = append(ranked, affordable(candidates)...)
 	}
 	sortByPromise(ranked)
-	var hints []judge.Hint
-	for _, r := range ranked {
-		hints = append(hints, r.Hint)
-	}
-	return hints
+	return ranked
 }
 
 // rank adjusts the chance of a hint by what is known about its tests.

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"fmt"
+	"slices"
 	"testing"
 	"time"
 
@@ -13,6 +14,7 @@ import (
 	"github.com/redhanded-go/redhanded/mutants/internal/load"
 	"github.com/redhanded-go/redhanded/mutants/internal/runner"
 	"github.com/redhanded-go/redhanded/mutants/internal/weave"
+	"github.com/redhanded-go/redhanded/mutants/internal/worker"
 	"github.com/redhanded-go/redhanded/mutants/mutant"
 )
 
@@ -96,4 +98,17 @@ func mutantOf(function, id string) *judge.Mutant {
 func TestLimitedTimeIsSpreadOverFunctions(t *testing.T) {
 	f1, f2, g1 := mutantOf("F", "1"), mutantOf("F", "2"), mutantOf("G", "3")
 	assert.Equal(t, []*judge.Mutant{f1, g1, f2}, Order([]*judge.Mutant{f1, f2, g1}, true))
+}
+
+func TestTheEstimateDividesWaitingAmongAllWorkers(t *testing.T) {
+	p, m := fixture(true, 997)
+	mutants := slices.Repeat([]*judge.Mutant{m}, 400)
+	estimate := func(cpu time.Duration) time.Duration {
+		m.Suites[0].Baseline = &runner.Result{Result: &worker.Result{Wall: time.Second}}
+		m.Suites[0].Baseline.CPU = cpu
+		return p.Estimate(mutants, 2, func(*judge.Mutant) int { return 100 })
+	}
+	// Three mutants in four run the test twice, and the fourth runs it once.
+	assert.InEpsilon(t, 700*time.Second/2, estimate(time.Second), 0.02)
+	assert.InEpsilon(t, 700*time.Second/100, estimate(time.Millisecond), 0.02)
 }

@@ -37,7 +37,7 @@ func newSuite(facts *judge.Suite, costs Costs) *suite {
 	}
 	for test := range s.Tests {
 		s.withSetup = append(s.withSetup, sync.OnceValue(func() time.Duration {
-			return costs.of(s.WithSetup([]int{test}))
+			return costs.Of(s.WithSetup([]int{test}))
 		}))
 	}
 	// A kill by a test that counts allocations needs a build, so other tests go first.
@@ -62,7 +62,7 @@ func (s *suite) candidates(m *judge.Mutant) []rankedHint {
 	hint := func(tests []int, cost time.Duration, chance float64) rankedHint {
 		return rankedHint{Hint: judge.Hint{Suite: s.Suite, Tests: tests}, cost: cost, chance: chance}
 	}
-	full := hint(s.all, s.costs.of(s.all), even)
+	full := hint(s.all, s.costs.Of(s.all), even)
 	full.required = true
 	if !m.Switched || s.Reach(m) < weave.Reached {
 		full.chance = unlikely / 4
@@ -92,7 +92,7 @@ func (s *suite) candidates(m *judge.Mutant) []rankedHint {
 		}
 	}
 	if quickCovers {
-		hints = append(hints, hint(s.quick, s.costs.of(s.quick), even))
+		hints = append(hints, hint(s.quick, s.costs.Of(s.quick), even))
 	}
 	if s.Need(m) != judge.CoveringGroups {
 		return append(hints, full)
@@ -110,7 +110,7 @@ func (s *suite) candidates(m *judge.Mutant) []rankedHint {
 		i := hintOf[group[0]] - 1
 		if i < 0 || slices.ContainsFunc(group, func(test int) bool { return hintOf[test] != i+1 }) {
 			i = len(byGroup)
-			byGroup = append(byGroup, hint(group, s.costs.of(group), even))
+			byGroup = append(byGroup, hint(group, s.costs.Of(group), even))
 		}
 		if !byGroup[i].required {
 			byGroup[i].required = true

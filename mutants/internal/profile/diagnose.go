@@ -25,7 +25,7 @@ func (p *Profiler) diagnose(ctx context.Context, run runner.Func, s *judge.Suite
 		return err
 	}
 	if plain.Failed() {
-		return fmt.Errorf("the tests of %s fail without a mutant%s", s.Package, plain.Describe())
+		return fmt.Errorf("the tests of %s fail without a mutant%s%s", s.Package, plain.Describe(), howToSkip(s, plain))
 	}
 	woven, err := alone(p.trace(s, s.Enabled))
 	if err != nil {
@@ -63,6 +63,21 @@ func (p *Profiler) diagnose(ctx context.Context, run runner.Func, s *judge.Suite
 		p.Warn(fallbackWarning(s))
 	}
 	return nil
+}
+
+// howToSkip returns a line that says how to go on without the tests that failed, or "".
+func howToSkip(s *judge.Suite, failed *runner.Result) string {
+	var names []string
+	for _, name := range failed.Failures {
+		for _, test := range s.TestsNamed(name) {
+			names = append(names, s.Tests[test].Name)
+		}
+	}
+	if len(names) == 0 {
+		return ""
+	}
+	slices.Sort(names)
+	return "\nto go on without the tests that fail, add " + runner.SkipFlag(slices.Compact(names)...)
 }
 
 // findFailsWoven leaves out the tests that fail on the woven build, until the others

@@ -131,6 +131,7 @@ func TestASuiteThatFailsItsTrace(t *testing.T) {
 
 	_, _, err := measure(t, suite, func(r fakeRun) { r.fail("TestOther") })
 	assert.ErrorContains(t, err, "fail without a mutant (TestOther)")
+	assert.ErrorContains(t, err, "add --test-flags='-skip=^TestOther$'")
 
 	s, warnings, err := measure(t, suite, failsWoven("TestAllocs"))
 	require.NoError(t, err)

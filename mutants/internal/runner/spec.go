@@ -73,3 +73,12 @@ func Exactly(name string) string {
 	}
 	return strings.Join(levels, "/")
 }
+
+// SkipFlag returns the flag of mutate that leaves out the named top-level tests, quoted for a shell.
+func SkipFlag(names ...string) string {
+	pattern := strings.Join(names, "|")
+	if len(names) > 1 {
+		pattern = "(" + pattern + ")"
+	}
+	return "--test-flags='-skip=^" + pattern + "$'"
+}
