@@ -1,5 +1,5 @@
-// Package observe makes a test binary log the files, environment variables and
-// programs that it uses.
+// Package observe makes a test binary log the files, environment variables, sockets
+// and programs that it uses.
 //
 // The log that go test keeps for its own cache is not enough. It begins with
 // m.Run, loses its last lines in a crash, and does not tell reading from
