@@ -89,8 +89,8 @@ func (l *ledger) add(f judge.Feedback) {
 		l.kills[f.Killer.Suite.Tests[test]]++
 	}
 	for _, run := range f.Passed {
-		costs := l.costs[run.Suite]
-		scale := float64(run.Time) / float64(costs.Of(run.Tests))
+		costs := l.costs[run.Suite] // a custom command has no suite and no tests
+		scale := float64(run.Time) / float64(max(costs.Of(run.Tests), 1))
 		for _, test := range run.Tests {
 			if share := time.Duration(scale * float64(costs.Tests[test])); share >= time.Millisecond {
 				l.time[run.Suite.Tests[test]] += share

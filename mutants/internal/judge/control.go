@@ -74,14 +74,14 @@ func (j *Judge) passesUnmutated(ctx context.Context, run runner.Func, c *control
 	case c.isFullRun() || c.spec.Verbose:
 		c.first, err = j.runControl(ctx, run, c, j.request(c, nil)) // no other run can take its place
 	default:
-		c.first, err = run(ctx, j.request(c, nil))
+		c.first, err = runInCrowd(ctx, run, j.request(c, nil), nil)
 	}
 	return err == nil && !c.first.Failed(), err
 }
 
 // runControl makes a run without a mutant. If it fails, runControl makes it once
-// more while nothing else runs, and returns that result. A crowded run first gets a
-// second chance beside the others.
+// more while nothing else runs, and returns that result. A crowded run is first tried
+// again beside the others, since it would take long for all of them to end.
 func (j *Judge) runControl(
 	ctx context.Context, run runner.Func, c *control, req runner.Request,
 ) (*runner.Result, error) {
@@ -90,10 +90,7 @@ func (j *Judge) runControl(
 		return first, err
 	}
 	overlapped := j.Concurrent && !req.Exclusive && !req.Serial
-	second := first
-	if first.Crowded { // It would take long for all the runs that wait to end.
-		second, err = run(ctx, req)
-	}
+	second, err := runInCrowd(ctx, run, req, first)
 	if err == nil && second.Failed() {
 		req.Exclusive = true
 		second, err = run(ctx, req)
@@ -102,6 +99,18 @@ func (j *Judge) runControl(
 		j.health.noteChanceFailure(c.suite, first, overlapped)
 	}
 	return second, err
+}
+
+// runInCrowd makes a run without a mutant, unless its result is given. It makes the run
+// a few more times if it fails in a crowd, and returns the last result.
+func runInCrowd(ctx context.Context, run runner.Func, req runner.Request, r *runner.Result) (*runner.Result, error) {
+	var err error
+	for range manyRuns / 2 {
+		if err == nil && (r == nil || r.Failed() && r.Crowded) {
+			r, err = run(ctx, req)
+		}
+	}
+	return r, err
 }
 
 // mustPass is runControl for a run that has passed before. If the run now fails,

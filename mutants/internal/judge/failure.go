@@ -162,37 +162,66 @@ func (a *attempt) failsAgain(c *control, first *runner.Result, times int) (last 
 		req.Budget = weave.Budget{Steps: req.Budget.Steps, CPU: time.Millisecond}
 	}
 	req.TestLimit = nil // only the limit on a whole run gives a verdict
-	controlFirst := func() error {
+	if c.suite == nil || c.suite.SharesOutside || req.Serial || machineMayBeToBlame(c, first) {
+		// The machine may be overloaded, or an earlier run may have left something behind.
 		between := a.request(c, nil)
 		between.Exclusive, between.KeepLock = req.Exclusive, true
 		control, err := a.mustPass(a.ctx, a.run, c, between)
-		if err == nil {
-			req.Limits.Time = max(req.Limits.Time, 10*control.Wall)
-		}
-		return err
-	}
-	if c.suite == nil || c.suite.SharesOutside || req.Serial || first.Crowded || machineMayBeToBlame(c, first) {
-		// The machine may be overloaded, or an earlier run may have left something behind.
-		if err := controlFirst(); err != nil {
+		if err != nil {
 			return nil, err
 		}
+		req.Limits.Time = max(req.Limits.Time, 10*control.Wall)
 	}
 	if first.OverTime && first.CPU > 2*c.first.CPU+50*time.Millisecond && a.Limits.Time == 0 {
 		// The run was still working. Give it back the time in which it had no processor.
 		req.Limits.Time *= min(max(first.Wall/first.CPU, 1), 8)
 	}
-	for range times {
-		// Load that fails every run with the mutant would fail the controls between them too.
-		if last != nil && last.Crowded {
-			if err := controlFirst(); err != nil {
-				return nil, err
-			}
-		}
+	for counted := 0; counted < times; {
 		if last, err = a.start(req); err != nil || !last.Failed() {
 			return nil, err
 		}
+		blamed, err := a.loadIsToBlame(c, last)
+		switch {
+		case err != nil:
+			return nil, err
+		case !blamed:
+			counted++
+		case counted > -manyRuns/2:
+			counted--
+		default: // The test rarely passes under this load.
+			req.Exclusive, counted = true, 0
+		}
 	}
 	return last, nil
+}
+
+// loadIsToBlame reports whether a run failed in a crowd, in which its control fails too.
+// The limit on steps does not depend on load.
+func (a *attempt) loadIsToBlame(c *control, failed *runner.Result) (bool, error) {
+	if !failed.Crowded || failed.Recorded.OverSteps {
+		return false, nil
+	}
+	control, err := a.run(a.ctx, a.request(c, nil))
+	if err != nil || !control.Failed() {
+		return false, err
+	}
+	a.health.noteChanceFailure(c.suite, control, false)
+	return true, nil
+}
+
+// isChanceFailure reports whether a run of c failed in a flaky test that then passes by
+// itself with the mutant. Such a run has shown nothing.
+func (a *attempt) isChanceFailure(c *control, failed *runner.Result) (bool, error) {
+	killers := failedTests(c.suite, failed)
+	if len(killers) == 0 || !a.health.isFlaky(c.suite, failed) {
+		return false, nil
+	}
+	alone := a.narrowed(c, killers)
+	if usable, err := a.passesUnmutated(a.ctx, a.run, alone); !usable || alone == c {
+		return false, err
+	}
+	result, err := a.start(a.request(alone, a.mutant))
+	return err == nil && !result.Failed(), err
 }
 
 // machineMayBeToBlame reports whether load or a lack of resources could explain a failure.

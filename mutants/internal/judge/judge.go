@@ -83,7 +83,7 @@ type Feedback struct {
 	Hints int
 	// Killer holds the test that caught the mutant, if that is known.
 	Killer Hint
-	// Time is that of all runs with the mutant. Passed lists the runs of suites that passed.
+	// Time is that of all runs with the mutant. Passed lists those that passed.
 	Time   time.Duration
 	Passed []TimedRun
 }
@@ -249,17 +249,23 @@ func (a *attempt) runWithMutant(c *control) (outcome, error) {
 		return inconclusive, nil // these tests need others
 	}
 	a.health.noteRun(c.suite, a.mutant)
-	result, err := a.start(a.request(c, a.mutant))
-	if err != nil {
-		return passed, err
+	for tries := 1; ; tries++ {
+		result, err := a.start(a.request(c, a.mutant))
+		if err != nil {
+			return inconclusive, err
+		}
+		if !result.Failed() {
+			a.Passed = append(a.Passed, TimedRun{Hint{c.suite, c.tests}, result.Wall})
+			return passed, nil
+		}
+		chance, err := a.isChanceFailure(c, result)
+		if err != nil {
+			return inconclusive, err
+		}
+		if !chance || tries == manyRuns {
+			return a.verifyFailure(c, result)
+		}
 	}
-	if result.Failed() {
-		return a.verifyFailure(c, result)
-	}
-	if c.suite != nil {
-		a.Passed = append(a.Passed, TimedRun{Hint{c.suite, c.tests}, result.Wall})
-	}
-	return passed, nil
 }
 
 // start makes one run with the mutant.
