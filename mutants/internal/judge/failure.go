@@ -23,6 +23,7 @@ func (a *attempt) verifyFailure(c *control, first *runner.Result) (outcome, erro
 	killers := failedTests(c.suite, first)
 	if len(killers) > 0 {
 		if stands, err := a.standsForFullRun(c, killers); !stands {
+			a.doubted[c.suite] = append(a.doubted[c.suite], killers...)
 			return inconclusive, err
 		}
 	}
@@ -39,6 +40,7 @@ func (a *attempt) verifyFailure(c *control, first *runner.Result) (outcome, erro
 	if len(killers) == 0 {
 		killers = unfinishedTests(c.suite, last)
 		if stands, err := a.standsForFullRun(c, killers); !stands {
+			a.doubted[c.suite] = append(a.doubted[c.suite], killers...)
 			return inconclusive, err
 		}
 	}
@@ -201,11 +203,16 @@ func (a *attempt) loadIsToBlame(c *control, failed *runner.Result) (bool, error)
 	if !failed.Crowded || failed.Recorded.OverSteps {
 		return false, nil
 	}
-	control, err := a.run(a.ctx, a.request(c, nil))
-	if err != nil || !control.Failed() {
-		return false, err
+	for range manyRuns {
+		control, err := a.run(a.ctx, a.request(c, nil))
+		if err != nil || !control.Failed() {
+			return false, err
+		}
+		a.health.noteChanceFailure(c.suite, control, false)
+		if firstFailure(control) == firstFailure(failed) {
+			break // a failure of another test would say nothing about this one
+		}
 	}
-	a.health.noteChanceFailure(c.suite, control, false)
 	return true, nil
 }
 

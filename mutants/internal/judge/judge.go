@@ -104,7 +104,10 @@ type attempt struct {
 
 	// passed holds the tests of each woven run that has passed with the mutant.
 	passed map[*Suite][][]int
-	inputs []worker.Input
+	// doubted holds the tests whose failures in a part of a suite have not counted.
+	// Another part with such a test would most likely end the same way.
+	doubted map[*Suite][]int
+	inputs  []worker.Input
 	// verdict is set, with the control of the run that failed, once the mutant is caught.
 	verdict mutant.Verdict
 	caught  *control
@@ -127,7 +130,7 @@ const (
 // Try tries the tests on m. It calls Done at once, unless m is caught: a kill
 // becomes final in [Judge.Confirm]. An error means that m has no verdict.
 func (j *Judge) Try(ctx context.Context, run runner.Func, m *Mutant, hints []Hint) (Feedback, error) {
-	a := &attempt{Judge: j, ctx: ctx, run: run, mutant: m, passed: map[*Suite][][]int{}}
+	a := &attempt{Judge: j, ctx: ctx, run: run, mutant: m, passed: map[*Suite][][]int{}, doubted: map[*Suite][]int{}}
 	var err error
 	switch {
 	case m.Custom != nil:
@@ -210,6 +213,9 @@ func (a *attempt) tryHint(hint Hint) (outcome, error) {
 			return inconclusive, nil
 		}
 		tests = s.Switchable(s.WithSetup(tests))
+	}
+	if len(tests) < len(s.Enabled) && slices.ContainsFunc(a.doubted[s], func(test int) bool { return has(tests, test) }) {
+		return inconclusive, nil
 	}
 	return a.tryWoven(s, tests)
 }
