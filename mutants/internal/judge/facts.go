@@ -41,6 +41,8 @@ type Suite struct {
 	Enabled []int
 	// Baseline is a full run that passed.
 	Baseline *runner.Result
+	// FailedByChance is an earlier full run that failed, or nil.
+	FailedByChance *runner.Result
 
 	// PassesWoven is set if the suite passes on the woven build, at least without
 	// the tests in FailsWoven. Those tests pass only on the plain build.

@@ -7,14 +7,10 @@ import (
 
 	"github.com/redhanded-go/redhanded/mutants/internal/runner"
 	"github.com/redhanded-go/redhanded/mutants/internal/weave"
-	"github.com/redhanded-go/redhanded/mutants/mutant"
 )
 
 // manyRuns is how often a failure must repeat where chance is known to play a part.
 const manyRuns = 8
-
-// slowSuite is the time above which a suite is too slow to run many times for one mutant.
-const slowSuite = 3 * time.Second
 
 // verifyFailure decides whether a failed run of c has caught the mutant. The
 // failure must stand for a full run, and it must repeat. If it does not repeat, the
@@ -197,40 +193,6 @@ func (a *attempt) failsAgain(c *control, first *runner.Result, times int) (last 
 	return last, nil
 }
 
-// loadIsToBlame reports whether a run failed in a crowd, in which its control fails too.
-// The limit on steps does not depend on load.
-func (a *attempt) loadIsToBlame(c *control, failed *runner.Result) (bool, error) {
-	if !failed.Crowded || failed.Recorded.OverSteps {
-		return false, nil
-	}
-	for range manyRuns {
-		control, err := a.run(a.ctx, a.request(c, nil))
-		if err != nil || !control.Failed() {
-			return false, err
-		}
-		a.health.noteChanceFailure(c.suite, control, false)
-		if firstFailure(control) == firstFailure(failed) {
-			break // a failure of another test would say nothing about this one
-		}
-	}
-	return true, nil
-}
-
-// isChanceFailure reports whether a run of c failed in a flaky test that then passes by
-// itself with the mutant. Such a run has shown nothing.
-func (a *attempt) isChanceFailure(c *control, failed *runner.Result) (bool, error) {
-	killers := failedTests(c.suite, failed)
-	if len(killers) == 0 || !a.health.isFlaky(c.suite, failed) {
-		return false, nil
-	}
-	alone := a.narrowed(c, killers)
-	if usable, err := a.passesUnmutated(a.ctx, a.run, alone); !usable || alone == c {
-		return false, err
-	}
-	result, err := a.start(a.request(alone, a.mutant))
-	return err == nil && !result.Failed(), err
-}
-
 // machineMayBeToBlame reports whether load or a lack of resources could explain a failure.
 func machineMayBeToBlame(c *control, failed *runner.Result) bool {
 	if failed.OverTime {
@@ -238,52 +200,4 @@ func machineMayBeToBlame(c *control, failed *runner.Result) bool {
 		return failed.CPU < max(failed.Wall/2, 10*c.first.CPU)
 	}
 	return failed.OutOfResources || failed.Signal == syscall.SIGKILL && !failed.OverMemory
-}
-
-// explainFailure finds out why a failure of c did not repeat. It alternates controls
-// and runs with the mutant. If only the runs with the mutant ever fail again, the
-// mutant is killed only sometimes. Otherwise the test failed by chance.
-func (a *attempt) explainFailure(c *control, first *runner.Result, killers []int) error {
-	if a.verdict.Flaky {
-		return nil
-	}
-	sharing := c.suite == nil || c.suite.SharesOutside
-	// All these runs of a slow suite would take too long, so its killers run alone if they can.
-	repeated := c
-	if len(killers) > 0 && c.first.Wall > slowSuite {
-		alone := a.narrowed(c, killers)
-		if usable, err := a.passesUnmutated(a.ctx, a.run, alone); err != nil {
-			return err
-		} else if usable {
-			repeated = alone
-		}
-	}
-	failures := 0
-	for i := 0; i < manyRuns && !a.health.isFlaky(c.suite, first); i++ {
-		control, mutated := a.request(repeated, nil), a.request(repeated, a.mutant)
-		control.Exclusive, control.KeepLock, mutated.Exclusive = sharing, true, sharing
-		if _, err := a.mustPass(a.ctx, a.run, repeated, control); err != nil {
-			return err
-		}
-		result, err := a.start(mutated)
-		if err != nil {
-			return err
-		}
-		if result.Failed() {
-			failures++
-		}
-	}
-	if failures == 0 || a.health.isFlaky(c.suite, first) {
-		a.health.noteChanceFailure(c.suite, first, sharing && a.Concurrent)
-		return nil
-	}
-	stands, err := a.standsForFullRun(c, killers)
-	if !stands {
-		return err
-	}
-	a.verdict = flakyVerdict(a.caughtVerdict(c, first, killers), failures)
-	if a.verdict.Status != mutant.Survived {
-		a.caught = c
-	}
-	return nil
 }

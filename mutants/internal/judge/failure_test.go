@@ -66,6 +66,14 @@ func TestAFailureMustRepeat(t *testing.T) {
 	}
 }
 
+func TestATestThatFailedBeforeItsTraceIsFlakyFromTheStart(t *testing.T) {
+	f := newFake(t, 1)
+	f.suite.FailedByChance = failing(0)
+	f.script("FFFF.", ".")
+	assert.Equal(t, mutant.Survived, f.judge().Status)
+	assert.Equal(t, []string{"Test0"}, f.flaky)
+}
+
 func TestARerunFindsAMutantThatIsKilledSometimes(t *testing.T) {
 	for _, switched := range []bool{false, true} {
 		for rerun, found := range map[time.Duration]bool{0: false, time.Second: true} {

@@ -45,6 +45,11 @@ func (h *health) of(s *Suite) *suiteHealth {
 			serial: s != nil && s.Serial,
 			flaky:  map[string]bool{}, tried: map[*Mutant]bool{}, kills: map[string][]*Mutant{},
 		}
+		if s != nil && s.FailedByChance != nil {
+			name := firstFailure(s.FailedByChance)
+			h.suites[s].flaky[name] = true
+			h.reportFlaky(s, name)
+		}
 	}
 	return h.suites[s]
 }

@@ -33,10 +33,13 @@ func (p *Profiler) diagnose(ctx context.Context, run runner.Func, s *judge.Suite
 	}
 	s.Trace = woven.Recorded
 	if !woven.Failed() {
-		if !s.Serial {
+		if !woven.BindsPort && !usesOutside(woven.Accesses) {
+			s.FailedByChance = s.Baseline // no other run can have been in the way
+		} else if !s.Serial {
 			p.Warn(judge.SerialWarning(s, s.Baseline))
+			s.Serial = true
 		}
-		s.Baseline, s.Serial = woven, true
+		s.Baseline = woven
 		return nil
 	}
 	if p.MustSwitch {

@@ -118,6 +118,23 @@ func TestWhichSuitesBecomeSerial(t *testing.T) {
 	}
 }
 
+func TestAFirstTraceThatFailsMakesOnlyASharingSuiteSerial(t *testing.T) {
+	suite := loadSuite(t)
+	for _, shares := range []bool{false, true} {
+		first := true
+		s, _, err := measure(t, suite, func(r fakeRun) {
+			r.DialsOut = shares
+			if first {
+				r.fail("TestOther")
+			}
+			first = false
+		})
+		require.NoError(t, err)
+		assert.Equal(t, shares, s.Serial)
+		assert.Equal(t, !shares, s.FailedByChance != nil)
+	}
+}
+
 func TestASuiteThatFailsItsTrace(t *testing.T) {
 	suite := loadSuite(t)
 	failsWoven := func(test string) func(fakeRun) {

@@ -14,7 +14,7 @@ const (
 
 // These estimate what a worker needs besides its copy and its test process.
 const (
-	supervisorMemory = 6 << 20
+	supervisorMemory = 3 << 20
 	binarySize       = 12 << 20
 )
 
