@@ -69,15 +69,16 @@ func (s *session) admit(ctx context.Context) (*admit.Pass, error) {
 // A test may sleep first and compute later. So for as long as the run is expected to
 // last, it keeps at least the share that it is expected to use.
 func (s *session) followShare(ctx context.Context, pass *admit.Pass, expected Usage) {
-	const minPause, maxPause = 15 * time.Millisecond, 500 * time.Millisecond
+	const minPause, maxPause = 10 * time.Millisecond, 500 * time.Millisecond
 	start := time.Now()
 	var last Usage
+	waited := false
 	for pause := minPause; sleep(ctx, pause); {
 		cpu, waits := s.worker.Activity()
 		now := Usage{CPU: cpu, Wall: time.Since(start)}
 		share := 1.0
 		pause = min(2*pause, maxPause)
-		if waits {
+		if waits && waited { // A run that computes may be caught in one short wait.
 			share = Usage{now.CPU - last.CPU, now.Wall - last.Wall}.share()
 		} else {
 			pause = minPause
@@ -86,7 +87,7 @@ func (s *session) followShare(ctx context.Context, pass *admit.Pass, expected Us
 			share = max(share, expected.share())
 		}
 		pass.SetShare(share)
-		last = now
+		last, waited = now, waits
 	}
 }
 

@@ -20,7 +20,7 @@ func (w *Worker) Activity() (cpu time.Duration, waits bool) {
 	for _, process := range tree {
 		activity := proc.ReadActivity(process.PID)
 		cpu += activity.CPU
-		waits = waits && !activity.Running
+		waits = waits && !activity.Running && !process.Dead()
 	}
 	return cpu, waits
 }

@@ -129,7 +129,8 @@ func (w *Worker) accesses(events []observe.Event) (a Accesses) {
 			a.BindsPort = true
 		case e.Op == observe.Listen:
 		case e.Op == observe.Dial:
-			a.DialsOut = a.DialsOut || !listens[e.Name] && !inCopy && !w.isTemporary(e.Name)
+			ownFile := filepath.IsAbs(e.Name) && (inCopy || w.isTemporary(e.Name))
+			a.DialsOut = a.DialsOut || !listens[e.Name] && !ownFile
 		case e.Name == "" || !inCopy && w.isTemporary(e.Name) || perProcessPath.MatchString(e.Name):
 		case e.Op == observe.Write || e.Op == observe.Truncate:
 			truncated[e.Name] = truncated[e.Name] || e.Op == observe.Truncate
