@@ -214,7 +214,8 @@ func (a *attempt) tryHint(hint Hint) (outcome, error) {
 		}
 		tests = s.Switchable(s.WithSetup(tests))
 	}
-	if len(tests) < len(s.Enabled) && slices.ContainsFunc(a.doubted[s], func(test int) bool { return has(tests, test) }) {
+	isChosen := func(test int) bool { return has(tests, test) }
+	if len(tests) < len(s.Enabled) && slices.ContainsFunc(a.doubted[s], isChosen) {
 		return inconclusive, nil
 	}
 	return a.tryWoven(s, tests)

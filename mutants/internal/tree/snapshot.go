@@ -89,7 +89,6 @@ func (s *Snapshot) Changed(name string, info fs.FileInfo) bool {
 	return info == nil || !e.matches(info)
 }
 
-// matches reports whether a file has the size and the modification time of e.
 // Size estimates the disk space that one more copy takes, in bytes.
 func (s *Snapshot) Size() (size int64) {
 	const block = 4 << 10
@@ -102,6 +101,7 @@ func (s *Snapshot) Size() (size int64) {
 	return size
 }
 
+// matches reports whether a file has the size and the modification time of e.
 func (e entry) matches(info fs.FileInfo) bool {
 	return info.Size() == e.size && info.ModTime().Equal(e.modified)
 }

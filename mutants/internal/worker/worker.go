@@ -168,7 +168,7 @@ type Limits struct {
 	offline bool
 }
 
-// ErrOverTime, as the cause of a canceled context, ends a process as its time limit would.
+// ErrOverTime is a cause for canceling a context. It ends a process as its time limit would.
 var ErrOverTime = errors.New("the process has used up its time")
 
 // A Result says how a process ended.
