@@ -60,6 +60,7 @@ func (s *session) judge(ctx context.Context, list []*generate.Mutant, result *mu
 		Suites: suites, Packages: s.packages(pending), Skip: s.Skip,
 		MustSwitch: s.Engine == SwitchEngine, Reference: s.Engine == CompileEngine,
 		Limits: worker.Limits{Time: s.Timeout, Memory: s.Memory}, Log: s.verdicts != nil,
+		AtOnce: s.AtOnce && s.NoCache,
 
 		LastKiller: s.verdicts.LastKiller,
 		FailsGate:  func(m *generate.Mutant) bool { return notInBaseline[m.ID] },

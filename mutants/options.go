@@ -84,6 +84,10 @@ type Options struct {
 	Jobs    int
 	Engine  Engine
 	Isolate Isolation
+	// AtOnce is for trying one mutant with a few slow tests, without the cache. The runs
+	// that a kill needs then start together. If that kills the mutant, its CoveredBy has
+	// only the killer.
+	AtOnce bool
 	// Timeout and Memory, in bytes, limit each run with a mutant. The defaults
 	// are well above what the same run takes without a mutant.
 	Timeout time.Duration

@@ -124,6 +124,7 @@ func changedTestsOnly(opts options, root string) (options, bool) {
 	absolute := func(dir string) string { return filepath.Join(root, filepath.FromSlash(dir)) }
 	quick := opts
 	quick.NoCache = true
+	quick.AtOnce = true
 	quick.IDs = nil
 	quick.Packages = nil
 	quick.Tests = nil

@@ -41,6 +41,8 @@ type Job struct {
 	// MustSwitch makes it an error if tests fail on the woven source. Reference
 	// gives each mutant its own build and full runs.
 	MustSwitch, Reference bool
+	// AtOnce lets the runs for a single mutant overlap. See [judge.KilledAtOnce].
+	AtOnce bool
 	// Limits that are zero are derived from the runs without a mutant.
 	Limits worker.Limits
 	// Deadline is when the remaining mutants are given up, unless it is zero.
@@ -106,7 +108,7 @@ func Run(ctx context.Context, job Job) error {
 		defer cancel()
 	}
 	mutants, err := e.prepare(limited)
-	if err == nil {
+	if len(mutants) > 0 {
 		defer e.announce(mutants)()
 	}
 	for round := 0; len(mutants) > 0 && err == nil; round++ {
@@ -132,9 +134,9 @@ func pastDeadline(ctx context.Context, err error) bool {
 
 func (e *engine) concurrent() bool { return len(e.Pool.Workers) > 1 && len(e.Mutants) > 1 }
 
-// prepare builds and profiles the suites. It returns the mutants in the order to try them.
+// prepare builds and profiles the suites. It returns the mutants that are left to try, in order.
 func (e *engine) prepare(ctx context.Context) ([]*judge.Mutant, error) {
-	if err := e.build(ctx); err != nil {
+	if err := e.build(ctx); err != nil || e.killAtOnce(ctx) {
 		return nil, err
 	}
 	profiler := &profile.Profiler{

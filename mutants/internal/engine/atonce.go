@@ -1,0 +1,110 @@
+package engine
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/redhanded-go/redhanded/mutants/internal/judge"
+	"github.com/redhanded-go/redhanded/mutants/internal/runner"
+	"github.com/redhanded-go/redhanded/mutants/internal/weave"
+	"github.com/redhanded-go/redhanded/mutants/internal/worker"
+)
+
+const (
+	runsAtOnce = judge.ControlsAtOnce + judge.FailuresAtOnce
+	// slowRun is the time after which a run is worth the copies that more workers need.
+	slowRun = 50 * time.Millisecond
+	// memoryAtOnce limits each of the runs, because none has shown yet what the tests need.
+	memoryAtOnce = 1 << 30
+)
+
+// killAtOnce makes all the runs that a kill needs at the same time, if the job allows that
+// and its tests are slow. It reports whether they have killed the job's only mutant.
+// Otherwise they count for nothing.
+func (e *engine) killAtOnce(ctx context.Context) bool {
+	if !e.mayRunAtOnce() {
+		return false
+	}
+	s, m := e.Suites[0], e.describeMutants(nil)[0]
+	workers := slices.Concat(e.Pool.Workers, e.Pool.Spares(1, memoryAtOnce/runsAtOnce))
+	if !m.Switched || m.Erratic || len(workers) < runsAtOnce {
+		return false
+	}
+
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	var controls, mutated sync.WaitGroup
+	results := make([]*runner.Result, runsAtOnce)
+	start := func(group *sync.WaitGroup, i int, m *runner.Mutant) {
+		req := runner.Request{
+			Spec: runner.Spec{Suite: s, Woven: true, FailFast: true}, Mutant: m, Log: true,
+			Budget: weave.Budget{CPU: runner.DefaultTimeout},
+			Limits: worker.Limits{Time: runner.DefaultTimeout, Memory: memoryAtOnce},
+		}
+		// The ordinary runs that follow report any error that matters.
+		group.Go(func() { results[i], _ = e.runner.Run(ctx, workers[i], req) })
+	}
+	began := time.Now()
+	start(&controls, 0, nil)
+	if endsWithin(&controls, slowRun) {
+		return false
+	}
+	var others sync.WaitGroup
+	for i := 1; i < judge.ControlsAtOnce; i++ {
+		start(&others, i, nil)
+	}
+	for i := judge.ControlsAtOnce; i < runsAtOnce; i++ {
+		start(&mutated, i, &m.Mutant)
+	}
+	controls.Wait()
+	others.Wait()
+	if !endsWithin(&mutated, time.Second+time.Since(began)) {
+		cancel() // the mutant may be endless
+		mutated.Wait()
+	}
+	if slices.Contains(results, nil) {
+		return false
+	}
+	facts := &judge.Suite{Suite: s, CountsAllocs: s.CountsAllocs}
+	for test := range s.Tests {
+		facts.Enabled = append(facts.Enabled, test)
+	}
+	v, killed := judge.KilledAtOnce(facts, m, results[:judge.ControlsAtOnce], results[judge.ControlsAtOnce:])
+	if killed {
+		e.Done(m.Mutant.Mutant, v, Deps{Everything: true})
+	}
+	return killed
+}
+
+// mayRunAtOnce reports whether the job asks for runs at the same time, and whether its
+// settings and its source allow them.
+func (e *engine) mayRunAtOnce() bool {
+	if !e.AtOnce || e.Reference || len(e.Mutants) != 1 || len(e.Suites) != 1 || len(e.Skip) > 0 ||
+		e.Limits != (worker.Limits{}) {
+		return false
+	}
+	for _, f := range e.Program.Files {
+		if strings.Contains(f.Text, worker.IndexVar) {
+			return false
+		}
+	}
+	return e.Mutants[0].Generated() && !e.Suites[0].Spawns && !e.Serial(e.Suites[0].Suite)
+}
+
+// endsWithin waits for a group, and reports whether that took less than the limit.
+func endsWithin(group *sync.WaitGroup, limit time.Duration) bool {
+	done := make(chan struct{})
+	go func() {
+		group.Wait()
+		close(done)
+	}()
+	select {
+	case <-done:
+		return true
+	case <-time.After(limit):
+		return false
+	}
+}

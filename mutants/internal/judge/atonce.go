@@ -1,0 +1,51 @@
+package judge
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/redhanded-go/redhanded/mutants/internal/runner"
+	"github.com/redhanded-go/redhanded/mutants/internal/worker"
+	"github.com/redhanded-go/redhanded/mutants/mutant"
+)
+
+// A kill by [KilledAtOnce] needs as many runs as any other: the trace, a control before
+// and a control after; and the failure with its repeat.
+const (
+	ControlsAtOnce = 3
+	FailuresAtOnce = 2
+)
+
+// KilledAtOnce reports whether full woven runs of a suite that overlapped in time show
+// that m is killed, and returns that verdict. The runs must have logged their accesses.
+// Of the facts in s, it needs only Enabled and CountsAllocs.
+//
+// The controls met the same load as the runs with the mutant. So the failures count if
+// no run can have affected another. Any doubt is left to [Judge.Try].
+func KilledAtOnce(s *Suite, m *Mutant, controls, mutated []*runner.Result) (mutant.Verdict, bool) {
+	if len(controls) < ControlsAtOnce || len(mutated) < FailuresAtOnce || m.Erratic ||
+		slices.ContainsFunc(slices.Concat(controls, mutated), mayDependOnOthers) ||
+		slices.ContainsFunc(controls, func(r *runner.Result) bool { return r.Failed() }) {
+		return mutant.Verdict{}, false
+	}
+	killers := failedTests(s, mutated[0])
+	differs := func(r *runner.Result) bool {
+		return !r.Failed() || exceededLimit(r) != "" || r.OutOfResources || r.Signal != 0 ||
+			!slices.Equal(failedTests(s, r), killers)
+	}
+	if len(killers) == 0 || slices.ContainsFunc(killers, s.CountsAllocs) || slices.ContainsFunc(mutated, differs) {
+		return mutant.Verdict{}, false
+	}
+	killer := []mutant.Test{s.Tests[killers[0]]}
+	return mutant.Verdict{Status: mutant.Killed, Reason: mutated[0].Cause, KilledBy: killer, CoveredBy: killer}, true
+}
+
+// mayDependOnOthers reports whether a run used something that other runs may use too, or
+// something that is wrong for it: the index of a spare worker, or source without the mutant.
+func mayDependOnOthers(r *runner.Result) bool {
+	isWrong := func(in worker.Input) bool {
+		return in.Any || in.Env && in.Name == worker.IndexVar || !in.Env && strings.HasSuffix(in.Name, ".go")
+	}
+	return r.Unobserved || r.Spawned || r.BindsPort || r.DialsOut || len(r.Written) > 0 ||
+		slices.ContainsFunc(r.Inputs, isWrong)
+}
