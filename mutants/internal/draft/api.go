@@ -132,15 +132,13 @@ func shortName(fn *types.Func) string {
 	return name
 }
 
-func isGeneric(fn *types.Func) bool {
-	return fn.Signature().TypeParams().Len() > 0 || receiverOf(fn) != nil && receiverOf(fn).TypeParams().Len() > 0
-}
-
 func (a *api) addEntry(fn *types.Func, analysis *harm.Analysis) {
 	e := entry{name: shortName(fn), obstacle: analysis.Of(fn), reaches: analysis.Reaches(fn)}
-	switch {
-	case isGeneric(fn):
-		e.obstacle = "has type parameters"
+	switch _, canInstantiate := typeArguments(fn); {
+	case !canInstantiate:
+		e.obstacle = "has a type parameter that no basic type fits"
+	case fn.Name() == "Error" && receiverOf(fn) != nil:
+		e.obstacle = "returns the wording of an error"
 	case e.obstacle == "":
 		a.funcs = append(a.funcs, fn)
 	}

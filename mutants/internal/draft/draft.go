@@ -25,8 +25,8 @@ import (
 	"github.com/redhanded-go/redhanded/mutants/mutant"
 )
 
-// maxSearch is the longest that the search in one package takes.
-const maxSearch = 40 * time.Second
+// maxSearch is the longest that the search for kills takes in one package.
+const maxSearch = 30 * time.Second
 
 // Options say how to search.
 type Options struct {
@@ -158,7 +158,7 @@ func (o Options) searchTime(packages int) time.Duration {
 	if o.Deadline.IsZero() {
 		return maxSearch
 	}
-	return min(maxSearch, time.Until(o.Deadline)/time.Duration(2+min(packages, 4)))
+	return min(maxSearch, time.Until(o.Deadline)/time.Duration(3+min(packages, 4)))
 }
 
 // trusts reports whether the user has named a function, given as "pay.Ledger.Refund".
@@ -201,6 +201,7 @@ func (d *drafter) note(id string, status Status, text string) {
 // draft adds the drafts for the missed mutants of the package to the result.
 func (d *drafter) draft(ctx context.Context, missed []mutant.Outcome, searchTime time.Duration) error {
 	style := styleOf(d.pkg)
+	style.tags = tagsUsed(d.pkg, d.Flags.Tags())
 	api := findAPI(d.pkg, style, d.trusts)
 	missed = slices.DeleteFunc(slices.Clone(missed), func(o mutant.Outcome) bool {
 		why := api.obstacle(o.Func)

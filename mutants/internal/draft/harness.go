@@ -32,13 +32,15 @@ func (a *api) harness(runtime, control string) string {
 	body.WriteString("State: _draftrt.State[:], Attach: _draftrt.Search,\nFuncs: []_draft.Func{\n")
 	for _, fn := range a.funcs {
 		value, call := names(fn)
+		args, _ := typeArguments(fn)
+		value, call = value+args, call+args
 		var params, results []string
 		if receiver := receiverOf(fn); receiver != nil {
 			star := ""
 			if _, ok := types.Unalias(fn.Signature().Recv().Type()).(*types.Pointer); ok {
 				star = "*"
 			}
-			value, call = "("+star+receiver.Obj().Name()+")."+fn.Name(), fn.Name()
+			value, call = "("+star+receiver.Obj().Name()+args+")."+fn.Name(), fn.Name()
 			params = append(params, cmp.Or(fn.Signature().Recv().Name(), receiver.Obj().Name()))
 		}
 		for v := range fn.Signature().Params().Variables() {

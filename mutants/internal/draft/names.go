@@ -59,7 +59,7 @@ func (s *sheet) namesFor(t *table, r *row) []string {
 		} else if values := stringLiteral.FindAllString(in.Value, 3); !ok && values != nil && values[0] != `""` {
 			shown = append(shown, strings.ReplaceAll(strings.Join(values, " "), `"`, ""))
 		} else if !ok && !strings.Contains(in.Value, "func(") {
-			shown = append(shown, in.Value)
+			shown = append(shown, compositeLiteral.ReplaceAllString(in.Value, "$1"))
 		}
 	}
 	trait := ""
@@ -105,7 +105,8 @@ func (s *sheet) namesFor(t *table, r *row) []string {
 }
 
 var (
-	simpleTrait = regexp.MustCompile(`^(empty|nil|zero|negative) in `)
+	compositeLiteral = regexp.MustCompile(`^[^{]*\{(.+)\}$`)
+	simpleTrait      = regexp.MustCompile(`^(empty|nil|zero|negative) in `)
 	// unfit matches what go test would change in the name of a subtest, or take for a separator.
 	unfit = regexp.MustCompile(`[^!-.0-~\pL\pN]+`)
 	// traits are the unusual things in a string that a name can point out, the most unusual first.
@@ -140,7 +141,8 @@ func traitOf(in search.Input) string {
 	}
 	for _, trait := range traits {
 		for _, literal := range stringLiteral.FindAllString(in.Value, -1) {
-			if text, err := strconv.Unquote(literal); err == nil && trait.pattern.MatchString(text) {
+			text, _ := strconv.Unquote(literal)
+			if _, isText := textOf(in); (text != "" || isText) && trait.pattern.MatchString(text) {
 				return trait.name
 			}
 		}
@@ -249,10 +251,11 @@ func (s *sheet) nameTables(tables []*table) {
 			}
 		}
 		suffixes := []string{"", "EdgeCases", from}
+		if first.Message != "" {
+			suffixes[0] = "Errors"
+		}
 		if len(t.rows) == 1 && len(first.Inputs) < 2 && plainWords.MatchString(first.name) {
-			suffixes = slices.Insert(suffixes, 0, identifier(first.name))
-		} else if first.Message != "" {
-			suffixes = slices.Insert(suffixes, 0, "Errors")
+			suffixes = slices.Insert(suffixes, 1, identifier(first.name))
 		}
 		for n := 2; taken[name+suffixes[len(suffixes)-1]]; n++ {
 			suffixes = append(suffixes, fmt.Sprint("EdgeCases", n))

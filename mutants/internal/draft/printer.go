@@ -262,7 +262,7 @@ func (p *printer) check(c search.Check, want string) {
 		label = p.label + rest
 	}
 	operand := expr
-	if strings.HasSuffix(expr, "= nil") || strings.HasSuffix(expr, "> 0") {
+	if strings.HasSuffix(expr, "= nil") || strings.HasSuffix(expr, "= 0") {
 		operand, label = "("+expr+")", "("+label+")"
 	}
 	switch value, isNilCheck := strings.CutSuffix(expr, " == nil"); {
@@ -272,6 +272,13 @@ func (p *printer) check(c search.Check, want string) {
 		p.line("%s.NotNil(t, %s)", p.assert, value)
 	case isNilCheck && want == "false":
 		p.line("if %s {\nt.Error(%q)\n}", expr, strings.Replace(label[1:len(label)-1], "==", "=", 1))
+	case strings.HasSuffix(expr, ") == 0") && want == "false":
+		text := strings.TrimSuffix(strings.TrimPrefix(expr, "len("), ") == 0")
+		if p.assert != "" {
+			p.line("%s.NotEmpty(t, %s)", p.assert, text)
+		} else {
+			p.line("if %s {\nt.Error(%q)\n}", expr, p.label+": "+text+" is empty")
+		}
 	case p.assert != "" && isConstant:
 		p.line("%s.%s(t, %s)", p.assert, identifier(want), expr)
 	case p.assert != "":
@@ -282,7 +289,7 @@ func (p *printer) check(c search.Check, want string) {
 		p.line("if %s {\nt.Error(%q)\n}", expr, label+" = true, want false")
 	default:
 		declaration := ""
-		if p.single() && structLiteral.MatchString(want) {
+		if p.single() && structLiteral.MatchString(want) && !strings.HasPrefix(want, "map[") {
 			declaration, want = "want := ("+want+"); ", "want" // an if statement needs the parentheses
 		} else if p.single() {
 			declaration, want = "want := "+want+"; ", "want"
@@ -297,4 +304,4 @@ func (p *printer) check(c search.Check, want string) {
 	}
 }
 
-var structLiteral = regexp.MustCompile(`^&?[\pL\pN_.]+\{`)
+var structLiteral = regexp.MustCompile(`^&?[\pL\pN_.]+(\[[^{]*\])?\{`)

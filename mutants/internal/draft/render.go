@@ -64,6 +64,9 @@ func (s *sheet) render(tables []*table) (string, error) {
 	if strings.Count(imports, `"`) > 2 {
 		imports = "(\n" + imports + ")"
 	}
+	if len(s.style.tags) > 0 {
+		clause = "//go:build " + strings.Join(s.style.tags, " && ") + "\n\n" + clause
+	}
 	text, err := format.Source(fmt.Appendf(nil, "%s%s\n\nimport %s\n%s", header, clause, imports, body.String()))
 	return string(text), err
 }

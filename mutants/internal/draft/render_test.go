@@ -20,6 +20,8 @@ package m
 
 func Parse(text string) bool { return len(text) > 3 }
 -- m_test.go --
+//go:build !slow
+
 package m_test
 
 import "testing"
@@ -93,8 +95,10 @@ func TestParseEdgeCases(t *testing.T) {
 `, text)
 
 	s.style.assert, s.style.require = "require", "require"
+	s.style.tags = tagsUsed(program.Targets[0], []string{"other", "slow"})
 	text, err = s.render(tables)
 	require.NoError(t, err)
+	assert.Contains(t, text, "\n//go:build slow\n")
 	assert.Contains(t, text, `"github.com/stretchr/testify/require"`)
 	assert.Contains(t, text, "require.ErrorIs(t, err, tt.wantIs)")
 	assert.Contains(t, text, "require.Equal(t, tt.want, got)")

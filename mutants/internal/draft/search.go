@@ -35,8 +35,8 @@ import (
 const (
 	// maxStarts is how often a search is started, if calls keep ending its process.
 	maxStarts = 40
-	// shrinkTime is what a search gets after its deadline, to choose and shrink its inputs.
-	shrinkTime = time.Minute
+	// reportTime is what a search gets after its time is up, to check and choose its inputs.
+	reportTime = time.Minute
 	// searchMemory is the default limit on a search, in bytes.
 	searchMemory = 1 << 30
 )
@@ -137,12 +137,13 @@ func (d *drafter) runSearch(
 	}
 
 	job.Deadline = time.Now().Add(searchTime)
+	job.Finish = job.Deadline.Add(searchTime / 2)
 	data, err := json.Marshal(job)
 	if err := cmp.Or(err, os.WriteFile(filepath.Join(dir, search.JobFile), data, 0o600)); err != nil {
 		return nil, err
 	}
 	for start := 1; ; start++ {
-		left := time.Until(job.Deadline) + shrinkTime
+		left := time.Until(job.Finish) + reportTime
 		result, err := run(runner.Request{
 			Spec: runner.Spec{Run: runner.Exactly(searchTest)}, Limits: worker.Limits{Time: max(left, time.Second)},
 		})
@@ -197,7 +198,7 @@ func (a *api) withRecording(f *load.File, text, importPath string) string {
 		}
 		obj, _ := a.pkg.Checked().Info.Defs[fn.Name].(*types.Func)
 		index := slices.Index(a.funcs, obj)
-		if index < 0 {
+		if index < 0 || isGeneric(obj) {
 			continue
 		}
 		params := slices.Collect(obj.Signature().Params().Variables())

@@ -3,6 +3,8 @@ package draft
 import (
 	"go/ast"
 	"path"
+	"regexp"
+	"slices"
 	"strconv"
 
 	"github.com/redhanded-go/redhanded/mutants/internal/load"
@@ -18,6 +20,8 @@ type style struct {
 	// assert and require name the packages of testify to check with and to stop with.
 	// They are empty for plain tests.
 	assert, require string
+	// tags are the build tags without which the package or its tests would be different.
+	tags []string
 	// taken holds the names that the package and its tests declare.
 	taken map[string]bool
 	// mentioned holds the names that its tests use.
@@ -68,6 +72,14 @@ func styleOf(pkg *load.Package) style {
 		s.assert, s.require = "assert", "require"
 	}
 	return s
+}
+
+// tagsUsed returns those of the tags that a build constraint of the package or its tests names.
+func tagsUsed(pkg *load.Package, tags []string) []string {
+	return slices.DeleteFunc(slices.Clone(tags), func(tag string) bool {
+		constraint := regexp.MustCompile(`(?m)^\W*go:build .*\b` + regexp.QuoteMeta(tag) + `\b`)
+		return !slices.ContainsFunc(filesBeside(pkg), func(f *load.File) bool { return constraint.MatchString(f.Text) })
+	})
 }
 
 // filesBeside returns the Go files in the directory of pkg, including its tests, in a fixed order.

@@ -109,6 +109,13 @@ func exchangesCode(fn *types.Func) bool {
 	return slices.ContainsFunc(parts(fn.Signature(), nil), carriesCode)
 }
 
+// configures reports whether a function outside the project seems to keep the code that it
+// is given, as log.SetOutput does. Only its name can tell.
+func (a *Analysis) configures(fn *types.Func) bool {
+	return !a.declares(fn) && fn.Signature().Recv() == nil && carriesCode(fn.Signature().Params()) &&
+		matches([]string{"Add*", "Handle*", "Register*", "Set*", "Use*"}, fn.Name())
+}
+
 // isTestLibrary reports whether a package is known to keep none of the values that tests hand to it.
 func isTestLibrary(path string) bool {
 	return path == "testing" || strings.HasPrefix(path, "github.com/stretchr/testify/") ||
@@ -141,16 +148,22 @@ func (a *Analysis) addUse(d *declaration, u use, obj types.Object) {
 			a.dynamic[obj.Name()] = true
 			a.dynamicUsers[obj.Name()] = append(a.dynamicUsers[obj.Name()], d)
 		}
+		if a.configures(obj) {
+			a.configurers[obj.Pkg().Path()] = append(a.configurers[obj.Pkg().Path()], d)
+		}
 	case *types.Var:
 		if obj.Parent() != obj.Pkg().Scope() {
 			return
 		}
 		assigned := u.assigned()
-		if assigned && !u.runsOnce() {
+		if assigned && !u.runsOnce() && !u.fillsCache() {
 			d.lasting = "changes the variable " + QualifiedName(obj)
 		}
 		if assigned || u.escapes() {
 			a.writers[obj.Pos()] = append(a.writers[obj.Pos()], d)
+			if !a.declares(obj) && holdsCode(obj.Type()) && (assigned || !types.IsInterface(obj.Type())) {
+				a.configurers[obj.Pkg().Path()] = append(a.configurers[obj.Pkg().Path()], d)
+			}
 		}
 	default:
 		return
@@ -219,6 +232,18 @@ func (u use) assigned() bool {
 		return ok && parent.Args[0] == e && slices.Contains([]string{"clear", "copy", "delete"}, fn.Name())
 	}
 	return false
+}
+
+// fillsCache reports whether the use sets an element of a map, in a function that returns such an element.
+func (u use) fillsCache() bool {
+	e, _ := u.part()
+	fn, inFunc := u.path[0].(*ast.FuncDecl)
+	index, ok := e.(*ast.IndexExpr)
+	if !ok || !inFunc || fn.Type.Results.NumFields() == 0 {
+		return false
+	}
+	m, ok := u.info.TypeOf(index.X).Underlying().(*types.Map)
+	return ok && types.Identical(m.Elem(), u.info.TypeOf(fn.Type.Results.List[0].Type))
 }
 
 // escapes reports whether the use lets other code store a function or an interface in the variable.

@@ -33,6 +33,8 @@ type Analysis struct {
 	// users holds the declarations that mention a name, and writers those that may
 	// store something in a variable.
 	users, writers map[token.Pos][]*declaration
+	// configurers holds, by import path, the declarations that may store code in a package outside the project.
+	configurers map[string][]*declaration
 	// dynamic holds the names of the methods that the project's interfaces can call.
 	dynamic map[string]bool
 	// dynamicUsers holds, by the name of a method, the declarations that call it through an interface.
@@ -46,7 +48,8 @@ func New(pkg *load.Package, trusted func(name string) bool) *Analysis {
 	a := &Analysis{
 		program: pkg.Program, trusted: trusted, foreign: newForeign(pkg.Program), dynamic: map[string]bool{},
 		decls: map[token.Pos]*declaration{}, dynamicUsers: map[string][]*declaration{},
-		users: map[token.Pos][]*declaration{}, writers: map[token.Pos][]*declaration{},
+		configurers: map[string][]*declaration{},
+		users:       map[token.Pos][]*declaration{}, writers: map[token.Pos][]*declaration{},
 	}
 	files := map[*load.File]bool{}
 	addFiles(files, pkg)
@@ -156,8 +159,9 @@ func (w *walk) run() string {
 		for _, ref := range v.references {
 			switch {
 			case v.role == source && ref.immediate:
-				if exchangesCode(ref.Object.(*types.Func)) && !isTestLibrary(ref.Pkg().Path()) {
-					w.object(ref.Object, source)
+				fn := ref.Object.(*types.Func)
+				if exchangesCode(fn) && !isTestLibrary(fn.Pkg().Path()) && !w.configures(fn) {
+					w.object(fn, source)
 				}
 			case ref.once || v.role == calledOnce:
 				w.object(ref.Object, calledOnce)
@@ -194,6 +198,7 @@ func (w *walk) object(obj types.Object, r role) {
 	case isAbstract(obj):
 	case d == nil:
 		w.found(w.foreign.harm(obj))
+		w.sources(w.configurers[obj.Pkg().Path()])
 	case !isVar:
 		w.add(d, r)
 	default:

@@ -35,7 +35,7 @@ package calm
 import "strings"
 
 func Upper(s string) string { return strings.ToUpper(s) }
-func Use(x interface{ Wipe() }) { x.Wipe() }
+func Apply(x interface{ Wipe() }) { x.Wipe() }
 -- wild/go.mod --
 module example.com/wild
 -- wild/wild.go --
@@ -44,6 +44,13 @@ package wild
 import system "os"
 
 func Upper(s string) string { system.Remove(s); return s }
+-- calm/hook/hook.go --
+package hook
+
+var kept func(string) error
+
+func Register(f func(string) error) { kept = f }
+func Run(s string) { kept(s) }
 -- sub/sub.go --
 package sub
 
@@ -69,6 +76,7 @@ import (
 	"time"
 
 	"example.com/calm"
+	"example.com/calm/hook"
 	"example.com/m/sub"
 	"example.com/wild"
 )
@@ -110,7 +118,7 @@ func Drops(s store, key string) { s.Drop(key) } // harmless
 func Memory() store { return memory{} } // harmless
 func Disk() store { return disk{} } // uses os.Remove
 func Prints(path string) string { return fmt.Sprint([]struct{ L loud }{{loud{path}}}) } // uses os.Remove
-func Wipes() { calm.Use(wiper{}) } // uses os.Clearenv
+func Wipes() { calm.Apply(wiper{}) } // uses os.Clearenv
 func Name(d Doc) string { return d.Path } // harmless
 func Dialer(d *struct{ net.Dialer }) interface{ Dial(a, b string) (net.Conn, error) } { return d } // uses the type net.Dialer
 func File(f *os.File) io.Closer { return f } // uses the type os.File
@@ -125,12 +133,15 @@ var (
 	count   int
 	once    sync.Once
 	cached  string
+	memo    map[string]string
 )
 
 type registry struct{ list []func(string) error }
 
 func (r *registry) add(f func(string) error) { r.list = append(r.list, f) }
 func register(f func(string) error) { hooks.add(f) }
+func init() { hook.Register(os.Remove) }
+func init() { log.SetOutput(io.Discard) }
 func init() { late = os.Remove }
 func init() { register(os.Chdir) }
 func init() {
@@ -141,10 +152,13 @@ func init() {
 func Fails(s string) error { if pattern.MatchString(s) { return ErrBad }; return pure(s) } // harmless
 func Table(s string) string { return table[s](s) } // harmless
 func Direct(s string) { direct(s) } // uses os.Remove
+func Hooked(s string) { hook.Run(s) } // uses os.Remove
 func Late(s string) { late(s) } // uses os.Remove
 func Hooks(s string) { hooks.list[0](s) } // uses os.Chdir
 func Stubbed(s string) { stubbed(s) } // uses os.Unsetenv
 func Counts() { count++ } // changes the variable m.count
+func Memo(s string) string { memo[s] = s + s; return memo[s] } // harmless
+func Sets(s string) { memo[s] = s } // changes the variable m.memo
 func Lazy() string { once.Do(func() { cached = "a" }); return cached } // harmless
 
 func audit(s string) { os.WriteFile("log", []byte(s), 0o600) }

@@ -194,7 +194,8 @@ func (c *catalog) canName(t reflect.Type) bool {
 		path := t.PkgPath()
 		visible := path == "" || isExported(name) || strings.HasPrefix(t.String(), "main.")
 		hidden := strings.Contains(path, "internal/") && !strings.Contains(path, ".") // in the standard library
-		return visible && !hidden && !strings.Contains(name, "[")
+		// Type arguments from a package appear in the name with their whole import path.
+		return visible && !hidden && !strings.Contains(name, ".")
 	}
 	switch t.Kind() {
 	case reflect.Pointer, reflect.Slice, reflect.Array:

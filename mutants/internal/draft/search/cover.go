@@ -89,7 +89,10 @@ func (s *searcher) groups() (groups []*group) {
 	}
 	var candidates []candidate
 	done, costs, least := map[string]bool{}, map[*input]map[int]int{}, map[int]int{}
-	for _, known := range slices.Concat(inputs, s.Corpus) {
+	for i, known := range slices.Concat(inputs, s.Corpus) {
+		if i >= len(inputs) && s.isLate() {
+			break
+		}
 		for _, in := range []*input{s.usual(known), known} {
 			if done[in.key()] || !s.mayRun(in) {
 				continue

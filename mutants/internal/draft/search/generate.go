@@ -156,6 +156,8 @@ func (g *generator) newLiteral(s slot) *value {
 	case k == reflect.Pointer && t.Elem().Kind() == reflect.Struct && t.Elem() != timeType:
 		v.Parts = []*value{g.newLiteral(slot{typ: t.Elem(), depth: s.depth})}
 		return v
+	case k == reflect.Pointer && !s.inline && t.Elem().Name() != "" && t.Elem().Kind() != reflect.Interface:
+		return g.newLiteral(slot{typ: t.Elem(), depth: s.depth}) // the test takes the address of a variable
 	case k == reflect.Slice:
 		parts = g.IntN(4)
 	case k == reflect.Map:

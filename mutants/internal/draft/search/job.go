@@ -61,8 +61,9 @@ type Func struct {
 
 // A Job says what to search for.
 type Job struct {
-	Seed     uint64
-	Deadline time.Time
+	Seed uint64
+	// Deadline ends the search for kills. After Finish, no more time goes into making the inputs simpler.
+	Deadline, Finish time.Time
 	// Mutants are the open mutants, the most wanted first.
 	Mutants []Mutant
 	// Examples are the strings in the package's tests, and Words those in its code.

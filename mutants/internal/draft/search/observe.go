@@ -83,8 +83,8 @@ func (o *observer) value(x reflect.Value, expr, name string, depth int) {
 	case (o.isPlain(t) && (t.Kind() != reflect.Pointer || !x.IsNil()) || t.Kind() == reflect.Slice) &&
 		o.plain(x, expr, name):
 	case isText(t):
-		hasText := boolean(x.Len() > 0)
-		o.checks = append(o.checks, Check{Expr: "len(" + expr + ") > 0", Name: name + "Text", Want: hasText})
+		isEmpty := boolean(x.Len() == 0)
+		o.checks = append(o.checks, Check{Expr: "len(" + expr + ") == 0", Name: name + "Empty", Want: isEmpty})
 	case t.Kind() == reflect.Slice || t.Kind() == reflect.Map:
 		o.plain(reflect.ValueOf(x.Len()), "len("+expr+")", name+"Len")
 		for i := 0; t.Kind() == reflect.Slice && t.Elem() != errorType && i < min(x.Len(), 3) && depth < 2; i++ {
@@ -113,7 +113,7 @@ func (o *observer) members(x reflect.Value, expr, name string, depth int) {
 		}
 	}
 	for _, f := range methods {
-		if f.Call != "String" && f.Call != "Error" && f.Call != "GoString" {
+		if f.Call != "String" && f.Call != "GoString" {
 			o.method(f, x, expr, name+f.Call)
 		}
 	}

@@ -70,6 +70,9 @@ func (s *searcher) costs(in *input, mutants []int) map[int]int {
 func (s *searcher) polish(m int) *input {
 	killsIt := func(in *input) bool { return len(s.killedBy(in, []int{m}, true)) == 1 }
 	best := s.shrink(s.Killers[m], killsIt)
+	if s.isLate() {
+		return best
+	}
 	least := s.costs(best, []int{m})[m]
 	from := slices.Concat([]*input{best, s.Killers[m]}, s.atPoint[s.job.Mutants[m].Settings[0].Point])
 	for _, in := range from {

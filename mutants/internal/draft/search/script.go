@@ -178,7 +178,8 @@ func telling(name string, t reflect.Type) string {
 	if len(name) > 2 || base(t).PkgPath() == "" || base(t).PkgPath() == "strings" {
 		return name
 	}
-	return lowerFirst(base(t).Name())
+	name, _, _ = strings.Cut(base(t).Name(), "[")
+	return lowerFirst(name)
 }
 
 func (w *writer) input(v *value, t reflect.Type, name string) string {
@@ -206,12 +207,14 @@ func (w *writer) step(step *value, variable string, t reflect.Type) {
 	w.Via = append(w.Via, "After"+upperFirst(f.Call))
 }
 
-// lowerFirst returns an exported name as an unexported one: "URL" becomes "url", and "MaxAge" "maxAge".
+// lowerFirst returns an exported name as an unexported one: "MaxAge" becomes "maxAge", and "URLList" "urlList".
 func lowerFirst(name string) string {
-	if name == strings.ToUpper(name) {
-		return strings.ToLower(name)
-	}
 	runes := []rune(name)
-	runes[0] = unicode.ToLower(runes[0])
+	for i := 0; i < len(runes) && unicode.IsUpper(runes[i]); i++ {
+		if i > 0 && i+1 < len(runes) && unicode.IsLower(runes[i+1]) {
+			break
+		}
+		runes[i] = unicode.ToLower(runes[i])
+	}
 	return string(runes)
 }

@@ -278,6 +278,8 @@ func (s *searcher) consider(in *input) {
 	}
 }
 
+func (s *searcher) isLate() bool { return time.Now().After(s.job.Finish) }
+
 func (s *searcher) mayRun(in *input) bool {
 	return s.Crashes[in.Call.Index] < maxCrashes && (len(s.Banned) == 0 || !s.Banned[in.key()])
 }

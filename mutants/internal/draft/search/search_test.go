@@ -109,6 +109,7 @@ func newAPI(t *testing.T) *API {
 		},
 	}
 	job := Job{Seed: 1, Deadline: time.Now().Add(time.Hour), Examples: [][]byte{[]byte("a rather long name")}}
+	job.Finish = job.Deadline
 	for point, name := range []string{"Check", "Check", "Stack.Push", "AnyKey", "Check", "Halve"} {
 		job.Mutants = append(job.Mutants, Mutant{name, []Setting{{Point: point, Variant: 1}}})
 	}

@@ -21,7 +21,7 @@ func (s *searcher) shrink(in *input, keeps func(*input) bool) *input {
 			if tried[key] || !s.mayRun(smaller) {
 				continue
 			}
-			if tried[key] = true; len(tried) > maxShrinks {
+			if tried[key] = true; len(tried) > maxShrinks || s.isLate() {
 				return in
 			}
 			if keeps(smaller) {
