@@ -132,6 +132,8 @@ func traitOf(in search.Input) string {
 	switch {
 	case in.Value == "nil":
 		return "nil"
+	case strings.HasPrefix(in.Value, "strings.Repeat("):
+		return strings.TrimSuffix(strings.TrimPrefix(in.Value, `strings.Repeat("a", `), ")") + " bytes"
 	case in.Value == "0":
 		return "zero"
 	case strings.HasPrefix(in.Value, "-"):

@@ -191,12 +191,8 @@ func (p *printer) body() {
 	if slices.Contains(results, "err") {
 		p.checkError()
 	}
-	for i, c := range p.columns {
-		want := "tt." + p.wantName(i)
-		if p.single() {
-			want = c.Want.Typed
-		}
-		p.check(c, want)
+	for i := range p.columns {
+		p.check(i)
 	}
 }
 
@@ -253,8 +249,12 @@ func (p *printer) checkError() {
 	}
 }
 
-// check writes the comparison of a column with want.
-func (p *printer) check(c search.Check, want string) {
+// check writes the check of a column.
+func (p *printer) check(column int) {
+	c, want := p.columns[column], "tt."+p.wantName(column)
+	if p.single() {
+		want = c.Want.Typed
+	}
 	expr := p.fill(c.Expr)
 	isConstant := want == "true" || want == "false"
 	label := p.label + ": " + expr
@@ -289,8 +289,10 @@ func (p *printer) check(c search.Check, want string) {
 		p.line("if %s {\nt.Error(%q)\n}", expr, label+" = true, want false")
 	default:
 		declaration := ""
-		if p.single() && structLiteral.MatchString(want) && !strings.HasPrefix(want, "map[") {
-			declaration, want = "want := ("+want+"); ", "want" // an if statement needs the parentheses
+		if p.single() && strings.Contains(want, "{") {
+			name := p.wantName(column)
+			p.line("%s := %s", name, want)
+			want = name
 		} else if p.single() {
 			declaration, want = "want := "+want+"; ", "want"
 		}
@@ -303,5 +305,3 @@ func (p *printer) check(c search.Check, want string) {
 		p.line("t.Errorf(%q%s, %s, %s)\n}", label+" = "+v+", want "+v, p.labelArgs, expr, want)
 	}
 }
-
-var structLiteral = regexp.MustCompile(`^&?[\pL\pN_.]+(\[[^{]*\])?\{`)

@@ -132,7 +132,7 @@ func (w *writer) argument(v *value, t reflect.Type, name string, isReceiver bool
 		text = "new(bytes.Buffer)"
 	case v.Form == call:
 		f := w.funcs[v.Index]
-		text, fails = f.callSource(w.arguments(v, "", telling(name, own))), len(f.out) > 1
+		text, fails = f.callSource(w.arguments(v, "", w.telling(name, own))), len(f.out) > 1
 		if !f.Helper {
 			w.Via = append(w.Via, "From"+upperFirst(f.Name[strings.Index(f.Name, ".")+1:]))
 		}
@@ -174,16 +174,19 @@ func isEmptyStruct(v *value, t reflect.Type) bool {
 }
 
 // telling returns the name of a parameter, or that of its type if it is too short to head a column.
-func telling(name string, t reflect.Type) string {
+func (w *writer) telling(name string, t reflect.Type) string {
 	if len(name) > 2 || base(t).PkgPath() == "" || base(t).PkgPath() == "strings" {
 		return name
 	}
-	name, _, _ = strings.Cut(base(t).Name(), "[")
-	return lowerFirst(name)
+	long, _, _ := strings.Cut(lowerFirst(base(t).Name()), "[")
+	if w.taken[long] || token.IsKeyword(long) {
+		return name
+	}
+	return long
 }
 
 func (w *writer) input(v *value, t reflect.Type, name string) string {
-	expr := w.unique("tt.", telling(name, t))
+	expr := w.unique("tt.", w.telling(name, t))
 	in := w.column(v, t)
 	in.Name = strings.TrimPrefix(expr, "tt.")
 	w.Inputs = append(w.Inputs, in)

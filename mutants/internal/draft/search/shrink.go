@@ -135,6 +135,9 @@ func simplerTexts(text []byte) (list [][]byte) {
 			replace(tokens[i][0], tokens[i+n-1][1], "")
 		}
 	}
+	if len(text) > 3 && len(bytes.Trim(text, "a")) > 0 {
+		list = append(list, bytes.Repeat([]byte("a"), len(text))) // only its length may matter
+	}
 	for _, at := range tokens {
 		word := text[at[0]:at[1]]
 		plain := []string{"a", "b", "foo"}

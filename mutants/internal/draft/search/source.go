@@ -195,6 +195,8 @@ func (c *catalog) constant(x reflect.Value) string {
 		}
 	}
 	switch {
+	case x.Type() == stringType && x.Len() > 15 && strings.Trim(x.String(), "a") == "":
+		return fmt.Sprintf(`strings.Repeat("a", %d)`, x.Len())
 	case x.Kind() == reflect.String:
 		return quote(x.String())
 	case x.Kind() == reflect.Bool:

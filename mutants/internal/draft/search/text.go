@@ -1,6 +1,7 @@
 package search
 
 import (
+	"bytes"
 	"regexp"
 	"slices"
 	"strconv"
@@ -29,6 +30,9 @@ func (g *generator) newText() []byte {
 	switch {
 	case g.oneIn(8):
 		return nil
+	case len(g.job.Numbers) > 0 && g.oneIn(12):
+		// The number may be a limit on the length.
+		return bytes.Repeat([]byte("a"), min(max(int(pick(g.Rand, g.job.Numbers))+g.IntN(2), 0), maxText))
 	case len(g.job.Examples) > 0 && !g.oneIn(4):
 		return slices.Clone(pick(g.Rand, g.job.Examples))
 	}

@@ -241,12 +241,14 @@ func (c *catalog) fill(x reflect.Value, v *value) {
 			panic(setupFailed{}) // a literal with the same key twice would not compile
 		}
 	case reflect.Func:
-		x.Set(reflect.MakeFunc(t, func([]reflect.Value) (results []reflect.Value) {
+		stub := func([]reflect.Value) (results []reflect.Value) {
 			for i := range v.Parts {
 				results = append(results, part(i))
 			}
 			return results
-		}))
+		}
+		stub(nil) // if a result cannot be made, that must not look like a panic of the code under test
+		x.Set(reflect.MakeFunc(t, stub))
 	case reflect.Struct:
 		for i := range v.Parts {
 			if v.Parts[i] != nil {
