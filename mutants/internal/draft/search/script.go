@@ -141,7 +141,7 @@ func (w *writer) argument(v *value, t reflect.Type, name string, isReceiver bool
 		}
 	case isEmptyStruct(v, own) && own.AssignableTo(t):
 		text = w.source(&value{Form: composite, Type: v.Type, Parts: v.Parts}, own, false)
-	case len(v.Steps) == 0 && own.AssignableTo(t) && (t.Kind() != reflect.Interface || t.NumMethod() == 0):
+	case len(v.Steps) == 0 && own.AssignableTo(t) && w.canName(t):
 		return w.input(v, t, name)
 	default:
 		plain := *v

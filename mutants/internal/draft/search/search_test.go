@@ -4,6 +4,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -165,6 +166,18 @@ func TestSearchBlamesTheMutantThatEndedTheLastProcess(t *testing.T) {
 
 	kills := killerOf(t, reportOf(t, api), equivalent).Kills
 	assert.Contains(t, kills, Kill{Mutant: equivalent, Gives: "a crash or a hang", Instead: kills[0].Instead})
+}
+
+func TestATreeShrinksToOneOfItsBranches(t *testing.T) {
+	type Tree struct{ Left, Right *Tree }
+	c := newCatalog(&API{Funcs: []Func{{Value: func(*Tree) {}}}})
+	node := func(left, right *value) *value {
+		fields := &value{Form: composite, Type: c.index[reflect.TypeFor[Tree]()], Parts: []*value{left, right}}
+		return &value{Form: composite, Type: c.index[reflect.TypeFor[*Tree]()], Parts: []*value{fields}}
+	}
+	branch := node(node(nil, nil), node(nil, nil))
+	whole := &input{Call: &value{Form: call, Parts: []*value{node(nil, branch)}}}
+	assert.Contains(t, slices.Collect(c.simpler(whole)), &input{Call: &value{Form: call, Parts: []*value{branch}}})
 }
 
 func TestRecordKeepsTheCallsOfTests(t *testing.T) {

@@ -69,6 +69,9 @@ func (c *catalog) simplerValues(at slot) (list []*value) {
 	for i := range v.Steps {
 		with(func(v *value) { v.Steps = slices.Concat(v.Steps[:i], v.Steps[i+1:]) })
 	}
+	if v.Form == composite {
+		list = append(list, c.subtrees(v, at.typ)...)
+	}
 	t := c.typeOf(v)
 	switch width := c.width(v); {
 	case v.Form == call:
@@ -94,6 +97,20 @@ func (c *catalog) simplerValues(at slot) (list []*value) {
 			if math.Abs(n) < math.Abs(now) && (t.Kind() != reflect.Int32 || !c.runes) {
 				with(func(v *value) { v.setNumber(n, t) })
 			}
+		}
+	}
+	return list
+}
+
+// subtrees returns the outermost values inside a composite that could take its place as a t.
+func (c *catalog) subtrees(v *value, t reflect.Type) (list []*value) {
+	for _, part := range v.Parts {
+		switch {
+		case part == nil:
+		case c.typeOf(part).AssignableTo(t) && c.types[v.Type].Kind() != reflect.Pointer:
+			list = append(list, part)
+		case part.Form == composite:
+			list = append(list, c.subtrees(part, t)...)
 		}
 	}
 	return list
