@@ -165,8 +165,6 @@ type jsonTestDetail struct {
 	// Line is kept out of the standard location field. The viewer hides a test
 	// that has a location if the report lacks the source of the test's file.
 	Line int `json:"line,omitempty"`
-	// File is omitted if it is the key under which the test is listed.
-	File string `json:"file,omitempty"`
 	// NoFile means that the test has no known file, and is listed under its package.
 	NoFile bool `json:"noFile,omitempty"`
 }

@@ -70,7 +70,7 @@ func encode(r *mutant.Result) (*jsonReport, error) {
 		file := report.Files[o.Edits[0].File]
 		file.Mutants = append(file.Mutants, encodeMutant(o, all, tests))
 	}
-	report.TestFiles = tests.files(mayKill(r))
+	report.TestFiles = tests.files()
 	return report, nil
 }
 
@@ -140,12 +140,7 @@ func (ids testIDs) of(tests []mutant.Test) []string {
 	return list
 }
 
-// undecidedDir is put before the file of a test that may kill a mutant, but is not
-// known to. A viewer says that such a test kills nothing, and the format has no field
-// to correct that. The viewer does show directories, each with its own totals.
-const undecidedDir = "(may kill mutants, see --matrix)/"
-
-func (ids testIDs) files(undecided func(mutant.Test) bool) map[string]jsonTestFile {
+func (ids testIDs) files() map[string]jsonTestFile {
 	files := map[string]jsonTestFile{}
 	listed := map[string]bool{}
 	for _, t := range slices.SortedFunc(maps.Keys(ids), compareTests) {
@@ -155,12 +150,8 @@ func (ids testIDs) files(undecided func(mutant.Test) bool) map[string]jsonTestFi
 		}
 		listed[ids[t]] = true
 		detail := jsonTestDetail{Package: t.Package, Line: t.Line, NoFile: t.File == ""}
-		key := cmp.Or(t.File, t.Package)
-		if undecided(t) {
-			key = undecidedDir + key
-			detail.File = t.File
-		}
 		test := jsonTest{ID: ids[t], Name: t.Name, Detail: detail}
+		key := cmp.Or(t.File, t.Package)
 		files[key] = jsonTestFile{append(files[key].Tests, test)}
 	}
 	return files

@@ -57,23 +57,6 @@ func roles(r *mutant.Result) map[testKey]page.Role {
 	return all
 }
 
-// mayKill returns a function that reports whether a test is in no mutant's KilledBy,
-// although the run has not shown that it kills nothing.
-func mayKill(r *mutant.Result) func(mutant.Test) bool {
-	caught := false
-	credited := map[testKey]bool{}
-	for _, o := range r.Outcomes {
-		caught = caught || o.Status.Caught()
-		for _, t := range o.KilledBy {
-			credited[testKey{t.Package, t.Name}] = true
-		}
-	}
-	all := roles(r)
-	return func(t mutant.Test) bool {
-		return caught && !credited[testKey{t.Package, t.Name}] && all[keyOf(t)] != page.Idle
-	}
-}
-
 // matrixNotes returns a note for each role that some test has.
 func matrixNotes(r *mutant.Result) []note {
 	all := roles(r)

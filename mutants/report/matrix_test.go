@@ -1,7 +1,6 @@
 package report_test
 
 import (
-	"encoding/json"
 	"strings"
 	"testing"
 
@@ -85,35 +84,4 @@ func TestJSONSaysWhetherKilledByIsComplete(t *testing.T) {
 	assert.Contains(t, partial, `"1 in Fee (other tests may kill it too)"`)
 	assert.Contains(t, partial, `"testFiles"`)
 	assert.NotRegexp(t, `(?s)"testFiles".*TestApart`, partial)
-}
-
-// A viewer takes each test that is in no killedBy for one that kills nothing.
-func TestJSONListsApartTheTestsThatMayKill(t *testing.T) {
-	listed := func(r *mutant.Result) map[string]string {
-		var parsed struct {
-			TestFiles map[string]struct{ Tests []struct{ Name string } }
-		}
-		require.NoError(t, json.Unmarshal([]byte(asJSON(t, r)), &parsed))
-		names := map[string]string{}
-		for file, list := range parsed.TestFiles {
-			for _, test := range list.Tests {
-				names[file] += strings.TrimPrefix(test.Name, "Test") + " "
-			}
-		}
-		return names
-	}
-	const file, apart = "pay/fee_test.go", "(may kill mutants, see --matrix)/pay/fee_test.go"
-	r := withMatrix()
-	assert.Equal(t, map[string]string{file: "Apart Dependent InOrder Only Only/sub Twin Weak ", apart: "Chancy Together "}, listed(r))
-
-	r.Matrix = nil
-	for i := range r.Outcomes {
-		r.Outcomes[i].Row = nil
-	}
-	assert.Equal(t, "Chancy Together Weak ", listed(r)[apart])
-
-	for i := range r.Outcomes {
-		r.Outcomes[i].Status, r.Outcomes[i].KilledBy = mutant.Survived, nil
-	}
-	assert.NotContains(t, listed(r), apart, "no test kills anything")
 }

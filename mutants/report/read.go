@@ -2,7 +2,6 @@ package report
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -75,7 +74,7 @@ func decode(report *jsonReport) (*mutant.Result, error) {
 		for _, t := range file.Tests {
 			test := mutant.Test{Package: t.Detail.Package, Name: t.Name, Line: t.Detail.Line}
 			if !t.Detail.NoFile {
-				test.File = cmp.Or(t.Detail.File, name)
+				test.File = name
 			}
 			d.tests[t.ID] = test
 		}
