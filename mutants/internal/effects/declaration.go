@@ -41,6 +41,15 @@ type accessSet map[Resource]access
 
 func (set accessSet) add(r Resource, how access) { set[r] = max(set[r], how) }
 
+func (set accessSet) onlyReads() bool {
+	for _, how := range set {
+		if how > reads {
+			return false
+		}
+	}
+	return true
+}
+
 // addReachableFrom adds the variables in atInit if the set takes a reference from one
 // of them. The code at init may have put its own functions or variables there, as
 // when it fills a registry.

@@ -14,6 +14,9 @@ type Dependencies struct {
 	// Opaque lists the tests that do something whose effects are unknown, such as
 	// starting a goroutine or calling another module. They may affect every later test.
 	Opaque []int
+	// ReadOnly lists the tests that change nothing that outlasts them. Any doubt keeps
+	// a test off this list.
+	ReadOnly []int
 
 	// Uses holds the resources that each test uses, and ChangedBy the tests that are
 	// likely to change each resource. Unlike the groups these can be incomplete, so a
@@ -44,6 +47,9 @@ func (s *Suite) findDependencies() Dependencies {
 		own := g.accesses(g.decls[declaredAt(decl)])
 		if max(own[process], atInit[process]) > reads {
 			deps.Opaque = append(deps.Opaque, test)
+		}
+		if own.onlyReads() && atInit.onlyReads() {
+			deps.ReadOnly = append(deps.ReadOnly, test)
 		}
 		own.add(process, reads)
 		own.addReachableFrom(atInit)

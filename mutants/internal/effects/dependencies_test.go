@@ -139,6 +139,7 @@ func TestDependencies(t *testing.T) {
 			got = shared
 		}
 		assert.Equal(t, dependencyCases[name].want, got, name)
+		assert.False(t, got != apart && len(deps.ReadOnly) == 2, name)
 	}
 }
 
@@ -183,5 +184,6 @@ func TestApart(t *testing.T) {}
 	program := modtest.Load(t, dir)
 	deps := effects.New(program).Suite(program.Suites[0]).Dependencies()
 	assert.Equal(t, [][]int{{0, 3}, {1, 4}, {2, 5}}, deps.Groups)
+	assert.Equal(t, []int{2, 3, 4, 5}, deps.ReadOnly)
 	assert.Equal(t, map[int][]int{2: {5}, 5: {2}}, deps.SameName)
 }

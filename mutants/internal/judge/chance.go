@@ -58,11 +58,7 @@ func (a *attempt) loadIsToBlame(c *control, failed *runner.Result) (bool, error)
 	if !failed.Crowded || failed.Recorded.OverSteps {
 		return false, nil
 	}
-	killers := failedTests(c.suite, failed)
-	if len(killers) == 0 {
-		killers = unfinishedTests(c.suite, failed)
-	}
-	c, err := a.aloneIfSlow(c, killers)
+	c, err := a.aloneIfSlow(c, blamedTests(c.suite, failed))
 	if err != nil {
 		return false, err
 	}

@@ -183,6 +183,12 @@ func (s *Suite) Group(test int) []int {
 	return s.groups[test]
 }
 
+// onlyReads reports whether a test can be left out with no effect on any other.
+func (s *Suite) onlyReads(test int) bool {
+	deps := s.Dependencies()
+	return has(deps.ReadOnly, test) && len(deps.SameName[test]) == 0
+}
+
 // has reports whether the sorted list tests contains test.
 func has(tests []int, test int) bool {
 	_, found := slices.BinarySearch(tests, test)

@@ -33,8 +33,11 @@ func (a *attempt) verifyFailure(c *control, first *runner.Result) (outcome, erro
 	if last == nil {
 		return passed, a.explainFailure(c, first, killers)
 	}
+	if first.OverTime && !last.OverTime {
+		first, killers = last, nil // the machine stalled, and the repeat shows what the mutant does
+	}
 	if len(killers) == 0 {
-		killers = unfinishedTests(c.suite, last)
+		killers = blamedTests(c.suite, last)
 		if stands, err := a.standsForFullRun(c, killers); !stands {
 			a.doubted[c.suite] = append(a.doubted[c.suite], killers...)
 			return inconclusive, err
@@ -86,7 +89,7 @@ func (a *attempt) meetsSameState(c *control, test int) (bool, error) {
 	}
 	// A test that is very long or uses random input has no steady fingerprint. Then
 	// the source must prove that the missing tests share nothing with it.
-	if !hasAll(c.tests, s.Group(test)) {
+	if !hasAll(c.tests, slices.DeleteFunc(slices.Clone(s.Group(test)), s.onlyReads)) {
 		return false, nil
 	}
 	if inPart == 0 && inFull == 0 {

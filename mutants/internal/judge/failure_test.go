@@ -74,6 +74,24 @@ func TestATestThatFailedBeforeItsTraceIsFlakyFromTheStart(t *testing.T) {
 	assert.Equal(t, []string{"Test0"}, f.flaky)
 }
 
+func TestAStallBeforeAFailureIsNoTimeout(t *testing.T) {
+	f := newFake(t, 2)
+	f.respond = func(req runner.Request, tests []int) *runner.Result {
+		switch {
+		case req.Mutant != nil && len(f.mutatedRuns()) == 0:
+			stalled := passing()
+			stalled.OverTime, stalled.Wall = true, 2*time.Second
+			return stalled
+		case req.Mutant != nil && slices.Contains(tests, 1):
+			return failing(1)
+		}
+		return passing()
+	}
+	v := f.judge()
+	assert.Equal(t, mutant.Killed, v.Status)
+	assert.Equal(t, f.suite.Tests[1:], v.KilledBy)
+}
+
 func TestARerunFindsAMutantThatIsKilledSometimes(t *testing.T) {
 	for _, switched := range []bool{false, true} {
 		for rerun, found := range map[time.Duration]bool{0: false, time.Second: true} {

@@ -121,6 +121,8 @@ func (m model) fake(t *testing.T) *fake {
 		}
 		if t.variable%2 == 1 || t.effect == leaks {
 			f.deps.Opaque = append(f.deps.Opaque, test)
+		} else if !t.writes {
+			f.deps.ReadOnly = append(f.deps.ReadOnly, test)
 		}
 		if t.variable%2 == 1 {
 			f.deps.Groups = append(f.deps.Groups, []int{test})
@@ -168,7 +170,8 @@ func TestHintsChangeNoStatus(t *testing.T) {
 				continue
 			}
 			for _, test := range f.suite.Covering(f.mutant, weave.Reached) {
-				passedGroup := func(r fakeRun) bool { return !r.failed && hasAll(r.tests, f.suite.Group(test)) }
+				needed := append(slices.DeleteFunc(slices.Clone(f.suite.Group(test)), f.suite.onlyReads), test)
+				passedGroup := func(r fakeRun) bool { return !r.failed && hasAll(r.tests, needed) }
 				require.True(t, slices.ContainsFunc(f.mutatedRuns(), passedGroup), "%+v with the hints %v", m, hints)
 			}
 		}

@@ -60,13 +60,22 @@ func (s *Suite) canSwitch(m *Mutant) bool {
 
 // RequiredGroups returns the groups that m must pass if it needs [CoveringGroups].
 // Each must pass within one run, since a test can fail on what another left behind.
+//
+// A test that only reads is left out of its group if it neither reaches m nor comes
+// after a test that reaches m and may change something. It would run as in the trace.
 func (s *Suite) RequiredGroups(m *Mutant) [][]int {
+	covering := s.Switchable(s.Covering(m, weave.Reached))
+	changers := slices.DeleteFunc(slices.Clone(covering), s.onlyReads)
+	unaffected := func(test int) bool {
+		return s.onlyReads(test) && !has(covering, test) &&
+			!slices.ContainsFunc(changers, func(changer int) bool { return s.precedes(changer, test) })
+	}
 	var groups [][]int
 	seen := map[int]bool{}
-	for _, test := range s.Switchable(s.Covering(m, weave.Reached)) {
+	for _, test := range covering {
 		if group := s.Group(test); !seen[group[0]] {
 			seen[group[0]] = true
-			groups = append(groups, s.Switchable(group))
+			groups = append(groups, slices.DeleteFunc(s.Switchable(group), unaffected))
 		}
 	}
 	return groups

@@ -41,6 +41,8 @@ func TestWhatASurvivorMustPass(t *testing.T) {
 		"not reached":               {func(f *fake) { f.reachInTest1(weave.Unreached) }, nil, false},
 		"never differs":             {func(f *fake) { f.reachInTest1(weave.Same) }, nil, false},
 		"the group of that test":    {func(f *fake) { f.deps.Groups = [][]int{{0, 1}, {2}} }, []int{0, 1}, false},
+		"readers after a change":    {func(f *fake) { f.deps.Groups, f.deps.ReadOnly = [][]int{all}, []int{0, 2} }, []int{1, 2}, false},
+		"no reader after a reader":  {func(f *fake) { f.deps.Groups, f.deps.ReadOnly = [][]int{all}, []int{1, 2} }, []int{0, 1}, false},
 		"tests after an opaque one": {func(f *fake) { f.deps.Opaque = []int{1} }, []int{1, 2}, false},
 		"an earlier opaque test":    {func(f *fake) { f.deps.Opaque = []int{0} }, all, false},
 		"a later opaque test":       {func(f *fake) { f.deps.Opaque = []int{2} }, []int{1}, false},

@@ -49,10 +49,11 @@ func failedTests(s *Suite, failed *runner.Result) []int {
 	return nil
 }
 
-// unfinishedTests returns the tests that were running when a verbose run ended.
-func unfinishedTests(s *Suite, failed *runner.Result) []int {
-	if s == nil {
-		return nil
+// blamedTests returns the failed tests of a run, or else those that were running when
+// a verbose run ended.
+func blamedTests(s *Suite, failed *runner.Result) []int {
+	if tests := failedTests(s, failed); s == nil || len(tests) > 0 {
+		return tests
 	}
 	return slices.DeleteFunc(slices.Clone(s.Enabled), func(test int) bool {
 		return failed.Ends[s.Tests[test].Name] != worker.Running
