@@ -181,6 +181,12 @@ func (e *engine) tryAll(ctx context.Context, mutants []*judge.Mutant, firstRound
 	if err := e.try(ctx, e.runner.Each, sharing, firstRound); err != nil {
 		return err
 	}
+	// A spare worker confirms any kill that is due, so none of these may be left to it.
+	if len(sharing) > 0 && len(independent) > 0 {
+		if err := e.confirmAll(ctx); err != nil {
+			return err
+		}
+	}
 	return e.try(ctx, e.runner.Overlap(e.spares()), independent, firstRound)
 }
 

@@ -30,6 +30,9 @@ func (a *attempt) verifyFailure(c *control, first *runner.Result) (outcome, erro
 	if last == nil && (first.OverTime || first.Recorded.OverSteps || machineMayBeToBlame(c, first)) {
 		return passed, nil // the mutant is only slow, or the machine was in trouble
 	}
+	if last == nil && a.collides {
+		return passed, nil // another mutant was in its way
+	}
 	if last == nil {
 		return passed, a.explainFailure(c, first, killers)
 	}
@@ -156,7 +159,8 @@ func (a *attempt) narrowed(c *control, killers []int) *control {
 func (a *attempt) failsAgain(c *control, first *runner.Result, times int) (last *runner.Result, err error) {
 	req := a.request(c, a.mutant)
 	// A run that hit a time limit would keep all other workers waiting.
-	req.Exclusive = !first.OverTime && a.health.repeatsExclusively(c)
+	req.Exclusive = a.collides || !first.OverTime && a.health.repeatsExclusively(c)
+	req.Log = c.suite != nil && !c.suite.SharesOutside // the mutant may make it share something
 	if first.Recorded.OverSteps {
 		// The first run has shown that the mutant is slow. The repeat only has to
 		// show that it takes too many steps again.
@@ -178,8 +182,16 @@ func (a *attempt) failsAgain(c *control, first *runner.Result, times int) (last 
 		req.Limits.Time *= min(max(first.Wall/first.CPU, 1), 8)
 	}
 	for counted := 0; counted < times; {
-		if last, err = a.start(req); err != nil || !last.Failed() {
+		if last, err = a.start(req); err != nil {
 			return nil, err
+		}
+		a.collides = a.collides || req.Log && (last.BindsPort && !req.PrivateNetwork || len(last.Written) > 0)
+		if !last.Failed() {
+			return nil, nil
+		}
+		if a.collides && !req.Exclusive {
+			req.Exclusive = true
+			continue
 		}
 		blamed, err := a.loadIsToBlame(c, last)
 		switch {

@@ -151,6 +151,40 @@ func TestAFailureThatLoadCausesIsNoKill(t *testing.T) {
 	}
 }
 
+func TestTwoMutantsThatCollideAreNotKilled(t *testing.T) {
+	port, file := worker.Accesses{BindsPort: true}, worker.Accesses{Written: []string{"/var/app.lock"}}
+	for name, c := range map[string]struct {
+		uses                worker.Accesses
+		private, failsAlone bool
+		want                mutant.Status
+		exclusive           bool
+	}{
+		"on a port":              {uses: port, want: mutant.Survived, exclusive: true},
+		"on a file":              {uses: file, want: mutant.Survived, exclusive: true},
+		"it fails alone too":     {uses: port, failsAlone: true, want: mutant.Killed, exclusive: true},
+		"its network is its own": {uses: port, private: true, failsAlone: true, want: mutant.Killed},
+		"it shares nothing":      {failsAlone: true, want: mutant.Killed},
+	} {
+		f := newFake(t, 2)
+		f.suite.PrivateNetwork = c.private
+		f.respond = func(req runner.Request, _ []int) *runner.Result {
+			result := passing()
+			if req.Mutant != nil && (c.failsAlone || !req.Exclusive) {
+				result = failing(0)
+			}
+			if req.Mutant != nil && req.Log {
+				result.Accesses = c.uses
+			}
+			return result
+		}
+		v := f.judge()
+		assert.Equal(t, c.want, v.Status, name)
+		assert.False(t, v.Flaky, name)
+		assert.Empty(t, f.flaky, name)
+		assert.Equal(t, c.exclusive, slices.ContainsFunc(f.runs, func(r fakeRun) bool { return r.Exclusive }), name)
+	}
+}
+
 func TestTheLimitOnOneTestOnlyEndsTheFirstRunEarly(t *testing.T) {
 	for name, c := range map[string]struct {
 		takes time.Duration

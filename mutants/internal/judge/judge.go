@@ -115,6 +115,9 @@ type attempt struct {
 	// was known to be flaky at that time.
 	failedTest string
 	knownFlaky bool
+	// collides is set once a run with the mutant has used a port or a file that the suite
+	// leaves alone. Another mutant may use the same one.
+	collides bool
 }
 
 // An outcome is what one run with the mutant has shown.
@@ -277,7 +280,7 @@ func (a *attempt) runWithMutant(c *control) (outcome, error) {
 
 // start makes one run with the mutant.
 func (a *attempt) start(req runner.Request) (*runner.Result, error) {
-	req.Mutant, req.Log = &a.mutant.Mutant, a.Log
+	req.Mutant, req.Log = &a.mutant.Mutant, req.Log || a.Log
 	result, err := a.run(a.ctx, req)
 	if failure, ok := errors.AsType[*worker.BuildError](err); ok {
 		return nil, doesNotCompile(failure.Output)
