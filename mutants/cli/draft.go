@@ -9,6 +9,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -83,6 +84,9 @@ processes or the environment. It exits with 0 unless it ends with an error.`,
 			}
 		}
 		fmt.Fprint(os.Stderr, report.Printable(summarizeDrafts(drafts, result, *top, *write && err == nil)))
+		if !how.Deadline.IsZero() && err == nil && ranOutOfTime(drafts, result) {
+			fmt.Fprintln(os.Stderr, "--max-time was too short: give more time, or name fewer packages or files")
+		}
 		return cmp.Or(err, errorOf(result))
 	}
 	return cmd
@@ -119,6 +123,13 @@ func (p project) draft(
 		}
 	}
 	return all, nil
+}
+
+// ranOutOfTime reports whether a mutant is left untested, or a missed one without a search and a proof.
+func ranOutOfTime(drafts *draft.Result, result *mutant.Result) bool {
+	return slices.ContainsFunc(result.Outcomes, func(o mutant.Outcome) bool {
+		return o.Status == mutant.Pending || drafts.Notes[o.ID].Status == draft.Untried
+	})
 }
 
 // create writes a new file. It never replaces one.

@@ -20,6 +20,7 @@ import (
 
 	"github.com/redhanded-go/redhanded/mutants"
 	"github.com/redhanded-go/redhanded/mutants/internal/draft/harm"
+	"github.com/redhanded-go/redhanded/mutants/internal/draft/search"
 	"github.com/redhanded-go/redhanded/mutants/internal/load"
 	"github.com/redhanded-go/redhanded/mutants/internal/workspace"
 	"github.com/redhanded-go/redhanded/mutants/mutant"
@@ -119,7 +120,7 @@ func Run(ctx context.Context, opts Options, missed *mutant.Result) (*Result, err
 				return fmt.Errorf("the package in %s has gone since its mutants were tested", dir)
 			}
 			d := &drafter{Options: opts, Workspace: w, pkg: w.Program.Targets[at], dir: dir, result: result}
-			if err := d.draft(limited, byDir[dir], opts.searchTime(len(dirs)-i)); err != nil {
+			if err := d.draft(limited, byDir[dir], len(dirs)-i); err != nil {
 				return err
 			}
 		}
@@ -153,7 +154,7 @@ func with(ctx context.Context, opts Options, patterns []string, use func(*worksp
 }
 
 // searchTime returns how long to search in the first of the packages that are left.
-// It leaves most of the time for the builds and the proof.
+// It leaves most of the time for the proof.
 func (o Options) searchTime(packages int) time.Duration {
 	if o.Deadline.IsZero() {
 		return maxSearch
@@ -198,8 +199,9 @@ func (d *drafter) note(id string, status Status, text string) {
 	d.result.Notes[id] = Note{status, text}
 }
 
-// draft adds the drafts for the missed mutants of the package to the result.
-func (d *drafter) draft(ctx context.Context, missed []mutant.Outcome, searchTime time.Duration) error {
+// draft adds the drafts for the missed mutants of the package to the result. The time is
+// shared with the other packages that are left.
+func (d *drafter) draft(ctx context.Context, missed []mutant.Outcome, packagesLeft int) error {
 	style := styleOf(d.pkg)
 	style.tags = tagsUsed(d.pkg, d.Flags.Tags())
 	api := findAPI(d.pkg, style, d.trusts)
@@ -214,7 +216,7 @@ func (d *drafter) draft(ctx context.Context, missed []mutant.Outcome, searchTime
 		return nil
 	}
 	d.Warn("searching for inputs in " + d.pkg.PkgPath)
-	report, open, err := d.search(ctx, api, missed, searchTime)
+	report, open, err := d.search(ctx, api, missed, packagesLeft)
 	if failure, ok := errors.AsType[searchError](err); ok {
 		d.Warn(fmt.Sprintf("%s: %v", d.pkg.PkgPath, failure))
 		for _, o := range missed {
@@ -231,5 +233,11 @@ func (d *drafter) draft(ctx context.Context, missed []mutant.Outcome, searchTime
 		d.result.Notes[m.ID] = api.noteOn(m.Func, report, i)
 	}
 	maps.Copy(api.imports, report.Imports)
-	return d.prove(ctx, &sheet{style: style, imports: api.imports, mutants: open}, report.Cases)
+	err = d.prove(ctx, &sheet{style: style, imports: api.imports, mutants: open, files: d.pkg.Files}, report.Cases)
+	for i, m := range open {
+		if err != nil && report.Progress[i] == search.Visible {
+			d.note(m.ID, Untried, "an input was found, but the time was up before its test was proven")
+		}
+	}
+	return err
 }

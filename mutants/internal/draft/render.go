@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/redhanded-go/redhanded/mutants/internal/generate"
+	"github.com/redhanded-go/redhanded/mutants/internal/load"
 )
 
 const header = `// These tests were drafted by mutate. They record what the code does today, which
@@ -25,6 +26,8 @@ type sheet struct {
 	imports map[string]string
 	// mutants are those that the cases refer to.
 	mutants []*generate.Mutant
+	// files are those of the package.
+	files []*load.File
 }
 
 // render returns the formatted source of a test file.
@@ -64,9 +67,7 @@ func (s *sheet) render(tables []*table) (string, error) {
 	if strings.Count(imports, `"`) > 2 {
 		imports = "(\n" + imports + ")"
 	}
-	if len(s.style.tags) > 0 {
-		clause = "//go:build " + strings.Join(s.style.tags, " && ") + "\n\n" + clause
-	}
+	clause = s.buildLine(file, tables) + clause
 	text, err := format.Source(fmt.Appendf(nil, "%s%s\n\nimport %s\n%s", header, clause, imports, body.String()))
 	return string(text), err
 }

@@ -46,7 +46,7 @@ type searchError struct{ error }
 
 // search looks for inputs that kill the missed mutants. It returns the mutants that the report refers to.
 func (d *drafter) search(
-	ctx context.Context, api *api, missed []mutant.Outcome, searchTime time.Duration,
+	ctx context.Context, api *api, missed []mutant.Outcome, packagesLeft int,
 ) (_ *search.Report, open []*generate.Mutant, err error) {
 	all, err := d.generate(ctx, missed)
 	if err != nil {
@@ -93,7 +93,7 @@ func (d *drafter) search(
 	if err := os.Mkdir(dir, 0o700); err != nil {
 		return nil, nil, err
 	}
-	report, err := d.runSearch(ctx, build, dir, job, searchTime)
+	report, err := d.runSearch(ctx, build, dir, job, d.searchTime(packagesLeft))
 	return report, open, err
 }
 

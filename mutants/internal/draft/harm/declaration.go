@@ -24,6 +24,10 @@ type declaration struct {
 	harm, lasting string
 	// passesCode is set if it can exchange functions or interfaces with the code that uses it.
 	passesCode bool
+	// changesReceiver is set for a method that assigns a part of its receiver.
+	changesReceiver bool
+	// onReceiver holds the methods that it uses on its receiver, or on a part of that.
+	onReceiver []types.Object
 }
 
 // A reference is a mention of a function, a method or a package-level variable.
@@ -33,6 +37,8 @@ type reference struct {
 	once bool
 	// immediate is set for a call that the declaration makes by itself, and not in a function that it hands on.
 	immediate bool
+	// method is the method that is used on the variable or on a part of it, or nil.
+	method types.Object
 }
 
 func (a *Analysis) addFile(f *load.File) {
@@ -86,6 +92,8 @@ func (a *Analysis) addDeclaration(f *load.File, root ast.Node, names ...*ast.Ide
 		switch n := n.(type) {
 		case *ast.GoStmt:
 			d.lasting = "starts a goroutine in " + d.name
+		case *ast.SendStmt:
+			d.lasting = "sends on a channel in " + d.name // the receiver may do anything
 		case *ast.SelectorExpr:
 			if isStandardStream(checked.Info.Uses[n.Sel]) {
 				return false
@@ -152,6 +160,13 @@ func (a *Analysis) addUse(d *declaration, u use, obj types.Object) {
 			a.configurers[obj.Pkg().Path()] = append(a.configurers[obj.Pkg().Path()], d)
 		}
 	case *types.Var:
+		if obj.Kind() == types.RecvVar {
+			_, isCopy := obj.Type().Underlying().(*types.Struct)
+			d.changesReceiver = d.changesReceiver || u.assigned() && !isCopy && !u.runsOnce()
+			if method := u.method(); method != nil && !u.runsOnce() {
+				d.onReceiver = append(d.onReceiver, method)
+			}
+		}
 		if obj.Parent() != obj.Pkg().Scope() {
 			return
 		}
@@ -168,7 +183,7 @@ func (a *Analysis) addUse(d *declaration, u use, obj types.Object) {
 	default:
 		return
 	}
-	d.references = append(d.references, reference{obj, u.runsOnce(), u.isImmediateCall(obj)})
+	d.references = append(d.references, reference{obj, u.runsOnce(), u.isImmediateCall(obj), u.method()})
 	a.users[obj.Pos()] = append(a.users[obj.Pos()], d)
 }
 
@@ -215,6 +230,15 @@ func (u use) part() (ast.Expr, ast.Node) {
 		}
 		return u.path[i].(ast.Expr), u.path[i-1]
 	}
+}
+
+// method returns the method that the use selects on the variable or on a part of it, or nil.
+func (u use) method() types.Object {
+	e, parent := u.part()
+	if selector, ok := parent.(*ast.SelectorExpr); ok && selector.X == e {
+		return u.info.Uses[selector.Sel]
+	}
+	return nil
 }
 
 // assigned reports whether the use changes the variable or a part of it.

@@ -157,6 +157,9 @@ func (w *walk) run() string {
 			w.found(v.lasting)
 		}
 		for _, ref := range v.references {
+			if v.role == called && !ref.once && w.changesReceiver(ref.method, map[*declaration]bool{}) {
+				w.found("changes the variable " + QualifiedName(ref.Object))
+			}
 			switch {
 			case v.role == source && ref.immediate:
 				fn := ref.Object.(*types.Func)
@@ -174,6 +177,21 @@ func (w *walk) run() string {
 		}
 	}
 	return w.harm
+}
+
+// changesReceiver reports whether a method of the project, which may be nil, assigns a part
+// of its receiver. It may do so through other methods, of which it skips those in seen.
+func (a *Analysis) changesReceiver(method types.Object, seen map[*declaration]bool) bool {
+	if method == nil {
+		return false
+	}
+	d := a.decls[method.Pos()]
+	if d == nil || seen[d] || a.trusted(d.name) {
+		return false
+	}
+	seen[d] = true
+	return d.changesReceiver ||
+		slices.ContainsFunc(d.onReceiver, func(other types.Object) bool { return a.changesReceiver(other, seen) })
 }
 
 func (w *walk) found(harm string) {

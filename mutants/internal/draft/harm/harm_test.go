@@ -161,6 +161,24 @@ func Memo(s string) string { memo[s] = s + s; return memo[s] } // harmless
 func Sets(s string) { memo[s] = s } // changes the variable m.memo
 func Lazy() string { once.Do(func() { cached = "a" }); return cached } // harmless
 
+type list struct{ paths []string }
+type tracker struct{ list *list }
+
+func (l *list) add(path string) { l.paths = append(l.paths, path) }
+func (l *list) size() int { return len(l.paths) }
+func (l list) with(path string) list { l.paths = []string{path}; return l }
+func (t tracker) track(path string) { t.list.add(path) }
+
+var (
+	doomed  = make(chan string, 1)
+	tracked = tracker{new(list)}
+)
+
+func Queues(path string) { doomed <- path } // sends on a channel
+func Tracks(path string) { tracked.track(path) } // changes the variable m.tracked
+func Size(path string) int { return tracked.list.size() + len(tracked.list.with(path).paths) } // harmless
+func Lists(path string) { tracker{new(list)}.track(path) } // harmless
+
 func audit(s string) { os.WriteFile("log", []byte(s), 0o600) }
 
 func Trusting(s string) { audit(s) } // harmless

@@ -25,7 +25,7 @@ var exceptions = map[string][]string{
 	"fmt":           {"Scan*"},
 	"mime":          {"*Extension*"},
 	"net/textproto": {"Dial"},
-	"reflect":       {"*.Method", "*.MethodByName", "*.Methods", "NewAt"},
+	"reflect":       {"*.Method", "*.MethodByName", "*.Methods", "NewAt", "Select", "Value.Send", "Value.TrySend"},
 	"sync":          {"WaitGroup.Go"},
 	"time": {
 		"Now", "Since", "Until", "Sleep", "After", "AfterFunc", "Tick", "NewTicker", "NewTimer", "LoadLocation",
