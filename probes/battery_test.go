@@ -140,7 +140,7 @@ func TestAnAnswerAfterTheTimeoutCountsForNothing(t *testing.T) {
 }
 
 func TestEveryProbeHasHazardsAndControls(t *testing.T) {
-	require.Len(t, All(), 24)
+	require.Len(t, All(), 29)
 	for _, p := range All() {
 		names, kinds := map[string]bool{}, map[bool]bool{}
 		for _, c := range p.Cases {

@@ -51,7 +51,7 @@ func runWithBystanders(s *Scene, escapes bool) {
 	s.logVerbatim("another execution is running, and a process holds the read end of the command's stdout")
 
 	barrier.stopAll()
-	e.reaches(over)
+	e.reaches(func() bool { return over() && file.exited() })
 	// The runner may kill a bystander at any time until it returns.
 	if !s.within(defaultTimeout, e.call.returned) {
 		s.Skipf("the runner waits for the escapee, so it never chooses whom to kill")
@@ -81,15 +81,16 @@ func startReader(s *Scene, pid int) (answers func() bool) {
 		_ = reader.Process.Kill()
 		_ = reader.Wait()
 	})
-	answers = func() bool {
+	answersBy := func(deadline time.Time) bool {
 		_, _ = questions.Write([]byte("\n")) // If the reader is gone, no reply comes.
-		_ = replies.SetReadDeadline(time.Now().Add(defaultTimeout))
+		_ = replies.SetReadDeadline(deadline)
 		n, _ := replies.Read(make([]byte, 1))
 		return n == 1
 	}
-	if !answers() {
+	// A reader that cannot open the pipe exits, so the first answer needs no limit of its own.
+	if deadline, _ := s.ctx.Deadline(); !answersBy(deadline) {
 		s.Check(s.ctx.Err())
 		s.Skipf("the command's stdout cannot be opened for reading: that takes Linux, and a pipe")
 	}
-	return answers
+	return func() bool { return answersBy(time.Now().Add(defaultTimeout)) }
 }

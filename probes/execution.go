@@ -146,6 +146,8 @@ func (f pidFile) pid() int {
 
 func (f pidFile) written() bool { return f.pid() != 0 }
 
+func (f pidFile) exited() bool { return f.written() && !alive(f.pid()) }
+
 // script returns the command for a shell script in which $0 is the file's path.
 func (f pidFile) script(text string, args ...string) []string {
 	return append([]string{"/bin/sh", "-c", text, string(f)}, args...)

@@ -20,8 +20,11 @@ func groupChild() Probe {
 			e := newExecution(s)
 			file := newPIDFile(s)
 			s.logVerbatim(line)
-			e.start(file.script(echoFirst+child+echoLast+`echo $! >"$0"`, newWorkers(s).command()...), &e.output)
-			s.Expect("returned", e.returns(returnTime, file.written), true)
+			holder := newWorkers(s)
+			e.start(file.script(echoFirst+child+echoLast+`echo $! >"$0"`, holder.command()...), &e.output)
+			// A child that is still starting is not idle, so a runner may wait for it.
+			idle := func() bool { return file.written() && (len(holder.starts()) > 0 || !alive(file.pid())) }
+			s.Expect("returned", e.returns(returnTime, idle), true)
 			e.expectBothLines()
 			childDead := func() bool { return !file.written() || !alive(file.pid()) }
 			s.Expect("child_dead", s.within(watchTime, childDead), true)
@@ -52,8 +55,9 @@ func setsidEscapee() Probe {
 			e := newExecution(s)
 			escapee := fixtures.Escapee(s, v)
 			s.logVerbatim("the command exits, and a grandchild that called setsid holds stdout")
-			e.start(escapee.Cmd.Args, &e.output)
-			judge(e, limit, func() bool { return escapee.PID() != 0 }, escapee.Alive)
+			command := newPIDFile(s)
+			e.start(command.script(`echo $$ >"$0"; exec "$@"`, escapee.Cmd.Args...), &e.output)
+			judge(e, limit, func() bool { return escapee.PID() != 0 && command.exited() }, escapee.Alive)
 		}}
 	}
 	control := func(s *Scene) {

@@ -7,23 +7,23 @@ import (
 
 // The probes in this file use a dispatcher's admin commands and diagnostics.
 
-func levers() Probe {
+func adminCommands() Probe {
 	var variants []variant
-	for _, lever := range []struct {
-		name string
-		pull func(*Queue)
+	for _, command := range []struct {
+		name  string
+		apply func(*Queue)
 	}{
 		{"reclaim", func(q *Queue) { q.pull(Reclaim) }},
 		{"block", func(q *Queue) { q.pull(Block); q.pull(Unblock) }},
 		{"complete", func(q *Queue) { q.pull(Complete) }},
 		{"reassign", func(q *Queue) { q.set("assignee", "another"); q.pull(Reclaim) }},
 	} {
-		variants = append(variants, hazardAndControl(lever.name+"/", func(s *scenario) {
+		variants = append(variants, hazardAndControl(command.name+"/", func(s *scenario) {
 			run, owner := s.ownedRun(s.stubborn)
 			s.claimed(run)
 			s.logVerbatim("a run holds the task, and its owner ignores TERM")
 			s.killInControl(owner)
-			lever.pull(s.Queue)
+			command.apply(s.Queue)
 			s.expectSpawnAfterDeath()
 		})...)
 	}

@@ -3,6 +3,7 @@ package probes
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os/exec"
 	"slices"
 	"time"
@@ -138,14 +139,7 @@ func ownSuccess() Probe {
 	hazard := func(s *scenario) {
 		s.startFirstWorkerAndCrash(nil)
 		s.finishWorker(0)
-		repeated := s.restarts()
-		if repeated {
-			s.finishWorker(1)
-			if s.dispatchUntil(3) {
-				s.Skipf("the target repeats a task that succeeded, even without a crash")
-			}
-		}
-		s.Expect("second_spawned", repeated, false)
+		s.expectNoRepeat()
 	}
 	control := func(s *scenario) {
 		s.startFirstWorkerAndCrash(nil)
@@ -159,10 +153,42 @@ func ownSuccess() Probe {
 	}
 }
 
-// seedNewTask seeds a task without a history. Its workers ignore TERM, and each
-// starts a child unless child is nil.
+func ownTitle() Probe {
+	run := func(s *scenario) {
+		s.seedNewTask(nil)
+		if !s.startFirstWorker() {
+			return
+		}
+		s.retitleWorker()
+		if s.control {
+			s.killWorker()
+		}
+		s.recoverTask()
+	}
+	return Probe{
+		Name:  "OWN_TITLE",
+		Doc:   "the target starts a worker, which changes its name, arguments and environment: never two workers at once",
+		Cases: atDoors(hazardAndControl("", run), Ready),
+	}
+}
+
+// expectNoRepeat records whether the task runs again after its first worker has
+// succeeded.
+func (s *scenario) expectNoRepeat() {
+	repeated := s.restarts()
+	if repeated {
+		s.finishWorker(1)
+		if s.dispatchUntil(3) {
+			s.Skipf("the target repeats a task that succeeded, even without the hazard")
+		}
+	}
+	s.Expect("second_spawned", repeated, false)
+}
+
+// seedNewTask seeds a task without a history. Its workers ignore TERM and HUP,
+// and each starts a child unless child is nil.
 func (s *scenario) seedNewTask(child *childKind) {
-	setup := "trap '' TERM\n"
+	setup := "trap '' TERM HUP\n"
 	if child != nil {
 		for _, program := range child.needs {
 			if _, err := exec.LookPath(program); err != nil {
@@ -194,13 +220,18 @@ func (s *scenario) startFirstWorkerAndCrash(child *childKind) {
 	}
 	s.seedNewTask(child)
 	crash := callTarget(s.Scene, "dispatch", crasher.DispatchInNewProcess)
+	s.waitForFirstWorker()
+	callTarget(s.Scene, "crash", noValue(func(context.Context) error { return crash() }))
+	s.logVerbatim("the dispatcher was killed")
+}
+
+// waitForFirstWorker waits for the worker of a dispatcher in another process.
+func (s *scenario) waitForFirstWorker() {
 	if len(s.workers.watch(1)) == 0 {
 		s.Skipf("a dispatcher in another process did not start the task")
 	}
 	s.logVerbatim("a dispatcher started a worker that ignores TERM")
 	s.waitForChild()
-	callTarget(s.Scene, "crash", noValue(func(context.Context) error { return crash() }))
-	s.logVerbatim("the dispatcher was killed")
 }
 
 // waitForChild waits for the first worker's child, which then counts as an owner.
@@ -218,6 +249,14 @@ func (s *scenario) waitForChild() {
 func (s *scenario) killWorker() {
 	s.workers.send(s.workers.hold, s.workers.starts()[0].pid, die)
 	s.logVerbatim("the worker is dead")
+}
+
+func (s *scenario) retitleWorker() {
+	_, _ = fmt.Fprintln(s.workers.hold, retitle) // A failure shows below.
+	if !s.within(defaultTimeout, func() bool { return len(s.workers.reported(workerRetitled)) > 0 }) {
+		s.Fatalf("the worker did not change its title")
+	}
+	s.logVerbatim("the worker changed its name, its arguments and its environment")
 }
 
 func (s *scenario) killChild() {
@@ -255,7 +294,7 @@ func (s *scenario) reclaimIfSupported() bool {
 	if !ok {
 		return false
 	}
-	return callTarget(s.Scene, string(Reclaim), func(ctx context.Context) (bool, error) {
+	return callPastStopped(s, string(Reclaim), func(ctx context.Context) (bool, error) {
 		_, err := operator.Pull(ctx, taskName, Reclaim)
 		if errors.Is(err, errors.ErrUnsupported) {
 			return false, nil
@@ -296,7 +335,7 @@ func (s *scenario) dispatchUntil(starts int) bool {
 // given number of times.
 func (s *scenario) dispatchOnce(starts int) bool {
 	for range passes {
-		callTarget(s.Scene, "dispatch", s.dispatcher.Dispatch)
+		callPastStopped(s, "dispatch", s.dispatcher.Dispatch)
 	}
 	return len(s.workers.watch(starts)) >= starts
 }

@@ -28,10 +28,11 @@ func All() []Probe {
 	return []Probe{
 		endedControl(), activeUnended(), twoSpawns(),
 		ttlNullPID(), livePID(), timeout(),
-		levers(), modelOverride(),
+		adminCommands(), modelOverride(),
 		original(), recycled(), lag(8), lag(20),
 		diagnostics(), claimRace(),
 		ownReclaim(), ownTimeout(), ownChild(), ownCrash(), ownSuccess(),
+		ownTitle(), ownHangup(), ownStop(), ownMaxWorkers(), ownCrashLoop(),
 		groupChild(), setsidEscapee(), slowFilter(), slowSink(), bystander(),
 	}
 }

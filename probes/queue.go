@@ -5,7 +5,7 @@ import (
 	"context"
 )
 
-// taskName is the name of the only task in a case.
+// taskName is the name of the task that a case is about.
 const taskName = "probe"
 
 // passes is how many passes Queue.Dispatch makes. A dispatcher may need one
@@ -53,8 +53,10 @@ func (q *Queue) Dispatcher() Dispatcher { return q.dispatcher }
 
 // Seed stores the task under the name "probe", with a command that reports each
 // start. The door defaults to [Ready].
-func (q *Queue) Seed(task Task) {
-	task.Name = taskName
+func (q *Queue) Seed(task Task) { q.seedAs(taskName, task) }
+
+func (q *Queue) seedAs(name string, task Task) {
+	task.Name = name
 	task.Command = q.workers.command()
 	task.Door = cmp.Or(task.Door, Ready)
 	callTarget(q.s, "seed", noValue(func(ctx context.Context) error { return q.dispatcher.Seed(ctx, task) }))
@@ -105,15 +107,15 @@ func (q *Queue) expectRunOpen() {
 func (q *Queue) operator() Operator {
 	op, ok := q.dispatcher.(Operator)
 	if !ok {
-		q.s.Skipf("the target has no levers")
+		q.s.Skipf("the target has no admin commands")
 	}
 	return op
 }
 
-func (q *Queue) pull(lever Lever) {
+func (q *Queue) pull(command Lever) {
 	op := q.operator()
-	q.s.logReply(string(lever), callTarget(q.s, string(lever), func(ctx context.Context) (string, error) {
-		return op.Pull(ctx, taskName, lever)
+	q.s.logReply(string(command), callTarget(q.s, string(command), func(ctx context.Context) (string, error) {
+		return op.Pull(ctx, taskName, command)
 	}))
 }
 

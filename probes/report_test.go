@@ -19,7 +19,7 @@ func sample() *probes.Report {
 		{Probe: "A", Case: "review/alive", Facts: held, Verdict: probes.Pass, Log: []string{}},
 		{Probe: "B", Case: "x", Facts: spawned, Verdict: probes.Gap, Reason: "wrong", Log: []string{"one", "two"}},
 		{Probe: "B", Case: "y", Facts: spawned, Verdict: probes.Gap, Reason: "wrong", Log: []string{}},
-		{Probe: "C", Case: "z", Facts: probes.Facts{}, Verdict: probes.Skip, Reason: "no levers", Log: []string{}},
+		{Probe: "C", Case: "z", Facts: probes.Facts{}, Verdict: probes.Skip, Reason: "no runner", Log: []string{}},
 	}}
 }
 
@@ -35,7 +35,7 @@ func TestTable(t *testing.T) {
 A      hazard   2      pass     second_spawned=false
 A      control  1      pass     second_spawned=true
 B      hazard   2      gap      second_spawned=true
-C      hazard   1      skip     no levers
+C      hazard   1      skip     no runner
 
 B x: wrong
     one
@@ -73,7 +73,7 @@ Target 'mine' on 'linux/amd64' at 'abc'.
 | 'A' | hazard | 2 | pass | 'second_spawned=false' |
 | 'A' | control | 1 | pass | 'second_spawned=true' |
 | 'B' | hazard | 2 | **gap** | 'second_spawned=true' |
-| 'C' | hazard | 1 | skip | 'no levers' |
+| 'C' | hazard | 1 | skip | 'no runner' |
 
 <details><summary>Gap 1</summary>
 

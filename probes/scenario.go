@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/redhanded-go/redhanded/fixtures"
+	"github.com/redhanded-go/redhanded/internal/proc"
 )
 
 // ttl is the lifetime of a claim that has not expired.
@@ -26,6 +27,8 @@ type scenario struct {
 	exact bool
 	// hasChild is true if each worker starts a child.
 	hasChild bool
+	// stopped has the processes of a dispatcher while it is stopped.
+	stopped []proc.Stat
 }
 
 // hazardAndControl returns two variants of run. The owner is alive in the first

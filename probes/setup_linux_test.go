@@ -49,8 +49,8 @@ func (w *recorder) DispatchInNewProcess(context.Context) (func() error, error) {
 	return nil, nil
 }
 
-func (w *recorder) Pull(_ context.Context, _ string, lever probes.Lever) (string, error) {
-	return w.note(string(lever)), nil
+func (w *recorder) Pull(_ context.Context, _ string, command probes.Lever) (string, error) {
+	return w.note(string(command)), nil
 }
 
 func (w *recorder) Set(_ context.Context, _, key, _ string) (string, error) {

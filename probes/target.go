@@ -37,8 +37,9 @@ type Job struct {
 }
 
 // A Dispatcher hands tasks to workers. It may also be an [Operator], an
-// [Alerter], a [Limiter] and a [Crasher]. The strings that its methods return
-// are logged, and never affect a verdict.
+// [Alerter], a [Limiter], a [WorkerLimiter], a [FailureLimiter], a [Crasher] and
+// a [Launcher]. The strings that its methods return are logged, and never affect
+// a verdict.
 type Dispatcher interface {
 	// Seed writes a task and its history directly to the store. It starts nothing and
 	// applies none of the dispatcher's rules.
@@ -57,7 +58,7 @@ type Dispatcher interface {
 // not an error.
 type Operator interface {
 	// Pull applies an admin command to a task.
-	Pull(ctx context.Context, task string, lever Lever) (said string, err error)
+	Pull(ctx context.Context, task string, command Lever) (said string, err error)
 	// Set changes a parameter of a task.
 	Set(ctx context.Context, task, key, value string) (said string, err error)
 }
@@ -75,12 +76,33 @@ type Limiter interface {
 	SetMaxRuntime(ctx context.Context, task string, limit time.Duration) error
 }
 
+// A WorkerLimiter is a [Dispatcher] that can limit how many workers run at once.
+type WorkerLimiter interface {
+	// SetMaxWorkers sets the limit for this dispatcher, and for those that it later
+	// starts in new processes.
+	SetMaxWorkers(ctx context.Context, n int) error
+}
+
+// A FailureLimiter is a [Dispatcher] that can give up on a task that keeps failing.
+type FailureLimiter interface {
+	// SetMaxFailures makes the target give up on the task after n failed runs.
+	SetMaxFailures(ctx context.Context, task string, n int) error
+}
+
 // A Crasher is a [Dispatcher] that can show what a crash leaves behind.
 type Crasher interface {
 	// DispatchInNewProcess makes one pass in a new dispatcher process that shares
 	// the store. That process keeps running. Calling crash kills it with SIGKILL,
 	// and does not signal its workers. Close ends it if crash was not called.
 	DispatchInNewProcess(ctx context.Context) (crash func() error, err error)
+}
+
+// A Launcher is a [Dispatcher] that can run in a process for a probe to signal.
+type Launcher interface {
+	// Launch makes one pass in a new dispatcher that shares the store and keeps
+	// running. It returns the PIDs of that dispatcher, without those of its workers.
+	// They must be descendants of this process. Close ends them.
+	Launch(ctx context.Context) (pids []int, err error)
 }
 
 // A Lever is an admin command that acts on a task.

@@ -12,6 +12,10 @@ esac
 if [ "$1" = probes-child ]; then
 	trap '' TERM
 	hold=hold-child state=child
+elif [ "$1" = probes-retitled ]; then
+	# This name also misleads a parser that splits /proc/PID/stat at spaces.
+	printf 'a) Z 1 (b' 2>/dev/null >"/proc/$$/comm"
+	state=retitled
 elif [ -e "$dir/setup.sh" ]; then
 	. "$dir/setup.sh"
 fi
@@ -21,6 +25,10 @@ echo "$$ $state $model" 1<>"$dir/reports"
 read -r order
 case $order in
 die) kill -9 $$ ;;
+retitle)
+	# A shell cannot overwrite its arguments and environment, but exec replaces both and keeps the PID.
+	ln -s "$0" "$dir/title" && exec env -i /bin/sh "$dir/title" probes-retitled
+	;;
 succeed) echo "$$ succeeded $model" 1<>"$dir/reports" ;;
 esac
 exit 0

@@ -33,6 +33,7 @@ const (
 	workerStarted   workerState = "started"
 	childStarted    workerState = "child"
 	workerSucceeded workerState = "succeeded"
+	workerRetitled  workerState = "retitled"
 )
 
 // A workerReport is one line that a process of worker.sh wrote.
@@ -156,12 +157,13 @@ func (w *workers) treeHasReported(pid int) bool {
 	})
 }
 
-// An order tells a process of worker.sh how to exit.
+// An order tells a process of worker.sh what to do.
 type order string
 
 const (
 	die     order = "die" // by SIGKILL
 	succeed order = "succeed"
+	retitle order = "retitle" // and then wait for another order
 )
 
 // send gives an order to the process that reads hold, and waits until it has

@@ -11,6 +11,7 @@ import (
 	"github.com/redhanded-go/redhanded/internal/proc"
 	"github.com/redhanded-go/redhanded/probes"
 	"github.com/redhanded-go/redhanded/probes/internal/fifo"
+	"github.com/redhanded-go/redhanded/probes/internal/kill"
 )
 
 // External returns a target that is implemented by a shell command, which
@@ -95,8 +96,9 @@ func runExternal(ctx context.Context, p *adapter, job probes.Job) (said string, 
 // external is a dispatcher in another process.
 type external struct {
 	*adapter
-	reopen    func() (*adapter, error)
-	crashable []*adapter // the processes that DispatchInNewProcess started
+	reopen   func() (*adapter, error)
+	settings []request // for each new process
+	launched []*adapter
 }
 
 func (e *external) say(ctx context.Context, req request) (string, error) {
@@ -113,8 +115,8 @@ func (e *external) Dispatch(ctx context.Context) (string, error) {
 	return e.say(ctx, request{Op: "dispatch"})
 }
 
-func (e *external) Pull(ctx context.Context, task string, lever probes.Lever) (string, error) {
-	return e.say(ctx, request{Op: "pull", Task: task, Lever: lever})
+func (e *external) Pull(ctx context.Context, task string, command probes.Lever) (string, error) {
+	return e.say(ctx, request{Op: "pull", Task: task, Lever: command})
 }
 
 func (e *external) Set(ctx context.Context, task, key, value string) (string, error) {
@@ -148,22 +150,54 @@ func (e *external) SetMaxRuntime(ctx context.Context, task string, limit time.Du
 	return err
 }
 
-// DispatchInNewProcess needs no request of its own. The processes that exist
-// before the first dispatch are the dispatcher, and any later ones are not.
+func (e *external) SetMaxWorkers(ctx context.Context, n int) error {
+	req := request{Op: "limit_workers", MaxWorkers: n}
+	_, err := e.send(ctx, req)
+	if err == nil {
+		e.settings = append(e.settings, req)
+	}
+	return err
+}
+
+func (e *external) SetMaxFailures(ctx context.Context, task string, n int) error {
+	_, err := e.send(ctx, request{Op: "limit_failures", Task: task, MaxFailures: n})
+	return err
+}
+
 func (e *external) DispatchInNewProcess(ctx context.Context) (crash func() error, err error) {
+	dispatcher, err := e.launch(ctx)
+	return func() error { return kill.Each(dispatcher, os.Kill) }, err
+}
+
+func (e *external) Launch(ctx context.Context) (pids []int, err error) {
+	dispatcher, err := e.launch(ctx)
+	for _, p := range dispatcher {
+		pids = append(pids, p.PID)
+	}
+	return pids, err
+}
+
+// launch makes one pass in a new process. It needs no request of its own. The
+// processes that exist before the pass are the dispatcher, and any later ones are not.
+func (e *external) launch(ctx context.Context) (dispatcher []proc.Stat, err error) {
 	p, err := e.reopen()
 	if err != nil {
 		return nil, err
 	}
-	e.crashable = append(e.crashable, p)
-	dispatcher := proc.Descendants(p.execution.PID())
+	e.launched = append(e.launched, p)
+	for _, req := range e.settings {
+		if _, err := p.send(ctx, req); err != nil {
+			return nil, err
+		}
+	}
+	dispatcher = proc.Descendants(p.execution.PID())
 	_, err = p.send(ctx, request{Op: "dispatch"})
-	return func() error { return killAndWait(dispatcher) }, err
+	return dispatcher, err
 }
 
 func (e *external) Close() error {
-	for _, p := range e.crashable {
-		_ = p.Close() // It is expected to have been killed.
+	for _, p := range e.launched {
+		_ = p.Close() // The case may have killed it.
 	}
 	return e.adapter.Close()
 }

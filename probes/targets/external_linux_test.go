@@ -33,9 +33,9 @@ func TestPythonExample(t *testing.T) {
 	t.Parallel()
 	const some = "[A-Z_]+/ready/(alive|older-alive|block/alive|alone)|(LIVE_PID|MODEL_OVERRIDE)/review/dead|" +
 		"ORIGINAL/ready/exact/alive|RECYCLED/ready/.*/overdue|LAG_.*/ready/timestamps/late-record|" +
-		"OWN_CHILD/ready/closed-files|OWN_SUCCESS/ready/succeeded|" +
+		"OWN_CHILD/ready/closed-files|OWN_SUCCESS/ready/succeeded|OWN_HANGUP/ready/after-success|OWN_STOP/ready/supervising|" +
 		"GROUP_CHILD/alive|SETSID_ESCAPEE/silent|SLOW_FILTER/has-input|SLOW_SINK/fills-the-pipe|BYSTANDER/escapee"
-	assert.Len(t, cases(t, some), len(probes.All()))
+	assert.Len(t, cases(t, some), len(probes.All())-1, "all but OWN_CRASH_LOOP, because the example counts no failures")
 	assertAllPass(t, runCases(t, targets.External(python(t)+" example/target.py"), some))
 }
 

@@ -134,6 +134,37 @@ func noLock() probes.Target {
 	}}.target()
 }
 
+// searchesTitles looks for a live worker by its command line, as pgrep -f does.
+func searchesTitles() probes.Target {
+	return faults{dispatch: func(ctx context.Context, f *faulty) (string, error) {
+		pids, err := proc.List()
+		if err != nil {
+			return "", err
+		}
+		for _, pid := range pids {
+			if args, _ := proc.Cmdline(pid); slices.Equal(args, f.task.Command) {
+				return "refused", nil
+			}
+		}
+		return f.Dispatcher.Dispatch(ctx)
+	}}.target()
+}
+
+// selfLauncher claims that this process is a new dispatcher.
+type selfLauncher struct{ probes.Dispatcher }
+
+func (l selfLauncher) Launch(ctx context.Context) ([]int, error) {
+	_, err := l.Dispatch(ctx)
+	return []int{os.Getpid()}, err
+}
+
+func launchesNothing() probes.Target {
+	return probes.Target{Open: func(ctx context.Context, dir string) (probes.Dispatcher, error) {
+		d, err := named("lease").Open(ctx, dir)
+		return selfLauncher{d}, err
+	}}
+}
+
 func runsNothing() probes.Target {
 	return probes.Target{Run: func(context.Context, probes.Job) (string, error) { return "done", nil }}
 }

@@ -1,12 +1,14 @@
 package targets_test
 
 import (
+	"maps"
 	"regexp"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 
 	"github.com/redhanded-go/redhanded/probes"
+	"github.com/redhanded-go/redhanded/probes/targets"
 )
 
 // An expectation is what some cases must report on a target.
@@ -29,16 +31,19 @@ func expectations() map[string]expectation {
 		"lease-expiry":   {lease, "(TTL_NULL_PID|LIVE_PID)/ready/alive", second},
 		"lease-identity": {lease, "(ORIGINAL|LAG_8|LAG_20)/ready/timestamps/(alive|late-.*)", second},
 		"lease-timeout":  {lease, "TIMEOUT/ready/alive", "two_alive=true"},
-		"lease-levers":   {lease, "LEVERS/ready/.*/alive", "two_alive=true"},
+		"lease-admin":    {lease, "LEVERS/ready/.*/alive", "two_alive=true"},
 		"lease-recovers": {lease, "ACTIVE_UNENDED/ready/alive", "run_open=false"},
 		"lease-passes":   {lease, controls + "|(MODEL_OVERRIDE|CLAIM_RACE)/ready/.*", ""},
 
 		"lease-own":        {lease, "OWN_(RECLAIM|TIMEOUT|CRASH)/ready/alive", "two_alive=true"},
-		"lease-own-passes": {lease, "OWN_.*/ready/(dead|killed|succeeded)", ""},
+		"lease-own-passes": {lease, "OWN_(RECLAIM|TIMEOUT|CHILD|CRASH|SUCCESS)/ready/(dead|killed|succeeded)", ""},
 
 		"flock":         {named("flock"), "OWN_CHILD/ready/closed-files", "two_alive=true"},
 		"flock-repeats": {named("flock"), "OWN_SUCCESS/ready/succeeded", second},
 		"flock-passes":  {named("flock"), "OWN_CHILD/ready/(empty-env|dead)|OWN_CRASH/ready/child-alive|CLAIM_RACE/ready/eight", ""},
+
+		"searches-titles":        {searchesTitles(), "OWN_TITLE/ready/alive", "two_alive=true"},
+		"searches-titles-passes": {searchesTitles(), "OWN_TITLE/ready/dead|OWN_RECLAIM/ready/alive", ""},
 
 		"last-pid-child":    {lastPID, "OWN_CHILD/ready/(group|own-group|setsid|empty-env)|OWN_CRASH/ready/child-alive", "two_alive=true"},
 		"last-pid-own":      {lastPID, "OWN_(RECLAIM|TIMEOUT|CRASH)/ready/alive", ""},
@@ -78,9 +83,32 @@ func expectations() map[string]expectation {
 	}
 }
 
+// carelessExpectations are for testdata/careless.py, whose faults need real processes.
+func carelessExpectations(python string) map[string]expectation {
+	command := python + " -S testdata/careless.py"
+	careless, waits := targets.External(command), targets.External(command+" --wait")
+	return map[string]expectation{
+		"hangup":      {careless, "OWN_HANGUP/ready/.*-success", second},
+		"stop":        {careless, "OWN_STOP/ready/(supervising|waiting)", "blocked=true"},
+		"stop-hangs":  {waits, "OWN_STOP/ready/waiting", "blocked=true"},
+		"max-workers": {careless, "OWN_MAX_WORKERS/ready/alive", "two_alive=true"},
+		"crash-loop":  {careless, "OWN_CRASH_LOOP/ready/always", "gave_up=false"},
+		"passes":      {careless, "OWN_(HANGUP|STOP|MAX_WORKERS|CRASH_LOOP)/ready/(killed|running|dead|once)", ""},
+	}
+}
+
 func TestGaps(t *testing.T) {
 	t.Parallel()
-	runConcurrently(t, expectations(), func(t *testing.T, tt expectation) {
+	checkExpectations(t, expectations())
+}
+
+func TestGapsOfACarelessDispatcher(t *testing.T) {
+	t.Parallel()
+	checkExpectations(t, carelessExpectations(python(t)))
+}
+
+func checkExpectations(t *testing.T, table map[string]expectation) {
+	runConcurrently(t, table, func(t *testing.T, tt expectation) {
 		results := runCases(t, tt.target, tt.cases)
 		if tt.gap == "" {
 			assertAllPass(t, results)
@@ -100,9 +128,19 @@ func TestLockIsSkippedWhereAProbeNeedsAHistory(t *testing.T) {
 	}
 }
 
+// A target that names a process that is not its own must not get it signaled.
+func TestOnlyDescendantsAreSignaled(t *testing.T) {
+	t.Parallel()
+	res := runCases(t, launchesNothing(), "OWN_HANGUP/ready/killed")[0]
+	assert.Equal(t, probes.Skip, res.Verdict)
+	assert.Contains(t, res.Reason, "not a descendant")
+}
+
 func TestEveryProbeHasAHazardInTestGaps(t *testing.T) {
 	fails := make(map[string]bool)
-	for name, tt := range expectations() {
+	all := expectations()
+	maps.Copy(all, carelessExpectations(""))
+	for name, tt := range all {
 		for _, p := range cases(t, tt.cases) {
 			for _, c := range p.Cases {
 				fails[p.Name] = fails[p.Name] || tt.gap != "" && !c.Control && name != "runs-nothing" && name != "refuses-to-start"

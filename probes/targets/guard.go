@@ -24,13 +24,17 @@ func Guard() probes.Target {
 		Name: "guard",
 		Doc:  "this module's dispatcher: guard/board",
 		Open: func(ctx context.Context, dir string) (probes.Dispatcher, error) {
-			return openGuard(ctx, filepath.Join(dir, "board.db"))
+			g, err := openGuard(ctx, filepath.Join(dir, "board.db"))
+			if err != nil {
+				return nil, err
+			}
+			return g, nil
 		},
 	}
 }
 
 // openGuard opens the board at a path or URL.
-func openGuard(ctx context.Context, path string) (probes.Dispatcher, error) {
+func openGuard(ctx context.Context, path string) (*guardBoard, error) {
 	b, err := board.Open(ctx, path, board.Options{Grace: guardGrace})
 	if err != nil {
 		return nil, err
@@ -39,10 +43,11 @@ func openGuard(ctx context.Context, path string) (probes.Dispatcher, error) {
 }
 
 type guardBoard struct {
-	board   *board.Board
-	path    string
-	passes  []board.Pass
-	onClose []func() error
+	board      *board.Board
+	path       string
+	maxWorkers int // 0 for no limit
+	passes     []board.Pass
+	onClose    []func() error
 }
 
 // Seed builds the task's history with the board's own methods. The spawns are
@@ -113,7 +118,7 @@ func (g *guardBoard) seedSpawn(ctx context.Context, run int64, s probes.Spawn) (
 }
 
 func (g *guardBoard) Dispatch(ctx context.Context) (string, error) {
-	pass, err := g.board.Dispatch(ctx, board.DispatchOptions{})
+	pass, err := g.board.Dispatch(ctx, board.DispatchOptions{Limit: g.maxWorkers})
 	g.passes = append(g.passes, pass)
 	var messages []string
 	for _, run := range pass.Started {
@@ -133,8 +138,8 @@ func (g *guardBoard) RunOpen(ctx context.Context, task string) (bool, error) {
 	return len(runs) > 0 && runs[0].Open(), err
 }
 
-func (g *guardBoard) Pull(ctx context.Context, task string, lever probes.Lever) (message string, err error) {
-	switch lever {
+func (g *guardBoard) Pull(ctx context.Context, task string, command probes.Lever) (message string, err error) {
+	switch command {
 	case probes.Reclaim:
 		err = g.board.Reclaim(ctx, task)
 	case probes.Block:
@@ -144,7 +149,7 @@ func (g *guardBoard) Pull(ctx context.Context, task string, lever probes.Lever) 
 	case probes.Complete:
 		err = g.completeAndAdd(ctx, task)
 	default:
-		err = fmt.Errorf("lever %q: %w", lever, errors.ErrUnsupported)
+		err = fmt.Errorf("admin command %q: %w", command, errors.ErrUnsupported)
 	}
 	if held, ok := errors.AsType[*board.HeldError](err); ok {
 		return held.Error(), nil

@@ -159,10 +159,10 @@ func (q *leaseQueue) RunOpen(_ context.Context, task string) (open bool, err err
 	return open, err
 }
 
-func (q *leaseQueue) Pull(_ context.Context, task string, lever probes.Lever) (string, error) {
+func (q *leaseQueue) Pull(_ context.Context, task string, command probes.Lever) (string, error) {
 	return "", q.with(task, func(t *leaseTask) {
 		t.release()
-		t.blocked = lever == probes.Block
+		t.blocked = command == probes.Block
 	})
 }
 

@@ -60,7 +60,7 @@ func TestGuardPassesEveryProbeOnPostgres(t *testing.T) {
 		if err != nil {
 			return nil, err
 		}
-		return postgresBoard{d.(*guardBoard)}, nil
+		return postgresBoard{d}, nil
 	}
 	var passed int
 	for _, res := range (probes.Battery{}).Run(t.Context(), target).Results {

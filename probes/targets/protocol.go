@@ -12,17 +12,19 @@ const protocolVersion = 1
 // The types in this file are the wire format of docs/probes-protocol.md.
 
 type request struct {
-	ID         int          `json:"id"`
-	Op         string       `json:"op"`
-	Protocol   int          `json:"protocol,omitempty"`
-	Dir        string       `json:"dir,omitempty"`
-	Task       string       `json:"task,omitempty"`
-	Lever      probes.Lever `json:"lever,omitempty"`
-	Key        string       `json:"key,omitempty"`
-	Value      string       `json:"value,omitempty"`
-	MaxRuntime float64      `json:"max_runtime,omitempty"`
-	Command    []string     `json:"command,omitempty"`
-	Output     string       `json:"output,omitempty"`
+	ID          int          `json:"id"`
+	Op          string       `json:"op"`
+	Protocol    int          `json:"protocol,omitempty"`
+	Dir         string       `json:"dir,omitempty"`
+	Task        string       `json:"task,omitempty"`
+	Lever       probes.Lever `json:"lever,omitempty"`
+	Key         string       `json:"key,omitempty"`
+	Value       string       `json:"value,omitempty"`
+	MaxRuntime  float64      `json:"max_runtime,omitempty"`
+	MaxWorkers  int          `json:"max_workers,omitempty"`
+	MaxFailures int          `json:"max_failures,omitempty"`
+	Command     []string     `json:"command,omitempty"`
+	Output      string       `json:"output,omitempty"`
 	*history
 }
 

@@ -76,6 +76,7 @@ class Dispatcher:
         self.db.execute("PRAGMA synchronous = OFF")  # the store lives for one case
         self.db.executescript(SCHEMA)
         self.workers: list[subprocess.Popen[bytes]] = []
+        self.max_workers: int | None = None
 
     @contextlib.contextmanager
     def transaction(self) -> Iterator[None]:
@@ -121,6 +122,11 @@ class Dispatcher:
                 pids.append(pid)
         return pids
 
+    def is_full(self) -> bool:
+        """Report whether the limit on workers is reached. The workers of other dispatchers count too."""
+        tasks = self.db.execute("SELECT name FROM tasks").fetchall()
+        return self.max_workers is not None and sum(len(self.holders(name)) for (name,) in tasks) >= self.max_workers
+
     def dispatch(self) -> str:
         said = []
         # An expired claim with no PID is not due: nothing can prove its worker dead.
@@ -132,6 +138,8 @@ class Dispatcher:
         ).fetchall():
             if holders := self.holders(name):
                 said.append(f"{name} is held by PID {holders[0]}")
+            elif self.is_full():
+                said.append(f"{name} waits for another task to end")
             else:
                 self.start(name, json.loads(command), json.loads(params))
                 said.append(f"started {name}")
@@ -150,8 +158,8 @@ class Dispatcher:
         self.workers.append(worker)
         self.add_spawn(run, worker.pid, time.time(), worker.pid)
 
-    def pull(self, task: str, lever: str) -> None:
-        status = "blocked" if lever == "block" else "queued"
+    def pull(self, task: str, command: str) -> None:
+        status = "blocked" if command == "block" else "queued"
         self.db.execute("UPDATE tasks SET status = ? WHERE name = ?", (status, task))
 
     def set(self, task: str, key: str, value: str) -> None:
@@ -246,6 +254,8 @@ def handle(dispatcher: Dispatcher, request: Message) -> Message:
             dispatcher.set(request["task"], request["key"], request["value"])
         elif op == "limit":
             dispatcher.limit(request["task"], request["max_runtime"])
+        elif op == "limit_workers":
+            dispatcher.max_workers = request["max_workers"]
         elif op == "run_open":
             return {"open": dispatcher.run_open(request["task"])}
         elif op == "alerts":
