@@ -167,7 +167,7 @@ func ownTitle() Probe {
 	}
 	return Probe{
 		Name:  "OWN_TITLE",
-		Doc:   "the target starts a worker, which changes its name, arguments and environment: never two workers at once",
+		Doc:   "the target's worker changes its name, arguments and environment: never two workers at once",
 		Cases: atDoors(hazardAndControl("", run), Ready),
 	}
 }

@@ -5,4 +5,8 @@ package kill
 import "os"
 
 // These signals are nil on a system that lacks them.
-var Hangup, Stop, Continue os.Signal
+var (
+	Hangup   os.Signal
+	Stop     os.Signal
+	Continue os.Signal
+)

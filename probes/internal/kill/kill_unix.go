@@ -8,4 +8,8 @@ import (
 )
 
 // These signals are nil on a system that lacks them.
-var Hangup, Stop, Continue os.Signal = syscall.SIGHUP, syscall.SIGSTOP, syscall.SIGCONT
+var (
+	Hangup   os.Signal = syscall.SIGHUP
+	Stop     os.Signal = syscall.SIGSTOP
+	Continue os.Signal = syscall.SIGCONT
+)
