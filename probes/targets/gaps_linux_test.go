@@ -2,7 +2,10 @@ package targets_test
 
 import (
 	"maps"
+	"os"
+	"os/signal"
 	"regexp"
+	"syscall"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -130,10 +133,13 @@ func TestLockIsSkippedWhereAProbeNeedsAHistory(t *testing.T) {
 
 // A target that names a process that is not its own must not get it signaled.
 func TestOnlyDescendantsAreSignaled(t *testing.T) {
-	t.Parallel()
+	hangups := make(chan os.Signal, 1)
+	signal.Notify(hangups, syscall.SIGHUP)
+	defer signal.Stop(hangups)
 	res := runCases(t, launchesNothing(), "OWN_HANGUP/ready/killed")[0]
 	assert.Equal(t, probes.Skip, res.Verdict)
 	assert.Contains(t, res.Reason, "not a descendant")
+	assert.Empty(t, hangups)
 }
 
 func TestEveryProbeHasAHazardInTestGaps(t *testing.T) {
