@@ -15,7 +15,9 @@ func mayOverlap(m *judge.Mutant) bool {
 // needsOwnWorker reports whether a suite must not run on a spare worker. Its runs may
 // affect each other, or the user may have made something for each value of MUTATE_WORKER.
 func needsOwnWorker(s *judge.Suite) bool {
-	readsIndex := slices.Contains(s.Baseline.Inputs, worker.Input{Env: true, Name: worker.IndexVar})
+	readsIndex := slices.ContainsFunc(s.Baseline.Inputs, func(in worker.Input) bool {
+		return in.Env && (in.Any || in.Name == worker.IndexVar)
+	})
 	return s.SharesOutside || s.Serial || readsIndex
 }
 

@@ -13,6 +13,8 @@ import (
 type unconfirmed struct {
 	mutant  *Mutant
 	finding Finding
+	// crowded is set if other runs went on while those of the mutant waited.
+	crowded bool
 }
 
 func (all *controls) hold(c *control, kill unconfirmed) {
@@ -31,7 +33,11 @@ func (all *controls) takeDue(now bool) (*control, []unconfirmed) {
 	all.mu.Lock()
 	defer all.mu.Unlock()
 	for i, c := range all.waiting {
-		if now || time.Since(c.since) > time.Second+20*c.first.Wall {
+		cost := c.first.Wall
+		if c.kills[0].crowded {
+			cost = max(c.first.CPU, cost/10) // while the control waits, other runs go on
+		}
+		if now || time.Since(c.since) > time.Second+20*cost {
 			kills := c.kills
 			c.kills = nil
 			all.waiting = slices.Delete(all.waiting, i, i+1)

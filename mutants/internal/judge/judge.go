@@ -108,6 +108,8 @@ type attempt struct {
 	// Another part with such a test would most likely end the same way.
 	doubted map[*Suite][]int
 	inputs  []worker.Input
+	// crowded is set once a run with the mutant has been crowded.
+	crowded bool
 	// verdict is set, with the control of the run that failed, once the mutant is caught.
 	verdict mutant.Verdict
 	caught  *control
@@ -150,7 +152,7 @@ func (j *Judge) Try(ctx context.Context, run runner.Func, m *Mutant, hints []Hin
 	}
 	if a.caught != nil {
 		j.health.noteKill(a.caught.suite, m, a.failedTest, a.knownFlaky)
-		j.controls.hold(a.caught, unconfirmed{m, a.finding()})
+		j.controls.hold(a.caught, unconfirmed{m, a.finding(), a.crowded})
 	} else {
 		j.finish(m, a.finding())
 	}
@@ -290,6 +292,7 @@ func (a *attempt) start(req runner.Request) (*runner.Result, error) {
 	}
 	a.inputs = append(a.inputs, result.Inputs...)
 	a.Time += result.Wall
+	a.crowded = a.crowded || result.Crowded
 	if req.Command != nil && result.Unbuilt {
 		return nil, doesNotCompile(result.Text)
 	}

@@ -27,7 +27,8 @@ type Accesses struct {
 	Spawned bool
 	// BindsPort is set if the run bound a socket to a fixed port or abstract name.
 	BindsPort bool
-	// DialsOut is set if the run may have connected or sent to a socket that is not its own.
+	// DialsOut is set if the run may have connected or sent to a socket that is not its
+	// own, or has listened on an address that a network of its own would lack.
 	DialsOut bool
 	// Unobserved is set if the run may have done more than the other fields
 	// show. The binary has C code, or it could not be made to log.
@@ -128,6 +129,7 @@ func (w *Worker) accesses(events []observe.Event) (a Accesses) {
 		case e.Op == observe.Bind:
 			a.BindsPort = true
 		case e.Op == observe.Listen:
+			a.DialsOut = a.DialsOut || e.Name == ""
 		case e.Op == observe.Dial:
 			ownFile := filepath.IsAbs(e.Name) && (inCopy || w.isTemporary(e.Name))
 			a.DialsOut = a.DialsOut || !listens[e.Name] && !ownFile
