@@ -160,7 +160,7 @@ func (j *Judge) request(c *control, m *Mutant) runner.Request {
 			CPU:      max(100*time.Millisecond, 5*c.first.CPU),
 			EarlyCPU: max(25*time.Millisecond, 5*c.first.CPU),
 			LateCPU:  max(time.Second, 5*c.first.CPU),
-			Elapsed:  5 * c.first.Cost(),
+			Elapsed:  5 * max(c.first.Cost(), c.first.InTests()),
 		}
 	}
 	return req

@@ -163,8 +163,11 @@ func (a *attempt) failsAgain(c *control, first *runner.Result, times int) (last 
 	req.Log = c.suite != nil && !c.suite.SharesOutside // the mutant may make it share something
 	if first.Recorded.OverSteps {
 		// The first run has shown that the mutant is slow. The repeat only has to
-		// show that it takes too many steps again.
-		req.Budget = weave.Budget{Steps: req.Budget.Steps, CPU: time.Millisecond}
+		// show that it takes too many steps again, unless it may spin while a test waits.
+		req.Budget = weave.Budget{Steps: req.Budget.Steps, CPU: time.Millisecond, Elapsed: req.Budget.Elapsed}
+		if c.first.InTests() <= c.first.CPU {
+			req.Budget.Elapsed = 0
+		}
 	}
 	req.TestLimit = nil // only the limit on a whole run gives a verdict
 	if c.suite == nil || c.suite.SharesOutside || req.Serial || machineMayBeToBlame(c, first) {

@@ -92,6 +92,22 @@ func TestAStallBeforeAFailureIsNoTimeout(t *testing.T) {
 	assert.Equal(t, f.suite.Tests[1:], v.KilledBy)
 }
 
+func TestAMutantMaySpinForAsLongAsItsTestsWait(t *testing.T) {
+	const wait = 80 * time.Millisecond
+	f := newFake(t, 1)
+	f.respond = func(req runner.Request, _ []int) *runner.Result {
+		result := passing()
+		result.Wall, result.CPU = wait, time.Millisecond
+		result.Recorded.Tests = []weave.TestTrace{{Start: 1, End: 2, Elapsed: wait}}
+		// Only the first run with the mutant is held up by load.
+		if req.Mutant != nil && (req.Budget.Elapsed < wait || len(f.mutatedRuns()) == 0) {
+			result.ExitCode, result.Recorded.OverSteps, result.Recorded.Endless = 2, true, 0
+		}
+		return result
+	}
+	assert.Equal(t, mutant.Survived, f.judge().Status)
+}
+
 func TestARerunFindsAMutantThatIsKilledSometimes(t *testing.T) {
 	for _, switched := range []bool{false, true} {
 		for rerun, found := range map[time.Duration]bool{0: false, time.Second: true} {

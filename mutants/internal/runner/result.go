@@ -21,6 +21,19 @@ type Result struct {
 // Cost estimates how long the run would take on an idle machine.
 func (r *Result) Cost() time.Duration { return Cost(r.Wall, r.CPU) }
 
+// InTests returns the elapsed time in which the run's tests ran. If they were not
+// timed, it returns that of the whole run.
+func (r *Result) InTests() time.Duration {
+	if r.Recorded.Tests == nil {
+		return r.Wall
+	}
+	var total time.Duration
+	for _, test := range r.Recorded.Tests {
+		total += test.Elapsed
+	}
+	return min(total, r.Wall) // parallel tests overlap
+}
+
 // Cost estimates how long some work would take on an idle machine. Its CPU time
 // tells that better than its elapsed time does, unless it sleeps.
 func Cost(elapsed, cpu time.Duration) time.Duration {

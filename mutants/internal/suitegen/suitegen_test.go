@@ -103,7 +103,8 @@ func trySeed(t *testing.T, seed uint64, dir string, total *counts) {
 			sample = rand.New(rand.NewPCG(seed, 1)).Perm(len(outcomes))[:min(*samples, len(outcomes))]
 		}
 		for i, o := range outcomes {
-			agrees := func(passes bool) bool { return passes && o.Status.Missed() || !passes && o.Status.Caught() }
+			missed := o.Status.Missed() || o.Status == mutant.Ignored // only a missed mutant is set aside
+			agrees := func(passes bool) bool { return passes && missed || !passes && o.Status.Caught() }
 			passes := ref.inBinary[o.ID] && ref.runBinary(o.ID)
 			if !ref.inBinary[o.ID] || slices.Contains(sample, i) || !agrees(passes) && !t.Failed() {
 				plain := ref.goTest(o.Mutant)

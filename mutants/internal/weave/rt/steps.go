@@ -94,10 +94,24 @@ func checkSteps(counter int, openEnded bool) {
 	endless := steps.cpuSpent > steps.lateCPU ||
 		steps.cpuSpent > steps.cpu && (steps.openEndedOver || inDeepRecursion()) ||
 		steps.cpuSpent > steps.earlyCPU && openEnded && steps.checks[counter] > farOver
-	if endless && microseconds() > steps.notBefore {
+	if endless && microseconds() > steps.notBefore+schedulingDelay() {
 		record(OverSteps, currentTest().number, 0, 0)
 		syscall.Exit(2)
 	}
+}
+
+// schedulingDelay returns the microseconds for which goroutines that spin can keep a
+// test from stopping them. Each of them runs for 10 ms at a time.
+func schedulingDelay() int64 {
+	const testGoroutines, maxDelay = 3, 500000 // those of main, a test and a subtest
+	n := int64(runtime.NumGoroutine())
+	if n <= testGoroutines {
+		return 0
+	}
+	if n*20000 > maxDelay {
+		return maxDelay
+	}
+	return n * 20000
 }
 
 // inDeepRecursion reports whether the stack has more than 10,000 frames.
