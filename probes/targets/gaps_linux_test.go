@@ -107,6 +107,10 @@ func TestGaps(t *testing.T) {
 
 func TestGapsOfACarelessDispatcher(t *testing.T) {
 	t.Parallel()
+	if signal.Ignored(syscall.SIGHUP) {
+		// Under nohup the dispatcher would ignore HUP too, unless this process catches it.
+		signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP)
+	}
 	checkExpectations(t, carelessExpectations(python(t)))
 }
 
