@@ -107,10 +107,10 @@ func TestGaps(t *testing.T) {
 
 func TestGapsOfACarelessDispatcher(t *testing.T) {
 	t.Parallel()
-	if signal.Ignored(syscall.SIGHUP) {
-		// Under nohup the dispatcher would ignore HUP too, unless this process catches it.
-		signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP)
-	}
+	// Under nohup the dispatcher would ignore HUP too, unless this process catches it.
+	hangups := make(chan os.Signal, 1)
+	signal.Notify(hangups, syscall.SIGHUP)
+	t.Cleanup(func() { signal.Stop(hangups) })
 	checkExpectations(t, carelessExpectations(python(t)))
 }
 
