@@ -62,8 +62,8 @@ func (p *Pass) Leave() (crowded bool) {
 	return crowded
 }
 
-// HasRoom reports whether a processor is free although runs are in progress that
-// would fill it if they did not wait.
+// HasRoom reports whether a processor is free and some admitted run mostly waits.
+// Only then would another worker help.
 func (g *Gate) HasRoom() bool {
 	g.mu.Lock()
 	defer g.mu.Unlock()

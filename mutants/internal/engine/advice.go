@@ -43,7 +43,7 @@ func (e *engine) announce(mutants []*judge.Mutant) (ended func()) {
 	start := time.Now()
 	return func() {
 		if time.Since(start) >= longRun {
-			for _, message := range e.ledger.slowTests() {
+			for _, message := range e.times.slowTests() {
 				e.Warn(message)
 			}
 		}
@@ -65,8 +65,8 @@ func estimateMessage(mutants int, estimate time.Duration) string {
 		about, text.Count(mutants, "mutant", "mutants"))
 }
 
-// A ledger adds up the time that each test takes with mutants, and its kills.
-type ledger struct {
+// A testTimes adds up the time that each test takes with mutants, and its kills.
+type testTimes struct {
 	costs map[*judge.Suite]plan.Costs
 
 	mu    sync.Mutex
@@ -75,13 +75,13 @@ type ledger struct {
 	kills map[mutant.Test]int
 }
 
-func newLedger(costs map[*judge.Suite]plan.Costs) *ledger {
-	return &ledger{costs: costs, time: map[mutant.Test]time.Duration{}, kills: map[mutant.Test]int{}}
+func newTestTimes(costs map[*judge.Suite]plan.Costs) *testTimes {
+	return &testTimes{costs: costs, time: map[mutant.Test]time.Duration{}, kills: map[mutant.Test]int{}}
 }
 
 // add records the runs of one mutant. The time of a run that passed is divided among
 // its tests by their costs. That of a run that failed counts for no test.
-func (l *ledger) add(f judge.Feedback) {
+func (l *testTimes) add(f judge.Feedback) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.total += f.Time
@@ -100,7 +100,7 @@ func (l *ledger) add(f judge.Feedback) {
 }
 
 // slowTests returns a message for each test that has taken much of the time.
-func (l *ledger) slowTests() (messages []string) {
+func (l *testTimes) slowTests() (messages []string) {
 	for test, took := range l.time {
 		share := float64(took) / float64(l.total)
 		if share < slowShare {

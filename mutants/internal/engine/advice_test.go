@@ -22,7 +22,7 @@ func TestOnlyALongRunIsAnnounced(t *testing.T) {
 func TestSlowTestsAreNamedWithTheirKills(t *testing.T) {
 	tests := []mutant.Test{{Package: "p", Name: "TestQuick"}, {Package: "p", Name: "TestSlow"}}
 	s := &judge.Suite{Suite: &effects.Suite{Suite: &load.Suite{Tests: tests}}}
-	l := newLedger(map[*judge.Suite]plan.Costs{s: {Start: time.Second, Tests: []time.Duration{time.Second, 8 * time.Second}}})
+	l := newTestTimes(map[*judge.Suite]plan.Costs{s: {Start: time.Second, Tests: []time.Duration{time.Second, 8 * time.Second}}})
 	both := judge.TimedRun{Hint: judge.Hint{Suite: s, Tests: []int{0, 1}}, Time: 30 * time.Second}
 	l.add(judge.Feedback{Time: 30 * time.Second, Passed: []judge.TimedRun{both}})
 	l.add(judge.Feedback{Time: 10 * time.Second, Killer: judge.Hint{Suite: s, Tests: []int{0}}})

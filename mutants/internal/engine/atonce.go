@@ -15,7 +15,8 @@ import (
 
 const (
 	runsAtOnce = judge.ControlsAtOnce + judge.FailuresAtOnce
-	// slowRun is the time after which a run is worth the copies that more workers need.
+	// slowRun is how long the first run must last before the others start. For a quicker
+	// run, copying the project for more workers would cost more time than it saves.
 	slowRun = 50 * time.Millisecond
 	// memoryAtOnce limits each of the runs, because none has shown yet what the tests need.
 	memoryAtOnce = 1 << 30

@@ -85,7 +85,7 @@ type engine struct {
 	runner  *runner.Runner
 	judge   *judge.Judge
 	planner *plan.Planner
-	ledger  *ledger
+	times   *testTimes
 	// profiled holds the facts about each of the job's suites.
 	profiled []*judge.Suite
 
@@ -164,7 +164,7 @@ func (e *engine) prepare(ctx context.Context) ([]*judge.Mutant, error) {
 			}
 		}
 	}
-	e.planner, e.ledger = plan.New(costs), newLedger(costs)
+	e.planner, e.times = plan.New(costs), newTestTimes(costs)
 	return plan.Order(e.describeMutants(suites), !e.Deadline.IsZero()), nil
 }
 
@@ -181,7 +181,8 @@ func (e *engine) tryAll(ctx context.Context, mutants []*judge.Mutant, firstRound
 	if err := e.try(ctx, e.runner.Each, sharing, firstRound); err != nil {
 		return err
 	}
-	// A spare worker confirms any kill that is due, so none of these may be left to it.
+	// A spare worker runs the control of any kill that is due, but it must not run a
+	// suite that shares something. So the kills by such suites are confirmed first.
 	if len(sharing) > 0 && len(independent) > 0 {
 		if err := e.confirmAll(ctx); err != nil {
 			return err
@@ -202,7 +203,7 @@ func (e *engine) try(ctx context.Context, each runner.EachFunc, mutants []*judge
 			return err
 		}
 		e.planner.Learn(m, hints, feedback)
-		e.ledger.add(feedback)
+		e.times.add(feedback)
 		if firstRound {
 			e.Tried(m.Mutant.Mutant, feedback.Time)
 		}

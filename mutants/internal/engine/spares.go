@@ -15,10 +15,7 @@ func mayOverlap(m *judge.Mutant) bool {
 // needsOwnWorker reports whether a suite must not run on a spare worker. Its runs may
 // affect each other, or the user may have made something for each value of MUTATE_WORKER.
 func needsOwnWorker(s *judge.Suite) bool {
-	readsIndex := slices.ContainsFunc(s.Baseline.Inputs, func(in worker.Input) bool {
-		return in.Env && (in.Any || in.Name == worker.IndexVar)
-	})
-	return s.SharesOutside || s.Serial || readsIndex
+	return s.SharesOutside || s.Serial || s.Baseline.ReadsIndex()
 }
 
 // spares returns the spare workers that fit into memory and onto the disk.

@@ -43,9 +43,6 @@ func KilledAtOnce(s *Suite, m *Mutant, controls, mutated []*runner.Result) (muta
 // mayDependOnOthers reports whether a run used something that other runs may use too, or
 // something that is wrong for it: the index of a spare worker, or source without the mutant.
 func mayDependOnOthers(r *runner.Result) bool {
-	isWrong := func(in worker.Input) bool {
-		return in.Any || in.Env && in.Name == worker.IndexVar || !in.Env && strings.HasSuffix(in.Name, ".go")
-	}
-	return r.Unobserved || r.Spawned || r.BindsPort || r.DialsOut || len(r.Written) > 0 ||
-		slices.ContainsFunc(r.Inputs, isWrong)
+	mayBeSource := func(in worker.Input) bool { return !in.Env && (in.Any || strings.HasSuffix(in.Name, ".go")) }
+	return r.Shares() || r.ReadsIndex() || slices.ContainsFunc(r.Inputs, mayBeSource)
 }

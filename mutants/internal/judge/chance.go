@@ -52,7 +52,8 @@ func (a *attempt) explainFailure(c *control, first *runner.Result, killers []int
 	return nil
 }
 
-// loadIsToBlame reports whether a run failed in a crowd, in which its control fails too.
+// loadIsToBlame reports whether a failed run was crowded, and its control fails under
+// the same load.
 // The limit on steps does not depend on load.
 func (a *attempt) loadIsToBlame(c *control, failed *runner.Result) (bool, error) {
 	if !failed.Crowded || failed.Recorded.OverSteps {

@@ -74,7 +74,7 @@ func (j *Judge) passesUnmutated(ctx context.Context, run runner.Func, c *control
 	case c.isFullRun() || c.spec.Verbose:
 		c.first, err = j.runControl(ctx, run, c, j.request(c, nil)) // no other run can take its place
 	default:
-		c.first, err = runInCrowd(ctx, run, j.request(c, nil), nil)
+		c.first, err = retryIfCrowded(ctx, run, j.request(c, nil), nil)
 	}
 	return err == nil && !c.first.Failed(), err
 }
@@ -90,7 +90,7 @@ func (j *Judge) runControl(
 		return first, err
 	}
 	overlapped := j.Concurrent && !req.Exclusive && !req.Serial
-	second, err := runInCrowd(ctx, run, req, first)
+	second, err := retryIfCrowded(ctx, run, req, first)
 	if err == nil && second.Failed() {
 		req.Exclusive = true
 		second, err = run(ctx, req)
@@ -101,9 +101,12 @@ func (j *Judge) runControl(
 	return second, err
 }
 
-// runInCrowd makes a run without a mutant, unless its result is given. It makes the run
-// a few more times if it fails in a crowd, and returns the last result.
-func runInCrowd(ctx context.Context, run runner.Func, req runner.Request, r *runner.Result) (*runner.Result, error) {
+// retryIfCrowded makes a run without a mutant, and makes it a few more times while it
+// is crowded and fails. It returns the last result. If r is not nil, it is the result
+// of the first run.
+func retryIfCrowded(
+	ctx context.Context, run runner.Func, req runner.Request, r *runner.Result,
+) (*runner.Result, error) {
 	var err error
 	for range manyRuns / 2 {
 		if err == nil && (r == nil || r.Failed() && r.Crowded) {

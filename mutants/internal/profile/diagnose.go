@@ -33,7 +33,7 @@ func (p *Profiler) diagnose(ctx context.Context, run runner.Func, s *judge.Suite
 	}
 	s.Trace = woven.Recorded
 	if !woven.Failed() {
-		if !woven.BindsPort && !usesOutside(woven.Accesses) {
+		if !woven.Shares() {
 			s.FailedByChance = s.Baseline // no other run can have been in the way
 		} else if !s.Serial {
 			p.Warn(judge.SerialWarning(s, s.Baseline))

@@ -63,7 +63,7 @@ func (p *Profiler) Measure(ctx context.Context, suites []*effects.Suite) ([]*jud
 				return err
 			}
 		}
-		s.SharesOutside = s.Baseline.BindsPort || usesOutside(s.Baseline.Accesses)
+		s.SharesOutside = s.Baseline.Shares()
 		p.Passed(s)
 		if err := p.tryPrivateNetwork(ctx, run, s); err != nil {
 			return err

@@ -12,20 +12,13 @@ import (
 	"github.com/redhanded-go/redhanded/mutants/internal/judge"
 	"github.com/redhanded-go/redhanded/mutants/internal/runner"
 	"github.com/redhanded-go/redhanded/mutants/internal/weave"
-	"github.com/redhanded-go/redhanded/mutants/internal/worker"
 )
-
-// usesOutside reports whether a run may have used something, other than a fixed port,
-// that other runs use too.
-func usesOutside(seen worker.Accesses) bool {
-	return seen.Unobserved || seen.Spawned || seen.DialsOut || len(seen.Written) > 0
-}
 
 // tryPrivateNetwork gives each run of a suite its own network if fixed ports are all that
 // its runs share. The tests must pass there, and reach the same mutants.
 func (p *Profiler) tryPrivateNetwork(ctx context.Context, run runner.Func, s *judge.Suite) error {
 	seen := s.Baseline.Accesses
-	if !seen.BindsPort || usesOutside(seen) || !p.Concurrent || s.Serial || !s.PassesWoven ||
+	if !seen.BindsPort || seen.SharesMoreThanPorts() || !p.Concurrent || s.Serial || !s.PassesWoven ||
 		len(s.FailsWoven) > 0 || len(p.Sources) == 0 || !p.HasPrivateNetworks() {
 		return nil
 	}
@@ -38,7 +31,7 @@ func (p *Profiler) tryPrivateNetwork(ctx context.Context, run runner.Func, s *ju
 	}
 	// Whether a value differs may depend on a port that the kernel chose.
 	anyReach := func(_, _ weave.Reach) bool { return true }
-	if !private.Failed() && !usesOutside(private.Accesses) &&
+	if !private.Failed() && !private.SharesMoreThanPorts() &&
 		maps.EqualFunc(private.Recorded.Coverage, s.Trace.Coverage, anyReach) {
 		s.PrivateNetwork, s.SharesOutside = true, false
 	}

@@ -16,7 +16,7 @@ import (
 const roomPoll = 5 * time.Millisecond
 
 // Overlap returns an [EachFunc] for runs that cannot affect each other. While runs
-// wait, it gives the free processors to spare workers, and takes those in order.
+// wait, it gives the free processors to spare workers, always to the first idle one.
 func (r *Runner) Overlap(spares []*worker.Worker) EachFunc {
 	if len(spares) == 0 {
 		return r.Each

@@ -35,6 +35,19 @@ type Accesses struct {
 	Unobserved bool
 }
 
+// Shares reports whether the run may have used something that other runs use too.
+func (a Accesses) Shares() bool { return a.BindsPort || a.SharesMoreThanPorts() }
+
+// SharesMoreThanPorts is like [Accesses.Shares], but ignores listening on fixed ports.
+func (a Accesses) SharesMoreThanPorts() bool {
+	return a.Unobserved || a.Spawned || a.DialsOut || len(a.Written) > 0
+}
+
+// ReadsIndex reports whether the run may have read [IndexVar].
+func (a Accesses) ReadsIndex() bool {
+	return slices.ContainsFunc(a.Inputs, func(in Input) bool { return in.Env && (in.Any || in.Name == IndexVar) })
+}
+
 // An Input is a file or an environment variable that a test read.
 type Input struct {
 	// Env is set if Name is that of an environment variable. Otherwise Name is a
