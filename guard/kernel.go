@@ -55,7 +55,7 @@ func Look(s Spawn) Sighting {
 		seen.GroupAlive = !empty
 		for _, pid := range members {
 			seen.Member = pid
-			seen.Marked = s.Token != "" && proc.StartedWith(pid, TokenVar+"="+s.Token)
+			seen.Marked = s.Token != "" && proc.HasEnv(pid, TokenVar+"="+s.Token)
 			if seen.Marked {
 				break
 			}

@@ -173,14 +173,26 @@ func (o overdueRun) checkStopped(t *tx, task *Task, r *Run) error {
 // SIGKILL to those that outlast the grace period. The caller must check whether
 // they are gone.
 func (b *Board) stop(ctx context.Context, runs []Run) {
-	b.signalAndWait(ctx, runs, syscall.SIGTERM, b.opts.Grace)
-	b.signalAndWait(ctx, runs, syscall.SIGKILL, keeper.KillWait)
+	strays := b.signalAndWait(ctx, runs, syscall.SIGTERM, b.opts.Grace)
+	ctx, cancel := context.WithTimeout(ctx, keeper.KillWait)
+	defer cancel()
+	strays = append(strays, b.signalAndWait(ctx, runs, syscall.SIGKILL, keeper.KillWait)...)
+	// An exiting process loses its token and its lock before it has closed its other files.
+	for slices.ContainsFunc(strays, isRunning) && ctx.Err() == nil {
+		sleep(ctx, pollEvery)
+	}
 }
 
-func (b *Board) signalAndWait(ctx context.Context, runs []Run, sig syscall.Signal, wait time.Duration) {
+// signalAndWait signals the runs, and waits until nothing holds them. It returns the
+// strays that it has signaled.
+func (b *Board) signalAndWait(
+	ctx context.Context, runs []Run, sig syscall.Signal, wait time.Duration,
+) (strays []proc.Stat) {
 	var signaled []Run
 	for _, r := range runs {
-		if ctx.Err() == nil && b.signal(b.judgeLocal(r, b.opts.Now()), sig) {
+		j := b.judgeLocal(r, b.opts.Now())
+		strays = append(strays, j.strays...)
+		if ctx.Err() == nil && b.signal(j, sig) {
 			signaled = append(signaled, r)
 		}
 	}
@@ -194,11 +206,19 @@ func (b *Board) signalAndWait(ctx context.Context, runs []Run, sig syscall.Signa
 				break
 			}
 			if sig == syscall.SIGKILL { // A process may have forked since the last signal.
+				strays = append(strays, j.strays...)
 				b.signal(j, sig)
 			}
 			sleep(ctx, pollEvery)
 		}
 	}
+	return strays
+}
+
+// isRunning reports whether the process that s describes has yet to exit.
+func isRunning(s proc.Stat) bool {
+	now, err := proc.ReadStat(s.PID)
+	return err == nil && now.StartTicks == s.StartTicks && !now.Dead()
 }
 
 // signal sends SIGTERM or SIGKILL to the processes of a run, through the keeper

@@ -49,45 +49,67 @@ func Search(sinceTicks uint64, match func(Stat) bool) (found []Stat, complete bo
 	return nil, false
 }
 
-// statField returns a field of /proc/PID/stat, numbered as in proc_pid_stat(5).
-// It returns 0 if the field cannot be read.
-func statField(pid, n int) uint64 {
+// statFields reads /proc/PID/stat. It returns a function that returns a field, numbered
+// as in proc_pid_stat(5), or 0 if the field cannot be read.
+func statFields(pid int) func(n int) uint64 {
 	text, _ := os.ReadFile(path(pid, "stat"))
 	fields := strings.Fields(string(text[bytes.LastIndexByte(text, ')')+1:]))
-	if len(fields) <= n-3 {
-		return 0
+	return func(n int) uint64 {
+		if len(fields) <= n-3 {
+			return 0
+		}
+		value, _ := strconv.ParseUint(fields[n-3], 10, 64)
+		return value
 	}
-	value, _ := strconv.ParseUint(fields[n-3], 10, 64)
-	return value
 }
 
 // exiting reports whether a process has begun to exit, or is a kernel thread.
 // Neither has an environment.
 func exiting(pid int) bool {
 	const exitingOrKernelThread = 0x4 | 0x200000 // PF_EXITING | PF_KTHREAD
-	return statField(pid, 9)&exitingOrKernelThread != 0
+	return statFields(pid)(9)&exitingOrKernelThread != 0
 }
 
 // HasEnv is like [StartedWith], but is not misled by a process that is in the
-// middle of exec, when the kernel shows an empty environment.
+// middle of exec, when the kernel shows an empty environment or only its start.
 func HasEnv(pid int, entry string) bool {
-	const startOfCode = 26 // This field is 0 until exec has set up the environment.
-	loaded := 0
+	const (
+		startOfCode = 26 // This field is 0 until exec has set up the environment.
+		startOfEnv  = 50
+		endOfEnv    = 51
+	)
 	for range 1000 {
-		env, err := os.ReadFile(path(pid, "environ"))
+		env, err := environ(pid)
 		if len(env) > 0 {
 			return bytes.Contains(append([]byte{0}, env...), []byte("\x00"+entry+"\x00"))
 		}
 		if err != nil || exiting(pid) {
 			break
 		}
-		if statField(pid, startOfCode) == 0 {
+		field := statFields(pid)
+		if field(startOfCode) == 0 {
 			time.Sleep(time.Millisecond)
-		} else if loaded++; loaded == 3 {
+		} else if field(startOfEnv) == field(endOfEnv) {
 			break
 		}
 	}
 	return false
+}
+
+// environ returns all of a process's environment, or nothing. It takes the result from
+// a single read, because a second read finds nothing if the process has called exec.
+func environ(pid int) ([]byte, error) {
+	f, err := os.Open(path(pid, "environ"))
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	for size := 16 << 10; ; size *= 8 {
+		env := make([]byte, size)
+		if n, err := unix.Pread(int(f.Fd()), env, 0); n < size {
+			return env[:max(n, 0)], err
+		}
+	}
 }
 
 // HoldsLock reports whether a process holds a flock on the file with the given

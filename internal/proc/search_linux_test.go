@@ -4,6 +4,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"syscall"
 	"testing"
 
@@ -39,6 +40,22 @@ func TestSearchFindsAProcessThatIsStarting(t *testing.T) {
 		require.EqualError(t, cmd.Wait(), "signal: terminated")
 	}
 	assert.Empty(t, search(self.StartTicks))
+}
+
+// A read of the environment ends early if the process calls exec, so the entry follows a long one.
+func TestHasEnvWhileAProcessCallsExec(t *testing.T) {
+	const script = `exec /usr/bin/env -i "LONG=$LONG" PROC_TEST=last /bin/sh -c "$0" "$0"`
+	cmd := exec.Command("/bin/sh", "-c", script, script)
+	cmd.Env = []string{"LONG=" + strings.Repeat("x", 100_000), "PROC_TEST=last"}
+	require.NoError(t, cmd.Start())
+	t.Cleanup(func() {
+		_ = cmd.Process.Kill()
+		_ = cmd.Wait()
+	})
+	for range 500 {
+		require.True(t, HasEnv(cmd.Process.Pid, "PROC_TEST=last"))
+		require.True(t, HasEnv(cmd.Process.Pid, cmd.Env[0]))
+	}
 }
 
 func TestHoldsLockIgnoresSharedLocks(t *testing.T) {
