@@ -63,6 +63,7 @@ func (s *session) judge(ctx context.Context, list []*generate.Mutant, result *mu
 		AtOnce: s.AtOnce && s.NoCache,
 
 		LastKiller: s.verdicts.LastKiller,
+		Earlier:    s.verdicts.Earlier,
 		FailsGate:  func(m *generate.Mutant) bool { return notInBaseline[m.ID] },
 		Passed:     func(deps engine.Deps) { s.verdicts.StorePass(cache.Deps(deps)) },
 		Measured:   func(test mutant.Test, took time.Duration) { locked(func() { result.Durations[test] = took }) },

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/redhanded-go/redhanded/mutants/internal/config"
+	"github.com/redhanded-go/redhanded/mutants/internal/earlier"
 	"github.com/redhanded-go/redhanded/mutants/internal/generate"
 	"github.com/redhanded-go/redhanded/mutants/internal/load"
 	"github.com/redhanded-go/redhanded/mutants/internal/worker"
@@ -61,6 +62,10 @@ type Cache struct {
 	records map[string]record                // the valid records, by mutant ID
 	passes  map[string]*pass                 // by import path; nil if the suite has no valid pass
 	list    *pendingList                     // see StoreList
+
+	offers   map[*generate.Mutant]*offer // see Earlier
+	growths  map[string]*growth          // by the key of a depHashes
+	outlines map[*load.Suite]storedOutline
 }
 
 // Open opens the cache. If that fails, it warns and returns nil.
@@ -80,7 +85,8 @@ func Open(c Config) *Cache {
 	cache := &Cache{
 		Config: c, store: s, hasher: h, suites: map[string]*load.Suite{}, valid: map[string]bool{},
 		tests: map[string][]mutant.Test{}, killers: map[*generate.Mutant]mutant.Test{}, records: map[string]record{},
-		passes: map[string]*pass{},
+		passes: map[string]*pass{}, offers: map[*generate.Mutant]*offer{}, growths: map[string]*growth{},
+		outlines: map[*load.Suite]storedOutline{},
 	}
 	for _, suite := range c.Program.Suites {
 		cache.suites[suite.Package] = suite
@@ -100,9 +106,11 @@ func (c *Cache) Close() {
 // mutants, so they are stored once and the record has their keys.
 type record struct {
 	Mutant    string // the result of identity
+	Change    string // the result of identity if the mutant were caught
 	Deps      string // the key of a depHashes
 	CoveredBy string // the key of a list of tests
 	Verdict   mutant.Verdict
+	Killers   []earlier.Killer
 }
 
 // variant tells a record from the others of the same mutant ID.
@@ -171,6 +179,7 @@ func (c *Cache) Outdated(m *generate.Mutant) bool {
 
 // find searches the store for a valid record of a mutant.
 func (c *Cache) find(m *generate.Mutant) (record, bool) {
+	var invalid []record
 	for _, found := range c.store.get(m.ID) {
 		var r record
 		if json.Unmarshal(found.value, &r) != nil {
@@ -182,6 +191,13 @@ func (c *Cache) find(m *generate.Mutant) (record, bool) {
 		if c.accept(m, r) {
 			c.store.touch(found)
 			return r, true
+		}
+		invalid = append(invalid, r)
+	}
+	for _, r := range invalid {
+		if o := c.offerOf(m, r); o != nil {
+			c.offers[m] = o
+			break
 		}
 	}
 	return record{}, false
@@ -223,15 +239,20 @@ func (c *Cache) Store(m *generate.Mutant, v mutant.Verdict, deps Deps) {
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if earlier, ok := c.records[m.ID]; ok {
+	if stored, ok := c.records[m.ID]; ok {
 		delete(c.records, m.ID)
-		c.store.put(m.ID, earlier.variant(), mustMarshal(record{})) // valid for no mutant
+		c.store.put(m.ID, stored.variant(), mustMarshal(record{})) // valid for no mutant
 	}
 	if !v.Status.Caught() && !v.Status.Missed() {
 		return
 	}
 	r := record{Mutant: c.identity(m, v.Status.Caught()), Verdict: v}
-	r.Deps = putShared(c, c.hashDeps(deps))
+	r.Change, r.Killers = c.identity(m, true), deps.Killers
+	hashes := c.hashDeps(deps)
+	if o := c.offers[m]; o != nil {
+		hashes.addInputs(o.deps)
+	}
+	r.Deps = putShared(c, hashes)
 	r.CoveredBy = putShared(c, v.CoveredBy)
 	r.Verdict.CoveredBy = nil
 	if !c.hasher.changedDuringRun {
@@ -240,7 +261,7 @@ func (c *Cache) Store(m *generate.Mutant, v mutant.Verdict, deps Deps) {
 	}
 }
 
-func mustMarshal[T depHashes | record | []mutant.Test | Settings | Matrix](v T) []byte {
+func mustMarshal[T depHashes | record | []mutant.Test | []string | Settings | Matrix](v T) []byte {
 	data, err := json.Marshal(v)
 	if err != nil {
 		panic(err) // these types hold only strings and numbers

@@ -3,6 +3,7 @@ package cache
 import (
 	"encoding/json"
 
+	"github.com/redhanded-go/redhanded/mutants/internal/earlier"
 	"github.com/redhanded-go/redhanded/mutants/internal/load"
 	"github.com/redhanded-go/redhanded/mutants/internal/worker"
 	"github.com/redhanded-go/redhanded/mutants/mutant"
@@ -16,12 +17,16 @@ type Deps struct {
 	// Everything is set if any file or environment variable may matter, as when
 	// a custom command decided the verdict.
 	Everything bool
+	// Killers are the tests that caught the mutant, if they are known.
+	Killers []earlier.Killer
 }
 
 // depHashes is the stored form of [Deps].
 type depHashes struct {
 	// These map a name to its hash. Files were opened, and Stats were not.
 	Suites, Env, Files, Stats map[string]string
+	// Outlines maps the name of a suite to the key of its outline.
+	Outlines map[string]string
 	// These are empty unless any file, or any environment variable, may matter.
 	AllFiles, AllEnv string
 }
@@ -30,9 +35,11 @@ func (c *Cache) hashDeps(deps Deps) depHashes {
 	h := c.hasher
 	d := depHashes{
 		Suites: map[string]string{}, Env: map[string]string{}, Files: map[string]string{}, Stats: map[string]string{},
+		Outlines: map[string]string{},
 	}
 	for _, suite := range deps.Suites {
 		d.Suites[suite.Package] = h.suite(suite)
+		d.Outlines[suite.Package] = c.outlineOf(suite).key
 	}
 	for _, in := range deps.Inputs {
 		switch {
@@ -60,12 +67,16 @@ func (c *Cache) isValid(key string) bool {
 	if valid, known := c.valid[key]; known {
 		return valid
 	}
-	h := c.hasher
 	d, ok := getShared[depHashes](c, key)
-	c.valid[key] = ok && unchanged(d.Suites, c.hashSuite) && unchanged(d.Env, h.variable) &&
-		unchanged(d.Files, h.file) && unchanged(d.Stats, h.stat) &&
-		(d.AllEnv == "" || d.AllEnv == h.allEnv()) && (d.AllFiles == "" || d.AllFiles == h.allFiles())
+	c.valid[key] = ok && unchanged(d.Suites, c.hashSuite) && c.hasSameInputs(d)
 	return c.valid[key]
+}
+
+// hasSameInputs reports whether the hashes of files and environment variables are still current.
+func (c *Cache) hasSameInputs(d depHashes) bool {
+	h := c.hasher
+	return unchanged(d.Env, h.variable) && unchanged(d.Files, h.file) && unchanged(d.Stats, h.stat) &&
+		(d.AllEnv == "" || d.AllEnv == h.allEnv()) && (d.AllFiles == "" || d.AllFiles == h.allFiles())
 }
 
 // unchanged reports whether current returns the stored hash for every name.
@@ -87,7 +98,7 @@ func (c *Cache) hashSuite(pkg string) string {
 }
 
 // putShared stores a value that many records refer to. It returns the key, which is a hash of the value.
-func putShared[T depHashes | []mutant.Test](c *Cache, value T) string {
+func putShared[T depHashes | []mutant.Test | []string](c *Cache, value T) string {
 	data := mustMarshal(value)
 	key := hash(string(data))
 	if !c.valid[key] {
@@ -98,7 +109,7 @@ func putShared[T depHashes | []mutant.Test](c *Cache, value T) string {
 }
 
 // getShared returns the value that putShared stored under key, and whether it is there and intact.
-func getShared[T depHashes | []mutant.Test](c *Cache, key string) (value T, ok bool) {
+func getShared[T depHashes | []mutant.Test | []string](c *Cache, key string) (value T, ok bool) {
 	rows := c.store.get(key)
 	if len(rows) == 0 || hash(string(rows[0].value)) != key || json.Unmarshal(rows[0].value, &value) != nil {
 		return value, false

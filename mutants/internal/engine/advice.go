@@ -36,7 +36,10 @@ func (e *engine) announce(mutants []*judge.Mutant) (ended func()) {
 	// The costs say nothing about the reference engine, or about what the user has chosen to run.
 	predictable := !e.Reference && !slices.ContainsFunc(mutants, func(m *judge.Mutant) bool { return m.Named != nil })
 	if predictable && e.Deadline.IsZero() {
-		if message := estimateMessage(len(mutants), e.planner.Estimate(mutants, processors, workers)); message != "" {
+		open := slices.DeleteFunc(slices.Clone(mutants), func(m *judge.Mutant) bool {
+			return m.Earlier != nil && m.Earlier.Status.Caught() // most of these need no run
+		})
+		if message := estimateMessage(len(mutants), e.planner.Estimate(open, processors, workers)); message != "" {
 			e.Warn(message)
 		}
 	}

@@ -12,6 +12,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/redhanded-go/redhanded/mutants/internal/earlier"
 	"github.com/redhanded-go/redhanded/mutants/internal/effects"
 	"github.com/redhanded-go/redhanded/mutants/internal/generate"
 	"github.com/redhanded-go/redhanded/mutants/internal/judge"
@@ -52,6 +53,8 @@ type Job struct {
 
 	// LastKiller returns a test to try first, or the zero Test.
 	LastKiller func(*generate.Mutant) mutant.Test
+	// Earlier, if it is not nil, returns a mutant's verdict from before tests were added, or nil.
+	Earlier func(*generate.Mutant) *earlier.Verdict
 	// FailsGate reports whether the run would fail if a mutant survived. Such a
 	// survivor is run again, in case it is killed sometimes.
 	FailsGate func(*generate.Mutant) bool
@@ -77,6 +80,8 @@ type Deps struct {
 	Inputs []worker.Input
 	// Everything is set if any file of the project may matter.
 	Everything bool
+	// Killers are the tests that caught the mutant, if they are known.
+	Killers []earlier.Killer
 }
 
 // An engine is the state of one call of Run.
@@ -227,7 +232,7 @@ func (e *engine) done(m *judge.Mutant, f judge.Finding) {
 	if f.Status != mutant.RuntimeError && (m.Named == nil || f.Status == mutant.Survived) {
 		f.CoveredBy = e.covering(m)
 	}
-	deps := Deps{Inputs: f.Inputs, Everything: f.Everything}
+	deps := Deps{Inputs: f.Inputs, Everything: f.Everything, Killers: f.Killers}
 	for _, s := range f.Suites {
 		deps.Suites = append(deps.Suites, s.Suite.Suite)
 	}

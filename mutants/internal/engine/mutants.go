@@ -59,6 +59,9 @@ func (e *engine) describeMutants(suites []*judge.Suite) []*judge.Mutant {
 			}
 			m.Erratic = m.Erratic || erratic[decl]
 		}
+		if e.Earlier != nil && !e.Reference && !e.Flags.Has("bench") { // a trace does not show benchmarks
+			m.Earlier = e.Earlier(source)
+		}
 		if e.FailsGate(source) {
 			m.Rerun = 3 * time.Second
 		} else if m.Erratic && m.Switched {

@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/redhanded-go/redhanded/mutants/internal/earlier"
 	"github.com/redhanded-go/redhanded/mutants/internal/effects"
 	"github.com/redhanded-go/redhanded/mutants/internal/runner"
 	"github.com/redhanded-go/redhanded/mutants/internal/weave"
@@ -30,6 +31,8 @@ type Mutant struct {
 	Rerun time.Duration
 	// Custom is nil unless commands from mutants.toml judge the mutant.
 	Custom *Custom
+	// Earlier is its verdict from before tests were added, or nil.
+	Earlier *earlier.Verdict
 }
 
 // A Suite is a test binary with the facts that its runs without a mutant showed.

@@ -10,6 +10,8 @@
 //   - A failure in a part of a suite counts only if the failing test met the same
 //     state as it does in a full run; see [attempt.standsForFullRun].
 //   - A failure must repeat; see [attempt.verifyFailure].
+//   - A verdict from before tests were added counts as a run of the old tests; see
+//     [attempt.keepKill] and [Suite.leftToPass].
 package judge
 
 import (
@@ -19,6 +21,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/redhanded-go/redhanded/mutants/internal/earlier"
 	"github.com/redhanded-go/redhanded/mutants/internal/gotool"
 	"github.com/redhanded-go/redhanded/mutants/internal/runner"
 	"github.com/redhanded-go/redhanded/mutants/internal/worker"
@@ -61,6 +64,8 @@ type Finding struct {
 	Inputs []worker.Input
 	// Everything is set if any file of the project may matter.
 	Everything bool
+	// Killers are the tests that caught the mutant, if they are known.
+	Killers []earlier.Killer
 }
 
 // A Judge decides verdicts. It is safe for concurrent use.
@@ -136,8 +141,10 @@ const (
 // becomes final in [Judge.Confirm]. An error means that m has no verdict.
 func (j *Judge) Try(ctx context.Context, run runner.Func, m *Mutant, hints []Hint) (Feedback, error) {
 	a := &attempt{Judge: j, ctx: ctx, run: run, mutant: m, passed: map[*Suite][][]int{}, doubted: map[*Suite][]int{}}
-	var err error
+	kept, err := a.keepKill()
 	switch {
+	case kept || err != nil:
+		return a.Feedback, err
 	case m.Custom != nil:
 		err = namedAttempt{a}.byCustomCommands()
 	case m.Named != nil && len(m.Named.KilledBy) > 0:
@@ -223,6 +230,9 @@ func (a *attempt) tryHint(hint Hint) (outcome, error) {
 	if len(tests) < len(s.Enabled) && slices.ContainsFunc(a.doubted[s], isChosen) {
 		return inconclusive, nil
 	}
+	if s.hasPassedEarlier(a.mutant, tests) {
+		return passed, nil
+	}
 	return a.tryWoven(s, tests)
 }
 
@@ -303,6 +313,9 @@ func (a *attempt) start(req runner.Request) (*runner.Result, error) {
 func (a *attempt) finding() Finding {
 	m := a.mutant
 	f := Finding{Verdict: a.verdict, Inputs: a.inputs, Everything: m.Custom != nil || m.ChangesDecl}
+	if f.Status.Caught() {
+		f.Killers = a.killers()
+	}
 	for _, s := range m.Suites {
 		holdsKiller := func(t mutant.Test) bool { return t.Package == s.Package }
 		onlyKillers := a.caught != nil && len(f.Unmet) == 0 && !f.Flaky && !m.ChangesDecl

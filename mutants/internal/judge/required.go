@@ -10,7 +10,7 @@ import (
 type Need int
 
 const (
-	// Nothing means that the trace proves that the suite cannot notice the mutant.
+	// Nothing means that the trace or an earlier run proves that the suite cannot notice the mutant.
 	Nothing Need = iota
 	// CoveringGroups means the groups of the covering tests, on the woven build.
 	CoveringGroups
@@ -23,7 +23,10 @@ const (
 // Need returns what m must pass in s to survive.
 func (s *Suite) Need(m *Mutant) Need {
 	switched := m.Switched && s.PassesWoven
+	added, passedEarlier := s.passedEarlier(m)
 	switch {
+	case passedEarlier && !added.Any:
+		return Nothing
 	case !m.Generated() || !m.Traced || !s.PassesWoven || !s.canSwitch(m):
 		return FullPlain
 	case !switched && (s.Reach(m) != weave.Unreached || s.Reads(m)):
@@ -36,6 +39,8 @@ func (s *Suite) Need(m *Mutant) Need {
 		return FullWoven
 	case len(s.Covering(m, weave.Reached)) == 0:
 		return FullWoven // a child process reached it, for an unknown test
+	case passedEarlier && len(s.RequiredGroups(m)) == 0:
+		return Nothing
 	}
 	return CoveringGroups
 }
@@ -75,7 +80,10 @@ func (s *Suite) RequiredGroups(m *Mutant) [][]int {
 	for _, test := range covering {
 		if group := s.Group(test); !seen[group[0]] {
 			seen[group[0]] = true
-			groups = append(groups, slices.DeleteFunc(s.Switchable(group), unaffected))
+			group = slices.DeleteFunc(slices.Clone(group), unaffected)
+			if tests := s.Switchable(s.leftToPass(m, group)); len(tests) > 0 {
+				groups = append(groups, tests)
+			}
 		}
 	}
 	return groups

@@ -41,6 +41,7 @@ const (
 	editFunction Edit = "a function changes"
 	dropCheck    Edit = "a check is dropped"
 	addCheck     Edit = "a check is added"
+	addTests     Edit = "tests are added"
 	editReadme   Edit = "the README changes"
 )
 
@@ -73,6 +74,9 @@ func Generate(seed uint64, outside string, edited bool) Module {
 	g.Files = map[string]string{"go.mod": "module example.com/m\n\ngo 1.22\n"}
 	g.Outside, g.Env = map[string]string{}, map[string]string{}
 	g.Edit = pick(g, editInput, editInput, editInput, editFunction, dropCheck, addCheck, editReadme)
+	if seed%4 == 3 {
+		g.Edit = addTests // the cache has rules of its own for this edit, so it is easy to choose
+	}
 	g.Files["README"] = fmt.Sprintln("Edited:", g.applies(editReadme))
 	g.slow = !g.oneIn(4)
 	if g.oneIn(5) {

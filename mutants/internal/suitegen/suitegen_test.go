@@ -37,13 +37,14 @@ var defaultSeeds = []uint64{
 	5,  // concurrent runs share a file outside the module
 	6,  // an input that is read before the first test changes
 	28, // a slow test and a slow subtest fill fixtures, and the second run comes from the cache
+	39, // tests are added
 }
 
 // jobs is above the number of CPUs on most machines, because the slow tests only sleep.
 const jobs = 6
 
 // counts has the totals over all seeds.
-type counts struct{ verdicts, caught, cached, wrong, goTests atomic.Int64 }
+type counts struct{ verdicts, caught, cached, kept, wrong, goTests atomic.Int64 }
 
 // Each module is run twice with one cache, before and after an edit.
 func TestVerdictsAgreeWithGoTest(t *testing.T) {
@@ -55,7 +56,7 @@ func TestVerdictsAgreeWithGoTest(t *testing.T) {
 		t.Logf("%d verdicts: %d caught, %d wrong; %d were also run by plain go test",
 			total.verdicts.Load(), total.caught.Load(), total.wrong.Load(), total.goTests.Load())
 		if *command == "" {
-			t.Logf("%d verdicts came from the cache", total.cached.Load())
+			t.Logf("%d verdicts came from the cache, and %d kills were kept after tests were added", total.cached.Load(), total.kept.Load())
 		}
 	})
 	chosen := defaultSeeds
@@ -145,6 +146,11 @@ func runEngine(t *testing.T, root, cache string, testFlags []string, total *coun
 	})
 	require.NoError(t, err)
 	total.cached.Add(int64(len(result.Outcomes) - tried))
+	for _, o := range result.Outcomes {
+		if tried == len(result.Outcomes) && o.Status.Caught() && o.Duration == 0 {
+			total.kept.Add(1)
+		}
+	}
 	return result.Outcomes
 }
 
@@ -154,7 +160,7 @@ func TestASeedGivesOneModuleAndOneEdit(t *testing.T) {
 	for seed := range uint64(100) {
 		before, after := suitegen.Generate(seed, "/outside", false), suitegen.Generate(seed, "/outside", true)
 		require.Equal(t, before, suitegen.Generate(seed, "/outside", false))
-		require.ElementsMatch(t, slices.Collect(maps.Keys(before.Files)), slices.Collect(maps.Keys(after.Files)))
+		require.Subset(t, slices.Collect(maps.Keys(after.Files)), slices.Collect(maps.Keys(before.Files)))
 		if reflect.DeepEqual(before, after) {
 			unchanged++
 		}

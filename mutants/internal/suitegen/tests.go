@@ -28,6 +28,10 @@ func (g *generator) writeTests() {
 	reusesNames := g.oneIn(3)
 	var internal, external strings.Builder
 	group := parallelGroup{}
+	var added []int
+	if g.Edit == addTests {
+		added = g.rand.Perm(count)[:1+g.rand.IntN(2)]
+	}
 	for i := range count {
 		if g.TestFlags != nil {
 			g.forget()
@@ -48,7 +52,18 @@ func (g *generator) writeTests() {
 				number -= firstExternal
 			}
 		}
-		fmt.Fprintf(out, "func Test%d(t *testing.T) {\n%s}\n\n", number, body)
+		test := fmt.Sprintf("func Test%d(t *testing.T) {\n%s}\n\n", number, body)
+		isAdded := slices.Contains(added, i)
+		if isAdded {
+			g.forget() // the later tests must also pass without this one
+		}
+		switch {
+		case isAdded && !g.edited:
+		case isAdded && i == 0:
+			g.Files["lib/first_test.go"] = goFile("lib", test)
+		default:
+			out.WriteString(test)
+		}
 	}
 	g.Files["lib/lib_test.go"] = goFile("lib", internal.String())
 	if external.Len() > 0 {
