@@ -44,6 +44,9 @@ func Run(ctx context.Context, opts Options) (result *mutant.Result, err error) {
 		if withdrawn := s.withdrawOutdated(list, all.Outcomes); withdrawn && err == nil {
 			_, err = s.judge(ctx, list, all)
 		}
+		if err == nil {
+			s.findSameCode(ctx, list, all.Outcomes)
+		}
 		if err == nil || judged > 0 {
 			for i, m := range list {
 				all.Outcomes[i].Verdict = setAside(m, all.Outcomes[i].Verdict)

@@ -3,6 +3,7 @@ package mutants
 import (
 	"flag"
 	"os"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -17,8 +18,9 @@ import (
 )
 
 // checkMarks generates the mutants of source. For each comment such as
-// "// noise: a → b", the mutant on that line must be of that kind.
-func checkMarks(t *testing.T, source, settings string, kindOf func(*generate.Mutant) string) {
+// "// noise: a → b", the mutant on that line must be of that kind. With compile
+// set, the machine code of every mutant is compared first.
+func checkMarks(t *testing.T, source, settings string, compile bool, kindOf func(*generate.Mutant) string) {
 	dir := modtest.New(t, "-- code.go --\n"+source+"-- mutants.toml --\n"+settings)
 	type change struct {
 		line int
@@ -27,6 +29,9 @@ func checkMarks(t *testing.T, source, settings string, kindOf func(*generate.Mut
 	kinds := map[change]string{}
 	require.NoError(t, with(t.Context(), Options{Dir: dir, Jobs: 1}, func(s *session) error {
 		list, err := s.mutants(t.Context())
+		if compile {
+			require.NoError(t, s.compareCode(t.Context(), list))
+		}
 		for _, m := range list {
 			before, _, _ := strings.Cut(m.Before, "//")
 			text := strings.Join(strings.Fields(before+" → "+m.After), " ")
@@ -46,12 +51,54 @@ func checkMarks(t *testing.T, source, settings string, kindOf func(*generate.Mut
 func TestEachRuleForSettingAsideKeepsItsNearMisses(t *testing.T) {
 	source, err := os.ReadFile("testdata/setaside/code.go")
 	require.NoError(t, err)
-	checkMarks(t, string(source), "", func(m *generate.Mutant) string {
+	checkMarks(t, string(source), "", false, func(m *generate.Mutant) string {
 		if kind, _, found := strings.Cut(m.SetAside, ":"); found {
 			return kind
 		}
 		return "kept"
 	})
+}
+
+func TestOnlyTheSameMachineCodeIsAProof(t *testing.T) {
+	source, err := os.ReadFile("testdata/samecode/code.go")
+	require.NoError(t, err)
+	checkMarks(t, string(source), "", true, func(m *generate.Mutant) string {
+		if m.SetAside == sameCode {
+			return "same"
+		}
+		return "kept"
+	})
+}
+
+func TestARunSetsAsideTheSameCodeAndRemembersIt(t *testing.T) {
+	const code = "\uFEFFpackage a\r\n\r\nfunc Small(n uint) bool { return n&7 < 8 && n < 100 } // no newline"
+	dir := modtest.New(t, `-- a_test.go --
+package a
+
+import "testing"
+
+func TestSmall(t *testing.T) { Small(1) }
+`)
+	require.NoError(t, os.WriteFile(filepath.Join(dir, "a.go"), []byte(code), 0o666))
+	opts := Options{Dir: dir, Cache: t.TempDir(), Operators: []string{"boundary"}, Warn: func(m string) { t.Error(m) }}
+	for range 2 {
+		result, err := Run(t.Context(), opts)
+		require.NoError(t, err)
+		require.Len(t, result.Outcomes, 2)
+		assert.Equal(t, sameCode, result.Outcomes[0].Reason)
+		assert.Equal(t, mutant.Survived, result.Outcomes[1].Status)
+	}
+	require.NoError(t, with(t.Context(), opts, func(s *session) error {
+		list, err := s.mutants(t.Context())
+		stored := s.openCache()
+		defer stored.Close()
+		for i, m := range list {
+			same, known := stored.SameCode(m)
+			assert.True(t, known)
+			assert.Equal(t, i == 0, same)
+		}
+		return err
+	}))
 }
 
 var module = flag.String("module", "", "the directory of a module whose tests must miss all that is set aside")
@@ -64,6 +111,7 @@ func TestNoKilledMutantIsEquivalent(t *testing.T) {
 	reasons := map[string]string{}
 	require.NoError(t, with(t.Context(), opts, func(s *session) error {
 		list, err := s.mutants(t.Context())
+		require.NoError(t, s.compareCode(t.Context(), list))
 		for _, m := range list {
 			if strings.HasPrefix(m.SetAside, "equivalent:") {
 				reasons[m.ID] = m.SetAside
@@ -81,7 +129,7 @@ func TestNoKilledMutantIsEquivalent(t *testing.T) {
 	result, err := Run(t.Context(), opts)
 	require.NoError(t, err)
 	for _, o := range result.Outcomes {
-		assert.Equal(t, mutant.Ignored, o.Status, "%s in %s: %s", o.ID, o.Func, reasons[o.ID])
+		assert.False(t, o.Status.Caught() || o.Flaky, "%s in %s: %s", o.ID, o.Func, reasons[o.ID])
 	}
 }
 
@@ -120,7 +168,7 @@ func (t *T) Work(n int) {
 	const settings = `exclude-funcs = ["String"]
 exclude-calls = ["sync.*.Unlock", "cou*"]
 `
-	checkMarks(t, source, settings, func(m *generate.Mutant) string {
+	checkMarks(t, source, settings, false, func(m *generate.Mutant) string {
 		if m.Ignored != "" {
 			return "ignored"
 		}
