@@ -127,6 +127,9 @@ func Words(list string) []string {
 	return words
 }
 
+// Value returns the value of a flag, or "" if it was not given.
+func (f Flags) Value(name string) string { return f.given[name] }
+
 // Tags returns the build tags that the flags set.
 func (f Flags) Tags() []string {
 	tags := strings.FieldsFunc(f.given["tags"], func(r rune) bool { return r == ',' || r == ' ' })
