@@ -5,7 +5,6 @@ import (
 	"go/ast"
 	"go/token"
 	"slices"
-	"strings"
 
 	"github.com/redhanded-go/redhanded/internal/text"
 	"github.com/redhanded-go/redhanded/mutants/internal/syntax"
@@ -29,11 +28,11 @@ func (g *gap) advice(m *miss) string {
 	}
 	needed := m.neededInput()
 	switch {
-	case needed != "" && strings.HasPrefix(m.Reason, neverDiffered):
+	case needed != "" && m.neverDiffered():
 		return "no test gets here with " + needed
 	case needed != "":
 		return "it differs only with " + needed
-	case !strings.HasPrefix(m.Reason, neverDiffered):
+	case !m.neverDiffered():
 		return ""
 	}
 	if assign, ok := m.path.Node().(*ast.AssignStmt); ok && m.After == "" {

@@ -38,7 +38,7 @@ func AskForAssertions(r *mutant.Result, files map[string]*ast.File) {
 		if files[e.File] == nil {
 			continue
 		}
-		f := &file{e.File, r.Sources[e.File], files[e.File]}
+		f := &file{name: e.File, text: r.Sources[e.File], syntax: files[e.File]}
 		m := &miss{o, f, f.pathTo(e)}
 		if fn := m.function(); fn != nil && m.isResultOf(fn) && callers()[fn.Name.Name] &&
 			(fn.Recv == nil || !calledByLibraries.MatchString(fn.Name.Name)) {

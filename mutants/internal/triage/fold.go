@@ -32,9 +32,11 @@ type grouper struct {
 //
 //   - the mutants of code that no test reaches, and of the condition that guards it;
 //   - the mutants of a branch that can be emptied, and of its condition;
+//   - those of a condition that can be negated, and of its only statement if that can be dropped;
 //   - the mutants of one statement, or of adjacent statements that can all be dropped.
 func fold(misses []*miss) []*gap {
 	f := grouper{map[ast.Node]*region{}, map[ast.Node]bool{}, map[ast.Node]bool{}}
+	negated := map[ast.Node]bool{}
 	for _, m := range misses {
 		switch n := m.path.Node(); {
 		case m.Flaky:
@@ -44,6 +46,12 @@ func fold(misses []*miss) []*gap {
 			f.emptied[n] = true
 		case m.After == "":
 			f.dropped[n] = true
+			if len(m.path) > 2 && negated[m.path.Parent()] && len(statements(m.path.Parent())) == 1 {
+				f.emptied[m.path.Parent()] = true
+			}
+		case m.Operator == "negate":
+			body, _ := guarded(m.path)
+			negated[body] = true
 		}
 	}
 	var gaps []*gap

@@ -2,13 +2,11 @@ package triage
 
 import (
 	"go/ast"
-	"go/token"
 	"math"
 	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/redhanded-go/redhanded/mutants/internal/syntax"
 	"github.com/redhanded-go/redhanded/mutants/mutant"
 )
 
@@ -29,12 +27,13 @@ const (
 )
 
 var (
-	// hardToObserve matches a call whose absence a test rarely shows: it releases a
+	// resource matches a call whose absence a test rarely shows: it releases a
 	// resource, waits, or prints a message.
-	hardToObserve = regexp.MustCompile(`^defer |^(\w+\.)*(?i:r?(un)?lock|close|stop|cancel|flush|sync|sleep|` +
+	resource = regexp.MustCompile(`^defer |^(\w+\.)*(?i:r?(un)?lock|close|stop|cancel|flush|sync|sleep|` +
 		`release|free|gosched|keepalive|setfinalizer|\w*(debug|trace|warn|print|log)(f|ln)?)\(`)
 	// presentation matches the name of a function that formats text for people.
-	presentation = regexp.MustCompile(`(^|\.)(String|GoString|Error|main|init)$|(?i:usage|debug|dump|print|log)`)
+	presentation = regexp.MustCompile(`(^|\.)(String|GoString|Error|main|init)$|` +
+		`((^|\.)(usage|debug|dump|print|log)|Usage|Debug|Dump|Print|Log)(f|ln|s|ger)?([A-Z.]|$)`)
 	// auxiliary matches the path of a file that is not part of the product.
 	auxiliary = regexp.MustCompile(`(^|/)_?(examples?|demos?|tools|scripts|mocks?|fakes?|\w*test(ing|util|utils)?)/`)
 	// forTests matches the quoted import path of a library for tests.
@@ -44,29 +43,45 @@ var (
 	// cannotHappen matches code that its author does not expect to run.
 	cannotHappen = regexp.MustCompile(`(?i)unreachable|not reached|impossible|(never|not|n't) (happen|occur)|` +
 		`(never|n't) (get|be) here|internal error`)
-	errorCheck = regexp.MustCompile(`^\w*[eE]rr\w* != nil$`)
+	// reset matches an assignment of a fixed value, which is often there already or is not used.
+	reset      = regexp.MustCompile(`^\S+ = (nil|0|-1|'.+'|""|\S+(\[0?:0\]|\{\}))$`)
+	errorCheck = regexp.MustCompile(`^[\w.]*[eE]rr\w* != nil$`)
+	// newError matches an error that is not nil.
+	newError = regexp.MustCompile(`^(errors\.New\(|fmt\.Errorf\(|(\w+\.)?[eE]rr[A-Z]\w*$)`)
 	// errorOnly matches an assignment that keeps only the error of a call.
 	errorOnly = regexp.MustCompile(`^(_, )+err = `)
 )
 
 // worth estimates how likely a maintainer is to want the test that closes g.
-func (g *gap) worth() float64 {
+func (g *gap) worth(p *project) float64 {
 	var score float64
-	for _, m := range g.misses {
-		score = max(score, m.weight())
-	}
-	if g.region != nil {
-		score = g.region.weight(g.lead.file)
+	if g.region == nil {
+		score = g.weight(p)
+	} else {
+		score = g.region.weight(g.lead)
 	}
 	// Each further mutant is evidence that the gap is real, and more is gained by closing it.
 	score *= 1 + 0.12*math.Log2(float64(min(len(g.misses), 16)))
+	if g.isShortcut() {
+		score *= 0.5
+	}
+	if !slices.ContainsFunc(g.misses, (*miss).isEasyToObserve) {
+		score *= unlikely
+	}
 
 	m := g.lead
 	fn := m.function()
-	if fn == nil || !fn.Name.IsExported() {
-		score *= 0.7
-	} else if receiver, _, _ := strings.Cut(m.Func, "."); !ast.IsExported(receiver) {
-		score *= 0.8
+	switch {
+	case m.isExported():
+	case fn != nil && fn.Name.IsExported():
+		score *= 0.85 // a method for an interface
+	case g.kind() == uncalled && len(g.misses) < 4:
+		score *= 0.5 // the test that reaches its caller will do
+	default:
+		score *= 0.75
+	}
+	if p.isUnused(m) {
+		score *= unlikely
 	}
 	if presentation.MatchString(m.Func) || fn != nil && strings.Contains(fn.Doc.Text(), "Deprecated:") {
 		score *= doubtful
@@ -86,109 +101,55 @@ func (f *file) supportsTests() bool {
 	return slices.ContainsFunc(f.syntax.Imports, isForTests)
 }
 
-// weight rates a mutant that the tests reach.
-func (m *miss) weight() float64 {
-	weight, builtIn := weights[m.Operator]
-	if !builtIn || lacksAssertion(m.Outcome) {
-		return 1
-	}
-	code := m.Before
-	if stmt := m.statement(); stmt != nil && isSimple(stmt.Node()) {
-		code = m.file.source(stmt.Node())
-	}
-	switch {
-	case m.isLikelyEquivalent():
-		return likelyEquivalent
-	case hardToObserve.MatchString(code), tuning.MatchString(code):
-		return weight * unlikely
-	case m.Operator == "literal" && (m.Before == "true" || m.Before == "false"):
-		return weights["error"]
-	case m.Operator == "branch" && endsInJump(m.path.Node()):
-		return weight * doubtful // often a shortcut to the result that the rest also gives
-	case errorCheck.MatchString(m.Before), errorOnly.MatchString(m.Before):
-		return weight * doubtful
-	case m.Operator == "error" && m.Before != "err" && m.returns("false"):
-		return weight * doubtful // the other result already tells the caller
+// isExported reports whether other packages can call the function of m by its name.
+func (m *miss) isExported() bool {
+	receiver, _, _ := strings.Cut(m.Func, ".")
+	return m.function() != nil && m.function().Name.IsExported() && ast.IsExported(receiver)
+}
+
+// weight rates a gap that the tests reach.
+//
+// A mutant that never differed needs a new input, and the question is whether there is one.
+// Any other may have changed something that the code made up for. That is the more likely,
+// the more other changes of the function the tests notice. But code seldom makes up for an
+// input that it has dropped.
+func (g *gap) weight(p *project) (weight float64) {
+	for _, m := range g.misses {
+		w := m.weight()
+		if !m.neverDiffered() && !lacksAssertion(m.Outcome) && !m.dropsInput() {
+			w *= min(1, 1.1-0.65*p.strictness(m))
+		}
+		weight = max(weight, w)
 	}
 	return weight
 }
 
-// isLikelyEquivalent reports whether m has a shape that usually makes no difference,
-// although that could not be proven.
-func (m *miss) isLikelyEquivalent() bool {
-	switch n := m.path.Node().(type) {
-	case *ast.BranchStmt:
-		// A search goes on after it has found something.
-		list := statements(m.path.Parent())
-		return n.Tok == token.BREAK && len(list) == 2 && setsFlag(list[0])
-	case *ast.CompositeLit:
-		if m.After == "nil" && len(n.Elts) == 0 {
-			return true
+// dropsInput reports whether m drops the assignment of an input in an exported function.
+func (m *miss) dropsInput() bool {
+	assign, ok := m.path.Node().(*ast.AssignStmt)
+	return ok && m.After == "" && m.isExported() && m.file.hasInput(m.path, assign.Rhs[0], maxHops)
+}
+
+// isShortcut reports whether g has a branch that returns early, and the tests have passed
+// both with and without taking it. The rest of the code then often gives the same result.
+func (g *gap) isShortcut() bool {
+	shortcut := false
+	for _, m := range g.misses {
+		body := m.path.Node()
+		if m.Operator == "negate" && m.Status == mutant.Survived {
+			if g.has("error") || errorCheck.MatchString(m.Before) {
+				return false // a failure is no shortcut to success
+			}
+			body, _ = guarded(m.path)
 		}
+		shortcut = shortcut || m.Status == mutant.Survived && endsInReturn(body)
 	}
-	// Callers ignore the other results of a function that fails.
-	return m.Operator != "error" && len(m.path) > 4 && m.returns("err") && isErrorBranch(m.path.Up().Up(), m.file)
+	return shortcut
 }
 
-// returns reports whether m changes one result of a return statement that also has
-// the given result.
-func (m *miss) returns(result string) bool {
-	if len(m.path) < 2 {
-		return false
-	}
-	ret, ok := m.path.Parent().(*ast.ReturnStmt)
-	return ok && slices.ContainsFunc(ret.Results, func(e ast.Expr) bool { return m.file.source(e) == result })
-}
-
-func setsFlag(stmt ast.Stmt) bool {
-	assign, ok := stmt.(*ast.AssignStmt)
-	if !ok {
-		return false
-	}
-	value, ok := assign.Rhs[0].(*ast.Ident)
-	return ok && (value.Name == "true" || value.Name == "false")
-}
-
-func endsInJump(body ast.Node) bool {
-	list := statements(body)
-	if len(list) == 0 {
-		return false
-	}
-	last := list[len(list)-1]
-	return syntax.Is[*ast.ReturnStmt](last) || syntax.Is[*ast.BranchStmt](last)
-}
-
-// isErrorBranch reports whether path leads to the body of `if err != nil`.
-func isErrorBranch(path syntax.Path, f *file) bool {
-	test, ok := path.Parent().(*ast.IfStmt)
-	return ok && test.Body == path.Node() && errorCheck.MatchString(f.source(test.Cond))
-}
-
-// weight rates code that no test reaches.
-func (r *region) weight(f *file) float64 {
-	start := max(r.from, r.body.Node().Pos())
-	code := f.text[f.offset(start):f.offset(r.body.Node().End())]
-	switch {
-	case r.isFunction():
-		return 1
-	case cannotHappen.MatchString(code):
-		return likelyEquivalent
-	case strings.Contains(code, "panic("), strings.Contains(code, "os.Exit("):
-		return 0.5
-	case r.from != token.NoPos:
-		return 0.5 // the code before it may handle every case
-	case isErrorBranch(r.body, f):
-		return 0.55 // the error is often hard or impossible to cause
-	}
-	if test, ok := r.body.Parent().(*ast.IfStmt); ok && strings.HasSuffix(f.source(test.Cond), " == nil") {
-		return 0.6 // often a precaution against a nil that never comes
-	}
-	return 0.85
-}
-
-// isFunction reports whether r is the whole body of a declared function.
-func (r *region) isFunction() bool {
-	return r.from == token.NoPos && syntax.Is[*ast.FuncDecl](r.body.Parent())
+// has reports whether an operator made one of the misses of g.
+func (g *gap) has(operator string) bool {
+	return slices.ContainsFunc(g.misses, func(m *miss) bool { return m.Operator == operator })
 }
 
 // clarity rates how quickly a reader understands the gap from m.

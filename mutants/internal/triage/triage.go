@@ -49,9 +49,10 @@ func Rank(r *mutant.Result) {
 			byFile[o.Edits[0].File] = append(byFile[o.Edits[0].File], o)
 		}
 	}
+	p := newProject(r)
 	var gaps []*gap
 	for _, name := range slices.Sorted(maps.Keys(byFile)) {
-		f := parse(name, r.Sources[name])
+		f := p.files[name]()
 		var misses []*miss
 		for _, o := range byFile[name] {
 			misses = append(misses, &miss{o, f, f.pathTo(o.Edits[0])})
@@ -60,7 +61,7 @@ func Rank(r *mutant.Result) {
 	}
 	for _, g := range gaps {
 		g.lead = slices.MaxFunc(g.misses, func(a, b *miss) int { return cmp.Compare(g.clarity(a), g.clarity(b)) })
-		g.score = g.worth()
+		g.score = g.worth(p)
 	}
 	spread(gaps)
 	for i, g := range gaps {
@@ -72,28 +73,56 @@ func Rank(r *mutant.Result) {
 	}
 }
 
-// spread sorts the gaps by score. It first lowers the score of a gap for each better
-// gap in the same function, and a little for each in the same file. Functions that no test
-// calls lower each other too, so that they leave room for gaps that coverage does not show.
+// likenesses are the ways in which gaps can be alike. Such gaps often need the same test,
+// and make a dull list. A gap's score is multiplied by the factor for each better gap with
+// the same key, up to the limit. A gap with an empty key is like no other.
+var likenesses = []struct {
+	key           func(*gap) string
+	factor, limit float64
+}{
+	{func(g *gap) string { return g.lead.file.name + " " + g.lead.Func }, 0.65, 3},
+	{func(g *gap) string { return g.lead.file.name }, 0.97, 5},
+	{(*gap).look, 0.8, 3},
+	{(*gap).kind, 0.9, 6},
+}
+
+// look returns the text by which a reader recognizes g.
+func (g *gap) look() string {
+	if g.region != nil {
+		return g.advice(g.lead)
+	}
+	return g.lead.Before + " " + g.lead.After
+}
+
+// These kinds of gaps are common enough to fill the list.
+const (
+	uncalled = "a function that no test calls"
+	failure  = "an error that no test causes"
+)
+
+// kind returns one of those kinds, or "".
+func (g *gap) kind() string {
+	switch {
+	case g.region != nil && g.region.isFunction():
+		return uncalled
+	case g.region != nil && isErrorBranch(g.region.body, g.lead.file), g.region == nil && g.lead.Operator == "error":
+		return failure
+	}
+	return ""
+}
+
+// spread sorts the gaps by score, after it has lowered those that are like better ones.
 func spread(gaps []*gap) {
 	byScore := func(a, b *gap) int { return cmp.Compare(b.score, a.score) }
 	slices.SortStableFunc(gaps, byScore)
-	type function struct {
-		*file
-		name string
-	}
-	inFunction := map[function]float64{}
-	inFile := map[*file]float64{}
-	var uncalled float64
-	for _, g := range gaps {
-		fn := function{g.lead.file, g.lead.Func}
-		g.score *= math.Pow(0.6, min(inFunction[fn], 3)) * math.Pow(0.97, min(inFile[fn.file], 5))
-		if g.region != nil && g.region.isFunction() {
-			g.score *= math.Pow(0.9, min(uncalled, 6))
-			uncalled++
+	for _, like := range likenesses {
+		better := map[string]float64{}
+		for _, g := range gaps {
+			if key := like.key(g); key != "" {
+				g.score *= math.Pow(like.factor, min(better[key], like.limit))
+				better[key]++
+			}
 		}
-		inFunction[fn]++
-		inFile[fn.file]++
 	}
 	slices.SortStableFunc(gaps, byScore)
 }
@@ -102,12 +131,14 @@ func spread(gaps []*gap) {
 type file struct {
 	name, text string
 	syntax     *ast.File
+	// assignments holds the answers of assigned.
+	assignments map[ast.Node]map[string][]ast.Expr
 }
 
 func parse(name, text string) *file {
 	// After a syntax error the tree is partial, and the rest of the file has no nodes.
 	tree, _ := parser.ParseFile(token.NewFileSet(), name, text, parser.ParseComments|parser.SkipObjectResolution)
-	return &file{name, text, tree}
+	return &file{name, text, tree, map[ast.Node]map[string][]ast.Expr{}}
 }
 
 func (f *file) offset(pos token.Pos) int { return min(int(pos-f.syntax.FileStart), len(f.text)) }

@@ -94,9 +94,9 @@ func TestGapsAreFoldedRankedAndAdvised(t *testing.T) {
 		"3 of a + 1: no test calls `Unused`",
 		"2 of errEmpty: no test gets here with `s == \"\" && strict` true",
 		"2 of low = n: in every test, `low` already has this value",
-		"1 of v < 7: no test gets here with `v == 7`",
 		"1 of -1: no test makes `atoi(s)` fail",
 		"1 of n > limit: it differs only with `n == limit`",
+		"1 of v < 7: no test gets here with `v == 7`",
 		"1 of break: ",
 	}, rank(source,
 		missed("Parse", "logic", `s == "" && strict`, `s == ""`, same),
@@ -135,6 +135,12 @@ func TestAConditionJoinsAnElseBranchThatNoTestReaches(t *testing.T) {
 		missed("sign", "literal", "x != 0", "x != 1", same), missed("sign", "literal", "404", "405", "")))
 }
 
+func TestANegatedConditionJoinsItsOnlyStatement(t *testing.T) {
+	dropped := missed("Parse", "statement", "count++", "", differed)
+	assert.Len(t, rank(source, missed("Parse", "negate", "n > limit", "n <= limit", differed), dropped), 1)
+	assert.Len(t, rank(source, missed("Parse", "boundary", "n > limit", "n >= limit", same), dropped), 2)
+}
+
 func TestHelpersOfTestsAndFurtherUncalledFunctionsComeLater(t *testing.T) {
 	order := func(sources map[string]string) (files string) {
 		r := &mutant.Result{Sources: sources}
@@ -157,7 +163,7 @@ func TestHelpersOfTestsAndFurtherUncalledFunctionsComeLater(t *testing.T) {
 	const plain = "package p; " + uncalled
 	assert.Equal(t, "ab", order(map[string]string{"a": `package p; import "fmt"; ` + uncalled, "b": survivor}))
 	assert.Equal(t, "ba", order(map[string]string{"a": `package p; import "testing"; ` + uncalled, "b": survivor}))
-	assert.Equal(t, "abcdfe", order(map[string]string{"a": plain, "b": plain, "c": plain, "d": plain, "e": plain, "f": survivor}))
+	assert.Equal(t, "abfcde", order(map[string]string{"a": plain, "b": plain, "c": plain, "d": plain, "e": plain, "f": survivor}))
 }
 
 func TestASourceThatDoesNotParseStillGetsGaps(t *testing.T) {
