@@ -158,7 +158,7 @@ func (g *gap) clarity(m *miss) float64 {
 	case lacksAssertion(m.Outcome):
 		return 3
 	case g.region == nil:
-		return m.weight() - float64(min(len(m.Before)+len(m.After), 200))/1000
+		return m.weight() + weights[m.Operator] - float64(min(len(m.Before)+len(m.After), 200))/1000
 	case m.Status != mutant.NoCoverage:
 		return 0
 	case m.path.Node() == g.region.body.Node():
