@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"bytes"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -47,6 +48,9 @@ func splitPlaces(dir string, args []string) (packages []string, ranges []mutants
 			if r.First, r.Last = parseLines(parts[2]); r.First < 1 || r.Last < r.First {
 				return nil, nil, usagef("%s: give the lines as FILE:7 or FILE:7-20", arg)
 			}
+		}
+		if text, err := os.ReadFile(file); err == nil && r.First > bytes.Count(text, []byte("\n"))+1 {
+			return nil, nil, usagef("%s: the file ends before line %d", arg, r.First)
 		}
 		ranges = append(ranges, r)
 		if pkg := tree.Resolve(filepath.Dir(file)); !slices.Contains(packages, pkg) {
