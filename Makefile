@@ -15,7 +15,7 @@ lint:
 	for os in linux darwin windows; do GOOS=$$os go vet ./... || exit 1; done
 
 mutate:
-	go run ./cmd/mutate run
+	go run ./cmd/mutate run "$$(.ci/killers)"
 
 # MODULES names more folders for BenchmarkRun, with commas between them.
 bench:

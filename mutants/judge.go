@@ -19,8 +19,24 @@ import (
 
 // judge gives a verdict to each Pending outcome of result, from the cache or from the
 // engine. It returns the number of verdicts. The outcomes correspond to list.
-func (s *session) judge(ctx context.Context, list []*generate.Mutant, result *mutant.Result) (judged int, err error) {
+//
+// A mutant with killed_by first meets only those tests, which need only their own suites.
+// If they miss it, it is tried again with all suites.
+func (s *session) judge(ctx context.Context, list []*generate.Mutant, result *mutant.Result) (int, error) {
+	judged, missed, err := s.judgeRound(ctx, list, result, true)
+	if err != nil || !missed {
+		return judged, err
+	}
+	more, _, err := s.judgeRound(ctx, list, result, false)
+	return judged + more, err
+}
+
+// judgeRound is one round of judge. It also reports whether killed_by tests have missed a mutant.
+func (s *session) judgeRound(
+	ctx context.Context, list []*generate.Mutant, result *mutant.Result, first bool,
+) (judged int, missed bool, err error) {
 	var pending []*generate.Mutant
+	killersOnly := map[*generate.Mutant]bool{}
 	outcomes := map[*generate.Mutant]*mutant.Outcome{}
 	for i, m := range list {
 		o := &result.Outcomes[i]
@@ -33,11 +49,12 @@ func (s *session) judge(ctx context.Context, list []*generate.Mutant, result *mu
 		} else {
 			pending = append(pending, m)
 			outcomes[m] = o
+			killersOnly[m] = first && m.Named != nil && len(m.Named.KilledBy) > 0 && !engine.HasCustomJudge(m)
 		}
 	}
-	suites := s.suites(list, pending)
+	suites := s.suites(list, pending, killersOnly, first)
 	if len(pending) == 0 && len(suites) == 0 && judged > 0 {
-		return judged, s.checkUntested()
+		return judged, false, s.checkUntested()
 	}
 
 	locked := func(f func()) {
@@ -60,7 +77,7 @@ func (s *session) judge(ctx context.Context, list []*generate.Mutant, result *mu
 		Suites: suites, Packages: s.packages(pending), Skip: s.Skip,
 		MustSwitch: s.Engine == SwitchEngine, Reference: s.Engine == CompileEngine,
 		Limits: worker.Limits{Time: s.Timeout, Memory: s.Memory}, Log: s.verdicts != nil,
-		AtOnce: s.AtOnce && s.NoCache,
+		AtOnce: s.AtOnce && s.NoCache, KillersOnly: killersOnly,
 
 		LastKiller: s.verdicts.LastKiller,
 		Earlier:    s.verdicts.Earlier,
@@ -91,12 +108,13 @@ func (s *session) judge(ctx context.Context, list []*generate.Mutant, result *mu
 	}
 	locked(progress)
 	err = engine.Run(ctx, job)
-	for _, o := range outcomes {
+	for m, o := range outcomes {
 		if o.Status != mutant.Pending {
 			judged++
 		}
+		missed = missed || killersOnly[m] && o.Status == mutant.Pending
 	}
-	return judged, err
+	return judged, missed && (job.Deadline.IsZero() || time.Now().Before(job.Deadline)), err
 }
 
 // announce passes a mutant to s.Missed if its verdict makes it part of a gap.
@@ -137,18 +155,24 @@ func (s *session) withdrawOutdated(list []*generate.Mutant, outcomes []mutant.Ou
 }
 
 // suites returns the suites that must run: those that could notice a pending mutant,
-// and those in the run's scope that are not known to pass.
-func (s *session) suites(all, pending []*generate.Mutant) []*effects.Suite {
+// and in the first round those in the run's scope that are not known to pass.
+func (s *session) suites(
+	all, pending []*generate.Mutant, killersOnly map[*generate.Mutant]bool, first bool,
+) []*effects.Suite {
 	byTests := func(m *generate.Mutant) bool { return !engine.HasCustomJudge(m) }
 	if len(all) > 0 && !slices.ContainsFunc(all, byTests) {
 		return nil // these mutants have custom commands because plain go test does not suit them
 	}
+	anyTest := slices.ContainsFunc(pending, func(m *generate.Mutant) bool { return !killersOnly[m] })
 	return slices.DeleteFunc(s.Effects.Suites(), func(suite *effects.Suite) bool {
 		needed := slices.ContainsFunc(pending, func(m *generate.Mutant) bool {
+			if killersOnly[m] {
+				return slices.ContainsFunc(m.Named.KilledBy, suite.HasTest)
+			}
 			return byTests(m) && (engine.MayNotice(s.Program, suite, m) || s.verdicts.MayRead(suite.Suite, m))
 		})
 		// Only a run shows which source files a suite reads.
-		unknown := s.inScope(suite.Dir) || len(pending) > 0 && suite.ReadsGoSource
+		unknown := first && s.inScope(suite.Dir) || anyTest && suite.ReadsGoSource
 		return !needed && (!unknown || s.verdicts.Passes(suite.Suite))
 	})
 }

@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/redhanded-go/redhanded/mutants/internal/generate"
 	"github.com/redhanded-go/redhanded/mutants/internal/load"
 	"github.com/redhanded-go/redhanded/mutants/internal/runner"
 	"github.com/redhanded-go/redhanded/mutants/internal/tree"
@@ -39,13 +40,14 @@ func (e *engine) build(ctx context.Context) error {
 		firstError  string
 		weaveNoFile bool
 	)
+	mutants := e.mutantsToWeave()
 	for attempt := 0; ; attempt++ {
 		wholeFiles := attempt > 2
 		avoid := func(file string, first, last int) bool {
 			inRange := func(line int) bool { return wholeFiles || first <= line && line <= last }
 			return weaveNoFile || slices.ContainsFunc(rejected[file], inRange)
 		}
-		woven := weave.Weave(e.Program, e.Mutants, weave.Options{Race: e.Flags.Has("race"), Avoid: avoid})
+		woven := weave.Weave(e.Program, mutants, weave.Options{Race: e.Flags.Has("race"), Avoid: avoid})
 		e.runner.Schemata = runner.Schemata{Woven: woven, WovenBuild: plain, Program: e.Program, Sources: e.Sources}
 		if !woven.Empty() {
 			e.runner.WovenBuild = e.wovenBuild(woven)
@@ -79,6 +81,18 @@ func (e *engine) build(ctx context.Context) error {
 			return fmt.Errorf("the woven source does not build, so use --engine auto: %s", firstError)
 		}
 	}
+}
+
+// mutantsToWeave returns the job's mutants. Those that meet only their killed_by tests
+// get a switch if the engine may choose, although they are named.
+func (e *engine) mutantsToWeave() []*generate.Mutant {
+	mutants := slices.Clone(e.Mutants)
+	for i, m := range mutants {
+		if e.KillersOnly[m] && !e.MustSwitch && !e.Reference {
+			mutants[i] = generate.WithBlockChange(e.Program, m)
+		}
+	}
+	return mutants
 }
 
 func (e *engine) wovenBuild(woven *weave.Woven) *worker.Build {

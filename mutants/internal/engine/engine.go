@@ -55,6 +55,9 @@ type Job struct {
 	LastKiller func(*generate.Mutant) mutant.Test
 	// Earlier, if it is not nil, returns a mutant's verdict from before tests were added, or nil.
 	Earlier func(*generate.Mutant) *earlier.Verdict
+	// KillersOnly holds the mutants that may meet only their killed_by tests. Done
+	// receives the status Pending for those that none of these tests catches.
+	KillersOnly map[*generate.Mutant]bool
 	// FailsGate reports whether the run would fail if a mutant survived. Such a
 	// survivor is run again, in case it is killed sometimes.
 	FailsGate func(*generate.Mutant) bool

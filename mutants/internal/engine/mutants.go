@@ -46,6 +46,7 @@ func (e *engine) describeMutants(suites []*judge.Suite) []*judge.Mutant {
 			Switched: e.runner.Woven.Switched(i), Traced: e.runner.Woven.Traced(i),
 			KeepsAccesses: builtIn[source.Operator],
 			Custom:        custom.of(source),
+			KillersOnly:   e.KillersOnly[source],
 		}
 		for _, s := range suites {
 			if s.Reach(m) != weave.Unreached || s.Reads(m) || MayNotice(e.Program, s.Suite, source) {

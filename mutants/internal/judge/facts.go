@@ -31,6 +31,9 @@ type Mutant struct {
 	Rerun time.Duration
 	// Custom is nil unless commands from mutants.toml judge the mutant.
 	Custom *Custom
+	// KillersOnly is set if only its killed_by tests may be tried. If none of them
+	// fails, its status is Pending.
+	KillersOnly bool
 	// Earlier is its verdict from before tests were added, or nil.
 	Earlier *earlier.Verdict
 }

@@ -25,21 +25,15 @@ type namedAttempt struct{ *attempt }
 // byNamedTests judges a mutant that has killed_by. The user has named those tests,
 // so a failure of one of them counts without a full run. That spares a slow suite.
 func (a namedAttempt) byNamedTests(hints []Hint) error {
-	named, caught, err := a.askKillers(func(name string) (controls []*control) {
-		for _, s := range a.mutant.Suites {
-			tests := s.TestsNamed(name)
-			if len(tests) == 0 {
-				continue
-			}
-			// If the test fails alone, it runs after the tests that come before it.
-			prefix := s.Enabled[:slices.Index(s.Enabled, tests[len(tests)-1])+1]
-			inOrder := runner.Select(s.Suite, a.Flags, prefix)
-			inOrder.Verbose = true
-			alone := runner.Spec{Suite: s.Suite, Run: runner.Exactly(name), Verbose: true}
-			controls = append(controls, a.controls.of(s, tests, alone), a.controls.of(s, prefix, inOrder))
+	if a.mutant.Switched {
+		// The woven build saves a build if every test fails there. Any other outcome counts for nothing.
+		named, caught, err := a.askKillers(func(name string) []*control { return a.controlsOf(name, true) })
+		if err != nil || len(named.Unmet) == 0 {
+			a.verdict, a.caught = named, caught
+			return err
 		}
-		return controls
-	})
+	}
+	named, caught, err := a.askKillers(func(name string) []*control { return a.controlsOf(name, false) })
 	if err != nil {
 		return err
 	}
@@ -47,9 +41,33 @@ func (a namedAttempt) byNamedTests(hints []Hint) error {
 		a.verdict, a.caught = named, caught
 		return nil
 	}
+	if a.mutant.KillersOnly {
+		a.verdict = mutant.Verdict{Status: mutant.Pending}
+		return nil
+	}
 	err = a.bySuites(hints)
 	a.verdict.Unmet = named.Unmet
 	return err
+}
+
+// controlsOf returns the ways to run the named test, on the woven build or on the mutant's own.
+func (a namedAttempt) controlsOf(name string, woven bool) (controls []*control) {
+	for _, s := range a.mutant.Suites {
+		tests := s.TestsNamed(name)
+		if len(tests) == 0 {
+			continue
+		}
+		if woven && (!s.PassesWoven || s.Reads(a.mutant) || slices.ContainsFunc(tests, s.CountsAllocs)) {
+			return nil
+		}
+		// If the test fails alone, it runs after the tests that come before it.
+		prefix := s.Enabled[:slices.Index(s.Enabled, tests[len(tests)-1])+1]
+		inOrder := runner.Select(s.Suite, a.Flags, prefix)
+		inOrder.Verbose, inOrder.Woven = true, woven
+		alone := runner.Spec{Suite: s.Suite, Run: runner.Exactly(name), Verbose: true, Woven: woven}
+		controls = append(controls, a.controls.of(s, tests, alone), a.controls.of(s, prefix, inOrder))
+	}
+	return controls
 }
 
 // byCustomCommands judges a mutant by its command or its configured suites.
@@ -176,6 +194,7 @@ func (a namedAttempt) repeatsAsInGoTest(verbose *control, first *runner.Result) 
 		isVariable := func(r effects.Resource) bool { return r.Package == "" }
 		if withSetup := s.withSetup(tests, isVariable); len(withSetup) > len(tests) {
 			tests, spec = withSetup, a.selection(s, withSetup)
+			spec.Woven = verbose.spec.Woven
 		}
 	}
 	c := a.controls.of(s, tests, spec)
@@ -197,6 +216,8 @@ func (a namedAttempt) repeatsAsInGoTest(verbose *control, first *runner.Result) 
 func whyNotFailed(name string, control, result *runner.Result) string {
 	end := result.Ends[name]
 	switch {
+	case result.Recorded.OverSteps:
+		return "may be only slow" // its own build counts no steps, and decides
 	case result.Failed() && (end == worker.Failed || end == worker.Running):
 		return ""
 	case result.Failed() && len(result.Ends) == 0 && !strings.Contains(name, "/"):
