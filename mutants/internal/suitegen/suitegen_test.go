@@ -37,7 +37,7 @@ var defaultSeeds = []uint64{
 	5,  // concurrent runs share a file outside the module
 	6,  // an input that is read before the first test changes
 	28, // a slow test and a slow subtest fill fixtures, and the second run comes from the cache
-	39, // tests are added
+	19, // a new test changes the state that an old killer needs
 }
 
 // jobs is above the number of CPUs on most machines, because the slow tests only sleep.
