@@ -1,7 +1,8 @@
 // Package admit lets runs start as processors become free.
 //
-// A run begins with a whole processor, and gives most of it back once it is seen to
-// wait. So runs that compute take turns, and runs that sleep overlap.
+// A run begins with the share of a processor that it is expected to use. The share then
+// follows what the run is seen to use. So runs that compute take turns, and runs that
+// sleep overlap.
 package admit
 
 import (
@@ -32,10 +33,10 @@ type Pass struct {
 // New returns a Gate for the given number of processors.
 func New(processors int) *Gate { return &Gate{processors: processors} }
 
-// Enter waits until a processor is free. The caller must call [Pass.Leave] unless
-// there is an error.
-func (g *Gate) Enter(ctx context.Context) (*Pass, error) {
-	p := &Pass{gate: g, ready: make(chan struct{}), share: 1}
+// Enter waits until a processor is free, and claims a share of it. The caller must call
+// [Pass.Leave] unless there is an error.
+func (g *Gate) Enter(ctx context.Context, share float64) (*Pass, error) {
+	p := &Pass{gate: g, ready: make(chan struct{}), share: share}
 	g.update(func() { g.queue = append(g.queue, p) })
 	select {
 	case <-p.ready:
@@ -49,8 +50,8 @@ func (g *Gate) Enter(ctx context.Context) (*Pass, error) {
 // SetShare records how much of one processor the run uses, from 0 to 1.
 func (p *Pass) SetShare(share float64) { p.gate.update(func() { p.share = min(share, 1) }) }
 
-// Leave ends the run. It reports whether there were ever more runs than processors
-// while it lasted.
+// Leave ends the run. It reports whether there were ever more than three runs for two
+// processors while it lasted.
 func (p *Pass) Leave() (crowded bool) {
 	g := p.gate
 	g.update(func() {
@@ -62,12 +63,12 @@ func (p *Pass) Leave() (crowded bool) {
 	return crowded
 }
 
-// HasRoom reports whether a processor is free and some admitted run mostly waits.
+// HasRoom reports whether a processor is free and some admitted run waits at times.
 // Only then would another worker help.
 func (g *Gate) HasRoom() bool {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	waits := func(p *Pass) bool { return p.share < 0.5 }
+	waits := func(p *Pass) bool { return p.share < 1 }
 	return g.hasFreeProcessor() && slices.ContainsFunc(g.admitted, waits)
 }
 
@@ -90,7 +91,7 @@ func (g *Gate) update(change func()) {
 		g.admitted = append(g.admitted, g.queue[0])
 		g.queue = g.queue[1:]
 	}
-	if len(g.admitted) > g.processors {
+	if 2*len(g.admitted) > 3*g.processors {
 		for _, p := range g.admitted {
 			p.crowded = true
 		}

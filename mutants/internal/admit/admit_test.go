@@ -13,7 +13,7 @@ import (
 func enter(ctx context.Context, g *Gate) chan *Pass {
 	entered := make(chan *Pass, 1)
 	go func() {
-		p, _ := g.Enter(ctx)
+		p, _ := g.Enter(ctx, 1)
 		entered <- p
 	}()
 	synctest.Wait()

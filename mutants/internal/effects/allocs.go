@@ -15,27 +15,16 @@ var allocCounters = names{"testing": {"AllocsPerRun", "Benchmark"}, "runtime": {
 // allocations. It follows references by name, so it needs no types and errs towards true.
 func (s *Suite) CountsAllocs(test int) bool { return s.analysis.countsAllocs()[s.Decls[test]] }
 
-// chance lists what can make a test end differently from one run to the next.
-var chance = names{
-	"math/rand": {""}, "math/rand/v2": {""}, "crypto/rand": {""}, "testing/quick": {""}, "sync": {"WaitGroup"},
-	"time":    {"Now", "Since", "Until", "Sleep", "After", "Tick", "NewT"},
-	"context": {"WithTimeout", "WithDeadline"},
-}
-
-// UsesChance reports whether a test, or any code that it refers to, seems to use random
-// numbers or the clock, or waits for a group of goroutines.
-func (s *Suite) UsesChance(test int) bool { return s.analysis.usesChance()[s.Decls[test]] }
-
 // FileCountsAllocs reports whether any code in f counts allocations.
 func FileCountsAllocs(f *ast.File) bool { return readImports(f).uses(f, allocCounters) }
 
-// findUsers returns the declarations that use a member of list, or refer to one that does.
-func (a *Analysis) findUsers(list names) map[load.Decl]bool {
+// findAllocCounters returns the declarations that count allocations or refer to one that does.
+func (a *Analysis) findAllocCounters() map[load.Decl]bool {
 	found := map[load.Decl]bool{}
 	var queue []load.Decl
 	for _, f := range a.program.Files {
 		for i, decl := range f.Syntax.Decls {
-			if a.files[f].imports().uses(decl, list) {
+			if a.files[f].imports().uses(decl, allocCounters) {
 				d := load.Decl{File: f, Index: i}
 				found[d] = true
 				queue = append(queue, d)

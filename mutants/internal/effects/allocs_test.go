@@ -48,13 +48,3 @@ func load()       { runtime.ReadMemStats(nil) }`
 		assert.Equal(t, cases[name].want, s.CountsAllocs(0), name)
 	}
 }
-
-func TestWhichTestsUseChance(t *testing.T) {
-	for name, s := range suites(t, map[string]string{
-		"random":   "func pick() int { return rand.Int() }\nfunc TestA(*testing.T) { pick() }",
-		"clock":    "func TestA(*testing.T) { time.NewTimer(1) }",
-		"constant": "func TestA(*testing.T) { _ = time.Second }",
-	}) {
-		assert.Equal(t, name != "constant", s.UsesChance(0), name)
-	}
-}

@@ -23,6 +23,10 @@ type Resource struct {
 // analysis cannot follow, such as goroutines that are still running.
 var process = Resource{}
 
+// Files stands for the file system. settings stands for what else the system keeps for
+// the process, such as its environment and its working directory.
+var Files, settings = Resource{Package: "os"}, Resource{Package: "syscall"}
+
 // An access is what code does with a resource. Greater values are more likely to change it.
 type access uint8
 

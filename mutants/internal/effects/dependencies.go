@@ -17,12 +17,17 @@ type Dependencies struct {
 	// ReadOnly lists the tests that change nothing that outlasts them. Any doubt keeps
 	// a test off this list.
 	ReadOnly []int
+	// MayUse and MayChange hold the resources that each test may use and may change.
+	// Any doubt adds to them.
+	MayUse, MayChange [][]Resource
 
 	// Uses holds the resources that each test uses, and ChangedBy the tests that are
 	// likely to change each resource. Unlike the groups these can be incomplete, so a
 	// trace must confirm what they suggest.
 	Uses      [][]Resource
 	ChangedBy map[Resource][]int
+	// AssignedBy is ChangedBy without the tests that only hand on a reference.
+	AssignedBy map[Resource][]int
 	// SameName holds, for each test, the other test that has its name, if there is one.
 	// Package testing cannot run one of them without the other.
 	SameName map[int][]int
@@ -35,7 +40,7 @@ func (s *Suite) Dependencies() Dependencies { return s.deps() }
 func (s *Suite) findDependencies() Dependencies {
 	var (
 		g       = s.graph()
-		deps    = Dependencies{ChangedBy: map[Resource][]int{}, SameName: map[int][]int{}}
+		deps    = Dependencies{ChangedBy: map[Resource][]int{}, AssignedBy: map[Resource][]int{}, SameName: map[int][]int{}}
 		groups  = newSets(len(s.Tests))
 		users   = map[Resource][]int{}
 		mutable = map[Resource]bool{}
@@ -53,20 +58,27 @@ func (s *Suite) findDependencies() Dependencies {
 		}
 		own.add(process, reads)
 		own.addReachableFrom(atInit)
-		var uses []Resource
+		var uses, mayUse, mayChange []Resource
 		for r, how := range own {
 			uses = append(uses, r)
 			if how >= passesReference {
 				deps.ChangedBy[r] = append(deps.ChangedBy[r], test)
+			}
+			if how == assigns {
+				deps.AssignedBy[r] = append(deps.AssignedBy[r], test)
 			}
 		}
 		deps.Uses = append(deps.Uses, uses)
 		for _, set := range []accessSet{own, atInit} {
 			for r, how := range set {
 				users[r] = append(users[r], test)
-				mutable[r] = mutable[r] || how > reads
+				mayUse = append(mayUse, r)
+				if how > reads {
+					mutable[r], mayChange = true, append(mayChange, r)
+				}
 			}
 		}
+		deps.MayUse, deps.MayChange = append(deps.MayUse, mayUse), append(deps.MayChange, mayChange)
 		if other, ok := byName[s.Tests[test].Name]; ok {
 			deps.SameName[test], deps.SameName[other] = []int{other}, []int{test}
 			groups.join(test, other)

@@ -17,7 +17,6 @@ type Analysis struct {
 	files        map[*load.File]*file
 	suites       map[*load.Suite]func() *Suite
 	countsAllocs func() map[load.Decl]bool
-	usesChance   func() map[load.Decl]bool
 }
 
 // A file is a source file with the results that are computed from it alone.
@@ -44,8 +43,7 @@ type Suite struct {
 // New returns the analysis of program.
 func New(program *load.Program) *Analysis {
 	a := &Analysis{program: program, files: map[*load.File]*file{}, suites: map[*load.Suite]func() *Suite{}}
-	a.countsAllocs = sync.OnceValue(func() map[load.Decl]bool { return a.findUsers(allocCounters) })
-	a.usesChance = sync.OnceValue(func() map[load.Decl]bool { return a.findUsers(chance) })
+	a.countsAllocs = sync.OnceValue(a.findAllocCounters)
 	for _, source := range program.Files {
 		f := &file{File: source, program: program}
 		f.traits = sync.OnceValue(f.readTraits)

@@ -52,6 +52,11 @@ var readers = names{
 	"go/parser":     {"Parse"},
 }
 
+// changesOnlyFiles lists functions that leave the settings of the process alone.
+var changesOnlyFiles = names{
+	"os": {"Chmod", "Chtimes", "Create", "Get", "Link", "Mkdir", "OpenFile", "Remove", "Rename", "Symlink", "Temp", "Write"},
+}
+
 // statefulPackages are the packages whose functions commonly change what a later test
 // sees. Each is mapped to the package that keeps the state.
 var statefulPackages = map[string]string{
@@ -70,14 +75,19 @@ func (u use) addForeign(obj types.Object, to accessSet) {
 	case isStateless(pkg) || statelessMembers.has(pkg, name):
 	case isMethod && (pkg == "time" || strings.HasPrefix(pkg, "math/rand")):
 	case readers.has(pkg, name) || pkg == "os" && name == "Open":
-		to.add(Resource{Package: "os"}, reads)
+		to.add(Files, reads)
+		to.add(settings, reads)
 	default:
 		to.add(process, passesData)
-		to.add(Resource{Package: "os"}, reads)
+		to.add(Files, reads)
+		to.add(settings, reads)
 		keeper := Resource{Package: cmp.Or(statefulPackages[pkg], pkg)}
 		to.add(keeper, reads)
 		if isFunc && !isMethod && mayChangePackage(pkg, name) {
 			to.add(keeper, assigns)
+		}
+		if pkg == "syscall" || pkg == "os" && isFunc && !isMethod && !changesOnlyFiles.has(pkg, name) {
+			to.add(settings, assigns)
 		}
 	}
 }

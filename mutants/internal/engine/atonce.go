@@ -2,7 +2,6 @@ package engine
 
 import (
 	"context"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -15,6 +14,7 @@ import (
 )
 
 const (
+	runsAtOnce = judge.ControlsAtOnce + judge.FailuresAtOnce
 	// slowRun is how long the first run must last before the others start. For a quicker
 	// run, copying the project for more workers would cost more time than it saves.
 	slowRun = 50 * time.Millisecond
@@ -30,41 +30,38 @@ func (e *engine) killAtOnce(ctx context.Context) bool {
 		return false
 	}
 	s, m := e.Suites[0], e.describeMutants(nil)[0]
-	facts := &judge.Suite{Suite: s, CountsAllocs: s.CountsAllocs}
-	controls := 1
-	for i, test := range s.Tests {
-		facts.Enabled = append(facts.Enabled, i)
-		if runs, _ := regexp.MatchString(e.Flags.Value("run"), test.Name); runs && s.UsesChance(i) {
-			controls = judge.ControlsForChance
-		}
-	}
-	results := make([]*runner.Result, controls+judge.FailuresAtOnce)
-	workers := slices.Concat(e.Pool.Workers, e.Pool.Spares(1, memoryAtOnce/int64(len(results))))
-	if !m.Switched || m.Erratic || len(workers) < len(results) {
+	workers := slices.Concat(e.Pool.Workers, e.Pool.Spares(1, memoryAtOnce/runsAtOnce))
+	if !m.Switched || m.Erratic || len(workers) < runsAtOnce {
 		return false
 	}
 
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	var plain, mutated sync.WaitGroup
-	began := time.Now()
-	for i := range results {
+	var controls, mutated sync.WaitGroup
+	results := make([]*runner.Result, runsAtOnce)
+	start := func(group *sync.WaitGroup, i int, m *runner.Mutant) {
 		req := runner.Request{
-			Spec: runner.Spec{Suite: s, Woven: true, FailFast: true}, Log: true,
+			Spec: runner.Spec{Suite: s, Woven: true, FailFast: true}, Mutant: m, Log: true,
 			Budget: weave.Budget{CPU: runner.DefaultTimeout},
 			Limits: worker.Limits{Time: runner.DefaultTimeout, Memory: memoryAtOnce},
 		}
-		group := &plain
-		if i >= controls {
-			group, req.Mutant = &mutated, &m.Mutant
-		}
 		// The ordinary runs that follow report any error that matters.
 		group.Go(func() { results[i], _ = e.runner.Run(ctx, workers[i], req) })
-		if i == 0 && endsWithin(&plain, slowRun) {
-			return false
-		}
 	}
-	plain.Wait()
+	began := time.Now()
+	start(&controls, 0, nil)
+	if endsWithin(&controls, slowRun) {
+		return false
+	}
+	var others sync.WaitGroup
+	for i := 1; i < judge.ControlsAtOnce; i++ {
+		start(&others, i, nil)
+	}
+	for i := judge.ControlsAtOnce; i < runsAtOnce; i++ {
+		start(&mutated, i, &m.Mutant)
+	}
+	controls.Wait()
+	others.Wait()
 	if !endsWithin(&mutated, time.Second+time.Since(began)) {
 		cancel() // the mutant may be endless
 		mutated.Wait()
@@ -72,7 +69,11 @@ func (e *engine) killAtOnce(ctx context.Context) bool {
 	if slices.Contains(results, nil) {
 		return false
 	}
-	v, killed := judge.KilledAtOnce(facts, m, s.UsesChance, results[:controls], results[controls:])
+	facts := &judge.Suite{Suite: s, CountsAllocs: s.CountsAllocs}
+	for test := range s.Tests {
+		facts.Enabled = append(facts.Enabled, test)
+	}
+	v, killed := judge.KilledAtOnce(facts, m, results[:judge.ControlsAtOnce], results[judge.ControlsAtOnce:])
 	if killed {
 		e.Done(m.Mutant.Mutant, v, Deps{Everything: true})
 	}

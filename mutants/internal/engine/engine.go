@@ -96,6 +96,8 @@ type engine struct {
 	times   *testTimes
 	// profiled holds the facts about each of the job's suites.
 	profiled []*judge.Suite
+	// again is set while mutants are tried whose verdicts were withdrawn.
+	again bool
 
 	mu sync.Mutex
 	// coveredBy holds each distinct list of covering tests once, to save memory.
@@ -107,7 +109,9 @@ func Run(ctx context.Context, job Job) error {
 	e := &engine{Job: job, coveredBy: map[string][]mutant.Test{}}
 	e.judge = judge.New(judge.Config{
 		Flags: job.Flags, Limits: job.Limits, Concurrent: e.concurrent(), Reference: job.Reference, Log: job.Log,
-		Locate: e.locate, Done: e.done, Flaky: job.Flaky, Warn: job.Warn,
+		SlowTests:  func(s *judge.Suite, tests []int) []int { return e.planner.SlowTests(s, tests) },
+		CanCombine: func(a, b int) bool { return e.runner.Woven.CanCombine(a, b) }, MaxCombined: e.maxCombined(),
+		Locate: e.locate, Tried: e.tried, Done: e.done, Flaky: job.Flaky, Warn: job.Warn,
 	})
 	limited := ctx
 	if !job.Deadline.IsZero() {
@@ -119,8 +123,8 @@ func Run(ctx context.Context, job Job) error {
 	if len(mutants) > 0 {
 		defer e.announce(mutants)()
 	}
-	for round := 0; len(mutants) > 0 && err == nil; round++ {
-		err = e.tryAll(limited, mutants, round == 0)
+	for ; len(mutants) > 0 && err == nil; e.again = true {
+		err = e.tryAll(limited, mutants)
 		if err == nil || pastDeadline(ctx, err) {
 			err = cmp.Or(e.confirmAll(ctx), err)
 		}
@@ -141,6 +145,15 @@ func pastDeadline(ctx context.Context, err error) bool {
 }
 
 func (e *engine) concurrent() bool { return len(e.Pool.Workers) > 1 && len(e.Mutants) > 1 }
+
+// maxCombined limits the mutants in one run. The more there are, the longer they wait for
+// each other, and those that wait at the deadline get no verdict.
+func (e *engine) maxCombined() int {
+	if e.Deadline.IsZero() || time.Until(e.Deadline) > 2*time.Minute {
+		return 24
+	}
+	return 6
+}
 
 // prepare builds and profiles the suites. It returns the mutants that are left to try, in order.
 func (e *engine) prepare(ctx context.Context) ([]*judge.Mutant, error) {
@@ -165,7 +178,7 @@ func (e *engine) prepare(ctx context.Context) ([]*judge.Mutant, error) {
 	e.profiled = suites
 	costs := map[*judge.Suite]plan.Costs{}
 	for _, s := range suites {
-		costs[s] = profile.Costs(s)
+		costs[s] = profile.Costs(s, !needsOwnWorker(s) && len(e.spares()) > 0)
 		for test, trace := range s.Trace.Tests {
 			if trace.End > 0 && e.Measured != nil {
 				e.Measured(s.Tests[test], trace.Elapsed)
@@ -177,7 +190,7 @@ func (e *engine) prepare(ctx context.Context) ([]*judge.Mutant, error) {
 }
 
 // tryAll tries the mutants. Those whose runs share nothing come last, on more workers.
-func (e *engine) tryAll(ctx context.Context, mutants []*judge.Mutant, firstRound bool) error {
+func (e *engine) tryAll(ctx context.Context, mutants []*judge.Mutant) error {
 	var sharing, independent []*judge.Mutant
 	for _, m := range mutants {
 		if mayOverlap(m) {
@@ -186,7 +199,7 @@ func (e *engine) tryAll(ctx context.Context, mutants []*judge.Mutant, firstRound
 			sharing = append(sharing, m)
 		}
 	}
-	if err := e.try(ctx, e.runner.Each, sharing, firstRound); err != nil {
+	if err := e.try(ctx, e.runner.Each, sharing); err != nil {
 		return err
 	}
 	// A spare worker runs the control of any kill that is due, but it must not run a
@@ -196,27 +209,38 @@ func (e *engine) tryAll(ctx context.Context, mutants []*judge.Mutant, firstRound
 			return err
 		}
 	}
-	return e.try(ctx, e.runner.Overlap(e.spares()), independent, firstRound)
+	return e.try(ctx, e.runner.Overlap(e.spares()), independent)
 }
 
-func (e *engine) try(ctx context.Context, each runner.EachFunc, mutants []*judge.Mutant, firstRound bool) error {
-	return each(ctx, len(mutants), func(ctx context.Context, run runner.Func, i int) error {
+func (e *engine) try(ctx context.Context, each runner.EachFunc, mutants []*judge.Mutant) error {
+	err := each(ctx, len(mutants), func(ctx context.Context, run runner.Func, i int) error {
 		m := mutants[i]
 		var hints []judge.Hint
 		if !e.Reference {
 			hints = e.planner.Hints(m, e.LastKiller(m.Mutant.Mutant))
 		}
-		feedback, err := e.judge.Try(ctx, run, m, hints)
-		if err != nil {
+		if err := e.judge.Try(ctx, run, m, hints); err != nil {
 			return err
 		}
-		e.planner.Learn(m, hints, feedback)
-		e.times.add(feedback)
-		if firstRound {
-			e.Tried(m.Mutant.Mutant, feedback.Time)
+		if err := e.judge.Combine(ctx, run, false); err != nil {
+			return err
 		}
 		return e.judge.Confirm(ctx, run, false)
 	})
+	if err != nil {
+		return err
+	}
+	return each(ctx, e.judge.Waiting(), func(ctx context.Context, run runner.Func, _ int) error {
+		return e.judge.Combine(ctx, run, true)
+	})
+}
+
+func (e *engine) tried(m *judge.Mutant, feedback judge.Feedback) {
+	e.planner.Learn(m, feedback)
+	e.times.add(feedback)
+	if !e.again {
+		e.Tried(m.Mutant.Mutant, feedback.Time)
+	}
 }
 
 func (e *engine) confirmAll(ctx context.Context) error {

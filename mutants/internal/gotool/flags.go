@@ -101,6 +101,9 @@ func (f Flags) Has(name string) bool {
 	return ok && value != "false"
 }
 
+// Skip returns the pattern of the flag -skip, or "".
+func (f Flags) Skip() string { return f.given["skip"] }
+
 // Words splits a list of flags at spaces that are not in quotes.
 func Words(list string) []string {
 	var (
@@ -126,9 +129,6 @@ func Words(list string) []string {
 	}
 	return words
 }
-
-// Value returns the value of a flag, or "" if it was not given.
-func (f Flags) Value(name string) string { return f.given[name] }
 
 // Tags returns the build tags that the flags set.
 func (f Flags) Tags() []string {

@@ -9,12 +9,11 @@ import (
 	"github.com/redhanded-go/redhanded/mutants/mutant"
 )
 
+// A kill by [KilledAtOnce] needs as many runs as any other: the trace, a control before
+// and a control after; and the failure with its repeat.
 const (
-	// FailuresAtOnce is the number of runs with the mutant: the failure and its repeat.
+	ControlsAtOnce = 3
 	FailuresAtOnce = 2
-	// ControlsForChance is the number of controls for a killer that uses chance. Any other kill
-	// has as many: the trace, and a control before and after it. Other killers need only one.
-	ControlsForChance = 3
 )
 
 // KilledAtOnce reports whether full woven runs of a suite that overlapped in time show
@@ -23,10 +22,8 @@ const (
 //
 // The controls met the same load as the runs with the mutant. So the failures count if
 // no run can have affected another. Any doubt is left to [Judge.Try].
-func KilledAtOnce(
-	s *Suite, m *Mutant, usesChance func(test int) bool, controls, mutated []*runner.Result,
-) (mutant.Verdict, bool) {
-	if len(controls) == 0 || len(mutated) < FailuresAtOnce || m.Erratic ||
+func KilledAtOnce(s *Suite, m *Mutant, controls, mutated []*runner.Result) (mutant.Verdict, bool) {
+	if len(controls) < ControlsAtOnce || len(mutated) < FailuresAtOnce || m.Erratic ||
 		slices.ContainsFunc(slices.Concat(controls, mutated), mayDependOnOthers) ||
 		slices.ContainsFunc(controls, func(r *runner.Result) bool { return r.Failed() }) {
 		return mutant.Verdict{}, false
@@ -36,8 +33,7 @@ func KilledAtOnce(
 		return !r.Failed() || exceededLimit(r) != "" || r.OutOfResources || r.Signal != 0 ||
 			!slices.Equal(failedTests(s, r), killers)
 	}
-	if len(killers) == 0 || slices.ContainsFunc(killers, s.CountsAllocs) || slices.ContainsFunc(mutated, differs) ||
-		len(controls) < ControlsForChance && slices.ContainsFunc(killers, usesChance) {
+	if len(killers) == 0 || slices.ContainsFunc(killers, s.CountsAllocs) || slices.ContainsFunc(mutated, differs) {
 		return mutant.Verdict{}, false
 	}
 	killer := []mutant.Test{s.Tests[killers[0]]}

@@ -9,16 +9,6 @@ import (
 	"github.com/redhanded-go/redhanded/mutants/internal/worker"
 )
 
-func usesChance(test int) bool { return test == 1 }
-
-func TestOneControlAtOnceIsEnoughOnlyWithoutChance(t *testing.T) {
-	for killer, want := range []bool{true, false} {
-		f, mutated := newFake(t, 2), []*runner.Result{failing(killer), failing(killer)}
-		_, killed := KilledAtOnce(f.suite, f.mutant, usesChance, []*runner.Result{passing()}, mutated)
-		assert.Equal(t, want, killed)
-	}
-}
-
 func TestRunsAtOnceKillOnlyBeyondDoubt(t *testing.T) {
 	type runs = []*runner.Result
 	reads := func(in worker.Input) func(*fake, runs) {
@@ -44,7 +34,7 @@ func TestRunsAtOnceKillOnlyBeyondDoubt(t *testing.T) {
 	} {
 		f, r := newFake(t, 2), runs{passing(), passing(), passing(), failing(1), failing(1)}
 		change(f, r)
-		_, killed := KilledAtOnce(f.suite, f.mutant, usesChance, r[:3], r[3:])
+		_, killed := KilledAtOnce(f.suite, f.mutant, r[:ControlsAtOnce], r[ControlsAtOnce:])
 		assert.Equal(t, name == "", killed, name)
 	}
 }

@@ -10,26 +10,27 @@ import (
 // slowSuite is the time above which a suite is too slow to run many times for one mutant.
 const slowSuite = 3 * time.Second
 
-// explainFailure finds out why a failure of c did not repeat. It alternates controls
+// explain finds out why the failure of c did not repeat. It alternates controls
 // and runs with the mutant. If only the runs with the mutant ever fail again, the
 // mutant is killed only sometimes. Otherwise the test failed by chance.
-func (a *attempt) explainFailure(c *control, first *runner.Result, killers []int) error {
-	if a.verdict.Flaky {
+func (f failure) explain(c *control, killers []int) error {
+	first := f.first
+	if f.verdict.Flaky {
 		return nil
 	}
 	sharing := c.suite == nil || c.suite.SharesOutside
-	repeated, err := a.aloneIfSlow(c, killers)
+	repeated, err := f.aloneIfSlow(c, killers)
 	if err != nil {
 		return err
 	}
 	failures := 0
-	for i := 0; i < manyRuns && !a.health.isFlaky(c.suite, first); i++ {
-		control, mutated := a.request(repeated, nil), a.request(repeated, a.mutant)
+	for i := 0; i < manyRuns && !f.health.isFlaky(c.suite, first); i++ {
+		control, mutated := f.request(repeated, nil), f.request(repeated, f.mutant)
 		control.Exclusive, control.KeepLock, mutated.Exclusive = sharing, true, sharing
-		if _, err := a.mustPass(a.ctx, a.run, repeated, control); err != nil {
+		if _, err := f.mustPass(f.ctx, f.run, repeated, control); err != nil {
 			return err
 		}
-		result, err := a.start(mutated)
+		result, err := f.start(mutated)
 		if err != nil {
 			return err
 		}
@@ -37,17 +38,17 @@ func (a *attempt) explainFailure(c *control, first *runner.Result, killers []int
 			failures++
 		}
 	}
-	if failures == 0 || a.health.isFlaky(c.suite, first) {
-		a.health.noteChanceFailure(c.suite, first, sharing && a.Concurrent)
+	if failures == 0 || f.health.isFlaky(c.suite, first) {
+		f.health.noteChanceFailure(c.suite, first, sharing && f.Concurrent)
 		return nil
 	}
-	stands, err := a.standsForFullRun(c, killers)
+	stands, err := f.standsForFullRun(c, killers, first)
 	if !stands {
 		return err
 	}
-	a.verdict = flakyVerdict(a.caughtVerdict(c, first, killers), failures)
-	if a.verdict.Status != mutant.Survived {
-		a.caught = c
+	f.verdict = flakyVerdict(f.caughtVerdict(c, first, killers), failures)
+	if f.verdict.Status != mutant.Survived {
+		f.caught = c
 	}
 	return nil
 }
@@ -55,20 +56,20 @@ func (a *attempt) explainFailure(c *control, first *runner.Result, killers []int
 // loadIsToBlame reports whether a failed run was crowded, and its control fails under
 // the same load.
 // The limit on steps does not depend on load.
-func (a *attempt) loadIsToBlame(c *control, failed *runner.Result) (bool, error) {
+func (f failure) loadIsToBlame(c *control, failed *runner.Result) (bool, error) {
 	if !failed.Crowded || failed.Recorded.OverSteps {
 		return false, nil
 	}
-	c, err := a.aloneIfSlow(c, blamedTests(c.suite, failed))
+	c, err := f.aloneIfSlow(c, blamedTests(c.suite, failed))
 	if err != nil {
 		return false, err
 	}
 	for range manyRuns {
-		control, err := a.run(a.ctx, a.request(c, nil))
+		control, err := f.run(f.ctx, f.request(c, nil))
 		if err != nil || !control.Failed() {
 			return false, err
 		}
-		a.health.noteChanceFailure(c.suite, control, false)
+		f.health.noteChanceFailure(c.suite, control, false)
 		if firstFailure(control) == firstFailure(failed) {
 			break // a failure of another test would say nothing about this one
 		}
@@ -76,29 +77,29 @@ func (a *attempt) loadIsToBlame(c *control, failed *runner.Result) (bool, error)
 	return true, nil
 }
 
-// isChanceFailure reports whether a run of c failed in a flaky test that then passes by
+// isChance reports whether the run of c failed in a flaky test that then passes by
 // itself with the mutant. Such a run has shown nothing.
-func (a *attempt) isChanceFailure(c *control, failed *runner.Result) (bool, error) {
-	killers := failedTests(c.suite, failed)
-	if len(killers) == 0 || !a.health.isFlaky(c.suite, failed) {
+func (f failure) isChance(c *control) (bool, error) {
+	killers := failedTests(c.suite, f.first)
+	if len(killers) == 0 || !f.health.isFlaky(c.suite, f.first) {
 		return false, nil
 	}
-	alone := a.narrowed(c, killers)
-	if usable, err := a.passesUnmutated(a.ctx, a.run, alone); !usable || alone == c {
+	alone := f.narrowed(c, killers)
+	if usable, err := f.passesUnmutated(f.ctx, f.run, alone); !usable || alone == c {
 		return false, err
 	}
-	result, err := a.start(a.request(alone, a.mutant))
+	result, err := f.start(f.request(alone, f.mutant))
 	return err == nil && !result.Failed(), err
 }
 
 // aloneIfSlow returns the control of the killers alone if c is too slow to run many
 // times, and they pass alone. Otherwise it returns c.
-func (a *attempt) aloneIfSlow(c *control, killers []int) (*control, error) {
+func (f failure) aloneIfSlow(c *control, killers []int) (*control, error) {
 	if len(killers) == 0 || c.first.Wall < slowSuite {
 		return c, nil
 	}
-	alone := a.narrowed(c, killers)
-	if usable, err := a.passesUnmutated(a.ctx, a.run, alone); !usable {
+	alone := f.narrowed(c, killers)
+	if usable, err := f.passesUnmutated(f.ctx, f.run, alone); !usable {
 		return c, err
 	}
 	return alone, nil

@@ -36,6 +36,11 @@ func (c *control) isFullRun() bool {
 	return c.suite == nil || len(c.tests) == len(c.suite.Enabled) && !strings.Contains(c.spec.Run, "/")
 }
 
+// shares reports whether a run of c may affect another, or be affected by one. Its first run must have ended.
+func (c *control) shares() bool {
+	return c.suite == nil || c.suite.SharesOutside && !c.first.UsesNoFile
+}
+
 // controls holds the control of each Spec.
 type controls struct {
 	mu     sync.Mutex
@@ -74,7 +79,9 @@ func (j *Judge) passesUnmutated(ctx context.Context, run runner.Func, c *control
 	case c.isFullRun() || c.spec.Verbose:
 		c.first, err = j.runControl(ctx, run, c, j.request(c, nil)) // no other run can take its place
 	default:
-		c.first, err = retryIfCrowded(ctx, run, j.request(c, nil), nil)
+		req := j.request(c, nil)
+		req.Log = s.SharesOutside
+		c.first, err = retryIfCrowded(ctx, run, req, nil)
 	}
 	return err == nil && !c.first.Failed(), err
 }
@@ -132,7 +139,7 @@ func (j *Judge) fingerprint(ctx context.Context, run runner.Func, c *control, n,
 	defer c.mu.Unlock()
 	for len(c.fingerprints) <= n {
 		req := j.request(c, nil)
-		req.Mode = weave.Trace
+		req.Woven, req.Mode = true, weave.Trace
 		result, err := run(ctx, req)
 		if err != nil {
 			return 0, err
@@ -152,21 +159,36 @@ func (j *Judge) fingerprint(ctx context.Context, run runner.Func, c *control, n,
 func (j *Judge) request(c *control, m *Mutant) runner.Request {
 	req := runner.Request{Spec: c.spec, Limits: j.limits(c, m != nil), Serial: j.health.isSerial(c.suite)}
 	req.PrivateNetwork = c.suite != nil && c.suite.PrivateNetwork
+	req.EndIfBlocked = m != nil && c.suite != nil && !c.suite.Baseline.Unobserved && !j.Reference
 	if c.first != nil {
 		req.Expected = runner.Usage{CPU: c.first.CPU, Wall: c.first.Wall}
 	}
 	if m != nil && c.spec.Woven {
 		req.TestLimit = j.testLimit(c)
 		// A finite mutant is a Timeout only if it is several times slower.
+		cpu := max(c.first.CPU, c.traced(c.tests).CPU)
 		req.Budget = weave.Budget{
 			Steps:    c.first.Recorded.Steps,
-			CPU:      max(100*time.Millisecond, 5*c.first.CPU),
-			EarlyCPU: max(25*time.Millisecond, 5*c.first.CPU),
-			LateCPU:  max(time.Second, 5*c.first.CPU),
-			Elapsed:  5 * max(c.first.Cost(), c.first.InTests()),
+			CPU:      max(100*time.Millisecond, 5*cpu),
+			EarlyCPU: max(25*time.Millisecond, 2*cpu),
+			LateCPU:  max(time.Second, 5*cpu),
+			Elapsed:  2 * max(c.first.Cost(), c.first.InTests()),
 		}
 	}
 	return req
+}
+
+// traced returns a third of what some tests took in the trace. The limits allow for that,
+// because a woven function with a mutant is slower than in the control, and quicker than traced.
+func (c *control) traced(tests []int) (total runner.Usage) {
+	if traces := c.suite.Trace.Tests; traces != nil && c.spec.Woven {
+		for _, test := range tests {
+			total.Wall += traces[test].Elapsed / 3
+			total.CPU += traces[test].CPU / 3
+		}
+	}
+	// Parallel tests overlap.
+	return runner.Usage{CPU: min(total.CPU, c.suite.Baseline.CPU/3), Wall: min(total.Wall, c.suite.Baseline.Wall/3)}
 }
 
 // timeLimit returns the limit for a run that took the given time without a mutant.
@@ -176,7 +198,7 @@ func timeLimit(unmutated time.Duration) time.Duration { return 2*time.Second + 1
 // Without it, a mutant that blocks one quick test would get the time of the whole suite.
 func (j *Judge) testLimit(c *control) func(running []int) time.Duration {
 	unmutated := c.first.Recorded.Tests
-	if j.Limits.Time > 0 || c.suite.Spawns || c.first.Wall < slowBaseline || unmutated == nil {
+	if j.Limits.Time > 0 || c.suite.Spawns && c.spec.SourceOnDisk || c.first.Wall < slowBaseline || unmutated == nil {
 		return nil
 	}
 	return func(running []int) time.Duration {
@@ -184,7 +206,7 @@ func (j *Judge) testLimit(c *control) func(running []int) time.Duration {
 		for _, test := range running {
 			total += unmutated[test].Elapsed
 		}
-		return timeLimit(total)
+		return timeLimit(max(total, c.traced(running).Wall))
 	}
 }
 
@@ -204,7 +226,7 @@ func (j *Judge) limits(c *control, mutated bool) worker.Limits {
 	case c.suite.Spawns && (!c.spec.Woven || c.spec.SourceOnDisk):
 		limits.Time = 15*time.Second + timeLimit(c.first.Wall) // the tests may have to build the mutant
 	default:
-		limits.Time = timeLimit(c.first.Wall)
+		limits.Time = timeLimit(max(c.first.Wall, c.traced(c.tests).Wall))
 	}
 	// The peak is that of one process, and the limit is on all of a run's processes.
 	switch {

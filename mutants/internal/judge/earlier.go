@@ -120,7 +120,7 @@ func (a *attempt) meetsEarlierState(s *Suite, test int, fingerprint uint32) (boo
 	}
 	// A fingerprint also differs if other mutants were woven. So trace the old tests in this build.
 	old := slices.DeleteFunc(s.Switchable(s.Enabled), isNew)
-	return a.meetsSameState(a.controls.of(s, old, a.wovenSelection(s, old)), test)
+	return failure{attempt: a}.meetsSameState(a.controls.of(s, old, a.wovenSelection(s, old)), test, nil)
 }
 
 // killers describes the tests that have caught the mutant, for a later run.

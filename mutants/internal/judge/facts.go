@@ -60,9 +60,8 @@ type Suite struct {
 	// Opened holds the source files that the tests read as text.
 	Opened map[string]bool
 
-	// Selectable is set if some of the tests can be run without the others.
-	// Shuffled is set if their order can differ from that in Trace.
-	Selectable, Shuffled bool
+	// Shuffled is set if the order of the tests can differ from that in Trace.
+	Shuffled bool
 	// Dependencies says which tests may share state. It is slow on first use.
 	Dependencies func() effects.Dependencies
 	// CountsAllocs reports whether a test counts allocations.
@@ -82,17 +81,8 @@ type Suite struct {
 // Reach returns how far the suite's tests reach m.
 func (s *Suite) Reach(m *Mutant) weave.Reach { return s.Trace.Coverage[m.Index] }
 
-// Covering returns the tests that reach m at least as far as least. Code that
-// runs outside any test counts for all of them.
-func (s *Suite) Covering(m *Mutant, least weave.Reach) []int {
-	var tests []int
-	for test, trace := range s.Trace.Tests {
-		if trace.Start > 0 && max(trace.Coverage[m.Index], s.Trace.Setup[m.Index]) >= least {
-			tests = append(tests, test)
-		}
-	}
-	return tests
-}
+// Covering returns the tests that reach m at least as far as least.
+func (s *Suite) Covering(m *Mutant, least weave.Reach) []int { return s.Trace.Covering(m.Index, least) }
 
 // Reads reports whether the tests read a file of m as text.
 func (s *Suite) Reads(m *Mutant) bool {
@@ -114,7 +104,7 @@ func (s *Suite) Switchable(tests []int) []int {
 }
 
 // CanSelect reports whether the trace tells enough to run only some of the tests.
-func (s *Suite) CanSelect() bool { return s.Selectable && s.Trace.Tests != nil }
+func (s *Suite) CanSelect() bool { return s.Trace.Tests != nil }
 
 // precedes reports whether test a starts before test b ends in a full run. A
 // parallel test ends after all sequential tests, including later ones.
@@ -126,11 +116,17 @@ func (s *Suite) precedes(a, b int) bool {
 // WithSetup returns the tests together with their setup tests, in order. A setup
 // test of t precedes t and changes something that t uses, or has t's name.
 func (s *Suite) WithSetup(tests []int) []int {
-	return s.withSetup(tests, func(effects.Resource) bool { return true })
+	return s.WithSomeSetup(tests, func(int, effects.Resource) bool { return true })
 }
 
-// withSetup is WithSetup for only those resources that matter.
-func (s *Suite) withSetup(tests []int, matters func(effects.Resource) bool) []int {
+// SeenUnchanged reports whether the trace shows that a test has left a variable as it was.
+func (s *Suite) SeenUnchanged(test int, r effects.Resource) bool {
+	changers, watched := s.Trace.ChangedBy[r.Variable]
+	return watched && !s.Shuffled && s.Trace.Tests[test].End > 0 && !slices.Contains(changers, test)
+}
+
+// WithSomeSetup is WithSetup for only those changes that matter.
+func (s *Suite) WithSomeSetup(tests []int, matters func(changer int, r effects.Resource) bool) []int {
 	deps := s.Dependencies()
 	chosen := map[int]bool{}
 	// scanned holds, for each resource, the user whose setup tests were last looked for.
@@ -145,12 +141,12 @@ func (s *Suite) withSetup(tests []int, matters func(effects.Resource) bool) []in
 		queue = append(queue, deps.SameName[test]...)
 		for _, resource := range deps.Uses[test] {
 			user, seen := scanned[resource]
-			if !matters(resource) || seen && s.Trace.Tests[user].End >= s.Trace.Tests[test].End {
+			if seen && s.Trace.Tests[user].End >= s.Trace.Tests[test].End {
 				continue
 			}
 			scanned[resource] = test
 			for _, changer := range deps.ChangedBy[resource] {
-				if s.precedes(changer, test) {
+				if !chosen[changer] && s.precedes(changer, test) && matters(changer, resource) {
 					queue = append(queue, changer)
 				}
 			}

@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/redhanded-go/redhanded/mutants/internal/effects"
 	"github.com/redhanded-go/redhanded/mutants/internal/runner"
 	"github.com/redhanded-go/redhanded/mutants/internal/weave"
 	"github.com/redhanded-go/redhanded/mutants/internal/worker"
@@ -64,6 +65,48 @@ func TestAFailureMustRepeat(t *testing.T) {
 		assert.Equal(t, c.flakyTest, slices.Contains(f.flaky, "Test0"), name)
 		assert.True(t, !v.Status.Caught() || f.hasTwoControls(), name)
 	}
+}
+
+func TestARepeatInTheSameProcessCountsOnlyIfItFollowsTheSwitch(t *testing.T) {
+	for name, c := range map[string]struct {
+		change func(*fake, *runner.Result)
+		counts bool
+	}{
+		"it follows the switch":      {func(*fake, *runner.Result) {}, true},
+		"it does not":                {func(_ *fake, r *runner.Result) { r.Recorded.FollowsSwitch = false }, false},
+		"it takes too many steps":    {func(_ *fake, r *runner.Result) { r.Recorded.OverSteps = true }, false},
+		"the mutant binds a port":    {func(_ *fake, r *runner.Result) { r.BindsPort = true }, false},
+		"the machine is out of disk": {func(_ *fake, r *runner.Result) { r.OutOfResources = true }, false},
+		"the test is flaky":          {func(f *fake, _ *runner.Result) { f.suite.FailedByChance = failing(0) }, false},
+	} {
+		f := newFake(t, 1)
+		first := failing(0)
+		first.Recorded.Repeated, first.Recorded.FollowsSwitch = true, true
+		c.change(f, first)
+		f.respond = func(req runner.Request, _ []int) *runner.Result {
+			if req.Budget.Repeats && len(f.mutatedRuns()) == 0 {
+				return first
+			}
+			result := passing()
+			result.Recorded.Tests = f.suite.Trace.Tests
+			return result
+		}
+		assert.Equal(t, c.counts, f.judge().Status.Caught(), name)
+	}
+}
+
+func TestAFailureDuringALookAtTheVariablesIsNoRepeat(t *testing.T) {
+	f := newFake(t, 2)
+	f.deps.Uses[1], f.deps.ChangedBy[effects.Files] = []effects.Resource{effects.Files}, []int{0}
+	f.respond = func(req runner.Request, _ []int) *runner.Result {
+		if req.Mutant == nil || len(f.mutatedRuns()) > 0 && !req.Budget.Watches {
+			return passing()
+		}
+		result := failing(1)
+		result.UsesNoFile, result.Recorded.Interrupted = true, req.Budget.Watches
+		return result
+	}
+	assert.Equal(t, mutant.Survived, f.judge([]int{1}).Status)
 }
 
 func TestATestThatFailedBeforeItsTraceIsFlakyFromTheStart(t *testing.T) {
@@ -153,12 +196,12 @@ func TestAFailureThatLoadCausesIsNoKill(t *testing.T) {
 			return result
 		}
 		j := New(f.config)
-		_, err := j.Try(t.Context(), f.run, f.mutant, nil)
+		err := j.Try(t.Context(), f.run, f.mutant, nil)
 		require.NoError(t, err, name)
 		crowded = false
 		require.NoError(t, j.Confirm(t.Context(), f.run, true), name)
 		if len(j.Withdrawn()) > 0 {
-			_, err = j.Try(t.Context(), f.run, f.mutant, nil)
+			err = j.Try(t.Context(), f.run, f.mutant, nil)
 			crowded = false
 			require.NoError(t, errors.Join(err, j.Confirm(t.Context(), f.run, true)), name)
 		}

@@ -47,9 +47,12 @@ func testName(test int) string { return fmt.Sprint("Test", test) }
 func newFake(t *testing.T, n int) *fake {
 	f := &fake{t: t, respond: func(runner.Request, []int) *runner.Result { return passing() }}
 	f.deps = effects.Dependencies{Uses: make([][]effects.Resource, n), ChangedBy: map[effects.Resource][]int{}}
+	// Unless a test is listed as only reading, it may change anything.
+	f.deps.MayUse = slices.Repeat([][]effects.Resource{{{}}}, n)
+	f.deps.MayChange = slices.Clone(f.deps.MayUse)
 	s := &Suite{
 		Suite: &effects.Suite{Suite: &load.Suite{Package: "p"}}, Baseline: passing(),
-		PassesWoven: true, TraceComplete: true, Selectable: true,
+		PassesWoven: true, TraceComplete: true,
 		Trace:        weave.Events{Coverage: weave.Coverage{0: weave.Differed}},
 		Dependencies: func() effects.Dependencies { return f.deps },
 		CountsAllocs: func(int) bool { return false },
@@ -71,6 +74,7 @@ func newFake(t *testing.T, n int) *fake {
 	f.config = Config{
 		Concurrent: true,
 		Locate:     func(name string) mutant.Test { return mutant.Test{Name: name} },
+		Tried:      func(*Mutant, Feedback) {},
 		Done:       func(_ *Mutant, finding Finding) { f.findings = append(f.findings, finding) },
 		Flaky:      func(test mutant.Test) { f.flaky = append(f.flaky, test.Name) },
 		Warn:       func(string) {},
@@ -124,8 +128,7 @@ func (f *fake) judge(hints ...[]int) mutant.Verdict {
 	}
 	j := New(f.config)
 	for again := true; again; again = len(j.Withdrawn()) > 0 {
-		_, err := j.Try(f.t.Context(), f.run, f.mutant, list)
-		require.NoError(f.t, err)
+		require.NoError(f.t, j.Try(f.t.Context(), f.run, f.mutant, list))
 		require.NoError(f.t, j.Confirm(f.t.Context(), f.run, true))
 	}
 	require.NotEmpty(f.t, f.findings)

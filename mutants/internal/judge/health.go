@@ -83,7 +83,7 @@ const interferenceChecks = 20
 // repeatsExclusively reports whether the next repeat of a failure in c must not
 // overlap any other run.
 func (h *health) repeatsExclusively(c *control) bool {
-	if c.suite != nil && !c.suite.SharesOutside {
+	if !c.shares() {
 		return false
 	}
 	h.mu.Lock()

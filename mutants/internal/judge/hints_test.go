@@ -123,6 +123,7 @@ func (m model) fake(t *testing.T) *fake {
 			f.deps.Opaque = append(f.deps.Opaque, test)
 		} else if !t.writes {
 			f.deps.ReadOnly = append(f.deps.ReadOnly, test)
+			f.deps.MayChange[test] = nil
 		}
 		if t.variable%2 == 1 {
 			f.deps.Groups = append(f.deps.Groups, []int{test})

@@ -5,11 +5,12 @@
 // the same for any list of hints. These are the rules:
 //
 //   - A mutant survives only after it has passed every required run; see [Suite.Need].
+//     It may share a slow run with other mutants; see [Judge.Combine].
 //   - A failure counts only if the same run passes without the mutant, both before
 //     and after. Such a run is called a control.
 //   - A failure in a part of a suite counts only if the failing test met the same
-//     state as it does in a full run; see [attempt.standsForFullRun].
-//   - A failure must repeat; see [attempt.verifyFailure].
+//     state as it does in a full run; see [failure.standsForFullRun].
+//   - A failure must repeat; see [failure.verify].
 //   - A verdict from before tests were added counts as a run of the old tests; see
 //     [attempt.keepKill] and [Suite.leftToPass].
 package judge
@@ -22,6 +23,7 @@ import (
 	"time"
 
 	"github.com/redhanded-go/redhanded/mutants/internal/earlier"
+	"github.com/redhanded-go/redhanded/mutants/internal/effects"
 	"github.com/redhanded-go/redhanded/mutants/internal/gotool"
 	"github.com/redhanded-go/redhanded/mutants/internal/runner"
 	"github.com/redhanded-go/redhanded/mutants/internal/worker"
@@ -41,6 +43,15 @@ type Config struct {
 	// Log asks for the Inputs of each Finding.
 	Log bool
 
+	// SlowTests suggests those of some tests for which mutants should be combined, and may
+	// be nil. MaxCombined limits their number in a run. See [Judge.Combine].
+	SlowTests   func(s *Suite, tests []int) []int
+	MaxCombined int
+	// CanCombine reports whether the mutants with two indexes can be switched on together.
+	CanCombine func(a, b int) bool
+
+	// Tried receives each mutant that needs no more runs, other than controls.
+	Tried func(*Mutant, Feedback)
 	// Locate returns the top-level test that a custom command has named.
 	Locate func(name string) mutant.Test
 	// Done receives each final verdict.
@@ -73,19 +84,18 @@ type Judge struct {
 	Config
 	controls controls
 	health   health
+	waiters  waiters
 }
 
 // New returns a Judge.
 func New(c Config) *Judge {
 	j := &Judge{Config: c}
-	j.health.config = &j.Config
+	j.health.config, j.waiters.size = &j.Config, map[*Suite]float64{}
 	return j
 }
 
 // Feedback tells the planner how useful its hints were.
 type Feedback struct {
-	// Hints is the number of hints that were tried.
-	Hints int
 	// Killer holds the test that caught the mutant, if that is known.
 	Killer Hint
 	// Time is that of all runs with the mutant. Passed lists those that passed.
@@ -105,6 +115,7 @@ type attempt struct {
 	ctx    context.Context
 	run    runner.Func
 	mutant *Mutant
+	hints  []Hint
 	Feedback
 
 	// passed holds the tests of each woven run that has passed with the mutant.
@@ -122,9 +133,12 @@ type attempt struct {
 	// was known to be flaky at that time.
 	failedTest string
 	knownFlaky bool
-	// collides is set once a run with the mutant has used a port or a file that the suite
+	// collides is set once a run with the mutant has used a port, a file or a server that the suite
 	// leaves alone. Another mutant may use the same one.
 	collides bool
+	// waiter is set while the attempt waits for combined runs. It does so once for each suite.
+	waiter    *waiter
+	waitedFor []*Suite
 }
 
 // An outcome is what one run with the mutant has shown.
@@ -135,49 +149,66 @@ const (
 	killed
 	// inconclusive means that the run failed in a way in which go test might not.
 	inconclusive
+	// waiting means that the run is left to [Judge.Combine].
+	waiting
 )
 
-// Try tries the tests on m. It calls Done at once, unless m is caught: a kill
-// becomes final in [Judge.Confirm]. An error means that m has no verdict.
-func (j *Judge) Try(ctx context.Context, run runner.Func, m *Mutant, hints []Hint) (Feedback, error) {
+// Try tries the tests on m. It calls Done at once, unless m is caught or has to wait. A kill
+// becomes final in [Judge.Confirm], and [Judge.Combine] goes on with a mutant that waits.
+// An error means that m has no verdict.
+func (j *Judge) Try(ctx context.Context, run runner.Func, m *Mutant, hints []Hint) error {
 	a := &attempt{Judge: j, ctx: ctx, run: run, mutant: m, passed: map[*Suite][][]int{}, doubted: map[*Suite][]int{}}
-	kept, err := a.keepKill()
-	switch {
-	case kept || err != nil:
-		return a.Feedback, err
-	case m.Custom != nil:
-		err = namedAttempt{a}.byCustomCommands()
-	case m.Named != nil && len(m.Named.KilledBy) > 0:
-		err = namedAttempt{a}.byNamedTests(hints)
-	default:
-		err = a.bySuites(hints)
+	if !j.Reference {
+		a.hints = hints
 	}
+	switch kept, err := a.keepKill(); {
+	case err != nil:
+		return err
+	case kept:
+		j.Tried(m, a.Feedback)
+		return nil
+	case m.Custom != nil:
+		return a.conclude(namedAttempt{a}.byCustomCommands())
+	case m.Named != nil && len(m.Named.KilledBy) > 0:
+		return a.conclude(namedAttempt{a}.byNamedTests())
+	}
+	return a.conclude(a.bySuites())
+}
+
+// conclude passes on the result of an attempt whose runs have ended with err.
+func (a *attempt) conclude(err error) error {
 	if failure, ok := errors.AsType[*noVerdictError](err); ok {
 		a.verdict, a.caught = failure.Verdict, nil
 	} else if err != nil {
-		return a.Feedback, err
+		return err
 	}
+	if a.waiter != nil {
+		a.waiters.add(a.waiter)
+		return nil
+	}
+	a.Tried(a.mutant, a.Feedback)
 	if a.caught != nil {
-		j.health.noteKill(a.caught.suite, m, a.failedTest, a.knownFlaky)
-		j.controls.hold(a.caught, unconfirmed{m, a.finding(), a.crowded})
+		a.health.noteKill(a.caught.suite, a.mutant, a.failedTest, a.knownFlaky)
+		a.controls.hold(a.caught, unconfirmed{a.mutant, a.finding(), a.crowded})
 	} else {
-		j.finish(m, a.finding())
+		a.finish(a.mutant, a.finding())
 	}
-	return a.Feedback, nil
+	return nil
 }
 
 // bySuites tries the hints, and then the required runs that are left.
-func (a *attempt) bySuites(hints []Hint) error {
-	m := a.mutant
-	if a.Reference {
-		hints = nil
-	}
-	for _, hint := range hints {
-		a.Hints++
+func (a *attempt) bySuites() error {
+	for _, hint := range a.hints {
 		if result, err := a.tryHint(hint); result == killed || err != nil {
 			return err
 		}
 	}
+	return a.requireAll()
+}
+
+// requireAll makes the required runs that are left.
+func (a *attempt) requireAll() error {
+	m := a.mutant
 	needs := map[*Suite]Need{}
 	for _, s := range m.Suites {
 		needs[s] = FullPlain
@@ -187,13 +218,13 @@ func (a *attempt) bySuites(hints []Hint) error {
 	}
 	// Cheap runs go first, and then the suites that the hints prefer.
 	preference := func(s *Suite) uint {
-		return uint(slices.IndexFunc(hints, func(hint Hint) bool { return hint.Suite == s }))
+		return uint(slices.IndexFunc(a.hints, func(hint Hint) bool { return hint.Suite == s }))
 	}
 	suites := slices.SortedStableFunc(slices.Values(m.Suites), func(s, t *Suite) int {
 		return cmp.Or(cmp.Compare(needs[s], needs[t]), cmp.Compare(preference(s), preference(t)))
 	})
 	for _, s := range suites {
-		if result, err := a.require(s, needs[s]); result == killed || err != nil {
+		if result, err := a.require(s, needs[s]); result == killed || result == waiting || err != nil {
 			return err
 		}
 	}
@@ -213,10 +244,10 @@ func (a *attempt) bySuites(hints []Hint) error {
 	return nil
 }
 
-// tryHint runs the tests of a hint with their setup tests, if the hint makes sense.
+// tryHint runs the tests of a hint, if the hint makes sense.
 func (a *attempt) tryHint(hint Hint) (outcome, error) {
 	s := hint.Suite
-	if !slices.Contains(a.mutant.Suites, s) || !a.mutant.Switched || !s.PassesWoven {
+	if !slices.Contains(a.mutant.Suites, s) || !a.mutant.Switched && !a.mutant.Generated() || !s.PassesWoven {
 		return inconclusive, nil
 	}
 	tests := s.Switchable(slices.Compact(slices.Sorted(slices.Values(hint.Tests))))
@@ -224,7 +255,10 @@ func (a *attempt) tryHint(hint Hint) (outcome, error) {
 		if len(tests) == 0 || !s.CanSelect() {
 			return inconclusive, nil
 		}
-		tests = s.Switchable(s.WithSetup(tests))
+		tests = s.Switchable(s.WithSomeSetup(tests, func(int, effects.Resource) bool { return false }))
+	}
+	if a.hasPassed(s, tests) {
+		return passed, nil
 	}
 	isChosen := func(test int) bool { return has(tests, test) }
 	if len(tests) < len(s.Enabled) && slices.ContainsFunc(a.doubted[s], isChosen) {
@@ -232,6 +266,9 @@ func (a *attempt) tryHint(hint Hint) (outcome, error) {
 	}
 	if s.hasPassedEarlier(a.mutant, tests) {
 		return passed, nil
+	}
+	if !a.mutant.Switched {
+		return a.runWithMutant(a.controls.of(s, tests, a.selection(s, tests)))
 	}
 	return a.tryWoven(s, tests)
 }
@@ -272,7 +309,10 @@ func (a *attempt) runWithMutant(c *control) (outcome, error) {
 	}
 	a.health.noteRun(c.suite, a.mutant)
 	for tries := 1; ; tries++ {
-		result, err := a.start(a.request(c, a.mutant))
+		req := a.request(c, a.mutant)
+		req.Budget.Repeats = c.mayRepeatInProcess(a.mutant) && !a.collides
+		req.Log = req.Budget.Repeats // the mutant may make the run share something
+		result, err := a.start(req)
 		if err != nil {
 			return inconclusive, err
 		}
@@ -280,12 +320,13 @@ func (a *attempt) runWithMutant(c *control) (outcome, error) {
 			a.Passed = append(a.Passed, TimedRun{Hint{c.suite, c.tests}, result.Wall})
 			return passed, nil
 		}
-		chance, err := a.isChanceFailure(c, result)
+		f := failure{attempt: a, first: result}
+		chance, err := f.isChance(c)
 		if err != nil {
 			return inconclusive, err
 		}
 		if !chance || tries == manyRuns {
-			return a.verifyFailure(c, result)
+			return f.verify(c)
 		}
 	}
 }

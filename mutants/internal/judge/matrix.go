@@ -53,9 +53,7 @@ func (j *Judge) Columns(s *Suite) []*Column {
 	for _, test := range s.Enabled {
 		if tests := s.TestsNamed(s.Tests[test].Name); tests[0] == test {
 			spec := runner.Select(s.Suite, j.Flags, tests)
-			columns = append(columns, &Column{
-				suite: s, tests: tests, spec: spec, excluded: !s.Selectable, failed: map[*control]bool{},
-			})
+			columns = append(columns, &Column{suite: s, tests: tests, spec: spec, failed: map[*control]bool{}})
 		}
 	}
 	return columns
@@ -64,9 +62,6 @@ func (j *Judge) Columns(s *Suite) []*Column {
 // Prepare runs the test of c without a mutant. It finds out whether the test passes
 // by itself, and what it reaches. It must be called before [Judge.Row].
 func (j *Judge) Prepare(ctx context.Context, run runner.Func, c *Column) error {
-	if c.excluded {
-		return nil
-	}
 	s := c.suite
 	req := j.request(&control{spec: c.spec, suite: s}, nil)
 	if s.PassesWoven && !j.Reference {
@@ -151,7 +146,8 @@ func (a *attempt) cell(column *Column, status mutant.Status) (outcome, error) {
 	column.failed[c] = true
 	column.mu.Unlock()
 	if status.Missed() || m.Erratic || s.SharesOutside || result.OverTime || machineMayBeToBlame(c, result) {
-		if last, err := a.failsAgain(c, result, a.repeats(c, result)); last == nil {
+		f := failure{attempt: a, first: result}
+		if last, err := f.failsAgain(c, f.repeatsNeeded(c)); last == nil {
 			return inconclusive, err
 		}
 	}

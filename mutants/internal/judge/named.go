@@ -24,7 +24,7 @@ type namedAttempt struct{ *attempt }
 
 // byNamedTests judges a mutant that has killed_by. The user has named those tests,
 // so a failure of one of them counts without a full run. That spares a slow suite.
-func (a namedAttempt) byNamedTests(hints []Hint) error {
+func (a namedAttempt) byNamedTests() error {
 	if a.mutant.Switched {
 		// The woven build saves a build if every test fails there. Any other outcome counts for nothing.
 		named, caught, err := a.askKillers(func(name string) []*control { return a.controlsOf(name, true) })
@@ -45,7 +45,7 @@ func (a namedAttempt) byNamedTests(hints []Hint) error {
 		a.verdict = mutant.Verdict{Status: mutant.Pending}
 		return nil
 	}
-	err = a.bySuites(hints)
+	err = a.bySuites()
 	a.verdict.Unmet = named.Unmet
 	return err
 }
@@ -191,8 +191,8 @@ func (a namedAttempt) repeatsAsInGoTest(verbose *control, first *runner.Result) 
 	s, tests, spec := verbose.suite, verbose.tests, verbose.spec
 	spec.Verbose = false
 	if s != nil && s.CanSelect() && s.Baseline.Wall < slowSuite {
-		isVariable := func(r effects.Resource) bool { return r.Package == "" }
-		if withSetup := s.withSetup(tests, isVariable); len(withSetup) > len(tests) {
+		isVariable := func(_ int, r effects.Resource) bool { return r.Package == "" }
+		if withSetup := s.WithSomeSetup(tests, isVariable); len(withSetup) > len(tests) {
 			tests, spec = withSetup, a.selection(s, withSetup)
 			spec.Woven = verbose.spec.Woven
 		}
@@ -208,7 +208,8 @@ func (a namedAttempt) repeatsAsInGoTest(verbose *control, first *runner.Result) 
 	if usable, err := a.passesUnmutated(a.ctx, a.run, c); !usable {
 		return false, err
 	}
-	last, err := a.failsAgain(c, first, a.repeats(c, first))
+	f := failure{attempt: a.attempt, first: first}
+	last, err := f.failsAgain(c, f.repeatsNeeded(c))
 	return last != nil, err
 }
 

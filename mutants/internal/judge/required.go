@@ -2,7 +2,9 @@ package judge
 
 import (
 	"slices"
+	"sync"
 
+	"github.com/redhanded-go/redhanded/mutants/internal/effects"
 	"github.com/redhanded-go/redhanded/mutants/internal/weave"
 )
 
@@ -66,15 +68,11 @@ func (s *Suite) canSwitch(m *Mutant) bool {
 // RequiredGroups returns the groups that m must pass if it needs [CoveringGroups].
 // Each must pass within one run, since a test can fail on what another left behind.
 //
-// A test that only reads is left out of its group if it neither reaches m nor comes
-// after a test that reaches m and may change something. It would run as in the trace.
+// A test that only reads is left out of its group unless m can affect it. It would run as in the trace.
 func (s *Suite) RequiredGroups(m *Mutant) [][]int {
 	covering := s.Switchable(s.Covering(m, weave.Reached))
-	changers := slices.DeleteFunc(slices.Clone(covering), s.onlyReads)
-	unaffected := func(test int) bool {
-		return s.onlyReads(test) && !has(covering, test) &&
-			!slices.ContainsFunc(changers, func(changer int) bool { return s.precedes(changer, test) })
-	}
+	affected := sync.OnceValue(func() map[int]bool { return s.affectedBy(covering) })
+	unaffected := func(test int) bool { return s.onlyReads(test) && !has(covering, test) && !affected()[test] }
 	var groups [][]int
 	seen := map[int]bool{}
 	for _, test := range covering {
@@ -89,6 +87,34 @@ func (s *Suite) RequiredGroups(m *Mutant) [][]int {
 	return groups
 }
 
+// affectedBy returns the given tests, and those that may use something that an earlier one
+// of them may have changed, and so on.
+func (s *Suite) affectedBy(tests []int) map[int]bool {
+	deps := s.Dependencies()
+	affected := map[int]bool{}
+	firstChanger := map[effects.Resource]int{}
+	for grown := true; grown; {
+		grown = false
+		for _, test := range s.Enabled {
+			usesChanged := slices.ContainsFunc(deps.MayUse[test], func(r effects.Resource) bool {
+				changer, changed := firstChanger[r]
+				return changed && s.precedes(changer, test)
+			})
+			if affected[test] || !usesChanged && !has(tests, test) {
+				continue
+			}
+			affected[test], grown = true, true
+			start := s.Trace.Tests[test].Start // zero if the test does not run
+			for _, r := range deps.MayChange[test] {
+				if other, changed := firstChanger[r]; start > 0 && (!changed || start < s.Trace.Tests[other].Start) {
+					firstChanger[r] = test
+				}
+			}
+		}
+	}
+	return affected
+}
+
 // require makes the runs that the mutant still needs in s. If a run is
 // inconclusive, it goes on to one that is closer to what go test does.
 func (a *attempt) require(s *Suite, need Need) (outcome, error) {
@@ -96,8 +122,9 @@ func (a *attempt) require(s *Suite, need Need) (outcome, error) {
 	if need == Nothing || need != FullPlain && a.hasPassed(s, all) {
 		return passed, nil
 	}
+	rest := all
 	if need == CoveringGroups {
-		var rest []int
+		rest = nil
 		for _, group := range s.RequiredGroups(a.mutant) {
 			if !a.hasPassed(s, group) {
 				rest = append(rest, group...)
@@ -107,14 +134,17 @@ func (a *attempt) require(s *Suite, need Need) (outcome, error) {
 			return passed, nil
 		}
 		slices.Sort(rest)
-		if len(rest) < len(all) {
-			if result, err := a.tryWoven(s, rest); result != inconclusive || err != nil {
-				return result, err
-			}
-		}
 	}
 	if need != FullPlain {
-		if result, err := a.tryWoven(s, all); result != inconclusive || err != nil {
+		result, err := a.waitForOthers(s, rest)
+		// Where slow tests make up much of the suite, a control for each part would cost more than it saves.
+		if result == inconclusive && err == nil && len(rest) < len(all) && !slices.Contains(a.waitedFor, s) {
+			result, err = a.tryWoven(s, rest)
+		}
+		if result == inconclusive && err == nil {
+			result, err = a.tryWoven(s, all)
+		}
+		if result != inconclusive || err != nil {
 			return result, err
 		}
 	}

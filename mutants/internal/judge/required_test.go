@@ -42,7 +42,7 @@ func TestWhatASurvivorMustPass(t *testing.T) {
 		"never differs":             {func(f *fake) { f.reachInTest1(weave.Same) }, nil, false},
 		"the group of that test":    {func(f *fake) { f.deps.Groups = [][]int{{0, 1}, {2}} }, []int{0, 1}, false},
 		"readers after a change":    {func(f *fake) { f.deps.Groups, f.deps.ReadOnly = [][]int{all}, []int{0, 2} }, []int{1, 2}, false},
-		"no reader after a reader":  {func(f *fake) { f.deps.Groups, f.deps.ReadOnly = [][]int{all}, []int{1, 2} }, []int{0, 1}, false},
+		"no reader after a reader":  {func(f *fake) { f.deps.Groups, f.deps.ReadOnly, f.deps.MayChange[1] = [][]int{all}, []int{1, 2}, nil }, []int{0, 1}, false},
 		"tests after an opaque one": {func(f *fake) { f.deps.Opaque = []int{1} }, []int{1, 2}, false},
 		"an earlier opaque test":    {func(f *fake) { f.deps.Opaque = []int{0} }, all, false},
 		"a later opaque test":       {func(f *fake) { f.deps.Opaque = []int{2} }, []int{1}, false},
@@ -50,7 +50,6 @@ func TestWhatASurvivorMustPass(t *testing.T) {
 		"reached by init":           {func(f *fake) { f.suite.Trace.Setup = f.suite.Trace.Coverage }, all, false},
 		"reached by no known test":  {func(f *fake) { f.suite.Trace.Tests[1].Coverage = nil }, all, false},
 		"a mutant from a rule":      {func(f *fake) { f.mutant.KeepsAccesses = false }, all, false},
-		"tests cannot be selected":  {func(f *fake) { f.suite.Selectable = false }, all, false},
 		"its source is read": {func(f *fake) {
 			f.reachInTest1(weave.Unreached)
 			f.suite.Opened = map[string]bool{"a.go": true}
@@ -115,6 +114,53 @@ func TestWhenAFailureInAPartCounts(t *testing.T) {
 			return passing()
 		}
 		c.change(f)
+		assert.Equal(t, c.counts, f.judge([]int{1}).Status.Caught(), name)
+	}
+}
+
+func TestWhenAFailureCountsWithoutASetupTest(t *testing.T) {
+	// By its source, test 0 changes what test 1 uses. Test 1 fails with the mutant if test 0 is left out.
+	variable := effects.Resource{Variable: 1}
+	type seen = map[token.Pos][]int
+	for name, c := range map[string]struct {
+		resource          effects.Resource
+		inTrace, inRepeat seen
+		assigns, reaches  bool
+		usesNoFile        bool
+		counts            bool
+	}{
+		"the variable stays as it is":           {resource: variable, inTrace: seen{1: nil}, inRepeat: seen{1: nil}, reaches: true, counts: true},
+		"only the killer changes it":            {resource: variable, inTrace: seen{1: {1}}, inRepeat: seen{1: {1}}, counts: true},
+		"the setup test changes it":             {resource: variable, inTrace: seen{1: {0}}, inRepeat: seen{1: nil}},
+		"the trace cannot see it":               {resource: variable, inRepeat: seen{1: nil}},
+		"the repeat cannot see it":              {resource: variable, inTrace: seen{1: nil}},
+		"it changes only with the mutant":       {resource: variable, inTrace: seen{1: nil}, inRepeat: seen{1: {1}}},
+		"the mutant may assign another value":   {resource: variable, inTrace: seen{1: nil}, inRepeat: seen{1: nil}, assigns: true, reaches: true},
+		"the same value is assigned without it": {resource: variable, inTrace: seen{1: nil}, inRepeat: seen{1: nil}, assigns: true, counts: true},
+		"the killer uses no file":               {resource: effects.Files, usesNoFile: true, counts: true},
+		"the killer uses a file":                {resource: effects.Files},
+	} {
+		f := newFake(t, 2)
+		f.deps.Groups, f.deps.Uses[1] = [][]int{{0, 1}}, []effects.Resource{c.resource}
+		f.deps.ChangedBy[c.resource] = []int{0}
+		if c.assigns {
+			f.deps.AssignedBy = f.deps.ChangedBy
+		}
+		if !c.reaches {
+			f.reachInTest1(weave.Differed)
+		}
+		f.suite.Trace.ChangedBy = c.inTrace
+		f.respond = func(req runner.Request, tests []int) *runner.Result {
+			if req.Mutant == nil || len(tests) == 2 {
+				return passing()
+			}
+			result := failing(1)
+			result.UsesNoFile = req.Log && c.usesNoFile
+			if req.Budget.Watches {
+				result.Recorded.ChangedBy = c.inRepeat
+			}
+			return result
+		}
 		assert.Equal(t, c.counts, f.judge([]int{1}).Status.Caught(), name)
 	}
 }

@@ -75,18 +75,22 @@ func (j *Judge) caughtVerdict(c *control, failed *runner.Result, killers []int) 
 	return v
 }
 
+const blockedReason = "it would run past any limit on time: all goroutines are blocked"
+
 // exceededLimit returns the reason for a Timeout, or "" if the run simply failed.
 func exceededLimit(failed *runner.Result) string {
 	switch fatal := failed.Fatal; {
 	case failed.OverMemory:
 		return "it ran past the limit on memory"
+	case failed.Blocked:
+		return blockedReason
 	case failed.OverTime:
 		return "it ran past the limit on time, which the unmutated tests kept"
 	case failed.Recorded.OverSteps:
 		return "it ran past the limit on steps"
 	case len(failed.Failures) > 0 || failed.ExitCode != 2:
 	case strings.Contains(fatal, "all goroutines are asleep"):
-		return "it would run past any limit on time: all goroutines are blocked"
+		return blockedReason
 	case strings.Contains(fatal, "test timed out"):
 		return "it ran past go test's limit on time"
 	case strings.Contains(fatal, "stack overflow"), strings.Contains(fatal, "out of memory"):

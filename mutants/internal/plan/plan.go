@@ -23,6 +23,9 @@ type Costs struct {
 	Start time.Duration
 	// Tests holds what each test adds to that, by index.
 	Tests []time.Duration
+	// Busy holds the time for which each test keeps other runs from starting. That is only
+	// its CPU time if runs that wait can overlap.
+	Busy []time.Duration
 }
 
 // Of returns the cost of one run of the given tests.
@@ -44,7 +47,7 @@ type Planner struct {
 	counts map[countKey]killCount
 }
 
-// A killCount says how a test has done on the mutants of one function.
+// A killCount says how a test has done on the mutants of one function, or on all mutants.
 type killCount struct{ tries, kills float64 }
 
 type countKey struct {
@@ -65,10 +68,14 @@ func New(costs map[*judge.Suite]Costs) *Planner {
 // A rankedHint is a hint with its cost and the chance that it kills.
 type rankedHint struct {
 	judge.Hint
+	// target lists the tests that are expected to kill. The others are their setup tests.
+	target []int
 	cost   time.Duration
 	chance float64
 	// required is set if a survivor has to pass these tests anyway.
 	required bool
+	// slow is set if it has a test that a survivor can share with other mutants.
+	slow bool
 }
 
 // These are the chances of a test about which nothing has been learned.
@@ -76,6 +83,12 @@ const (
 	unlikely = 0.2
 	even     = 0.5
 )
+
+// tooLikelyToCombine is the chance of a kill above which most combined runs would fail.
+const tooLikelyToCombine = 0.12
+
+// SlowTests returns those of some tests for which mutants should be combined.
+func (p *Planner) SlowTests(s *judge.Suite, tests []int) []int { return p.suites[s]().slowTests(tests) }
 
 // Hints returns hints for m. Those that promise a kill in the least time come first.
 // lastKiller is a test that killed m in an earlier run, or the zero Test.
@@ -98,6 +111,7 @@ func (p *Planner) rankedHints(m *judge.Mutant, lastKiller mutant.Test) []rankedH
 		for i := range candidates {
 			p.rank(&candidates[i], m, lastKiller)
 		}
+		candidates = slices.DeleteFunc(candidates, func(r rankedHint) bool { return r.slow && r.chance < tooLikelyToCombine })
 		sortByPromise(candidates)
 		ranked = append(ranked, affordable(candidates)...)
 	}
@@ -109,7 +123,7 @@ func (p *Planner) rankedHints(m *judge.Mutant, lastKiller mutant.Test) []rankedH
 func (p *Planner) rank(r *rankedHint, m *judge.Mutant, lastKiller mutant.Test) {
 	s := r.Suite
 	if s.Package == lastKiller.Package && slices.ContainsFunc(s.TestsNamed(lastKiller.Name), func(test int) bool {
-		return slices.Contains(r.Tests, test)
+		return slices.Contains(r.target, test)
 	}) {
 		r.chance = 10 // no other hint is as good, unless it is far cheaper
 		return
@@ -119,13 +133,19 @@ func (p *Planner) rank(r *rankedHint, m *judge.Mutant, lastKiller mutant.Test) {
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	var count killCount
-	for _, test := range r.Tests {
-		c := p.counts[countKey{s, test, m.Dir(), m.Func}]
-		count.kills += c.kills
-		count.tries = max(count.tries, c.tries)
+	learn := func(dir, function string) {
+		var count killCount
+		for _, test := range r.target {
+			c := p.counts[countKey{s, test, dir, function}]
+			count.kills += c.kills
+			count.tries = max(count.tries, c.tries)
+		}
+		r.chance = min((count.kills+r.chance)/(count.tries+1), 1)
 	}
-	r.chance = min((count.kills+r.chance)/(count.tries+1), 1)
+	if r.slow {
+		learn("", "") // trying such a test on each function would take too long
+	}
+	learn(m.Dir(), m.Func)
 }
 
 func sortByPromise(hints []rankedHint) {
@@ -138,18 +158,21 @@ func sortByPromise(hints []rankedHint) {
 // runs. If the mutant survives, it pays for both.
 func affordable(hints []rankedHint) []rankedHint {
 	var budget time.Duration
-	last := len(hints) - 1
-	for i, r := range hints {
+	left := 0
+	for _, r := range hints {
 		if r.required {
 			budget += r.cost / 2
-			last = i
+			left++
 		}
 	}
-	return slices.DeleteFunc(hints[:last+1], func(r rankedHint) bool {
-		if r.required {
+	return slices.DeleteFunc(hints, func(r rankedHint) bool {
+		switch {
+		case r.required:
+			left--
 			return false
-		}
-		if r.chance < even && r.cost > budget {
+		case r.slow:
+			return false
+		case left == 0 || r.chance < even && r.cost > budget:
 			return true
 		}
 		budget -= r.cost
@@ -157,12 +180,12 @@ func affordable(hints []rankedHint) []rankedHint {
 	})
 }
 
-// Learn records how the hints for m turned out.
-func (p *Planner) Learn(m *judge.Mutant, hints []judge.Hint, feedback judge.Feedback) {
+// Learn records how the runs with m turned out.
+func (p *Planner) Learn(m *judge.Mutant, feedback judge.Feedback) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	tried := map[countKey]bool{}
-	for _, hint := range hints[:feedback.Hints] {
+	for _, hint := range feedback.Passed {
 		for _, test := range hint.Tests {
 			if hint.Suite.Trace.Tests != nil && hint.Suite.Trace.Tests[test].Coverage[m.Index] >= weave.Reached {
 				tried[countKey{hint.Suite, test, m.Dir(), m.Func}] = false
@@ -173,12 +196,14 @@ func (p *Planner) Learn(m *judge.Mutant, hints []judge.Hint, feedback judge.Feed
 		tried[countKey{feedback.Killer.Suite, test, m.Dir(), m.Func}] = true
 	}
 	for key, killed := range tried {
-		count := p.counts[key]
-		count.tries++
-		if killed {
-			count.kills++
+		for _, key := range []countKey{key, {suite: key.suite, test: key.test}} {
+			count := p.counts[key]
+			count.tries++
+			if killed {
+				count.kills++
+			}
+			p.counts[key] = count
 		}
-		p.counts[key] = count
 	}
 }
 

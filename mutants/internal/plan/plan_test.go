@@ -25,7 +25,7 @@ func fixture(shared bool, milliseconds ...int) (*Planner, *judge.Mutant) {
 	reached := weave.Coverage{0: weave.Reached}
 	s := &judge.Suite{
 		Suite:       &effects.Suite{Suite: &load.Suite{Package: "p", Dir: "."}},
-		PassesWoven: true, Selectable: true, Trace: weave.Events{Coverage: reached},
+		PassesWoven: true, Trace: weave.Events{Coverage: reached},
 		Dependencies: func() effects.Dependencies { return deps },
 		CountsAllocs: func(int) bool { return false },
 	}
@@ -77,7 +77,7 @@ func TestATestThatHasKilledInTheFunctionMovesUp(t *testing.T) {
 	p, m := fixture(false, 100, 150)
 	hints := p.Hints(m, mutant.Test{})
 	assert.Equal(t, [][]int{{0}, {1}}, testsOf(hints))
-	p.Learn(m, hints, judge.Feedback{Hints: 2, Killer: hints[1]})
+	p.Learn(m, judge.Feedback{Passed: []judge.TimedRun{{Hint: hints[0]}}, Killer: hints[1]})
 	assert.Equal(t, [][]int{{1}, {0}}, testsOf(p.Hints(m, mutant.Test{})))
 	m.Func = "Other"
 	assert.Equal(t, [][]int{{0}, {1}}, testsOf(p.Hints(m, mutant.Test{})))

@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/redhanded-go/redhanded/mutants/internal/effects"
 	"github.com/redhanded-go/redhanded/mutants/internal/judge"
 	"github.com/redhanded-go/redhanded/mutants/internal/weave"
 )
@@ -17,6 +18,9 @@ const (
 	maxQuick    = 500
 )
 
+// slowTest is the time in the trace above which a test is worth one run for several mutants.
+const slowTest = 150 * time.Millisecond
+
 // A suite is a test binary with its costs.
 type suite struct {
 	*judge.Suite
@@ -25,8 +29,8 @@ type suite struct {
 	all []int
 	// quick lists the quickest tests. It is all if the suite is not worth splitting.
 	quick []int
-	// withSetup holds the cost of running each test with its setup tests.
-	withSetup []func() time.Duration
+	// withSetup holds each test with the setup tests that it is likely to need.
+	withSetup []func() []int
 }
 
 func newSuite(facts *judge.Suite, costs Costs) *suite {
@@ -35,10 +39,13 @@ func newSuite(facts *judge.Suite, costs Costs) *suite {
 	if !s.CanSelect() {
 		return s
 	}
+	// The judge accepts a failure without a test that was seen to change nothing. Running a
+	// very quick test is cheaper than showing that.
+	needed := func(changer int, r effects.Resource) bool {
+		return costs.Tests[changer] < costs.Start/4 || !s.SeenUnchanged(changer, r)
+	}
 	for test := range s.Tests {
-		s.withSetup = append(s.withSetup, sync.OnceValue(func() time.Duration {
-			return costs.Of(s.WithSetup([]int{test}))
-		}))
+		s.withSetup = append(s.withSetup, sync.OnceValue(func() []int { return s.WithSomeSetup([]int{test}, needed) }))
 	}
 	// A kill by a test that counts allocations needs a build, so other tests go first.
 	byCost := slices.DeleteFunc(slices.Clone(s.all), s.CountsAllocs)
@@ -50,67 +57,72 @@ func newSuite(facts *judge.Suite, costs Costs) *suite {
 	s.quick = slices.Sorted(slices.Values(byCost[:n]))
 	if len(s.quick) < len(s.all) {
 		// A quick test that needs a slow setup test is not quick.
-		s.quick = slices.DeleteFunc(s.quick, func(test int) bool {
-			return s.withSetup[test]() > costs.Start+2*max(quickBudget, costs.Start)
-		})
+		s.quick = s.WithSomeSetup(slices.DeleteFunc(s.quick, func(test int) bool {
+			return costs.Of(s.withSetup[test]()) > costs.Start+2*max(quickBudget, costs.Start)
+		}), needed)
 	}
 	return s
 }
 
+// slowTests returns those of some tests for which mutants should be combined. A combined
+// run is a full run, so the tests must be a good part of the suite.
+func (s *suite) slowTests(tests []int) []int {
+	var slow []int
+	var busy, busyInAll time.Duration
+	for test, cost := range s.costs.Busy {
+		busyInAll += cost
+		if _, ok := slices.BinarySearch(tests, test); ok && cost >= max(slowTest, s.costs.Start) {
+			slow, busy = append(slow, test), busy+cost
+		}
+	}
+	if 3*busy < busyInAll {
+		return nil
+	}
+	return slow
+}
+
 // candidates returns the hints that may be worth trying on m, with their first chances.
 func (s *suite) candidates(m *judge.Mutant) []rankedHint {
-	hint := func(tests []int, cost time.Duration, chance float64) rankedHint {
-		return rankedHint{Hint: judge.Hint{Suite: s.Suite, Tests: tests}, cost: cost, chance: chance}
-	}
-	full := hint(s.all, s.costs.Of(s.all), even)
+	full := s.hint(s.all, even)
 	full.required = true
 	if !m.Switched || s.Reach(m) < weave.Reached {
-		full.chance = unlikely / 4
-		if s.Reach(m) != weave.Unreached {
-			full.chance = even
+		if s.Reach(m) == weave.Unreached {
+			full.chance = unlikely / 4
 		}
 		if s.Need(m) == judge.FullPlain {
 			full.Tests = nil // this only says which suite to build first
+		}
+		if !m.Switched && len(s.quick) < len(s.all) && full.cost > slowTest {
+			return []rankedHint{s.hint(s.quick, even), full}
 		}
 		return []rankedHint{full}
 	}
 	if len(s.quick) == len(s.all) {
 		return []rankedHint{full}
 	}
+	groups := [][]int{s.all}
+	if s.Need(m) == judge.CoveringGroups {
+		groups = s.RequiredGroups(m)
+	}
+	required := slices.Sorted(slices.Values(slices.Concat(groups...)))
+	slow := s.slowTests(required)
+	hints := s.coveringHints(m, slow)
+	if len(slow) > 0 {
+		// The judge runs these tests, and leaves the slow ones to a combined run.
+		rest := s.hint(slices.DeleteFunc(required, func(test int) bool { return slices.Contains(slow, test) }), even)
+		rest.required = true
+		// The run ends at its first failure, so trying a large part of it first gains little.
+		hints = slices.DeleteFunc(hints, func(r rankedHint) bool { return !r.slow && 4*r.cost > rest.cost })
+		return append(hints, rest)
+	}
 
-	var hints []rankedHint
-	quickCovers := false
-	for _, test := range s.Switchable(s.Covering(m, weave.Reached)) {
-		switch _, isQuick := slices.BinarySearch(s.quick, test); {
-		case isQuick:
-			quickCovers = true
-		case s.CountsAllocs(test):
-		case s.Trace.Tests[test].Coverage[m.Index] == weave.Differed:
-			hints = append(hints, hint([]int{test}, s.withSetup[test](), 1.5*unlikely))
-		default:
-			hints = append(hints, hint([]int{test}, s.withSetup[test](), unlikely))
-		}
-	}
-	if quickCovers {
-		hints = append(hints, hint(s.quick, s.costs.Of(s.quick), even))
-	}
-	if s.Need(m) != judge.CoveringGroups {
-		return append(hints, full)
-	}
 	// A hint that holds a whole group saves a survivor that group's run.
-	hintOf := map[int]int{}
-	for i, r := range hints {
-		for _, test := range r.Tests {
-			hintOf[test] = i + 1
-		}
-	}
 	var total time.Duration
 	byGroup := slices.Clone(hints)
-	for _, group := range s.RequiredGroups(m) {
-		i := hintOf[group[0]] - 1
-		if i < 0 || slices.ContainsFunc(group, func(test int) bool { return hintOf[test] != i+1 }) {
-			i = len(byGroup)
-			byGroup = append(byGroup, hint(group, s.costs.Of(group), even))
+	for _, group := range groups {
+		i := slices.IndexFunc(byGroup, func(r rankedHint) bool { return holds(r.Tests, group) })
+		if i < 0 {
+			i, byGroup = len(byGroup), append(byGroup, s.hint(group, even))
 		}
 		if !byGroup[i].required {
 			byGroup[i].required = true
@@ -121,4 +133,39 @@ func (s *suite) candidates(m *judge.Mutant) []rankedHint {
 		return append(hints, full)
 	}
 	return byGroup
+}
+
+// coveringHints returns a hint for the quick tests if they reach m, and one for each other test that does.
+func (s *suite) coveringHints(m *judge.Mutant, slow []int) (hints []rankedHint) {
+	covering := s.Switchable(s.Covering(m, weave.Reached))
+	isQuick := func(test int) bool { return holds(s.quick, []int{test}) }
+	if slices.ContainsFunc(covering, isQuick) {
+		hints = append(hints, s.hint(s.quick, even))
+	}
+	for _, test := range covering {
+		if isQuick(test) || s.CountsAllocs(test) {
+			continue
+		}
+		r := s.hint(s.withSetup[test](), unlikely)
+		if s.Trace.Tests[test].Coverage[m.Index] == weave.Differed {
+			r.chance *= 1.5
+		}
+		r.target, r.slow = []int{test}, slices.Contains(slow, test)
+		if r.slow || !slices.ContainsFunc(slow, func(setup int) bool { return slices.Contains(r.Tests, setup) }) {
+			hints = append(hints, r)
+		}
+	}
+	return hints
+}
+
+func (s *suite) hint(tests []int, chance float64) rankedHint {
+	return rankedHint{Hint: judge.Hint{Suite: s.Suite, Tests: tests}, target: tests, cost: s.costs.Of(tests), chance: chance}
+}
+
+// holds reports whether the sorted list tests contains every one of others.
+func holds(tests, others []int) bool {
+	return !slices.ContainsFunc(others, func(test int) bool {
+		_, found := slices.BinarySearch(tests, test)
+		return !found
+	})
 }

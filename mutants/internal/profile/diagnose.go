@@ -96,7 +96,7 @@ func (p *Profiler) findFailsWoven(
 		slices.Sort(s.FailsWoven)
 		s.FailsWoven = slices.Compact(s.FailsWoven)
 		others := s.Switchable(s.Enabled)
-		if len(s.FailsWoven) == before || len(others) == 0 || !s.Selectable {
+		if len(s.FailsWoven) == before || len(others) == 0 {
 			break
 		}
 		if failed, err = run(p.trace(s, others)); err != nil {

@@ -54,7 +54,12 @@ func (p *Profiler) Measure(ctx context.Context, suites []*effects.Suite) ([]*jud
 	err := p.Each(ctx, len(suites), func(ctx context.Context, run runner.Func, i int) (err error) {
 		s := p.newSuite(suites[i])
 		all[i] = s
-		if s.Baseline, err = run(ctx, p.trace(s, s.Enabled)); err != nil {
+		req := p.trace(s, s.Enabled)
+		req.Mode = weave.TraceAndWatch
+		if s.Baseline, err = run(ctx, req); err == nil && s.Baseline.Recorded.Interrupted {
+			s.Baseline, err = run(ctx, p.trace(s, s.Enabled))
+		}
+		if err != nil {
 			return err
 		}
 		s.Trace, s.PassesWoven, s.TraceComplete = s.Baseline.Recorded, true, true
@@ -79,7 +84,6 @@ func (p *Profiler) Measure(ctx context.Context, suites []*effects.Suite) ([]*jud
 func (p *Profiler) newSuite(suite *effects.Suite) *judge.Suite {
 	s := &judge.Suite{
 		Suite:        suite,
-		Selectable:   !p.Flags.Has("run") || !p.Flags.Has("skip"), // selecting tests takes one of these flags
 		Shuffled:     p.Flags.Has("shuffle"),
 		Dependencies: suite.Dependencies,
 		CountsAllocs: suite.CountsAllocs,
@@ -146,15 +150,21 @@ func (p *Profiler) findOpened(ctx context.Context, run runner.Func, s *judge.Sui
 	return nil
 }
 
-// Costs estimates from the trace what the tests of a suite cost.
-func Costs(s *judge.Suite) plan.Costs {
+// Costs estimates from the trace what the tests of a suite cost. overlaps is set if its
+// runs can use spare workers.
+func Costs(s *judge.Suite, overlaps bool) plan.Costs {
 	costs := plan.Costs{Start: s.Baseline.Cost(), Tests: make([]time.Duration, len(s.Tests))}
-	var sum time.Duration
+	var sum, elapsed time.Duration
 	for test, trace := range s.Trace.Tests {
 		costs.Tests[test] = runner.Cost(trace.Elapsed, trace.CPU)
-		sum += costs.Tests[test]
+		sum, elapsed = sum+costs.Tests[test], elapsed+trace.Elapsed
+		costs.Busy = append(costs.Busy, costs.Tests[test])
+		if overlaps {
+			costs.Busy[test] = trace.CPU
+		}
 	}
-	// Parallel tests overlap, so their sum can be more than the cost of the run.
-	costs.Start = max(costs.Start-sum, 2*time.Millisecond)
+	// Parallel tests overlap, so their sum can be more than the cost of the run. The CPU time
+	// of the run includes that of the programs which it starts, and that of a test does not.
+	costs.Start = max(min(costs.Start-sum, s.Baseline.Wall-elapsed), 2*time.Millisecond)
 	return costs
 }

@@ -85,6 +85,14 @@ func (s *session) prepare(ctx context.Context, req Request) (*worker.Build, work
 		Suite: req.Suite, Run: req.Run, Skip: req.Skip, FailFast: req.FailFast, Verbose: req.Verbose,
 		Log: req.Log, Watch: req.Watch, PrivateNetwork: req.PrivateNetwork,
 	}
+	if !req.Woven || req.SourceOnDisk { // the compiler may need a processor
+		pass, err := s.admit(ctx, 1)
+		if err != nil {
+			return nil, test, err
+		} else if pass != nil {
+			defer pass.Leave()
+		}
+	}
 	// source is the plain source, with the mutant if there is one.
 	source := s.plain
 	if req.Mutant != nil && (!req.Woven || req.SourceOnDisk) {
@@ -104,7 +112,7 @@ func (s *session) prepare(ctx context.Context, req Request) (*worker.Build, work
 		test.Settings = req.Mode.Settings()
 		if req.Mutant != nil {
 			req.Budget.Reports = req.TestLimit != nil
-			test.Settings = s.Woven.Switch(req.Mutant.Index, req.Budget)
+			test.Settings = s.Woven.Switch(req.Mutant.Index, req.Budget, req.Others...)
 		}
 		// The woven source has to be on disk only for tests that may build it.
 		if req.SourceOnDisk || !req.Suite.Spawns {

@@ -58,11 +58,11 @@ func (r *Runner) Overlap(spares []*worker.Worker) EachFunc {
 }
 
 // admit waits until a processor is free. It returns nil if runs do not overlap.
-func (s *session) admit(ctx context.Context) (*admit.Pass, error) {
+func (s *session) admit(ctx context.Context, share float64) (*admit.Pass, error) {
 	if s.gate == nil {
 		return nil, nil
 	}
-	return s.gate.Enter(ctx)
+	return s.gate.Enter(ctx, share)
 }
 
 // followShare tells the gate how much of a processor a run uses, until ctx is done.
@@ -73,20 +73,24 @@ func (s *session) followShare(ctx context.Context, pass *admit.Pass, expected Us
 	start := time.Now()
 	var last Usage
 	waited := false
-	for pause := minPause; sleep(ctx, pause); {
+	// Looking is not free, so a short run is left alone while it does as expected.
+	for pause := minPause + min(2*expected.Wall, 10*minPause); sleep(ctx, pause); {
 		cpu, waits := s.worker.Activity()
 		now := Usage{CPU: cpu, Wall: time.Since(start)}
-		share := 1.0
-		pause = min(2*pause, maxPause)
-		if waits && waited { // A run that computes may be caught in one short wait.
-			share = Usage{now.CPU - last.CPU, now.Wall - last.Wall}.share()
-		} else {
-			pause = minPause
-		}
+		least := 0.0
 		if now.Wall < 2*expected.Wall {
-			share = max(share, expected.share())
+			least = expected.share()
 		}
-		pass.SetShare(share)
+		switch {
+		case !waits:
+			pause = 4 * minPause
+			pass.SetShare(1)
+		case !waited: // A run that computes may be caught in one short wait.
+			pause = minPause
+		default:
+			pause = min(4*pause, maxPause)
+			pass.SetShare(max(Usage{now.CPU - last.CPU, now.Wall - last.Wall}.share(), least))
+		}
 		last, waited = now, waits
 	}
 }
@@ -95,6 +99,18 @@ func (s *session) followShare(ctx context.Context, pass *admit.Pass, expected Us
 type Usage struct{ CPU, Wall time.Duration }
 
 func (u Usage) share() float64 { return float64(max(u.CPU, 0)) / float64(u.Wall) }
+
+// firstShare returns the share of a processor with which a run of this usage begins. The
+// usage may have been measured under load, so the share is generous.
+func (u Usage) firstShare() float64 {
+	switch {
+	case u.Wall == 0 || u.Wall > 100*time.Millisecond:
+		return 1
+	case u.Wall < 20*time.Millisecond:
+		return 0.7 // a processor is idle for a part of each start and end
+	}
+	return min(2*u.share()+0.1, 1)
+}
 
 // sleep reports whether d has passed before ctx was done.
 func sleep(ctx context.Context, d time.Duration) bool {

@@ -14,7 +14,9 @@ type Result struct {
 	*worker.Result
 	// Recorded is what a woven build recorded.
 	Recorded weave.Events
-	// Crowded is set if there were more runs than processors at some time during the run.
+	// Blocked is set, with OverTime, if the run was ended early because no goroutine could go on.
+	Blocked bool
+	// Crowded is set if there were more than three runs for two processors at some time during the run.
 	Crowded bool
 }
 

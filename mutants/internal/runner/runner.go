@@ -5,6 +5,7 @@ package runner
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"sync"
 	"time"
@@ -23,6 +24,8 @@ type Request struct {
 	// Mutant is nil for a run without a mutant. A Request with a Mutant and the
 	// zero Spec runs nothing, and only checks that the mutant compiles.
 	Mutant *Mutant
+	// Others holds the indexes of more mutants that a woven run switches on.
+	Others []int
 	// A woven run uses Budget if it has a mutant, and Mode if it has none.
 	Budget weave.Budget
 	Mode   weave.Mode
@@ -30,6 +33,9 @@ type Request struct {
 	// TestLimit, if it is not nil, returns how long a woven run with a mutant may go
 	// on while the given tests are running and no test starts or ends.
 	TestLimit func(running []int) time.Duration
+	// EndIfBlocked ends a test binary as soon as it can only wait for its limit on time.
+	// That cannot be told if it has C code.
+	EndIfBlocked bool
 	// Expected is what the run is likely to use. It is zero if that is unknown.
 	Expected Usage
 	// PrivateNetwork gives the run a network of its own.
@@ -101,14 +107,7 @@ type session struct {
 
 func (s *session) run(ctx context.Context, req Request) (*Result, error) {
 	// Build before taking the lock, so that a build delays no exclusive run.
-	pass, err := s.admit(ctx)
-	if err != nil {
-		return nil, err
-	}
 	build, test, err := s.prepare(ctx, req)
-	if pass != nil {
-		pass.Leave()
-	}
 	if err != nil || req.Spec == (Spec{}) {
 		return nil, err
 	}
@@ -127,7 +126,7 @@ func (s *session) run(ctx context.Context, req Request) (*Result, error) {
 
 // start makes a run whose build is ready, and follows it until it ends.
 func (s *session) start(ctx context.Context, req Request, build *worker.Build, test worker.Test) (*Result, error) {
-	pass, err := s.admit(ctx)
+	pass, err := s.admit(ctx, req.Expected.firstShare())
 	if err != nil {
 		return nil, err
 	}
@@ -141,6 +140,9 @@ func (s *session) start(ctx context.Context, req Request, build *worker.Build, t
 	if req.TestLimit != nil {
 		go s.endIfStalled(ctx, req, end)
 	}
+	if req.EndIfBlocked {
+		go s.endIfBlocked(ctx, req, end)
+	}
 	if req.Command != nil {
 		result.Result, err = s.worker.Run(ctx, build, *req.Command, req.Limits)
 	} else {
@@ -149,6 +151,7 @@ func (s *session) start(ctx context.Context, req Request, build *worker.Build, t
 	if err != nil {
 		return nil, err
 	}
+	result.Blocked = result.OverTime && errors.Is(context.Cause(ctx), errBlocked)
 	if req.Woven {
 		result.Recorded = s.Woven.Read(result.Events, req.Suite.Suite)
 		result.Events = nil

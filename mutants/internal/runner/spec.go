@@ -32,7 +32,7 @@ type Spec struct {
 
 // Select returns the Spec that runs the given tests of a suite, by index. Tests
 // are selected by name, so a test brings along any other test with the same name.
-// Select prefers a flag that is not among the user's flags, which it would override.
+// The user's -run stays in force, and the user's -skip becomes part of the Spec's.
 func Select(suite *effects.Suite, flags gotool.Flags, tests []int) Spec {
 	var chosen, others []string
 	isChosen := map[string]bool{}
@@ -48,10 +48,12 @@ func Select(suite *effects.Suite, flags gotool.Flags, tests []int) Spec {
 	switch {
 	case len(others) == 0:
 		return Spec{Suite: suite}
-	case flags.Has("run") || len(others) < len(chosen) && !flags.Has("skip"):
-		return Spec{Suite: suite, Skip: AnyOf(others)}
+	case !flags.Has("run") && len(chosen) <= len(others):
+		return Spec{Suite: suite, Run: AnyOf(chosen)}
+	case flags.Skip() != "":
+		return Spec{Suite: suite, Skip: AnyOf(others) + "|" + flags.Skip()}
 	}
-	return Spec{Suite: suite, Run: AnyOf(chosen)}
+	return Spec{Suite: suite, Skip: AnyOf(others)}
 }
 
 // AnyOf returns the pattern that matches exactly the named top-level tests.

@@ -2,6 +2,7 @@ package runner
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	"github.com/redhanded-go/redhanded/mutants/internal/worker"
@@ -27,6 +28,22 @@ func (s *session) endIfStalled(ctx context.Context, req Request, end context.Can
 		}
 		if limit > 0 && time.Since(since) > limit {
 			end(worker.ErrOverTime)
+			return
+		}
+	}
+}
+
+// errBlocked ends a run that would only wait for its limit on time.
+var errBlocked = fmt.Errorf("all goroutines are blocked: %w", worker.ErrOverTime)
+
+// endIfBlocked calls end once a test binary can do nothing until its limit on time. It
+// returns when it has done so, or when ctx is done.
+func (s *session) endIfBlocked(ctx context.Context, req Request, end context.CancelCauseFunc) {
+	const minPause = 40 * time.Millisecond
+	start := time.Now()
+	for pause := minPause; sleep(ctx, pause); pause = max(minPause, time.Since(start)/2) {
+		if s.worker.Blocked(req.Limits.Time) {
+			end(errBlocked)
 			return
 		}
 	}

@@ -2,7 +2,6 @@ package weave
 
 import (
 	"fmt"
-	"go/token"
 	"slices"
 	"strings"
 
@@ -14,44 +13,46 @@ func (p *switchPoint) wrap() wrap {
 	node, rt := p.node(), p.file.woven.name
 	w := wrap{from: node.Pos(), to: node.End(), depth: depthOf(len(p.path), p.form)}
 	state := fmt.Sprintf("%s.State[%d]", rt, p.index)
-	// each formats every variant with the state, its number and its text.
+	// each formats every variant with the condition for taking it, and its text.
+	// The first condition calls Trace, unless the switch point is off.
+	traced := state + " != 0 && " + p.trace()
 	each := func(format string) string {
 		var out strings.Builder
+		value := traced
 		for _, v := range p.variants {
-			fmt.Fprintf(&out, format, state, v.number, p.onFirstLine(v.text))
+			fmt.Fprintf(&out, format, fmt.Sprint(value, " == ", v.number), p.onFirstLine(v.text))
+			value = state
 		}
 		return out.String()
 	}
-	traced := fmt.Sprintf("if %s < 0 { %s };", state, p.trace())
 	switch p.form {
 	case mark:
-		w.before = traced
+		w.before = "if " + state + " != 0 { " + p.trace() + " };"
 	case statement:
-		w.before, w.after = each("if %s == %d { %s } else ")+"{"+traced, "}"
+		w.before, w.after = each("if %s { %s } else ")+"{", "}"
 	case block:
-		w.before, w.after = "{"+each("if %s == %d { %s } else ")+"{"+traced, "}}"
+		w.before, w.after = "{"+each("if %s { %s } else "), "}"
 	case header:
-		w.before, w.after = "func() {"+each("if %s == %d { %s } else ")+"{"+traced, "}}()"
+		w.before, w.after = "func() {"+each("if %s { %s } else ")+"{", "}}()"
 	case clause:
 		w.from = syntax.ClauseBody(node)[0].Pos()
-		w.before = "if " + state + " > 0 { break };" + traced
+		w.before = "if " + traced + " > 0 { break };"
 	case value:
-		w.before = " func() " + p.typ + " {" + each("if %s == %d { return (%s) };") + traced + " return ("
+		w.before = " func() " + p.typ + " {" + each("if %s { return (%s) };") + " return ("
 		w.after = ")}()"
 	case condition:
 		// Comparisons are untyped, and so suit a named boolean type too.
-		off := fmt.Sprintf("(%[1]s == 0 || %[1]s < 0 && %s == 0)", state, p.trace())
-		w.before = "(" + each("%s == %d && (%s) || ") + off + " && ("
+		w.before = "(" + each("%s && (%s) || ") + state + " <= 0 && ("
 		w.after = "))"
 	case pick:
 		w.before = "([...]" + p.typ + "{"
-		w.after = each(",%.0s %[3]s") + fmt.Sprintf("}[%s.Pick(%d)])", rt, p.index)
+		w.after = each(",%.0s %s") + fmt.Sprintf("}[%s.Pick(%d)])", rt, p.index)
 		if strings.Contains(w.after, "\n") {
-			w.after += p.lineDirective(w.to)
+			w.after += p.file.lineDirective(w.to)
 		}
 	}
 	if strings.Contains(w.before, "\n") {
-		w.before += p.lineDirective(w.from)
+		w.before += p.file.lineDirective(w.from)
 	}
 	return w
 }
@@ -81,12 +82,7 @@ func (p *switchPoint) trace() string {
 // variants before it take several lines.
 func (p *switchPoint) onFirstLine(text string) string {
 	if slices.ContainsFunc(p.variants, func(v *variant) bool { return strings.Contains(v.text, "\n") }) {
-		return p.lineDirective(p.node().Pos()) + text
+		return p.file.lineDirective(p.node().Pos()) + text
 	}
 	return text
-}
-
-func (p *switchPoint) lineDirective(pos token.Pos) string {
-	at := p.file.Token.Position(pos)
-	return fmt.Sprintf("/*line :%d:%d*/", at.Line, max(at.Column, 1))
 }

@@ -2,6 +2,7 @@ package weave
 
 import (
 	"encoding/binary"
+	"go/token"
 	"slices"
 	"time"
 
@@ -47,12 +48,36 @@ type Events struct {
 	// could not be marked, or if the run had a mutant and no [Budget.Reports]. Only a
 	// traced run has fingerprints and coverage.
 	Tests []TestTrace
+
+	// ChangedBy has an entry for each package-level variable that the run could watch, by
+	// its position. It lists the tests after which the variable had changed, or anything
+	// that it points to. A variable that holds a channel, a closure or an open file
+	// cannot be watched, and neither can a large one.
+	ChangedBy map[token.Pos][]int
+	// Interrupted is set if the run ended while it looked at the variables. A look
+	// crashes the process if another goroutine is writing to one of their maps.
+	Interrupted bool
+
+	// Repeated is set if the first test that failed has run again in the same process.
+	// FollowsSwitch is set if it then passed without the mutant, and did not pass with it.
+	Repeated, FollowsSwitch bool
 }
 
 // Running returns the tests that have started and have not ended.
 func (e Events) Running() (tests []int) {
 	for test, trace := range e.Tests {
 		if trace.Start > 0 && trace.End == 0 {
+			tests = append(tests, test)
+		}
+	}
+	return tests
+}
+
+// Covering returns the tests that reach a mutant at least as far as least. Code that
+// runs outside any test counts for all of them.
+func (e Events) Covering(mutant int, least Reach) (tests []int) {
+	for test, trace := range e.Tests {
+		if trace.Start > 0 && max(trace.Coverage[mutant], e.Setup[mutant]) >= least {
 			tests = append(tests, test)
 		}
 	}
@@ -83,6 +108,9 @@ func (w *Woven) Read(data []byte, suite *load.Suite) Events {
 	for record := range slices.Chunk(data[:len(data)-len(data)%rt.RecordSize], rt.RecordSize) {
 		number := func(i int) uint32 { return binary.LittleEndian.Uint32(record[4*i:]) }
 		d.decode(number(0), number(1), number(2), number(3))
+	}
+	if d.Interrupted || len(d.running) > 0 && !d.OverSteps {
+		d.ChangedBy = nil // there was no look at the end
 	}
 	return d.Events
 }
@@ -116,6 +144,16 @@ func (d *decoder) decode(kind, a, b, c uint32) {
 		d.enter(d.test(a, b))
 	case rt.Left:
 		d.leave(d.test(a, b), c)
+	case rt.Repeated:
+		d.Repeated, d.FollowsSwitch = true, a == rt.SwitchedOn
+	case rt.Looking:
+		if b == d.pid {
+			d.Interrupted = a == 1
+		}
+	case rt.Variable:
+		if b == d.pid {
+			d.noteVariable(d.woven.variables[a], c)
+		}
 	case rt.Took:
 		if d.left != nil {
 			d.left.Elapsed += time.Duration(a) * time.Microsecond
@@ -126,6 +164,22 @@ func (d *decoder) decode(kind, a, b, c uint32) {
 			d.woven.points[a].addTo(d.left.Coverage, uint64(b)|uint64(c)<<32)
 			d.left.mix((a+1)*0x9e3779b1 ^ b ^ c)
 		}
+	}
+}
+
+// noteVariable handles what a look has shown. A change counts for every running test.
+func (d *decoder) noteVariable(v token.Pos, shown uint32) {
+	if d.ChangedBy == nil {
+		d.ChangedBy = map[token.Pos][]int{}
+	}
+	d.ChangedBy[v] = slices.Clip(d.ChangedBy[v])
+	for test := range d.Tests {
+		if shown == rt.Changed && slices.Contains(d.running, &d.Tests[test]) {
+			d.ChangedBy[v] = append(d.ChangedBy[v], test)
+		}
+	}
+	if shown == rt.Hidden {
+		delete(d.ChangedBy, v)
 	}
 }
 

@@ -15,10 +15,12 @@ import (
 // A file collects what is to be inserted into one file.
 type file struct {
 	*load.File
-	woven     *Woven
-	opts      Options
-	points    map[pointKey]*switchPoint
-	wraps     []wrap
+	woven  *Woven
+	opts   Options
+	points map[pointKey]*switchPoint
+	wraps  []wrap
+	// repeats is set if the file uses package again.
+	repeats   bool
 	lastCalls map[ast.Node]token.Pos
 	escapes   map[ast.Node]map[types.Object]bool
 }
@@ -71,18 +73,26 @@ func depthOf(pathLength int, form form) int { return pathLength*int(pick+1) + in
 
 // text returns the woven source of the file.
 func (f *file) text() string {
+	importSpec := fmt.Sprintf("; import %s %q", f.woven.name, f.Package.Module.Path+"/"+f.woven.name)
+	if f.repeats {
+		importSpec += fmt.Sprintf("; import %sagain %q", f.woven.name, f.Package.Module.Path+"/"+f.woven.name+"/again")
+	}
+	wraps := append([]wrap{{from: f.Syntax.Name.End(), to: f.Syntax.Name.End(), before: importSpec}}, f.wraps...)
+	for _, p := range f.points {
+		wraps = append(wraps, p.wrap())
+	}
+	return f.wrapped(f.Token.Pos(0), f.Token.Pos(len(f.Text)), wraps)
+}
+
+// wrapped returns a part of the source, with wraps that lie inside it.
+func (f *file) wrapped(from, to token.Pos, wraps []wrap) string {
 	type insertion struct {
 		at token.Pos
 		// Ends come first, innermost first, then beginnings, outermost first.
 		order int
 		text  string
 	}
-	importSpec := fmt.Sprintf("; import %s %q", f.woven.name, f.Package.Module.Path+"/"+f.woven.name)
-	list := []insertion{{f.Syntax.Name.End(), 0, importSpec}}
-	wraps := f.wraps
-	for _, p := range f.points {
-		wraps = append(wraps, p.wrap())
-	}
+	var list []insertion
 	for _, w := range wraps {
 		list = append(list, insertion{w.from, w.depth, w.before}, insertion{w.to, -w.depth, w.after})
 	}
@@ -90,12 +100,12 @@ func (f *file) text() string {
 		return cmp.Or(cmp.Compare(a.at, b.at), cmp.Compare(a.order, b.order))
 	})
 	var out strings.Builder
-	done := 0
+	done := f.Offset(from)
 	for _, in := range list {
 		out.WriteString(f.Text[done:f.Offset(in.at)])
 		out.WriteString(in.text)
 		done = f.Offset(in.at)
 	}
-	out.WriteString(f.Text[done:])
+	out.WriteString(f.Text[done:f.Offset(to)])
 	return out.String()
 }

@@ -27,42 +27,73 @@ func (f instrumenter) instrument() {
 		// A function that calls nothing and has no switch point may be inlined.
 		// It gets only what it needs, because inlining can save an allocation.
 		fn, ok := decl.(*ast.FuncDecl)
-		leaf := ok && fn.Body != nil && !f.hasPointIn(fn) && generate.IsPure(f.info(), fn.Body)
+		hasBody := ok && fn.Body != nil
+		woven := hasBody && f.hasPointIn(fn)
+		leaf := hasBody && !woven && generate.IsPure(f.info(), fn.Body)
+		var inBody []wrap
 		ast.PreorderStack(decl, []ast.Node{f.Syntax}, func(n ast.Node, parents []ast.Node) bool {
-			f.instrumentNode(n, parents, leaf)
+			if step, ok := f.stepAt(n, parents, leaf); ok {
+				f.wraps = append(f.wraps, step)
+				if parents[len(parents)-1] != decl {
+					inBody = append(inBody, step)
+				}
+			}
+			f.insertNotes(n, parents[len(parents)-1], leaf)
 			return true
 		})
+		if woven {
+			f.addPlainCopy(fn, inBody)
+		}
 	}
 }
 
-func (f instrumenter) instrumentNode(n ast.Node, parents []ast.Node, leaf bool) {
-	switch n := n.(type) {
-	case *ast.BlockStmt:
-		switch parent := parents[len(parents)-1].(type) {
-		case *ast.ForStmt:
-			f.insert(n.Lbrace+1, f.step(!isCountingLoop(parent))+f.notes(nil))
-		case *ast.RangeStmt:
-			f.insert(n.Lbrace+1, f.step(false)+f.notes(nil))
-		case *ast.FuncLit:
-			f.insert(n.Lbrace+1, f.step(false)+f.notes(parent.Type.Params.List))
-		case *ast.FuncDecl:
-			if !leaf {
-				f.insert(n.Lbrace+1, f.step(false)+f.notes(parent.Type.Params.List))
-			}
-		case *ast.IfStmt:
-			if !leaf {
-				f.insert(n.Lbrace+1, f.notes(nil))
-			}
-		}
-	case *ast.CaseClause:
+// stepAt returns the step counter of a node, if it needs one.
+func (f instrumenter) stepAt(n ast.Node, parents []ast.Node, leaf bool) (wrap, bool) {
+	if branch, ok := n.(*ast.BranchStmt); ok && branch.Tok == token.GOTO && !f.avoids(n) {
+		depth := depthOf(len(parents)+1, pick)
+		return wrap{from: n.Pos(), to: n.End(), before: "{" + f.step(true), after: "}", depth: depth}, true
+	}
+	block, ok := n.(*ast.BlockStmt)
+	if !ok || f.avoids(&ast.Ident{NamePos: block.Lbrace + 1}) {
+		return wrap{}, false
+	}
+	openEnded := false
+	switch parent := parents[len(parents)-1].(type) {
+	case *ast.ForStmt:
+		openEnded = !isCountingLoop(parent)
+	case *ast.RangeStmt, *ast.FuncLit:
+	case *ast.FuncDecl:
+		ok = !leaf
+	default:
+		ok = false
+	}
+	if !ok {
+		return wrap{}, false
+	}
+	return wrap{from: block.Lbrace + 1, to: block.Lbrace + 1, before: f.step(openEnded)}, true
+}
+
+// insertNotes inserts the notes of a node, if it is a branch or a body.
+func (f instrumenter) insertNotes(n, parent ast.Node, leaf bool) {
+	if clause, ok := n.(*ast.CaseClause); ok && !leaf {
+		f.insert(clause.Colon+1, f.notes(nil))
+	}
+	block, ok := n.(*ast.BlockStmt)
+	if !ok {
+		return
+	}
+	switch parent := parent.(type) {
+	case *ast.ForStmt, *ast.RangeStmt:
+		f.insert(block.Lbrace+1, f.notes(nil))
+	case *ast.FuncLit:
+		f.insert(block.Lbrace+1, f.notes(parent.Type.Params.List))
+	case *ast.FuncDecl:
 		if !leaf {
-			f.insert(n.Colon+1, f.notes(nil))
+			f.insert(block.Lbrace+1, f.notes(parent.Type.Params.List))
 		}
-	case *ast.BranchStmt:
-		if n.Tok == token.GOTO && !f.avoids(n) {
-			depth := depthOf(len(parents)+1, pick)
-			before := "{" + f.step(true)
-			f.wraps = append(f.wraps, wrap{from: n.Pos(), to: n.End(), before: before, after: "}", depth: depth})
+	case *ast.IfStmt:
+		if !leaf {
+			f.insert(block.Lbrace+1, f.notes(nil))
 		}
 	}
 }
@@ -173,16 +204,22 @@ func (w *Woven) markTests(suite *load.Suite) {
 		fn := decl.Syntax().(*ast.FuncDecl)
 		enter := fmt.Sprintf("%s.Enter(%d)", w.name, w.tests)
 		w.tests++
+		f := w.file(decl.File)
 		// A cleanup runs after parallel subtests, and a deferred call does not.
 		statement := "defer " + enter + "();"
 		params := fn.Type.Params.List
 		if len(params) > 0 && len(params[0].Names) > 0 && params[0].Names[0].Name != "_" {
-			statement = params[0].Names[0].Name + ".Cleanup(" + enter + ");"
+			t := params[0].Names[0].Name
+			statement = t + ".Cleanup(" + enter + ");"
+			if strings.HasPrefix(fn.Name.Name, "Test") && fn.Body != nil && t != fn.Name.Name && !w.opts.Race {
+				f.repeats = true
+				const format = "if %s.Repeats(%d) { %[1]sagain.IfFailed(%[3]s, %s, %[1]s.Repeat) };"
+				statement += fmt.Sprintf(format, w.name, w.tests-1, t, fn.Name.Name)
+			}
 		}
 		if fn.Body == nil {
 			continue
 		}
-		f := w.file(decl.File)
 		f.insert(fn.Body.Lbrace+1, statement)
 		if i := slices.IndexFunc(fn.Body.List, callsParallel); i >= 0 {
 			f.insert(fn.Body.List[i].End(), ";"+w.name+".Resume()")

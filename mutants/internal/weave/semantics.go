@@ -5,10 +5,12 @@ import (
 	"go/parser"
 	"go/token"
 	"go/types"
+	"iter"
 	"regexp"
 	"slices"
 
 	"github.com/redhanded-go/redhanded/mutants/internal/generate"
+	"github.com/redhanded-go/redhanded/mutants/internal/syntax"
 )
 
 // keepsOrder reports whether the expression at the end of path can be turned into
@@ -127,19 +129,23 @@ func declares(text string) bool {
 	})
 }
 
-// redeclaresParameter reports whether a function's body has a := that assigns
-// to a parameter or result. In a new block it would declare another variable.
-func (f *file) redeclaresParameter(body *ast.BlockStmt) bool {
-	for _, stmt := range body.List {
-		if assign, ok := stmt.(*ast.AssignStmt); ok && assign.Tok == token.DEFINE {
-			for _, name := range assign.Lhs {
-				if obj := f.info().Uses[name.(*ast.Ident)]; obj != nil && obj.Pos() < body.Pos() {
-					return true
+// redeclaredParameters yields each := of a function's body that assigns to a parameter
+// or result, with that name. In a new block it would declare another variable.
+func (f *file) redeclaredParameters(body *ast.BlockStmt) iter.Seq2[*ast.AssignStmt, *ast.Ident] {
+	return func(yield func(*ast.AssignStmt, *ast.Ident) bool) {
+		for _, stmt := range body.List {
+			for syntax.Is[*ast.LabeledStmt](stmt) {
+				stmt = stmt.(*ast.LabeledStmt).Stmt
+			}
+			assign, ok := stmt.(*ast.AssignStmt)
+			for i := 0; ok && assign.Tok == token.DEFINE && i < len(assign.Lhs); i++ {
+				name := assign.Lhs[i].(*ast.Ident)
+				if obj := f.info().Uses[name]; obj != nil && obj.Pos() < body.Pos() && !yield(assign, name) {
+					return
 				}
 			}
 		}
 	}
-	return false
 }
 
 // typeText returns the source text of t at pos, or "" if t cannot be named there.

@@ -28,6 +28,9 @@ const (
 	Count Mode = iota
 	// Trace also records which mutants each test reaches.
 	Trace
+	// TraceAndWatch also records which tests change which package-level variables.
+	// That can crash the run; see [Events.Interrupted].
+	TraceAndWatch
 	// SkipAssertions is Trace for suites with tests that count allocations.
 	// Weaving can make such a test fail early. In this mode the test goes on as
 	// it does on the plain source, so the trace shows everything that it reaches.
@@ -51,32 +54,59 @@ type Budget struct {
 	// LateCPU applies to all other runs, which may be finite and only slow, as when a
 	// mutant drops a cache. For either, zero means the same as CPU.
 	EarlyCPU, LateCPU time.Duration
-	// Reports makes the run record when each test starts and ends.
-	Reports bool
+	// Reports makes the run record when each test starts and ends. Watches also makes
+	// it record which variables change, as [TraceAndWatch] does.
+	Reports, Watches bool
+	// Repeats makes a run that does neither repeat its first failure; see [Events.Repeated].
+	Repeats bool
 }
 
 const stepFactor = 3
 
-// Switch returns the settings that turn on a mutant.
-func (w *Woven) Switch(mutant int, b Budget) Settings {
+// Switch returns the settings that turn on a mutant, and any others that it can be combined
+// with. A run with several mutants records which of them each test reaches.
+func (w *Woven) Switch(mutant int, b Budget, others ...int) Settings {
 	variants := w.variants[mutant]
+	for _, other := range others {
+		variants = slices.Concat(variants, w.variants[other])
+	}
 	early, late := cmp.Or(b.EarlyCPU, b.CPU), cmp.Or(b.LateCPU, b.CPU)
 	if slices.ContainsFunc(variants, (*variant).inLoopHeader) {
 		late = b.CPU
 	}
 	mode := rt.Switching
-	if b.Reports {
+	switch {
+	case len(others) > 0:
+		mode = rt.Combining
+	case b.Watches:
+		mode = rt.Watching
+	case b.Reports:
 		mode = rt.Reporting
+	case b.Repeats:
+		mode = rt.Repeating
 	}
 	s := fmt.Appendf(nil, "%d %d %d %d %d %d ", mode,
 		early.Microseconds(), b.CPU.Microseconds(), late.Microseconds(), b.Elapsed.Microseconds(), len(variants))
 	for _, v := range variants {
-		s = fmt.Appendf(s, "%d %d ", v.point.index, v.number)
+		s = fmt.Appendf(s, "%d %d %d ", v.point.index, v.number, w.copied[v.point.path[1]])
 	}
 	for counter, steps := range b.Steps {
 		s = fmt.Appendf(s, "%d %d ", counter, stepFactor*steps)
 	}
 	return s
+}
+
+// CanCombine reports whether two switched mutants can be on in one run. They cannot if a
+// switch point of one is a switch point of the other, or lies inside one.
+func (w *Woven) CanCombine(a, b int) bool {
+	for _, v := range w.variants[a] {
+		for _, u := range w.variants[b] {
+			if slices.Contains(v.point.path, u.point.node()) || slices.Contains(u.point.path, v.point.node()) {
+				return false
+			}
+		}
+	}
+	return true
 }
 
 // inLoopHeader reports whether the variant changes the header of a for statement.

@@ -195,7 +195,9 @@ func (f *file) suitsStmt(p *switchPoint, c generate.Change) bool {
 		case *ast.SwitchStmt, *ast.TypeSwitchStmt, *ast.SelectStmt:
 			return false
 		case *ast.FuncDecl, *ast.FuncLit:
-			return p.form == block && !f.redeclaresParameter(n)
+			for range f.redeclaredParameters(n) {
+				return false
+			}
 		}
 		return p.form == block
 	case *ast.IfStmt, *ast.ForStmt, *ast.RangeStmt, *ast.SwitchStmt, *ast.TypeSwitchStmt, *ast.SelectStmt:

@@ -13,6 +13,8 @@ import (
 	"embed"
 	"fmt"
 	"go/ast"
+	"go/token"
+	"io/fs"
 	"maps"
 	"path/filepath"
 	"slices"
@@ -44,6 +46,10 @@ type Woven struct {
 	switched []bool
 	// These count the step counters, the calls of Note, and the marked tests.
 	counters, notes, tests int
+	// variables holds the positions of the variables that the run time watches.
+	variables []token.Pos
+	// copied numbers the functions that have a plain copy, from 1.
+	copied map[ast.Node]int
 	// firstTest holds the index of each suite's first test, if its tests are marked.
 	firstTest map[*load.Suite]int
 	// texts holds the woven source by path.
@@ -58,7 +64,7 @@ type Woven struct {
 func Weave(program *load.Program, mutants []*generate.Mutant, opts Options) *Woven {
 	w := &Woven{
 		opts: opts, files: map[*load.File]*file{}, firstTest: map[*load.Suite]int{},
-		texts: map[string]string{}, name: freeName(program),
+		copied: map[ast.Node]int{}, texts: map[string]string{}, name: freeName(program),
 	}
 	for _, m := range mutants {
 		w.add(program, m)
@@ -119,6 +125,7 @@ func (w *Woven) instrument(program *load.Program) {
 			mutated[pkg] = true
 			for _, source := range pkg.Files {
 				instrumenter{w.file(source)}.instrument()
+				instrumenter{w.file(source)}.watchVariables()
 			}
 		}
 	}
@@ -127,6 +134,7 @@ func (w *Woven) instrument(program *load.Program) {
 			continue
 		}
 		instrumenter{w.file(source)}.instrumentTest()
+		instrumenter{w.file(source)}.watchVariables()
 		if effects.FileCountsAllocs(source.Syntax) {
 			instrumenter{w.file(source)}.skipAssertions()
 		}
@@ -195,18 +203,19 @@ func (w *Woven) Traced(mutant int) bool { return w.switched[mutant] || len(w.var
 // Empty reports whether the woven source is the same as the plain source.
 func (w *Woven) Empty() bool { return len(w.texts) == 0 }
 
-//go:embed rt/rt.go rt/search.go rt/steps.go rt/tests.go rt/trace.go rt/cpu_unix.go rt/cpu_windows.go
+//go:embed rt/rt.go rt/repeat.go rt/search.go rt/steps.go rt/tests.go rt/trace.go rt/variables.go
+//go:embed rt/cpu_unix.go rt/cpu_windows.go rt/again/again.go
 var runtimeSource embed.FS
 
 // Files returns the text of each file that is changed or added, by path. The woven
 // code looks for its settings and events in the directory control.
 func (w *Woven) Files(control string) map[string]string {
 	files := maps.Clone(w.texts)
-	sources, _ := runtimeSource.ReadDir("rt") // reading embedded files cannot fail
+	sources, _ := fs.Glob(runtimeSource, "rt/*.go") // the pattern is valid
 	for _, module := range w.modules {
-		for _, source := range sources {
-			text, _ := runtimeSource.ReadFile("rt/" + source.Name())
-			files[filepath.Join(module.Dir, w.name, source.Name())] = string(text)
+		for _, source := range append(sources, "rt/again/again.go") {
+			text, _ := runtimeSource.ReadFile(source) // reading embedded files cannot fail
+			files[filepath.Join(module.Dir, w.name, strings.TrimPrefix(source, "rt/"))] = string(text)
 		}
 		files[filepath.Join(module.Dir, w.name, "build.go")] = w.buildFile(control)
 	}
@@ -219,10 +228,11 @@ func (w *Woven) buildFile(control string) string {
 	text.WriteString("package rt\n\nimport _ \"unsafe\"\n\n")
 	// A module cannot always import another one, so each gets a copy of the run
 	// time. The linker makes the copies share their variables.
-	for _, name := range []string{"Mode", "State", "Noting", "recorded", "steps", "suite"} {
+	for _, name := range []string{"Mode", "State", "Live", "Noting", "recorded", "steps", "suite", "watched"} {
 		fmt.Fprintf(&text, "//go:linkname %s %s.%[1]s\n", name, w.name)
 	}
 	fmt.Fprintf(&text, "\nconst points, counters, tests = %d, %d, %d\n", len(w.points), max(w.counters, 1), w.tests)
+	fmt.Fprintf(&text, "const functions = %d\n", len(w.copied)+1)
 	fmt.Fprintf(&text, "const race, dir = %t, %q\n", w.opts.Race, filepath.ToSlash(control)+"/")
 	return text.String()
 }

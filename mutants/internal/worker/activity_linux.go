@@ -24,3 +24,14 @@ func (w *Worker) Activity() (cpu time.Duration, waits bool) {
 	}
 	return cpu, waits
 }
+
+// Blocked reports whether the worker runs one Go program, which can do nothing for at least
+// the given time. It may be called while the worker is running it.
+func (w *Worker) Blocked(atLeast time.Duration) bool {
+	supervisor := w.running.Load()
+	if supervisor == nil {
+		return false
+	}
+	tree := proc.Descendants(supervisor.PID())
+	return len(tree) == 1 && proc.Blocked(tree[0].PID, atLeast)
+}

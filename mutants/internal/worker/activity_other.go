@@ -8,3 +8,6 @@ const seesActivity = false
 
 // Activity never reports that the worker's processes wait, since only Linux shows that.
 func (w *Worker) Activity() (cpu time.Duration, waits bool) { return 0, false }
+
+// Blocked always returns false, for the same reason.
+func (w *Worker) Blocked(time.Duration) bool { return false }

@@ -33,6 +33,8 @@ type Accesses struct {
 	// Unobserved is set if the run may have done more than the other fields
 	// show. The binary has C code, or it could not be made to log.
 	Unobserved bool
+	// UsesNoFile is set if the run was seen to use no stored file, socket or other program.
+	UsesNoFile bool
 }
 
 // Shares reports whether the run may have used something that other runs use too.
@@ -96,6 +98,9 @@ func (w *Worker) readLog(log *testLog, dir string, deps []*packages.Package) Acc
 		a.Written = append(a.Written, changedSince(log.start, a.Inputs)...)
 		a.Inputs = append(a.Inputs, Input{Any: true}, Input{Env: true, Any: true})
 	}
+	a.UsesNoFile = !a.Shares() && !slices.ContainsFunc(events, func(e observe.Event) bool {
+		return e.Op != observe.Getenv && e.Op != observe.Environ && !isKernelPath(e.Name) && !tree.Within(w.control(), e.Name)
+	})
 	slices.Sort(a.Written)
 	a.Written = slices.Compact(a.Written)
 	return a

@@ -53,7 +53,23 @@ func TestInputsAreWhatAnotherRunCouldFindChanged(t *testing.T) {
 		"exec /tmp/run/0/built":                              {Spawned: true, Inputs: anything},
 		"unknown":                                            {Unobserved: true, Inputs: anything},
 	} {
-		assert.Equal(t, want, readLines(t, "# observed, "+log, time.Now()), log)
+		got := readLines(t, "# observed, "+log, time.Now())
+		got.UsesNoFile = false
+		assert.Equal(t, want, got, log)
+	}
+}
+
+func TestARunUsesNoFileOnlyIfItsLogShowsThat(t *testing.T) {
+	for log, want := range map[string]bool{
+		"# observed, getenv HOME, open /proc/7/stat, write /dev/null": true,
+		"getenv HOME":                     false,
+		"# observed, stat a":              false,
+		"# observed, write a":             false,
+		"# observed, open /tmp/run/0/x":   false,
+		"# observed, dial :00080":         false,
+		"# observed, exec /proc/self/exe": false,
+	} {
+		assert.Equal(t, want, readLines(t, log, time.Now()).UsesNoFile, log)
 	}
 }
 

@@ -2,9 +2,10 @@ package rt
 
 // Package weave writes its own version of this file for each woven build.
 const (
-	points   = 1
-	counters = 1
-	tests    = 2
-	race     = false
-	dir      = ""
+	points    = 1
+	counters  = 1
+	functions = 1
+	tests     = 2
+	race      = false
+	dir       = ""
 )

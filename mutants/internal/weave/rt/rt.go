@@ -16,14 +16,18 @@ import "syscall"
 // The modes of a run.
 //
 // The settings file holds decimal numbers, each followed by a space: the mode,
-// the four times of a weave.Budget in microseconds, a count, that many pairs
-// of a switch point and the variant that it takes, and then pairs of a step
-// counter and its limit.
+// the four times of a weave.Budget in microseconds, a count, that many triples
+// of a switch point, the variant that it takes and its function, and then pairs
+// of a step counter and its limit.
 const (
 	Switching          = iota // run a mutant
-	Reporting                 // also record when each test starts and ends
-	Counting                  // run the original, and also record its steps
+	Repeating                 // also repeat a test that fails; see Repeat
+	Reporting                 // run a mutant, and record when each test starts and ends
+	Watching                  // also record which variables change
+	Combining                 // run several mutants, and record which of them each test reaches
+	Counting                  // run the original, and record its steps and its tests
 	Tracing                   // also record what each test reaches
+	TracingAndWatching        // also record which variables change
 	SkippingAssertions        // trace, and skip the assertions of tests that count allocations
 )
 
@@ -38,6 +42,9 @@ const (
 	Left             // a test, the process ID, and the test's fingerprint or zero
 	Took             // the elapsed time and the CPU time of the test that was left, in microseconds
 	Covered          // a switch point, and the two halves of what the test that was left saw there
+	Looking          // 1 when a look at the variables begins and 0 when it ends, and the process ID
+	Variable         // a variable, the process ID, and what a look has shown of it
+	Repeated         // how far the repeat of a test has come
 )
 
 // RecordSize is the number of bytes in a record.
@@ -62,9 +69,10 @@ func init() {
 	if Mode >= Tracing {
 		traceEverything()
 	}
-	limits := 6 + 2*int(settings[5])
-	for i := 6; i < limits; i += 2 {
+	limits := 6 + 3*int(settings[5])
+	for i := 6; i < limits; i += 3 {
 		State[settings[i]] = int8(settings[i+1])
+		Live[settings[i+2]] = true
 	}
 	setLimits(budget{settings[1], settings[2], settings[3], settings[4]}, settings[limits:])
 }

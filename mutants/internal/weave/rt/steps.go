@@ -96,6 +96,9 @@ func checkSteps(counter int, openEnded bool) {
 		steps.cpuSpent > steps.earlyCPU && openEnded && steps.checks[counter] > farOver
 	if endless && microseconds() > steps.notBefore+schedulingDelay() {
 		record(OverSteps, currentTest().number, 0, 0)
+		if watching() {
+			look()
+		}
 		syscall.Exit(2)
 	}
 }

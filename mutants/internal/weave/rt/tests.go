@@ -85,11 +85,19 @@ func Enter(index int) (leave func()) {
 		return t.stop
 	}
 	atomic.AddInt32(&suite.running, 1)
-	if Mode >= Tracing {
+	if Mode == Repeating {
+		return t.end
+	}
+	if Mode == Combining || Mode >= Tracing {
 		t.coverage = new(coverage)
+	}
+	if Mode >= Tracing {
 		traceEverything()
 	}
 	record(Entered, index, syscall.Getpid(), 0)
+	if watching() && watched.start == 0 {
+		look()
+	}
 	Resume()
 	return t.leave
 }
@@ -99,7 +107,7 @@ func Enter(index int) (leave func()) {
 //
 //go:norace
 func Resume() {
-	if Mode != Switching {
+	if Mode >= Reporting {
 		t := currentTest()
 		t.start, t.cpuStart = microseconds(), cpuMicroseconds()
 	}
@@ -108,13 +116,21 @@ func Resume() {
 //go:norace
 func (t *test) stop() { t.running = false }
 
+//go:norace
+func (t *test) end() {
+	t.stop()
+	atomic.AddInt32(&suite.running, -1)
+}
+
 // leave records what the test reached, and how long it took.
 //
 //go:norace
 func (t *test) leave() {
 	elapsed, cpu := microseconds()-t.start, cpuMicroseconds()-t.cpuStart
-	t.stop()
-	atomic.AddInt32(&suite.running, -1)
+	if watching() {
+		look()
+	}
+	t.end()
 	fingerprint := int(t.sum | 1)
 	if t.notes > maxNotes {
 		fingerprint = 0

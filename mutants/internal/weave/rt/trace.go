@@ -11,6 +11,8 @@ var (
 	// State holds the variant that each switch point takes. Zero means the
 	// original, and -1 means the original with a call of Trace.
 	State [points]int8
+	// Live reports whether a function runs its switch points, and not its plain copy.
+	Live [functions]bool
 	// Noting reports whether woven code should call Note and NoteText.
 	Noting bool
 	// NoCheck is the infection check of a switch point that has none.
@@ -34,15 +36,28 @@ func traceEverything() {
 		State[i] = -1
 	}
 	Noting = true
+	wakeFunctions()
+}
+
+//go:norace
+func wakeFunctions() {
+	for i := range Live {
+		Live[i] = true
+	}
 }
 
 // Trace records that a switch point is reached, and which of its variants would
 // have a different value from the original. The infection check differs answers
-// that for the variants whose bits are set in checked. Trace returns 0.
+// that for the variants whose bits are set in checked. Trace returns the variant
+// that the switch point takes.
 //
 //go:norace
 //go:noinline
 func Trace(point int, checked uint64, differs func(variant int) bool) int {
+	taken := int(State[point])
+	if taken > 0 && Mode != Combining {
+		return taken
+	}
 	seen := currentTest().coverage
 	inTest := seen != nil
 	if !inTest {
@@ -53,6 +68,9 @@ func Trace(point int, checked uint64, differs func(variant int) bool) int {
 		recorded[point] |= 1
 	}
 	seen[point] |= 1
+	if taken > 0 {
+		return taken
+	}
 	open := checked &^ seen[point]
 	if open == 0 && suite.running <= 1 {
 		State[point] = 0 // there is nothing more to learn here until the next test
@@ -94,10 +112,10 @@ func differsOrPanics(differs func(int) bool, variant int) (result bool) {
 //go:norace
 //go:noinline
 func Pick(point int) int {
-	if State[point] < 0 {
-		return Trace(point, 0, nil)
+	if State[point] == 0 {
+		return 0
 	}
-	return int(State[point])
+	return Trace(point, 0, nil)
 }
 
 // Note adds to the fingerprint of the current test that the code reached a place

@@ -162,6 +162,20 @@ func nested(n int) (err error) {
 	return
 }
 
+// A := that is copied into an inner block must still set the result.
+func Redeclared(n int) (m int, err error) {
+	defer func() {
+		if err != nil {
+			m = -1
+		}
+	}()
+	k, err := checked(n)
+	m = k + 1
+	return
+}
+
+func checked(n int) (int, error) { return n, check(n) }
+
 func Labels(rows [][Size]int) (n int) {
 outer:
 	for _, row := range rows {

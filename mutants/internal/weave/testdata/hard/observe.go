@@ -30,6 +30,7 @@ func Observe(w io.Writer) {
 		func() { see(Shift(40, &n)) },
 		func() { see(Orphans(strings.NewReader("a b"))) },
 		func() { see(check(3), check(4)) },
+		func() { see(Redeclared(1)); see(Redeclared(9)) },
 		func() { see(Labels([][Size]int{{1, -1, 5}, {2, 0, 5}, {9}})) },
 		func() { see(Slices([]byte("xyz"), map[int]Level{})) },
 		func() { see(LateGlobal()) },

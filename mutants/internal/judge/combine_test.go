@@ -1,0 +1,88 @@
+package judge
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/redhanded-go/redhanded/mutants/internal/generate"
+	"github.com/redhanded-go/redhanded/mutants/internal/load"
+	"github.com/redhanded-go/redhanded/mutants/internal/runner"
+	"github.com/redhanded-go/redhanded/mutants/internal/weave"
+	"github.com/redhanded-go/redhanded/mutants/mutant"
+)
+
+// A modelMutant passes the quick test 0. The slow test 1 reaches it too.
+type modelMutant struct {
+	failsSlow bool
+	// canceledBy is a mutant with which it passes. bypassedBy are those with which test 1 does not reach it.
+	canceledBy int
+	bypassedBy []int
+}
+
+// judgeTogether returns the status of each mutant, and the number of slow runs that had any of them.
+func judgeTogether(t *testing.T, model []modelMutant) (statuses []mutant.Status, slowRuns int) {
+	f := newFake(t, 2)
+	f.deps.Groups = [][]int{{0, 1}}
+	f.respond = func(req runner.Request, tests []int) *runner.Result {
+		result := passing()
+		if req.Mutant == nil || !slices.Contains(tests, 1) {
+			return result
+		}
+		slowRuns++
+		on := append([]int{req.Mutant.Index}, req.Others...)
+		result.Recorded.Tests = []weave.TestTrace{{Start: 1, Coverage: weave.Coverage{}}, {Start: 3, Coverage: weave.Coverage{}}}
+		for _, i := range on {
+			result.Recorded.Tests[0].Coverage[i] = weave.Reached
+			if slices.ContainsFunc(on, func(other int) bool { return other != i && slices.Contains(model[i].bypassedBy, other) }) {
+				continue
+			}
+			if canceled := model[i].canceledBy; model[i].failsSlow && (canceled == i || !slices.Contains(on, canceled)) {
+				return failing(1)
+			}
+			result.Recorded.Tests[1].Coverage[i] = weave.Reached
+		}
+		return result
+	}
+	statuses = make([]mutant.Status, len(model))
+	f.config.Done = func(m *Mutant, finding Finding) { statuses[m.Index] = finding.Status }
+	f.config.SlowTests = func(*Suite, []int) []int { return []int{1} }
+	f.config.CanCombine, f.config.MaxCombined = func(int, int) bool { return true }, 16
+	j := New(f.config)
+	for i := range model {
+		f.suite.Trace.Coverage[i], f.suite.Trace.Tests[0].Coverage[i], f.suite.Trace.Tests[1].Coverage[i] = weave.Reached, weave.Reached, weave.Reached
+		m := *f.mutant
+		source := mutant.Mutant{Operator: "negate", Func: fmt.Sprint("F", i/2), Edits: m.Edits}
+		m.Mutant = runner.NewMutant(&load.Program{}, &generate.Mutant{Mutant: source}, i)
+		require.NoError(t, j.Try(t.Context(), f.run, &m, nil))
+		require.NoError(t, j.Combine(t.Context(), f.run, false))
+	}
+	require.NoError(t, j.Combine(t.Context(), f.run, true))
+	require.NoError(t, j.Confirm(t.Context(), f.run, true))
+	return statuses, slowRuns
+}
+
+func TestMutantsThatHideEachOtherKeepTheirStatus(t *testing.T) {
+	r := rand.New(rand.NewPCG(3, 4))
+	for range 150 {
+		model := make([]modelMutant, 1+r.IntN(40))
+		rarity := 1 + r.IntN(12)
+		var want []mutant.Status
+		for i := range model {
+			model[i] = modelMutant{r.IntN(rarity) == 0, r.IntN(len(model)), r.Perm(len(model))[:r.IntN(1+len(model)/4)]}
+			want = append(want, map[bool]mutant.Status{true: mutant.Killed, false: mutant.Survived}[model[i].failsSlow])
+		}
+		got, _ := judgeTogether(t, model)
+		require.Equal(t, want, got, "%+v", model)
+	}
+}
+
+func TestSurvivorsShareASlowTest(t *testing.T) {
+	statuses, slowRuns := judgeTogether(t, make([]modelMutant, 200))
+	assert.Equal(t, slices.Repeat([]mutant.Status{mutant.Survived}, 200), statuses)
+	assert.Less(t, slowRuns, 200/4)
+}

@@ -1,0 +1,82 @@
+package judge
+
+import (
+	"slices"
+
+	"github.com/redhanded-go/redhanded/mutants/internal/effects"
+	"github.com/redhanded-go/redhanded/mutants/internal/runner"
+	"github.com/redhanded-go/redhanded/mutants/internal/weave"
+)
+
+// This file holds the rules for a failure in a run that left out some tests.
+
+// standsForFullRun reports whether tests that failed in a run of c would also have
+// failed under go test. If no test is to blame, the failure may come from TestMain,
+// and then only a full run counts. failed is the last run in which they failed.
+func (f failure) standsForFullRun(c *control, tests []int, failed *runner.Result) (bool, error) {
+	s := c.suite
+	if c.spec.Woven && slices.ContainsFunc(tests, s.CountsAllocs) {
+		return false, nil // weaving may have added the allocation
+	}
+	if c.isFullRun() {
+		return true, nil
+	}
+	if len(tests) == 0 || s.Trace.Tests == nil {
+		return false, nil
+	}
+	for _, test := range tests {
+		if same, err := f.meetsSameState(c, test, failed); !same {
+			return false, err
+		}
+	}
+	return true, nil
+}
+
+// meetsSameState reports whether a test meets the same state in a run of c as in
+// a full run. That is certain if every test that precedes it is there. Otherwise
+// the source and the trace must both show that the missing tests do not matter.
+func (f failure) meetsSameState(c *control, test int, failed *runner.Result) (bool, error) {
+	s := c.suite
+	missing := func(other int) bool { return !has(c.tests, other) && s.precedes(other, test) }
+	if !slices.ContainsFunc(s.Enabled, missing) {
+		return true, nil
+	}
+	matters := func(changer int, r effects.Resource) bool {
+		return !missing(changer) || !f.isMoot(s, changer, r, failed)
+	}
+	if !hasAll(c.tests, s.WithSomeSetup([]int{test}, matters)) {
+		return false, nil
+	}
+	inPart, err := f.fingerprint(f.ctx, f.run, c, 0, test)
+	inFull := s.Trace.Tests[test].Fingerprint
+	if err != nil || inPart != 0 && inPart == inFull {
+		return err == nil, err
+	}
+	// A test that is very long or uses random input has no steady fingerprint. Then
+	// the source must prove that the missing tests share nothing with it.
+	if slices.ContainsFunc(s.Group(test), func(other int) bool { return missing(other) && !s.onlyReads(other) }) {
+		return false, nil
+	}
+	if inPart == 0 && inFull == 0 {
+		return true, nil
+	}
+	again, err := f.fingerprint(f.ctx, f.run, c, 1, test)
+	return err == nil && again != inPart, err
+}
+
+// isMoot reports whether a failure owes nothing to the absence of a test, although by its
+// source that test may change r. It is false if failed is nil.
+func (f failure) isMoot(s *Suite, absent int, r effects.Resource, failed *runner.Result) bool {
+	if failed == nil {
+		return false
+	}
+	if r == effects.Files {
+		return failed.UsesNoFile
+	}
+	// The trace shows only what the test does without the mutant. With the mutant it might
+	// assign another value, or write through a reference. The run that failed shows the latter.
+	assigns := has(s.Dependencies().AssignedBy[r], absent) && s.Trace.Tests[absent].Coverage[f.mutant.Index] >= weave.Reached
+	changers, watched := failed.Recorded.ChangedBy[r.Variable]
+	writes := !watched || len(changers) > 0 && len(s.Trace.ChangedBy[r.Variable]) == 0
+	return s.SeenUnchanged(absent, r) && !assigns && !writes
+}

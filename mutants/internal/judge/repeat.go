@@ -1,0 +1,150 @@
+package judge
+
+import (
+	"time"
+
+	"github.com/redhanded-go/redhanded/mutants/internal/runner"
+	"github.com/redhanded-go/redhanded/mutants/internal/weave"
+)
+
+// repeat runs the mutant again. It returns the last run if every run failed,
+// and nil once a run of c has passed. It first tries a cheaper or more telling form
+// of c: the killers alone, or a verbose run that shows which test ended the process.
+func (f failure) repeat(c *control, killers []int) (*runner.Result, error) {
+	first, times := f.first, f.repeatsNeeded(c)
+	plainFailure := len(killers) > 0 && exceededLimit(first) == "" && !machineMayBeToBlame(c, first)
+	if first.Recorded.FollowsSwitch && plainFailure && times == 1 && !f.watches && !first.Shares() {
+		return first, nil // it has repeated in its own process
+	}
+	if other := f.narrowed(c, killers); other != c {
+		usable, err := f.passesUnmutated(f.ctx, f.run, other)
+		if err != nil {
+			return nil, err
+		}
+		if usable {
+			if last, err := f.failsAgain(other, times); last != nil || err != nil {
+				return last, err
+			}
+			times++ // one pass is a reason for doubt
+		}
+	}
+	return f.failsAgain(c, times)
+}
+
+// mayRepeatInProcess reports whether a test that fails with m in a run of c may be repeated
+// in the same process, first without the mutant and then with it. That saves time if each
+// test takes less than the start of a process.
+func (c *control) mayRepeatInProcess(m *Mutant) bool {
+	tests := c.first.Recorded.Tests
+	if !c.spec.Woven || tests == nil || c.shares() || c.suite.Serial || m.Erratic {
+		return false
+	}
+	start := c.first.CPU + 2*time.Millisecond
+	var longest time.Duration
+	for _, test := range tests {
+		start -= test.CPU
+		longest = max(longest, runner.Cost(test.Elapsed, test.CPU))
+	}
+	return longest < start && c.suite.Trace.Setup[m.Index] == weave.Unreached
+}
+
+// repeatsNeeded returns how many more times the failure must happen.
+func (f failure) repeatsNeeded(c *control) int {
+	f.failedTest, f.knownFlaky = firstFailure(f.first), f.health.isFlaky(c.suite, f.first)
+	times := 1
+	if f.verdict.Flaky || f.knownFlaky {
+		times = manyRuns
+	} else if f.mutant.Erratic {
+		times = manyRuns / 2
+	}
+	if ranOutOfTime(f.first) || f.first.OverMemory {
+		return min(times, 2) // these runs are slow
+	}
+	return times
+}
+
+// narrowed returns the control for the first repeat of a failure in c.
+func (f failure) narrowed(c *control, killers []int) *control {
+	spec := c.spec
+	switch {
+	case c.suite == nil:
+		return c
+	case len(killers) == 0:
+		spec.Verbose = true
+		return f.controls.of(c.suite, c.tests, spec)
+	case f.Reference:
+		return c
+	}
+	alone := f.selection(c.suite, killers)
+	spec.Run, spec.Skip = alone.Run, alone.Skip
+	return f.controls.of(c.suite, killers, spec)
+}
+
+// failsAgain runs c with the mutant up to the given number of times. It returns the
+// last run if all of them failed, and otherwise nil.
+func (f failure) failsAgain(c *control, times int) (last *runner.Result, err error) {
+	req, err := f.prepareRepeat(c)
+	for counted := 0; counted < times && err == nil; {
+		if last, err = f.start(req); err != nil {
+			break
+		}
+		f.collides = f.collides || !c.shares() && (last.BindsPort && !req.PrivateNetwork || last.SharesMoreThanPorts())
+		switch {
+		case !last.Failed():
+			return nil, nil
+		case last.Recorded.Interrupted:
+			req.Budget.Watches = false
+			continue
+		case f.collides && !req.Exclusive:
+			req.Exclusive = true
+			continue
+		}
+		var blamed bool
+		switch blamed, err = f.loadIsToBlame(c, last); {
+		case !blamed:
+			counted++
+		case counted > -manyRuns/2:
+			counted--
+		default: // The test rarely passes under this load.
+			req.Exclusive, counted = true, 0
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	return last, nil
+}
+
+// prepareRepeat returns the request for a repeat of the failure in a run of c. If something
+// other than the mutant may have caused the failure, it first runs a control.
+func (f failure) prepareRepeat(c *control) (runner.Request, error) {
+	first, req := f.first, f.request(c, f.mutant)
+	// A run that hit a time limit would keep all other workers waiting.
+	req.Exclusive = f.collides || !first.OverTime && f.health.repeatsExclusively(c)
+	req.TestLimit = nil                // only the limit on a whole run gives a verdict
+	req.Log = !c.shares() || f.watches // the mutant may make the run share something
+	if first.Recorded.OverSteps {
+		// The first run has shown that the mutant is slow. The repeat only has to
+		// show that it takes too many steps again, unless it may spin while a test waits.
+		req.Budget = weave.Budget{Steps: req.Budget.Steps, CPU: time.Millisecond, Elapsed: req.Budget.Elapsed}
+		if c.first.InTests() <= c.first.CPU {
+			req.Budget.Elapsed = 0
+		}
+	}
+	req.Budget.Watches = f.watches
+	if c.shares() || req.Serial || machineMayBeToBlame(c, first) {
+		// The machine may be overloaded, or an earlier run may have left something behind.
+		between := f.request(c, nil)
+		between.Exclusive, between.KeepLock = req.Exclusive, true
+		control, err := f.mustPass(f.ctx, f.run, c, between)
+		if err != nil {
+			return req, err
+		}
+		req.Limits.Time = max(req.Limits.Time, 10*control.Wall)
+	}
+	if first.OverTime && first.CPU > 2*c.first.CPU+50*time.Millisecond && f.Limits.Time == 0 {
+		// The run was still working. Give it back the time in which it had no processor.
+		req.Limits.Time *= min(max(first.Wall/first.CPU, 1), 8)
+	}
+	return req, nil
+}
