@@ -40,7 +40,7 @@ func (s *Suite) Dependencies() Dependencies { return s.deps() }
 func (s *Suite) findDependencies() Dependencies {
 	var (
 		g       = s.graph()
-		deps    = Dependencies{ChangedBy: map[Resource][]int{}, AssignedBy: map[Resource][]int{}, SameName: map[int][]int{}}
+		deps    = Dependencies{ChangedBy: map[Resource][]int{}, AssignedBy: map[Resource][]int{}}
 		groups  = newSets(len(s.Tests))
 		users   = map[Resource][]int{}
 		mutable = map[Resource]bool{}
@@ -48,6 +48,7 @@ func (s *Suite) findDependencies() Dependencies {
 		// Code that runs before the tests can hand any of its functions to any test.
 		atInit = g.accesses(g.atInit...)
 	)
+	deps.SameName = map[int][]int{}
 	for test, decl := range s.Decls {
 		own := g.accesses(g.decls[declaredAt(decl)])
 		if max(own[process], atInit[process]) > reads {

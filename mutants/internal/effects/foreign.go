@@ -54,7 +54,7 @@ var readers = names{
 
 // changesOnlyFiles lists functions that leave the settings of the process alone.
 var changesOnlyFiles = names{
-	"os": {"Chmod", "Chtimes", "Create", "Get", "Link", "Mkdir", "OpenFile", "Remove", "Rename", "Symlink", "Temp", "Write"},
+	"os": {"Chmod", "Create", "Get", "Link", "Mkdir", "OpenFile", "Remove", "Rename", "Symlink", "Temp", "Write"},
 }
 
 // statefulPackages are the packages whose functions commonly change what a later test

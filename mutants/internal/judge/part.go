@@ -75,7 +75,8 @@ func (f failure) isMoot(s *Suite, absent int, r effects.Resource, failed *runner
 	}
 	// The trace shows only what the test does without the mutant. With the mutant it might
 	// assign another value, or write through a reference. The run that failed shows the latter.
-	assigns := has(s.Dependencies().AssignedBy[r], absent) && s.Trace.Tests[absent].Coverage[f.mutant.Index] >= weave.Reached
+	reaches := has(s.Covering(f.mutant, weave.Reached), absent)
+	assigns := reaches && has(s.Dependencies().AssignedBy[r], absent)
 	changers, watched := failed.Recorded.ChangedBy[r.Variable]
 	writes := !watched || len(changers) > 0 && len(s.Trace.ChangedBy[r.Variable]) == 0
 	return s.SeenUnchanged(absent, r) && !assigns && !writes

@@ -111,7 +111,8 @@ func (p *Planner) rankedHints(m *judge.Mutant, lastKiller mutant.Test) []rankedH
 		for i := range candidates {
 			p.rank(&candidates[i], m, lastKiller)
 		}
-		candidates = slices.DeleteFunc(candidates, func(r rankedHint) bool { return r.slow && r.chance < tooLikelyToCombine })
+		leftToCombine := func(r rankedHint) bool { return r.slow && r.chance < tooLikelyToCombine }
+		candidates = slices.DeleteFunc(candidates, leftToCombine)
 		sortByPromise(candidates)
 		ranked = append(ranked, affordable(candidates)...)
 	}

@@ -159,7 +159,8 @@ func (s *suite) coveringHints(m *judge.Mutant, slow []int) (hints []rankedHint) 
 }
 
 func (s *suite) hint(tests []int, chance float64) rankedHint {
-	return rankedHint{Hint: judge.Hint{Suite: s.Suite, Tests: tests}, target: tests, cost: s.costs.Of(tests), chance: chance}
+	hint := judge.Hint{Suite: s.Suite, Tests: tests}
+	return rankedHint{Hint: hint, target: tests, cost: s.costs.Of(tests), chance: chance}
 }
 
 // holds reports whether the sorted list tests contains every one of others.

@@ -41,7 +41,7 @@ func (f instrumenter) instrument() {
 			f.insertNotes(n, parents[len(parents)-1], leaf)
 			return true
 		})
-		if woven {
+		if woven && !f.opts.ForSearch {
 			f.addPlainCopy(fn, inBody)
 		}
 	}
@@ -211,7 +211,8 @@ func (w *Woven) markTests(suite *load.Suite) {
 		if len(params) > 0 && len(params[0].Names) > 0 && params[0].Names[0].Name != "_" {
 			t := params[0].Names[0].Name
 			statement = t + ".Cleanup(" + enter + ");"
-			if strings.HasPrefix(fn.Name.Name, "Test") && fn.Body != nil && t != fn.Name.Name && !w.opts.Race {
+			isTest := strings.HasPrefix(fn.Name.Name, "Test") && t != fn.Name.Name
+			if isTest && fn.Body != nil && !w.opts.Race && !w.opts.ForSearch {
 				f.repeats = true
 				const format = "if %s.Repeats(%d) { %[1]sagain.IfFailed(%[3]s, %s, %[1]s.Repeat) };"
 				statement += fmt.Sprintf(format, w.name, w.tests-1, t, fn.Name.Name)

@@ -15,7 +15,8 @@ import (
 // The wraps in steps are the counters of the woven body.
 func (f instrumenter) addPlainCopy(fn *ast.FuncDecl, steps []wrap) {
 	body := fn.Body
-	if text := f.Source(body); f.avoids(body) || strings.Contains(text, "//line ") || strings.Contains(text, "/*line ") {
+	source := f.Source(body)
+	if f.avoids(body) || strings.Contains(source, "//line ") || strings.Contains(source, "/*line ") {
 		return
 	}
 	assignments, ok := f.keepParameters(body)

@@ -99,7 +99,8 @@ func (w *Worker) readLog(log *testLog, dir string, deps []*packages.Package) Acc
 		a.Inputs = append(a.Inputs, Input{Any: true}, Input{Env: true, Any: true})
 	}
 	a.UsesNoFile = !a.Shares() && !slices.ContainsFunc(events, func(e observe.Event) bool {
-		return e.Op != observe.Getenv && e.Op != observe.Environ && !isKernelPath(e.Name) && !tree.Within(w.control(), e.Name)
+		isEnv := e.Op == observe.Getenv || e.Op == observe.Environ
+		return !isEnv && !isKernelPath(e.Name) && !tree.Within(w.control(), e.Name)
 	})
 	slices.Sort(a.Written)
 	a.Written = slices.Compact(a.Written)

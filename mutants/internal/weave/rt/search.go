@@ -10,7 +10,6 @@ func Search(overLimit func(openEnded bool)) (seen []uint64, stepsLeft []int64) {
 		recorded[i] = ^uint64(0)
 	}
 	Noting = false
-	wakeFunctions()
 	steps.overLimit = overLimit
 	t := currentTest()
 	t.coverage = new(coverage)

@@ -35,15 +35,10 @@ func traceEverything() {
 	for i := range State {
 		State[i] = -1
 	}
-	Noting = true
-	wakeFunctions()
-}
-
-//go:norace
-func wakeFunctions() {
 	for i := range Live {
 		Live[i] = true
 	}
+	Noting = true
 }
 
 // Trace records that a switch point is reached, and which of its variants would

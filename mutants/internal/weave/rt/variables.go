@@ -139,7 +139,7 @@ func (h *hasher) addTarget(v reflect.Value) {
 		h.addElements(v.Slice(0, v.Cap()))
 	case reflect.Interface:
 		h.add(addressable(v.Elem()))
-	case reflect.Ptr:
+	case reflect.Pointer:
 		if h.visit(v) {
 			h.add(v.Elem())
 		}
