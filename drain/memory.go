@@ -9,7 +9,7 @@ import (
 // These bound the time between two measurements of a command's memory.
 const (
 	minMemoryPoll = 10 * time.Millisecond
-	maxMemoryPoll = 100 * time.Millisecond
+	maxMemoryPoll = 250 * time.Millisecond
 )
 
 // nextMemoryPoll returns how long a fast allocator would need to fill room

@@ -116,7 +116,7 @@ func Under(s *Supervisor) Option { return func(c *config) { c.supervisor, c.all 
 
 // MaxMemory kills the command and its descendants when their total resident
 // memory exceeds bytes, and sets [Result.OverMemory]. Memory is measured every
-// 10 to 100 ms, so the processes can exceed the limit briefly. Without a
+// 10 to 250 ms, so the processes can exceed the limit briefly. Without a
 // supervisor, orphans are not counted. Zero means no limit.
 //
 // Windows also refuses to commit more than bytes to the processes. OverMemory is

@@ -77,7 +77,7 @@ func (svc *service) serve() {
 func (svc *service) awaitRequest() bool {
 	// SIGCHLD interrupts the wait, unless it arrived just before the wait began.
 	//mutate:ignore any short wait will do
-	const atMostMilliseconds = 20
+	const atMostMilliseconds = 200
 	if svc.conn.unread.Buffered() > 0 {
 		return true
 	}

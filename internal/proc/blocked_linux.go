@@ -3,7 +3,8 @@ package proc
 import (
 	"fmt"
 	"os"
-	"strings"
+	"regexp"
+	"strconv"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -42,10 +43,9 @@ func waitingThreads(pid int, atLeast time.Duration) (switches string, ok bool) {
 				timed++
 			}
 		case unix.SYS_EPOLL_PWAIT:
-			// One thread waits here for the next timer and for all files. The run time has one file of its own.
-			files, _ := os.ReadFile(path(pid, fmt.Sprint("fdinfo/", first)))
+			// One thread waits here for the next timer and for all files.
 			wait := time.Duration(int32(timeout)) * time.Millisecond
-			if strings.Count(string(files), "tfd:") != 1 || 0 <= wait && wait < atLeast {
+			if 0 <= wait && wait < atLeast || !pollsOnlyItself(pid, first) {
 				return "", false
 			}
 		default:
@@ -54,4 +54,26 @@ func waitingThreads(pid int, atLeast time.Duration) (switches string, ok bool) {
 	}
 	// The run time's monitor always has a timeout.
 	return switches, timed == 1
+}
+
+var polledFile = regexp.MustCompile(`(?m)^tfd:\s*(\d+)`)
+
+// pollsOnlyItself reports whether only the process itself can wake an epoll descriptor. It then
+// waits for the run time's own eventfd, and for pipes of which it has made both ends.
+func pollsOnlyItself(pid int, epoll uint64) bool {
+	info, _ := os.ReadFile(path(pid, fmt.Sprint("fdinfo/", epoll)))
+	names, opened := FileNames(pid), map[string]int{}
+	for fd, name := range names {
+		if fd > unix.Stderr {
+			opened[name]++
+		}
+	}
+	others := 0
+	for _, file := range polledFile.FindAllSubmatch(info, -1) {
+		fd, _ := strconv.Atoi(string(file[1]))
+		if name := names[fd]; !Pipe(name).Unnamed() || opened[name] < 2 {
+			others++
+		}
+	}
+	return others == 1
 }

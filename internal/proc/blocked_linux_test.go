@@ -28,18 +28,21 @@ func TestWaitingProgram(t *testing.T) {
 		<-make(chan int)
 	case "for an early timer":
 		<-time.After(9 * time.Minute)
-	case "for a polled file":
+	case "for its own pipe":
 		r, w, err := os.Pipe()
 		require.NoError(t, err)
 		defer w.Close()
 		_, _ = r.Read(make([]byte, 1))
+	case "for its parent's pipe":
+		require.NoError(t, unix.SetNonblock(unix.Stdin, true))
+		_, _ = os.NewFile(uintptr(unix.Stdin), "polled").Read(make([]byte, 1))
 	case "in a system call":
 		_, _ = os.Stdin.Read(make([]byte, 1))
 	}
 }
 
 func TestBlocked(t *testing.T) {
-	for _, how := range []string{"for a goroutine", "for an early timer", "for a polled file", "in a system call"} {
+	for _, how := range []string{"for a goroutine", "for an early timer", "for its own pipe", "for its parent's pipe", "in a system call"} {
 		t.Run(how, func(t *testing.T) {
 			cmd := exec.Command(os.Args[0], "-test.run=^TestWaitingProgram$", "-test.timeout=1h")
 			cmd.Env = append(os.Environ(), waitVar+"="+how)
@@ -57,7 +60,7 @@ func TestBlocked(t *testing.T) {
 			}
 			eventually := func(done func() bool) { require.Eventually(t, done, time.Minute, time.Millisecond) }
 			switch how {
-			case "for a goroutine":
+			case "for a goroutine", "for its own pipe":
 				eventually(func() bool { return Blocked(pid, 10*time.Minute) })
 			case "for an early timer":
 				eventually(func() bool { return Blocked(pid, 5*time.Minute) })

@@ -69,7 +69,7 @@ func (s *session) admit(ctx context.Context, share float64) (*admit.Pass, error)
 // A test may sleep first and compute later. So for as long as the run is expected to
 // last, it keeps at least the share that it is expected to use.
 func (s *session) followShare(ctx context.Context, pass *admit.Pass, expected Usage) {
-	const minPause, maxPause = 10 * time.Millisecond, 500 * time.Millisecond
+	const minPause, maxPause = 10 * time.Millisecond, time.Second
 	start := time.Now()
 	var last Usage
 	waited := false
@@ -82,11 +82,11 @@ func (s *session) followShare(ctx context.Context, pass *admit.Pass, expected Us
 			least = expected.share()
 		}
 		switch {
+		case last.Wall == 0 || waits != waited: // One look may catch a run at an unusual moment.
+			pause = minPause
 		case !waits:
 			pause = 4 * minPause
 			pass.SetShare(1)
-		case !waited: // A run that computes may be caught in one short wait.
-			pause = minPause
 		default:
 			pause = min(4*pause, maxPause)
 			pass.SetShare(max(Usage{now.CPU - last.CPU, now.Wall - last.Wall}.share(), least))
@@ -104,12 +104,12 @@ func (u Usage) share() float64 { return float64(max(u.CPU, 0)) / float64(u.Wall)
 // usage may have been measured under load, so the share is generous.
 func (u Usage) firstShare() float64 {
 	switch {
-	case u.Wall == 0 || u.Wall > 100*time.Millisecond:
+	case u.Wall == 0 || u.Wall > time.Second:
 		return 1
 	case u.Wall < 20*time.Millisecond:
 		return 0.7 // a processor is idle for a part of each start and end
 	}
-	return min(2*u.share()+0.1, 1)
+	return min(1.5*u.share()+0.05, 1)
 }
 
 // sleep reports whether d has passed before ctx was done.

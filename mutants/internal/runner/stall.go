@@ -41,7 +41,7 @@ var errBlocked = fmt.Errorf("all goroutines are blocked: %w", worker.ErrOverTime
 func (s *session) endIfBlocked(ctx context.Context, req Request, end context.CancelCauseFunc) {
 	const minPause = 40 * time.Millisecond
 	start := time.Now()
-	for pause := minPause; sleep(ctx, pause); pause = max(minPause, time.Since(start)/2) {
+	for pause := minPause; sleep(ctx, pause); pause = max(minPause, time.Since(start)) {
 		if s.worker.Blocked(req.Limits.Time) {
 			end(errBlocked)
 			return
