@@ -200,10 +200,10 @@ func TestTimeline(t *testing.T) {
 			script: func(p *fakeChild) {
 				p.closeOutput()
 				p.failure = failed
-				p.after(50 * ms).resident.Store(1 << 40)
+				p.after(200 * ms).resident.Store(1 << 40)
 				p.after(65 * ms).resident.Store(1<<40 + 1)
 			},
-			want: "10ms measure, 110ms measure, 120ms measure, 120ms KILL running tree within 10s, 120ms reap",
+			want: "10ms measure, 260ms measure, 270ms measure, 270ms KILL running tree within 10s, 270ms reap",
 			errs: []error{failed},
 		},
 		"one byte of memory": {
