@@ -122,6 +122,12 @@ func TestKills(t *testing.T) {
 	})
 }
 
+func TestPanics(t *testing.T) {
+	if Positive(0) {
+		panic(0)
+	}
+}
+
 func TestAlways(t *testing.T) { t.Fail() }
 
 func TestOnce(t *testing.T) {
@@ -147,7 +153,7 @@ func TestRunsWithMutants(t *testing.T) {
 
 	t.Run("a failure is repeated with the switch off and on", func(t *testing.T) {
 		budget.Repeats = true
-		for test, follows := range map[string]bool{"Kills": true, "Always": false, "Once": false} {
+		for test, follows := range map[string]bool{"Kills": true, "Panics": true, "Always": false, "Once": false} {
 			events, passed := run(woven.Switch(positive, budget), "-test.failfast", "-test.run=Positive|"+test)
 			assert.False(t, passed, test)
 			assert.True(t, events.Repeated, test)

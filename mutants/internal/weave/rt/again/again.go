@@ -5,6 +5,7 @@ package again
 import (
 	"flag"
 	"regexp"
+	"runtime"
 	"strings"
 	"testing"
 )
@@ -13,7 +14,7 @@ import (
 // that repeat receives runs the test once more, and reports whether it passed.
 func IfFailed(t *testing.T, test func(*testing.T), repeat func(passes func() bool)) {
 	t.Cleanup(func() {
-		if !t.Failed() || strings.Contains(t.Name(), "/") {
+		if !t.Failed() && !panicking() || strings.Contains(t.Name(), "/") {
 			return
 		}
 		failfast := flag.Lookup("test.failfast").Value
@@ -23,4 +24,16 @@ func IfFailed(t *testing.T, test func(*testing.T), repeat func(passes func() boo
 			return testing.RunTests(regexp.MatchString, []testing.InternalTest{{Name: t.Name(), F: test}})
 		})
 	})
+}
+
+// panicking reports whether a panic has led to the call. A test that panics is marked as
+// failed only after its cleanups.
+func panicking() bool {
+	var callers [16]uintptr
+	for _, pc := range callers[:runtime.Callers(1, callers[:])] {
+		if runtime.FuncForPC(pc-1).Name() == "runtime.gopanic" {
+			return true
+		}
+	}
+	return false
 }
