@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"regexp"
+	"slices"
 	"strconv"
 	"time"
 
@@ -68,12 +69,12 @@ func pollsOnlyItself(pid int, epoll uint64) bool {
 			opened[name]++
 		}
 	}
-	others := 0
+	var others []string
 	for _, file := range polledFile.FindAllSubmatch(info, -1) {
 		fd, _ := strconv.Atoi(string(file[1]))
 		if name := names[fd]; !Pipe(name).Unnamed() || opened[name] < 2 {
-			others++
+			others = append(others, name)
 		}
 	}
-	return others == 1
+	return slices.Equal(others, []string{"anon_inode:[eventfd]"})
 }

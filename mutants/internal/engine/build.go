@@ -47,7 +47,8 @@ func (e *engine) build(ctx context.Context) error {
 			inRange := func(line int) bool { return wholeFiles || first <= line && line <= last }
 			return weaveNoFile || slices.ContainsFunc(rejected[file], inRange)
 		}
-		woven := weave.Weave(e.Program, mutants, weave.Options{Race: e.Flags.Has("race"), Avoid: avoid})
+		options := weave.Options{Race: e.Flags.Has("race"), Lean: len(mutants) == 1, Avoid: avoid}
+		woven := weave.Weave(e.Program, mutants, options)
 		e.runner.Schemata = runner.Schemata{Woven: woven, WovenBuild: plain, Program: e.Program, Sources: e.Sources}
 		if !woven.Empty() {
 			e.runner.WovenBuild = e.wovenBuild(woven)

@@ -174,6 +174,9 @@ func (j *Judge) request(c *control, m *Mutant) runner.Request {
 			LateCPU:  max(time.Second, 5*cpu),
 			Elapsed:  2 * max(c.first.Cost(), c.first.InTests()),
 		}
+		if waits := c.first.InTests(); waits > c.first.CPU {
+			req.Budget.Elapsed += min(3*waits, time.Second) // under load, such a test wakes late
+		}
 	}
 	return req
 }

@@ -46,6 +46,9 @@ func (r *Runner) Overlap(spares []*worker.Worker) EachFunc {
 			for i := 0; i < len(spares) && gate.HasRoom(); i++ {
 				if !busy[i].Swap(true) {
 					group.Go(func() error {
+						if spares[i].Prepare() != nil {
+							return nil // The machine may have no room for it, and the others can do its work.
+						}
 						defer busy[i].Store(false)
 						return work(spares[i], gate.HasRoom)
 					})

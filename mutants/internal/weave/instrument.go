@@ -41,7 +41,7 @@ func (f instrumenter) instrument() {
 			f.insertNotes(n, parents[len(parents)-1], leaf)
 			return true
 		})
-		if woven && !f.opts.ForSearch {
+		if woven && !f.opts.Lean {
 			f.addPlainCopy(fn, inBody)
 		}
 	}
@@ -212,7 +212,7 @@ func (w *Woven) markTests(suite *load.Suite) {
 			t := params[0].Names[0].Name
 			statement = t + ".Cleanup(" + enter + ");"
 			isTest := strings.HasPrefix(fn.Name.Name, "Test") && t != fn.Name.Name
-			if isTest && fn.Body != nil && !w.opts.Race && !w.opts.ForSearch {
+			if isTest && fn.Body != nil && !w.opts.Race && !w.opts.Lean {
 				f.repeats = true
 				const format = "if %s.Repeats(%d) { %[1]sagain.IfFailed(%[3]s, %s, %[1]s.Repeat) };"
 				statement += fmt.Sprintf(format, w.name, w.tests-1, t, fn.Name.Name)

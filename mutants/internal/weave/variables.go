@@ -25,7 +25,7 @@ func (f instrumenter) watchVariables() {
 			}
 		}
 	}
-	if calls.Len() > 0 && !f.opts.ForSearch && f.weavable() && !f.Package.UsesCgo() {
+	if calls.Len() > 0 && !f.opts.Lean && f.weavable() && !f.Package.UsesCgo() {
 		f.insert(f.Syntax.Decls[len(f.Syntax.Decls)-1].End(), "; func init() {"+calls.String()+"}")
 	}
 }

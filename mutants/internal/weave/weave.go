@@ -31,9 +31,9 @@ import (
 type Options struct {
 	// Race leaves out the infection checks. The race detector would report their reads.
 	Race bool
-	// ForSearch leaves out what only serves runs of the tests: the plain copies of functions,
-	// the watching of variables, and the repeats of tests.
-	ForSearch bool
+	// Lean leaves out what pays only if the tests run many times: the plain copies of
+	// functions, the watching of variables, and the repeats of tests.
+	Lean bool
 	// Avoid reports whether the given lines of a file must stay as they are.
 	Avoid func(file string, firstLine, lastLine int) bool
 }
