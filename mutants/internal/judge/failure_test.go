@@ -142,8 +142,8 @@ func TestAMutantMaySpinForAsLongAsItsTestsWait(t *testing.T) {
 		result := passing()
 		result.Wall, result.CPU = wait, time.Millisecond
 		result.Recorded.Tests = []weave.TestTrace{{Start: 1, End: 2, Elapsed: wait}}
-		// Only the first run with the mutant is held up by load.
-		if req.Mutant != nil && (req.Budget.Elapsed < wait || len(f.mutatedRuns()) == 0) {
+		// The test wakes late. Only the first run with the mutant is held up for longer than that.
+		if req.Mutant != nil && (req.Budget.Elapsed < 4*wait || len(f.mutatedRuns()) == 0) {
 			result.ExitCode, result.Recorded.OverSteps, result.Recorded.Endless = 2, true, 0
 		}
 		return result
