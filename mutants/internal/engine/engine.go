@@ -238,7 +238,7 @@ func (e *engine) try(ctx context.Context, each runner.EachFunc, mutants []*judge
 func (e *engine) tried(m *judge.Mutant, feedback judge.Feedback) {
 	e.planner.Learn(m, feedback)
 	e.times.add(feedback)
-	if !e.again {
+	if !e.again && !feedback.Waits {
 		e.Tried(m.Mutant.Mutant, feedback.Time)
 	}
 }

@@ -50,7 +50,7 @@ type Config struct {
 	// CanCombine reports whether the mutants with two indexes can be switched on together.
 	CanCombine func(a, b int) bool
 
-	// Tried receives each mutant that needs no more runs, other than controls.
+	// Tried receives each mutant that waits, or needs no more runs other than controls.
 	Tried func(*Mutant, Feedback)
 	// Locate returns the top-level test that a custom command has named.
 	Locate func(name string) mutant.Test
@@ -96,6 +96,8 @@ func New(c Config) *Judge {
 
 // Feedback tells the planner how useful its hints were.
 type Feedback struct {
+	// Waits is set if the mutant waits for combined runs. More feedback on it will follow.
+	Waits bool
 	// Killer holds the test that caught the mutant, if that is known.
 	Killer Hint
 	// Time is that of all runs with the mutant. Passed lists those that passed.
@@ -183,6 +185,8 @@ func (a *attempt) conclude(err error) error {
 		return err
 	}
 	if a.waiter != nil {
+		a.Tried(a.mutant, Feedback{Passed: a.Passed, Waits: true})
+		a.Passed = nil
 		a.waiters.add(a.waiter)
 		return nil
 	}
