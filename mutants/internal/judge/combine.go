@@ -1,6 +1,7 @@
 package judge
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -31,12 +32,12 @@ type waiter struct {
 	// inSlow is set if a slow test reaches the mutant.
 	inSlow           bool
 	passes, setbacks int
-	// passedWith holds the mutants of the runs that have counted.
+	// passedWith holds the mutants of the combined runs that have counted as passes for this mutant.
 	passedWith []*waiter
 }
 
-// canJoin reports whether two mutants may be in one run. Those of one function are the most
-// likely to hide each other from a test that reaches them.
+// canJoin reports whether two mutants may be in one run. Mutants of the same function are
+// the most likely to hide each other from a test that reaches them.
 func (j *Judge) canJoin(a, b *waiter) bool {
 	m, n := a.mutant, b.mutant
 	sameFunc := m.Func == n.Func && m.Dir() == n.Dir()
@@ -82,14 +83,10 @@ func (all *waiters) add(w *waiter) {
 	all.queue = append(all.queue, w)
 }
 
-// resize changes the size of a suite's runs, and returns it. The caller must hold the mutex.
-func (j *Judge) resize(s *Suite, factor, add float64) float64 {
-	all := &j.waiters
-	if all.size[s] == 0 {
-		all.size[s] = 2 * minCombined
-	}
-	all.size[s] = min(all.size[s]*factor+add, float64(j.MaxCombined))
-	return all.size[s]
+// sizeOf returns the number of mutants for a suite's next combined run, which is at most
+// limit. The caller must hold the mutex.
+func (all *waiters) sizeOf(s *Suite, limit int) float64 {
+	return min(cmp.Or(all.size[s], 2*minCombined), float64(limit))
 }
 
 // takeWaiters removes and returns the mutants for the next combined run, or a single mutant
@@ -111,9 +108,10 @@ func (j *Judge) takeWaiters(now bool) (taken []*waiter) {
 			continue
 		}
 		seen[first.suite] = true
-		size := int(j.resize(first.suite, 1, 0))
+		size := int(all.sizeOf(first.suite, j.MaxCombined))
 		if size < minCombined {
-			j.resize(first.suite, 1, 0.1) // try again after some time
+			// Too many combined runs have failed. Try another after some mutants have run alone.
+			all.size[first.suite] = all.sizeOf(first.suite, j.MaxCombined) + 0.1
 			return []*waiter{first}
 		}
 		if now { // The mutants of one run must be spread over as many second runs.
@@ -199,10 +197,10 @@ func (j *Judge) runTogether(ctx context.Context, run runner.Func, group []*waite
 	j.waiters.mu.Lock()
 	defer j.waiters.mu.Unlock()
 	j.waiters.queue = slices.Concat(group, j.waiters.queue)
-	if result.Failed() {
-		j.resize(s, 0.75, 0)
+	if size := j.waiters.sizeOf(s, j.MaxCombined); result.Failed() {
+		j.waiters.size[s] = size * 0.75
 	} else {
-		j.resize(s, 1, 1.5)
+		j.waiters.size[s] = size + 1.5
 	}
 	return nil
 }

@@ -39,8 +39,8 @@ func newSuite(facts *judge.Suite, costs Costs) *suite {
 	if !s.CanSelect() {
 		return s
 	}
-	// The judge accepts a failure without a test that was seen to change nothing. Running a
-	// very quick test is cheaper than showing that.
+	// A setup test can be left out if the trace shows that it changed nothing. The judge then
+	// has to gather more evidence, which costs more than running a very quick setup test.
 	needed := func(changer int, r effects.Resource) bool {
 		return costs.Tests[changer] < costs.Start/4 || !s.SeenUnchanged(changer, r)
 	}
@@ -64,8 +64,8 @@ func newSuite(facts *judge.Suite, costs Costs) *suite {
 	return s
 }
 
-// slowTests returns those of some tests for which mutants should be combined. A combined
-// run is a full run, so the tests must be a good part of the suite.
+// slowTests returns the slow tests among the given tests. A combined run is a full run,
+// so slowTests returns nil unless they take at least a third of the suite's time.
 func (s *suite) slowTests(tests []int) []int {
 	var slow []int
 	var busy, busyInAll time.Duration

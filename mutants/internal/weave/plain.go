@@ -10,7 +10,7 @@ import (
 
 // addPlainCopy gives a woven function a second body, which has step counters but no
 // switch points. A run takes that body unless it is traced or has a mutant in the
-// function. Switch points can make a hot loop ten times slower.
+// function. Switch points can make a hot loop several times slower.
 //
 // The wraps in steps are the counters of the woven body.
 func (f instrumenter) addPlainCopy(fn *ast.FuncDecl, steps []wrap) {

@@ -10,6 +10,9 @@ import (
 // watchVariables appends a function that hands the file's package-level variables to the
 // run time. A run can then record which tests change them; see [Events.ChangedBy].
 func (f instrumenter) watchVariables() {
+	if f.opts.Lean || !f.weavable() || f.Package.UsesCgo() {
+		return
+	}
 	var calls strings.Builder
 	for _, decl := range f.Syntax.Decls {
 		vars, ok := decl.(*ast.GenDecl)
@@ -25,7 +28,7 @@ func (f instrumenter) watchVariables() {
 			}
 		}
 	}
-	if calls.Len() > 0 && !f.opts.Lean && f.weavable() && !f.Package.UsesCgo() {
+	if calls.Len() > 0 {
 		f.insert(f.Syntax.Decls[len(f.Syntax.Decls)-1].End(), "; func init() {"+calls.String()+"}")
 	}
 }
