@@ -72,6 +72,13 @@ func (g *Gate) HasRoom() bool {
 	return g.hasFreeProcessor() && slices.ContainsFunc(g.admitted, waits)
 }
 
+// Sleeps reports whether some admitted run mostly waits.
+func (g *Gate) Sleeps() bool {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return slices.ContainsFunc(g.admitted, func(p *Pass) bool { return p.share < 0.5 })
+}
+
 // hasFreeProcessor reports whether at least half a processor is unused.
 func (g *Gate) hasFreeProcessor() bool {
 	load := 0.5

@@ -143,10 +143,26 @@ func ofMethod(method types.Object, t types.Type) access {
 	if method.Name() == "Load" && isValue(method.Type().(*types.Signature).Results()) {
 		return reads
 	}
+	if isOnceDo(method) {
+		return passesReference // it makes no difference which test comes first
+	}
 	if slices.Contains(harmless, method.Name()) || strings.HasSuffix(t.String(), "sync.Pool") {
 		return passesData
 	}
 	return assigns
+}
+
+func isOnceDo(obj types.Object) bool {
+	fn, ok := obj.(*types.Func)
+	return ok && fn.FullName() == "(*sync.Once).Do"
+}
+
+// runsOnce reports whether the use is the argument of [sync.Once.Do], or lies in that argument.
+func (u use) runsOnce() bool {
+	return slices.ContainsFunc(u.path, func(n ast.Node) bool {
+		call, ok := n.(*ast.CallExpr)
+		return ok && call.Lparen < u.node().Pos() && isOnceDo(typeutil.Callee(u.info, call))
+	})
 }
 
 func takesPointer(method types.Object) bool {

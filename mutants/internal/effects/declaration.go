@@ -23,6 +23,9 @@ type Resource struct {
 // analysis cannot follow, such as goroutines that are still running.
 var process = Resource{}
 
+// foreign stands for what other modules and the standard library may keep after a call.
+var foreign = Resource{Package: "?"}
+
 // Files stands for the file system. settings stands for what else the system keeps for
 // the process, such as its environment and its working directory.
 var Files, settings = Resource{Package: "os"}, Resource{Package: "syscall"}
@@ -44,6 +47,12 @@ const (
 type accessSet map[Resource]access
 
 func (set accessSet) add(r Resource, how access) { set[r] = max(set[r], how) }
+
+// addUnknown records a use of code whose effects are unknown.
+func (set accessSet) addUnknown(how access) {
+	set.add(process, how)
+	set.add(foreign, passesData)
+}
 
 func (set accessSet) onlyReads() bool {
 	for _, how := range set {
@@ -75,6 +84,8 @@ type declaration struct {
 	// names are the positions of the names that it declares, and references those
 	// of the project's declarations that it uses.
 	names, references []token.Pos
+	// lazy holds the functions that it passes to [sync.Once.Do]. They are not in references.
+	lazy []token.Pos
 	// receiver is the type that it is a method of.
 	receiver token.Pos
 	// atInit is set if it runs before the tests, and may do more than compute a value.
@@ -85,6 +96,19 @@ type declaration struct {
 	// maps holds the map types in the variables that it declares, and changesMaps
 	// the types of the maps that it may change.
 	maps, changesMaps []string
+}
+
+// asLazy returns the declaration of a function as it counts when [sync.Once.Do] calls it. It
+// gives variables their initial values, whichever test comes first. So a trace can show that
+// a test is no setup test on its account.
+func (d *declaration) asLazy() *declaration {
+	lazy := &declaration{references: d.references, lazy: d.lazy, accesses: accessSet{}}
+	for r, how := range d.accesses {
+		if lazy.accesses[r] = how; r.Variable.IsValid() {
+			lazy.accesses[r] = min(how, passesReference)
+		}
+	}
+	return lazy
 }
 
 func declaredAt(d load.Decl) token.Pos { return d.Syntax().(*ast.FuncDecl).Name.Pos() }
@@ -103,7 +127,7 @@ func (f *file) declarations() (decls []*declaration) {
 				d.receiver = f.receiver(decl)
 			}
 			if decl.Body == nil {
-				d.accesses.add(process, passesData) // the body is in assembly or in another package
+				d.accesses.addUnknown(passesData) // the body is in assembly or in another package
 			}
 			decls = append(decls, d)
 		case *ast.GenDecl:
@@ -164,9 +188,9 @@ func (f *file) declarationOf(root ast.Node, names ...*ast.Ident) *declaration {
 		d.names = append(d.names, name.Pos())
 	}
 	if f.Package.UsesCgo() {
-		d.accesses.add(process, passesData)
+		d.accesses.addUnknown(passesData)
 	} else if len(f.Package.Checked().Errors) > 0 {
-		d.accesses.add(process, assigns) // without types, nothing is known
+		d.accesses.addUnknown(assigns) // without types, nothing is known
 	}
 	_, isVar := root.(*ast.ValueSpec)
 	ast.PreorderStack(root, nil, func(n ast.Node, parents []ast.Node) bool {
@@ -189,8 +213,12 @@ func (f *file) declarationOf(root ast.Node, names ...*ast.Ident) *declaration {
 				u.addForeign(obj, d.accesses)
 			}
 			d.atInit = d.atInit || isVar && isFunc && names[0].Name == "_"
+		case isFunc && u.call() == nil && u.runsOnce():
+			d.lazy = append(d.lazy, obj.Pos())
 		default:
-			if isVariable {
+			if isVariable && u.runsOnce() {
+				d.accesses.add(Resource{Variable: obj.Pos()}, min(u.ofVariable(), passesReference))
+			} else if isVariable {
 				d.accesses.add(Resource{Variable: obj.Pos()}, u.ofVariable())
 			}
 			d.references = append(d.references, obj.Pos())

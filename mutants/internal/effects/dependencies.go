@@ -14,6 +14,9 @@ type Dependencies struct {
 	// Opaque lists the tests that do something whose effects are unknown, such as
 	// starting a goroutine or calling another module. They may affect every later test.
 	Opaque []int
+	// Lasting lists the opaque tests that may leave more behind than goroutines and changes
+	// to the project's variables.
+	Lasting []int
 	// ReadOnly lists the tests that change nothing that outlasts them. Any doubt keeps
 	// a test off this list.
 	ReadOnly []int
@@ -54,6 +57,9 @@ func (s *Suite) findDependencies() Dependencies {
 		if max(own[process], atInit[process]) > reads {
 			deps.Opaque = append(deps.Opaque, test)
 		}
+		if max(own[foreign], atInit[foreign]) > reads {
+			deps.Lasting = append(deps.Lasting, test)
+		}
 		if own.onlyReads() && atInit.onlyReads() {
 			deps.ReadOnly = append(deps.ReadOnly, test)
 		}
@@ -87,7 +93,7 @@ func (s *Suite) findDependencies() Dependencies {
 		byName[s.Tests[test].Name] = test
 	}
 	for r, tests := range users {
-		for i := 1; r != process && mutable[r] && i < len(tests); i++ {
+		for i := 1; r != process && r != foreign && mutable[r] && i < len(tests); i++ {
 			groups.join(tests[0], tests[i])
 		}
 	}
@@ -103,11 +109,14 @@ type graph struct {
 	atInit  []*declaration
 	// changedMaps holds the types of the maps that any declaration may change.
 	changedMaps map[string]bool
+	// assigned holds the resources that any declaration assigns to. Printing to the log
+	// changes something only if some code may have redirected it.
+	assigned map[Resource]bool
 }
 
 func (s *Suite) graph() *graph {
 	g := &graph{decls: map[token.Pos]*declaration{}, methods: map[token.Pos][]*declaration{}}
-	g.changedMaps = map[string]bool{}
+	g.changedMaps, g.assigned = map[string]bool{}, map[Resource]bool{}
 	for f := range s.Files {
 		for _, d := range s.analysis.files[f].decls() {
 			for _, name := range d.names {
@@ -115,6 +124,9 @@ func (s *Suite) graph() *graph {
 			}
 			for _, t := range d.changesMaps {
 				g.changedMaps[t] = true
+			}
+			for r, how := range d.accesses {
+				g.assigned[r] = g.assigned[r] || how == assigns
 			}
 			if d.receiver.IsValid() {
 				g.methods[d.receiver] = append(g.methods[d.receiver], d)
@@ -132,10 +144,12 @@ func (g *graph) changesMap(t string) bool { return g.changedMaps[t] || g.changed
 // accesses returns the accesses of the given declarations and of all that they refer
 // to. A type refers to all its methods, which covers every call through an interface.
 func (g *graph) accesses(from ...*declaration) accessSet {
-	all, seen := accessSet{}, map[token.Pos]bool{}
+	all, seen, seenLazy := accessSet{}, map[token.Pos]bool{}, map[token.Pos]bool{}
 	for queue := slices.Clone(from); len(queue) > 0; queue = queue[1:] {
 		for r, how := range queue[0].accesses {
 			switch d := g.decls[r.Variable]; {
+			case r.Package != "" && how == passesData && g.assigned[r]:
+				how = assigns
 			case d == nil || how == assigns:
 			case d.immutableValue:
 				how = reads
@@ -143,6 +157,12 @@ func (g *graph) accesses(from ...*declaration) accessSet {
 				how = passesReference
 			}
 			all.add(r, how)
+		}
+		for _, name := range queue[0].lazy {
+			if d := g.decls[name]; d != nil && !seenLazy[name] {
+				seenLazy[name] = true
+				queue = append(queue, d.asLazy())
+			}
 		}
 		for _, name := range queue[0].references {
 			if d := g.decls[name]; d != nil && !seen[name] {

@@ -44,6 +44,23 @@ var assertions = []string{
 	"Elements", "Same", "Panics", "Regexp", "Subset", "JSONEq", "Fail", "New",
 }
 
+// leavesNoState lists what keeps nothing in its own package, although it may start a
+// goroutine or reveal what other tests have left.
+var leavesNoState = names{
+	"context":       {"Background", "TODO", "With", "Cause", "Done", "Err", "Value", "Deadline", "Canceled"},
+	"log":           {"Print", "Fatal", "Panic"},
+	"crypto/x509":   {"Parse", "Marshal"},
+	"mime":          {"BEncoding", "QEncoding", "Encode", "Decode", "ParseMediaType", "FormatMediaType"},
+	"net":           {"ParseIP", "ParseCIDR", "ParseMAC", "SplitHostPort", "JoinHostPort", "IPv4"},
+	"net/textproto": {"Canonical", "NewReader", "Read", "Get", "Set", "Add", "Values", "Trim"},
+	"runtime":       {"GC", "Gosched", "Goexit", "KeepAlive", "NumCPU", "Caller", "FuncForPC", "Name", "GOOS", "GOARCH"},
+	"runtime/debug": {"Stack"},
+	"sync":          {""},
+	"testing":       {"Context", "ResetTimer", "ReportAllocs", "SetBytes"},
+	"text/template": {""},
+	"time":          {"After", "NewTimer", "NewTicker", "Tick"},
+}
+
 // readers only read the files or the environment.
 var readers = names{
 	"os":            {"Getenv", "LookupEnv", "ReadFile", "ReadDir", "Read", "Stat", "Lstat", "DirFS", "Close"},
@@ -71,7 +88,7 @@ func (u use) addForeign(obj types.Object, to accessSet) {
 	isMethod := isFunc && fn.Signature().Recv() != nil
 	switch {
 	case !isFunc && u.part().assigned():
-		to.add(process, assigns)
+		to.addUnknown(assigns)
 	case isStateless(pkg) || statelessMembers.has(pkg, name):
 	case isMethod && (pkg == "time" || strings.HasPrefix(pkg, "math/rand")):
 	case readers.has(pkg, name) || pkg == "os" && name == "Open":
@@ -79,11 +96,16 @@ func (u use) addForeign(obj types.Object, to accessSet) {
 		to.add(settings, reads)
 	default:
 		to.add(process, passesData)
+		if !leavesNoState.has(pkg, name) || name == "AfterFunc" {
+			to.add(foreign, passesData)
+		}
 		to.add(Files, reads)
 		to.add(settings, reads)
 		keeper := Resource{Package: cmp.Or(statefulPackages[pkg], pkg)}
 		to.add(keeper, reads)
-		if isFunc && !isMethod && mayChangePackage(pkg, name) {
+		if pkg == "log" && leavesNoState.has(pkg, name) {
+			to.add(keeper, passesData) // see graph.assigned
+		} else if isFunc && !isMethod && mayChangePackage(pkg, name) {
 			to.add(keeper, assigns)
 		}
 		if pkg == "syscall" || pkg == "os" && isFunc && !isMethod && !changesOnlyFiles.has(pkg, name) {

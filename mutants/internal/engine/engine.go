@@ -162,7 +162,7 @@ func (e *engine) prepare(ctx context.Context) ([]*judge.Mutant, error) {
 	}
 	profiler := &profile.Profiler{
 		Each: e.runner.Each, Flags: e.Flags, Skip: e.Skip, Serial: e.Serial, Memory: e.Limits.Memory,
-		Concurrent: e.concurrent(), MustSwitch: e.MustSwitch, Sources: e.settledByTrace(),
+		Concurrent: e.concurrent(), MustSwitch: e.MustSwitch, Sources: e.settledByTrace(), Woven: e.runner.Woven,
 		HasPrivateNetworks: sync.OnceValue(e.Pool.HasPrivateNetworks),
 		Generated:          func(i int) bool { return e.Mutants[i].Named == nil },
 		SourceName:         e.sourceName,

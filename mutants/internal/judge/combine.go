@@ -186,7 +186,7 @@ func (j *Judge) runTogether(ctx context.Context, run runner.Func, group []*waite
 		w.Time += share
 		w.inputs = append(w.inputs, result.Inputs...)
 		reached := result.Recorded.Covering(w.mutant.Index, weave.Same)
-		if !result.Failed() && hasAll(reached, s.Switchable(s.Covering(w.mutant, weave.Reached))) {
+		if !result.Failed() && HasAll(reached, s.Switchable(s.Covering(w.mutant, weave.Reached))) {
 			w.passes++
 			w.passedWith = append(w.passedWith, group...)
 			w.Passed = append(w.Passed, TimedRun{Hint{s, tests}, share})

@@ -76,7 +76,7 @@ func (j *Judge) passesUnmutated(ctx context.Context, run runner.Func, c *control
 	case c.first != nil:
 	case s != nil && c.isFullRun() && !c.spec.Verbose && !j.Reference && s.Baseline.Wall > slowBaseline:
 		c.first = s.Baseline
-	case c.isFullRun() || c.spec.Verbose:
+	case c.spec.Reuse == nil && (c.isFullRun() || c.spec.Verbose):
 		c.first, err = j.runControl(ctx, run, c, j.request(c, nil)) // no other run can take its place
 	default:
 		req := j.request(c, nil)
@@ -95,6 +95,10 @@ func (j *Judge) runControl(
 	first, err := run(ctx, req)
 	if err != nil || !first.Failed() {
 		return first, err
+	}
+	if req.Reuse != nil {
+		j.health.stopReusing(c.suite)
+		return first, nil
 	}
 	overlapped := j.Concurrent && !req.Exclusive && !req.Serial
 	second, err := retryIfCrowded(ctx, run, req, first)
@@ -172,14 +176,18 @@ func (j *Judge) request(c *control, m *Mutant) runner.Request {
 			CPU:      max(100*time.Millisecond, 5*cpu),
 			EarlyCPU: max(25*time.Millisecond, 2*cpu),
 			LateCPU:  max(time.Second, 5*cpu),
+			LapCPU:   max(100*time.Millisecond, 5*c.longestLap()),
 			Elapsed:  2 * max(c.first.Cost(), c.first.InTests()),
 		}
-		if waits := c.first.InTests(); waits > c.first.CPU {
-			req.Budget.Elapsed += min(3*waits, time.Second) // under load, such a test wakes late
+		if c.waits() {
+			req.Budget.Elapsed += min(3*c.first.InTests(), time.Second) // under load, such a test wakes late
 		}
 	}
 	return req
 }
+
+// waits reports whether the tests of c wait for something other than a processor.
+func (c *control) waits() bool { return c.first.InTests() > c.first.CPU*3/2+10*time.Millisecond }
 
 // traced returns a third of what some tests took in the trace. The limits allow for that,
 // because a woven function with a mutant is slower than in the control, and quicker than traced.
@@ -192,6 +200,19 @@ func (c *control) traced(tests []int) (total runner.Usage) {
 	}
 	// Parallel tests overlap.
 	return runner.Usage{CPU: min(total.CPU, c.suite.Baseline.CPU/3), Wall: min(total.Wall, c.suite.Baseline.Wall/3)}
+}
+
+// longestLap returns the longest time that one test or subtest of c takes. Like traced, it
+// allows for a third of the time in the trace.
+func (c *control) longestLap() (longest time.Duration) {
+	unmutated, traces := c.first.Recorded.Tests, c.suite.Trace.Tests
+	if unmutated == nil || traces == nil {
+		return max(c.first.CPU, c.first.Wall)
+	}
+	for _, test := range c.tests {
+		longest = max(longest, unmutated[test].Lap, traces[test].Lap/3)
+	}
+	return longest
 }
 
 // timeLimit returns the limit for a run that took the given time without a mutant.

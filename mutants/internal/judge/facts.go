@@ -74,6 +74,10 @@ type Suite struct {
 	// has a network of its own.
 	PrivateNetwork bool
 
+	// Reusable returns the tests that leave a process as good as new, and the settings for
+	// such a process. It is nil if the suite needs a new process for each run.
+	Reusable func() ([]int, *weave.Reuse)
+
 	findGroups sync.Once
 	groups     [][]int // by test
 }
@@ -197,7 +201,7 @@ func has(tests []int, test int) bool {
 	return found
 }
 
-// hasAll reports whether the sorted list tests contains every one of others.
-func hasAll(tests, others []int) bool {
+// HasAll reports whether the sorted list tests contains every one of others.
+func HasAll(tests, others []int) bool {
 	return !slices.ContainsFunc(others, func(test int) bool { return !has(tests, test) })
 }

@@ -23,7 +23,8 @@ type failure struct {
 func (f failure) verify(c *control) (outcome, error) {
 	s, first := c.suite, f.first
 	killers := failedTests(s, first)
-	f.watches = !c.isFullRun() && s.Trace.Tests != nil && !hasAll(c.tests, s.WithSetup(killers))
+	f.watches = !c.isFullRun() && s.Trace.Tests != nil && !first.Recorded.Untouched &&
+		!HasAll(c.tests, s.WithSetup(killers))
 	last, err := f.repeat(c, killers)
 	switch {
 	case err != nil:

@@ -31,6 +31,10 @@ type suiteHealth struct {
 	// that each test has killed.
 	tried map[*Mutant]bool
 	kills map[string][]*Mutant
+	// inReused holds the mutants that have run in a reused process. spoilsProcess is
+	// set once a control has failed in one.
+	inReused      map[*Mutant]bool
+	spoilsProcess bool
 	// exclusiveRepeats counts the failures that were repeated while nothing else ran.
 	exclusiveRepeats int
 }
@@ -44,6 +48,7 @@ func (h *health) of(s *Suite) *suiteHealth {
 		h.suites[s] = &suiteHealth{
 			serial: s != nil && s.Serial,
 			flaky:  map[string]bool{}, tried: map[*Mutant]bool{}, kills: map[string][]*Mutant{},
+			inReused: map[*Mutant]bool{},
 		}
 		if s != nil && s.FailedByChance != nil {
 			name := firstFailure(s.FailedByChance)
@@ -93,12 +98,16 @@ func (h *health) repeatsExclusively(c *control) bool {
 	return state.exclusiveRepeats <= interferenceChecks
 }
 
-// noteRun records that m is about to run in a suite.
-func (h *health) noteRun(s *Suite, m *Mutant) {
+// noteRun records that a run of c is about to be made with m.
+func (h *health) noteRun(c *control, m *Mutant) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if state := h.of(s); !state.serial {
+	state := h.of(c.suite)
+	if !state.serial {
 		state.tried[m] = true
+	}
+	if c.spec.Reuse != nil {
+		state.inReused[m] = true
 	}
 }
 

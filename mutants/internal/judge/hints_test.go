@@ -172,7 +172,7 @@ func TestHintsChangeNoStatus(t *testing.T) {
 			}
 			for _, test := range f.suite.Covering(f.mutant, weave.Reached) {
 				needed := append(slices.DeleteFunc(slices.Clone(f.suite.Group(test)), f.suite.onlyReads), test)
-				passedGroup := func(r fakeRun) bool { return !r.failed && hasAll(r.tests, needed) }
+				passedGroup := func(r fakeRun) bool { return !r.failed && HasAll(r.tests, needed) }
 				require.True(t, slices.ContainsFunc(f.mutatedRuns(), passedGroup), "%+v with the hints %v", m, hints)
 			}
 		}

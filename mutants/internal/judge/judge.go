@@ -11,6 +11,8 @@
 //   - A failure in a part of a suite counts only if the failing test met the same
 //     state as it does in a full run; see [failure.standsForFullRun].
 //   - A failure must repeat; see [failure.verify].
+//   - A run takes a process that others have used only if they left it as good as new;
+//     see [attempt.wovenControl].
 //   - A verdict from before tests were added counts as a run of the old tests; see
 //     [attempt.keepKill] and [Suite.leftToPass].
 package judge
@@ -293,7 +295,11 @@ func (a *attempt) wovenSelection(s *Suite, tests []int) runner.Spec {
 
 // tryWoven runs tests on the woven build with the mutant switched on.
 func (a *attempt) tryWoven(s *Suite, tests []int) (outcome, error) {
-	result, err := a.runWithMutant(a.controls.of(s, tests, a.wovenSelection(s, tests)))
+	c, err := a.wovenControl(s, tests)
+	if err != nil {
+		return inconclusive, err
+	}
+	result, err := a.runWithMutant(c)
 	if result == passed {
 		a.passed[s] = append(a.passed[s], tests)
 	}
@@ -311,7 +317,7 @@ func (a *attempt) runWithMutant(c *control) (outcome, error) {
 	case !usable:
 		return inconclusive, nil // these tests need others
 	}
-	a.health.noteRun(c.suite, a.mutant)
+	a.health.noteRun(c, a.mutant)
 	for tries := 1; ; tries++ {
 		req := a.request(c, a.mutant)
 		req.Budget.Repeats = c.mayRepeatInProcess(a.mutant) && !a.collides

@@ -166,7 +166,7 @@ func (a namedAttempt) askKiller(name string, controls []*control) (answer, error
 			}
 			continue
 		}
-		a.health.noteRun(c.suite, a.mutant)
+		a.health.noteRun(c, a.mutant)
 		result, err := a.start(a.request(c, a.mutant))
 		if err != nil {
 			return answer{}, err

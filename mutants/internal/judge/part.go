@@ -44,7 +44,7 @@ func (f failure) meetsSameState(c *control, test int, failed *runner.Result) (bo
 	matters := func(changer int, r effects.Resource) bool {
 		return !missing(changer) || !f.isMoot(s, changer, r, failed)
 	}
-	if !hasAll(c.tests, s.WithSomeSetup([]int{test}, matters)) {
+	if !HasAll(c.tests, s.WithSomeSetup([]int{test}, matters)) {
 		return false, nil
 	}
 	inPart, err := f.fingerprint(f.ctx, f.run, c, 0, test)
@@ -54,7 +54,10 @@ func (f failure) meetsSameState(c *control, test int, failed *runner.Result) (bo
 	}
 	// A test that is very long or uses random input has no steady fingerprint. Then
 	// the source must prove that the missing tests share nothing with it.
-	if slices.ContainsFunc(s.Group(test), func(other int) bool { return missing(other) && !s.onlyReads(other) }) {
+	mayMatter := func(other int) bool {
+		return missing(other) && !s.onlyReads(other) && !f.leavesNothing(s, other, failed)
+	}
+	if slices.ContainsFunc(s.Group(test), mayMatter) {
 		return false, nil
 	}
 	if inPart == 0 && inFull == 0 {
@@ -62,6 +65,16 @@ func (f failure) meetsSameState(c *control, test int, failed *runner.Result) (bo
 	}
 	again, err := f.fingerprint(f.ctx, f.run, c, 1, test)
 	return err == nil && again != inPart, err
+}
+
+// leavesNothing reports whether an absent test can change nothing but variables, and all
+// of those changes are moot.
+func (f failure) leavesNothing(s *Suite, absent int, failed *runner.Result) bool {
+	if !s.CanReuse(f.mutant, []int{absent}) || has(s.Dependencies().Opaque, absent) {
+		return false
+	}
+	matters := func(r effects.Resource) bool { return !f.isMoot(s, absent, r, failed) }
+	return !slices.ContainsFunc(s.Dependencies().MayChange[absent], matters)
 }
 
 // isMoot reports whether a failure owes nothing to the absence of a test, although by its
@@ -79,5 +92,5 @@ func (f failure) isMoot(s *Suite, absent int, r effects.Resource, failed *runner
 	assigns := reaches && has(s.Dependencies().AssignedBy[r], absent)
 	changers, watched := failed.Recorded.ChangedBy[r.Variable]
 	writes := !watched || len(changers) > 0 && len(s.Trace.ChangedBy[r.Variable]) == 0
-	return s.SeenUnchanged(absent, r) && !assigns && !writes
+	return s.SeenUnchanged(absent, r) && !assigns && (!writes || failed.Recorded.Untouched)
 }

@@ -32,18 +32,20 @@ func (f failure) repeat(c *control, killers []int) (*runner.Result, error) {
 }
 
 // mayRepeatInProcess reports whether a test that fails with m in a run of c may be repeated
-// in the same process, first without the mutant and then with it. That saves time if each
-// test takes less than the start of a process.
+// in the same process, first without the mutant and then with it. That saves time if the process
+// is reused, or if each test, or else each of its subtests, takes less than the start of a process.
 func (c *control) mayRepeatInProcess(m *Mutant) bool {
 	tests := c.first.Recorded.Tests
 	if !c.spec.Woven || tests == nil || c.shares() || c.suite.Serial || m.Erratic {
 		return false
+	} else if c.spec.Reuse != nil {
+		return true
 	}
 	start := c.first.CPU + 2*time.Millisecond
 	var longest time.Duration
 	for _, test := range tests {
 		start -= test.CPU
-		longest = max(longest, runner.Cost(test.Elapsed, test.CPU))
+		longest = max(longest, min(runner.Cost(test.Elapsed, test.CPU), test.Lap))
 	}
 	return longest < start && c.suite.Trace.Setup[m.Index] == weave.Unreached
 }
@@ -70,7 +72,7 @@ func (f failure) narrowed(c *control, killers []int) *control {
 	case c.suite == nil:
 		return c
 	case len(killers) == 0:
-		spec.Verbose = true
+		spec.Verbose, spec.Reuse = true, nil
 		return f.controls.of(c.suite, c.tests, spec)
 	case f.Reference:
 		return c
@@ -126,13 +128,15 @@ func (f failure) prepareRepeat(c *control) (runner.Request, error) {
 	if first.Recorded.OverSteps {
 		// The first run has shown that the mutant is slow. The repeat only has to
 		// show that it takes too many steps again, unless it may spin while a test waits.
-		req.Budget = weave.Budget{Steps: req.Budget.Steps, CPU: time.Millisecond, Elapsed: req.Budget.Elapsed}
-		if c.first.InTests() <= c.first.CPU {
+		req.Budget = weave.Budget{
+			Steps: req.Budget.Steps, CPU: time.Millisecond, LapCPU: req.Budget.LapCPU, Elapsed: req.Budget.Elapsed,
+		}
+		if !c.waits() {
 			req.Budget.Elapsed = 0
 		}
 	}
 	req.Budget.Watches = f.watches
-	if c.shares() || req.Serial || machineMayBeToBlame(c, first) {
+	if c.shares() || req.Serial || first.Kept && !first.Recorded.OverSteps || machineMayBeToBlame(c, first) {
 		// The machine may be overloaded, or an earlier run may have left something behind.
 		between := f.request(c, nil)
 		between.Exclusive, between.KeepLock = req.Exclusive, true

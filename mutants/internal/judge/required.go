@@ -160,15 +160,17 @@ func (a *attempt) rerun(s *Suite, need Need) (outcome, error) {
 	if m.Rerun == 0 || a.verdict.Flaky || need == Nothing || s.Reach(m) < weave.Reached {
 		return passed, nil
 	}
-	tests, spec := s.Enabled, a.selection(s, s.Enabled)
+	c := a.controls.of(s, s.Enabled, a.selection(s, s.Enabled))
 	if need != FullPlain {
-		tests = s.Switchable(s.Enabled)
+		tests := s.Switchable(s.Enabled)
 		if covering := s.Covering(m, weave.Reached); s.CanSelect() && len(covering) > 0 {
 			tests = s.Switchable(s.WithSetup(covering))
 		}
-		spec = a.wovenSelection(s, tests)
+		var err error
+		if c, err = a.wovenControl(s, tests); err != nil {
+			return inconclusive, err
+		}
 	}
-	c := a.controls.of(s, tests, spec)
 	if ok, err := a.passesUnmutated(a.ctx, a.run, c); !ok {
 		return passed, err
 	}
@@ -182,5 +184,5 @@ func (a *attempt) rerun(s *Suite, need Need) (outcome, error) {
 
 // hasPassed reports whether one woven run with the mutant has passed all the tests.
 func (a *attempt) hasPassed(s *Suite, tests []int) bool {
-	return slices.ContainsFunc(a.passed[s], func(run []int) bool { return hasAll(run, tests) })
+	return slices.ContainsFunc(a.passed[s], func(run []int) bool { return HasAll(run, tests) })
 }

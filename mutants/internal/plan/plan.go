@@ -26,11 +26,20 @@ type Costs struct {
 	// Busy holds the time for which each test keeps other runs from starting. That is only
 	// its CPU time if runs that wait can overlap.
 	Busy []time.Duration
+
+	// reusable lists the tests that can run in a reused process.
+	reusable []int
 }
+
+// reusedStart is the cost of a run of no test in a reused process.
+const reusedStart = 500 * time.Microsecond
 
 // Of returns the cost of one run of the given tests.
 func (c Costs) Of(tests []int) time.Duration {
 	total := c.Start
+	if c.reusable != nil && judge.HasAll(c.reusable, tests) {
+		total = min(total, reusedStart)
+	}
 	for _, test := range tests {
 		if test < len(c.Tests) {
 			total += c.Tests[test]
@@ -41,7 +50,8 @@ func (c Costs) Of(tests []int) time.Duration {
 
 // A Planner makes hints, and learns from how they turn out. It is safe for concurrent use.
 type Planner struct {
-	suites map[*judge.Suite]func() *suite
+	// reusing is like suites, for the mutants that can run in a reused process.
+	suites, reusing map[*judge.Suite]func() *suite
 
 	mu     sync.Mutex
 	counts map[countKey]killCount
@@ -58,9 +68,17 @@ type countKey struct {
 
 // New returns a Planner for the suites in costs.
 func New(costs map[*judge.Suite]Costs) *Planner {
-	p := &Planner{suites: map[*judge.Suite]func() *suite{}, counts: map[countKey]killCount{}}
+	p := &Planner{counts: map[countKey]killCount{}}
+	p.suites, p.reusing = map[*judge.Suite]func() *suite{}, map[*judge.Suite]func() *suite{}
 	for s, c := range costs {
 		p.suites[s] = sync.OnceValue(func() *suite { return newSuite(s, c) })
+		p.reusing[s] = sync.OnceValue(func() *suite {
+			withReuse := c
+			if withReuse.reusable, _ = s.Reusable(); 2*len(withReuse.reusable) < len(s.Enabled) {
+				return p.suites[s]()
+			}
+			return newSuite(s, withReuse)
+		})
 	}
 	return p
 }
@@ -106,8 +124,11 @@ func (p *Planner) rankedHints(m *judge.Mutant, lastKiller mutant.Test) []rankedH
 		if facts.Need(m) == judge.Nothing {
 			continue
 		}
-		s := p.suites[facts]()
-		candidates := s.candidates(m)
+		s := p.suites[facts]
+		if facts.CanReuse(m, nil) {
+			s = p.reusing[facts]
+		}
+		candidates := s().candidates(m)
 		for i := range candidates {
 			p.rank(&candidates[i], m, lastKiller)
 		}

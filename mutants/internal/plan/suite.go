@@ -39,18 +39,22 @@ func newSuite(facts *judge.Suite, costs Costs) *suite {
 	if !s.CanSelect() {
 		return s
 	}
+	start := costs.Of(nil)
 	// A setup test can be left out if the trace shows that it changed nothing. The judge then
 	// has to gather more evidence, which costs more than running a very quick setup test.
 	needed := func(changer int, r effects.Resource) bool {
-		return costs.Tests[changer] < costs.Start/4 || !s.SeenUnchanged(changer, r)
+		return costs.Of([]int{changer}) < start+max(start/4, time.Millisecond) || !s.SeenUnchanged(changer, r)
 	}
 	for test := range s.Tests {
 		s.withSetup = append(s.withSetup, sync.OnceValue(func() []int { return s.WithSomeSetup([]int{test}, needed) }))
 	}
 	// A kill by a test that counts allocations needs a build, so other tests go first.
-	byCost := slices.DeleteFunc(slices.Clone(s.all), s.CountsAllocs)
+	// So do those that need no new process.
+	byCost := slices.DeleteFunc(slices.Clone(s.all), func(test int) bool {
+		return s.CountsAllocs(test) || costs.reusable != nil && !slices.Contains(costs.reusable, test)
+	})
 	slices.SortStableFunc(byCost, func(a, b int) int { return cmp.Compare(costs.Tests[a], costs.Tests[b]) })
-	budget, n := max(quickBudget, costs.Start), 0
+	budget, n := max(quickBudget, start), 0
 	for ; n < min(len(byCost), maxQuick) && costs.Tests[byCost[n]] <= budget; n++ {
 		budget -= costs.Tests[byCost[n]]
 	}
@@ -58,7 +62,7 @@ func newSuite(facts *judge.Suite, costs Costs) *suite {
 	if len(s.quick) < len(s.all) {
 		// A quick test that needs a slow setup test is not quick.
 		s.quick = s.WithSomeSetup(slices.DeleteFunc(s.quick, func(test int) bool {
-			return costs.Of(s.withSetup[test]()) > costs.Start+2*max(quickBudget, costs.Start)
+			return costs.Of(s.withSetup[test]()) > start+2*max(quickBudget, start)
 		}), needed)
 	}
 	return s
@@ -120,7 +124,7 @@ func (s *suite) candidates(m *judge.Mutant) []rankedHint {
 	var total time.Duration
 	byGroup := slices.Clone(hints)
 	for _, group := range groups {
-		i := slices.IndexFunc(byGroup, func(r rankedHint) bool { return holds(r.Tests, group) })
+		i := slices.IndexFunc(byGroup, func(r rankedHint) bool { return judge.HasAll(r.Tests, group) })
 		if i < 0 {
 			i, byGroup = len(byGroup), append(byGroup, s.hint(group, even))
 		}
@@ -138,7 +142,7 @@ func (s *suite) candidates(m *judge.Mutant) []rankedHint {
 // coveringHints returns a hint for the quick tests if they reach m, and one for each other test that does.
 func (s *suite) coveringHints(m *judge.Mutant, slow []int) (hints []rankedHint) {
 	covering := s.Switchable(s.Covering(m, weave.Reached))
-	isQuick := func(test int) bool { return holds(s.quick, []int{test}) }
+	isQuick := func(test int) bool { return judge.HasAll(s.quick, []int{test}) }
 	if slices.ContainsFunc(covering, isQuick) {
 		hints = append(hints, s.hint(s.quick, even))
 	}
@@ -161,12 +165,4 @@ func (s *suite) coveringHints(m *judge.Mutant, slow []int) (hints []rankedHint) 
 func (s *suite) hint(tests []int, chance float64) rankedHint {
 	hint := judge.Hint{Suite: s.Suite, Tests: tests}
 	return rankedHint{Hint: hint, target: tests, cost: s.costs.Of(tests), chance: chance}
-}
-
-// holds reports whether the sorted list tests contains every one of others.
-func holds(tests, others []int) bool {
-	return !slices.ContainsFunc(others, func(test int) bool {
-		_, found := slices.BinarySearch(tests, test)
-		return !found
-	})
 }

@@ -32,6 +32,8 @@ type Profiler struct {
 	Concurrent bool
 	// HasPrivateNetworks reports whether a run can have a network of its own.
 	HasPrivateNetworks func() bool
+	// Woven is the source that the suites are built from. If it is nil, no process is reused.
+	Woven *weave.Woven
 	// MustSwitch makes it an error if a suite passes only on the plain build.
 	MustSwitch bool
 	// Generated reports whether the mutant with the given index is a generated one.
@@ -73,6 +75,7 @@ func (p *Profiler) Measure(ctx context.Context, suites []*effects.Suite) ([]*jud
 		if err := p.tryPrivateNetwork(ctx, run, s); err != nil {
 			return err
 		}
+		p.findReusable(s)
 		return p.findOpened(ctx, run, s)
 	})
 	for i := 0; i < len(all) && err == nil; i++ {

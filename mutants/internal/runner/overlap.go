@@ -43,7 +43,12 @@ func (r *Runner) Overlap(spares []*worker.Worker) EachFunc {
 		busy := make([]atomic.Bool, len(spares))
 		for ctx.Err() == nil && int(next.Load()) < n {
 			time.Sleep(roomPoll)
-			for i := 0; i < len(spares) && gate.HasRoom(); i++ {
+			// Between short runs the gate looks empty, although the processors are busy.
+			useful := len(spares)
+			if !gate.Sleeps() {
+				useful = min(useful, (len(r.pool.Workers)+1)/2)
+			}
+			for i := 0; i < useful && gate.HasRoom(); i++ {
 				if !busy[i].Swap(true) {
 					group.Go(func() error {
 						if spares[i].Prepare() != nil {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/redhanded-go/redhanded/mutants/internal/effects"
 	"github.com/redhanded-go/redhanded/mutants/internal/gotool"
+	"github.com/redhanded-go/redhanded/mutants/internal/weave"
 	"github.com/redhanded-go/redhanded/mutants/internal/worker"
 )
 
@@ -26,6 +27,8 @@ type Spec struct {
 	Woven bool
 	// SourceOnDisk makes a woven run find the mutated source on disk.
 	SourceOnDisk bool
+	// Reuse lets a woven run take a process that other runs have left as good as new.
+	Reuse *weave.Reuse
 	// Timeout is the limit that the user has set for this Command, or zero.
 	Timeout time.Duration
 }

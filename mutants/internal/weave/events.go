@@ -57,6 +57,8 @@ type Events struct {
 	// Interrupted is set if the run ended while it looked at the variables. A look
 	// crashes the process if another goroutine is writing to one of their maps.
 	Interrupted bool
+	// Untouched is set if the run was made in a reused process, and changed no variable.
+	Untouched bool
 
 	// Repeated is set if the first test that failed has run again in the same process.
 	// FollowsSwitch is set if it then passed without the mutant, and did not pass with it.
@@ -97,6 +99,8 @@ type TestTrace struct {
 	Coverage    Coverage
 	// Elapsed and CPU include the cost of tracing, and that of parallel tests.
 	Elapsed, CPU time.Duration
+	// Lap is the longest time, elapsed or of the CPU, in which no subtest started.
+	Lap time.Duration
 }
 
 // Read decodes the events file of a run of suite, which may be nil.
@@ -146,6 +150,8 @@ func (d *decoder) decode(kind, a, b, c uint32) {
 		d.leave(d.test(a, b), c)
 	case rt.Repeated:
 		d.Repeated, d.FollowsSwitch = true, a == rt.SwitchedOn
+	case rt.Untouched:
+		d.Untouched = true
 	case rt.Looking:
 		if b == d.pid {
 			d.Interrupted = a == 1
@@ -158,6 +164,7 @@ func (d *decoder) decode(kind, a, b, c uint32) {
 		if d.left != nil {
 			d.left.Elapsed += time.Duration(a) * time.Microsecond
 			d.left.CPU += time.Duration(b) * time.Microsecond
+			d.left.Lap = max(d.left.Lap, time.Duration(c)*time.Microsecond)
 		}
 	case rt.Covered:
 		if d.left != nil {

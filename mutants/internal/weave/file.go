@@ -19,8 +19,8 @@ type file struct {
 	opts   Options
 	points map[pointKey]*switchPoint
 	wraps  []wrap
-	// repeats is set if the file uses package again.
-	repeats   bool
+	// usesAgain is set if the file uses package again.
+	usesAgain bool
 	lastCalls map[ast.Node]token.Pos
 	escapes   map[ast.Node]map[types.Object]bool
 }
@@ -74,8 +74,10 @@ func depthOf(pathLength int, form form) int { return pathLength*int(pick+1) + in
 // text returns the woven source of the file.
 func (f *file) text() string {
 	importSpec := fmt.Sprintf("; import %s %q", f.woven.name, f.Package.Module.Path+"/"+f.woven.name)
-	if f.repeats {
+	if f.usesAgain {
 		importSpec += fmt.Sprintf("; import %sagain %q", f.woven.name, f.Package.Module.Path+"/"+f.woven.name+"/again")
+		// The file may use nothing else of the run time.
+		f.insert(f.Syntax.Decls[len(f.Syntax.Decls)-1].End(), "; var _ "+f.woven.name+".Int")
 	}
 	wraps := append([]wrap{{from: f.Syntax.Name.End(), to: f.Syntax.Name.End(), before: importSpec}}, f.wraps...)
 	for _, p := range f.points {

@@ -6,10 +6,8 @@ import (
 	"go/token"
 	"go/types"
 	"slices"
-	"strings"
 
 	"github.com/redhanded-go/redhanded/mutants/internal/generate"
-	"github.com/redhanded-go/redhanded/mutants/internal/load"
 	"github.com/redhanded-go/redhanded/mutants/internal/syntax"
 )
 
@@ -188,47 +186,4 @@ func (f instrumenter) hasPointIn(fn *ast.FuncDecl) bool {
 		}
 	}
 	return false
-}
-
-// markTests makes each test of a suite tell the run time when it starts and ends.
-// It marks all of the tests or none, since the work of an unmarked test would be
-// credited to another one.
-func (w *Woven) markTests(suite *load.Suite) {
-	if slices.ContainsFunc(suite.Decls, func(d load.Decl) bool {
-		return !w.file(d.File).weavable() || w.file(d.File).avoids(d.Syntax().(*ast.FuncDecl).Type)
-	}) {
-		return
-	}
-	w.firstTest[suite] = w.tests
-	for _, decl := range suite.Decls {
-		fn := decl.Syntax().(*ast.FuncDecl)
-		enter := fmt.Sprintf("%s.Enter(%d)", w.name, w.tests)
-		w.tests++
-		f := w.file(decl.File)
-		// A cleanup runs after parallel subtests, and a deferred call does not.
-		statement := "defer " + enter + "();"
-		params := fn.Type.Params.List
-		if len(params) > 0 && len(params[0].Names) > 0 && params[0].Names[0].Name != "_" {
-			t := params[0].Names[0].Name
-			statement = t + ".Cleanup(" + enter + ");"
-			isTest := strings.HasPrefix(fn.Name.Name, "Test") && t != fn.Name.Name
-			if isTest && fn.Body != nil && !w.opts.Race && !w.opts.Lean {
-				f.repeats = true
-				const format = "if %s.Repeats(%d) { %[1]sagain.IfFailed(%[3]s, %s, %[1]s.Repeat) };"
-				statement += fmt.Sprintf(format, w.name, w.tests-1, t, fn.Name.Name)
-			}
-		}
-		if fn.Body == nil {
-			continue
-		}
-		f.insert(fn.Body.Lbrace+1, statement)
-		if i := slices.IndexFunc(fn.Body.List, callsParallel); i >= 0 {
-			f.insert(fn.Body.List[i].End(), ";"+w.name+".Resume()")
-		}
-	}
-}
-
-func callsParallel(stmt ast.Stmt) bool {
-	e, ok := stmt.(*ast.ExprStmt)
-	return ok && strings.HasSuffix(types.ExprString(e.X), ".Parallel()")
 }

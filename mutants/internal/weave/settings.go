@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"fmt"
 	"go/ast"
+	"go/token"
 	"slices"
 	"time"
 
+	"github.com/redhanded-go/redhanded/mutants/internal/load"
 	"github.com/redhanded-go/redhanded/mutants/internal/weave/rt"
 )
 
@@ -38,7 +40,28 @@ const (
 )
 
 // Settings returns the settings for a run without a mutant.
-func (m Mode) Settings() Settings { return fmt.Appendf(nil, "%d 0 0 0 0 0 ", rt.Counting+m) }
+func (m Mode) Settings() Settings { return fmt.Appendf(nil, "%d 0 0 0 0 0 0 ", rt.Counting+m) }
+
+// Reuse holds what a test binary needs in order to make several runs in one process.
+type Reuse struct {
+	// Start is the content of the settings file.
+	Start Settings
+	// Variables lists the variables that the process restores after each run.
+	Variables Settings
+}
+
+// CanReuse reports whether the test binary of a suite can make several runs in one process.
+func (w *Woven) CanReuse(suite *load.Suite) bool { return w.reusable[suite] }
+
+// Reuse returns the settings for a process whose tests change no variables but those
+// that are declared at the given positions. The variables must be watched.
+func (w *Woven) Reuse(variables []token.Pos) *Reuse {
+	r := &Reuse{Start: fmt.Appendf(nil, "%d %d %[2]d %[2]d %[2]d 0 0 ", rt.Starting, int64(rt.Never))}
+	for _, pos := range variables {
+		r.Variables = fmt.Appendf(r.Variables, "%d ", slices.Index(w.variables, pos))
+	}
+	return r
+}
 
 // A Budget says when a mutant counts as endless. It must first take stepFactor times
 // the Steps in one loop or function, and then use up both Elapsed and some CPU time.
@@ -54,6 +77,9 @@ type Budget struct {
 	// LateCPU applies to all other runs, which may be finite and only slow, as when a
 	// mutant drops a cache. For either, zero means the same as CPU.
 	EarlyCPU, LateCPU time.Duration
+	// LapCPU, unless it is zero, ends deep recursion or an open-ended loop whatever the other
+	// times say. It starts again with each test and subtest.
+	LapCPU time.Duration
 	// Reports makes the run record when each test starts and ends. Watches also makes
 	// it record which variables change, as [TraceAndWatch] does.
 	Reports, Watches bool
@@ -85,8 +111,11 @@ func (w *Woven) Switch(mutant int, b Budget, others ...int) Settings {
 	case b.Repeats:
 		mode = rt.Repeating
 	}
-	s := fmt.Appendf(nil, "%d %d %d %d %d %d ", mode,
-		early.Microseconds(), b.CPU.Microseconds(), late.Microseconds(), b.Elapsed.Microseconds(), len(variants))
+	s := fmt.Appendf(nil, "%d ", mode)
+	for _, limit := range []time.Duration{early, b.CPU, late, b.LapCPU, b.Elapsed} {
+		s = fmt.Appendf(s, "%d ", limit.Microseconds())
+	}
+	s = fmt.Appendf(s, "%d ", len(variants))
 	for _, v := range variants {
 		s = fmt.Appendf(s, "%d %d %d ", v.point.index, v.number, w.copied[v.point.path[1]])
 	}

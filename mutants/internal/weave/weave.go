@@ -32,7 +32,7 @@ type Options struct {
 	// Race leaves out the infection checks. The race detector would report their reads.
 	Race bool
 	// Lean leaves out what pays only if the tests run many times: the plain copies of
-	// functions, the watching of variables, and the repeats of tests.
+	// functions, the watching of variables, and running tests again in one process.
 	Lean bool
 	// Avoid reports whether the given lines of a file must stay as they are.
 	Avoid func(file string, firstLine, lastLine int) bool
@@ -55,6 +55,8 @@ type Woven struct {
 	copied map[ast.Node]int
 	// firstTest holds the index of each suite's first test, if its tests are marked.
 	firstTest map[*load.Suite]int
+	// reusable holds the suites whose processes can make several runs.
+	reusable map[*load.Suite]bool
 	// texts holds the woven source by path.
 	texts   map[string]string
 	modules []*packages.Module
@@ -66,7 +68,7 @@ type Woven struct {
 // other mutants, so that a trace shows whether the tests reach them.
 func Weave(program *load.Program, mutants []*generate.Mutant, opts Options) *Woven {
 	w := &Woven{
-		opts: opts, files: map[*load.File]*file{}, firstTest: map[*load.Suite]int{},
+		opts: opts, files: map[*load.File]*file{}, firstTest: map[*load.Suite]int{}, reusable: map[*load.Suite]bool{},
 		copied: map[ast.Node]int{}, texts: map[string]string{}, name: freeName(program),
 	}
 	for _, m := range mutants {
@@ -137,6 +139,7 @@ func (w *Woven) instrument(program *load.Program) {
 			continue
 		}
 		instrumenter{w.file(source)}.instrumentTest()
+		instrumenter{w.file(source)}.markSubtests()
 		instrumenter{w.file(source)}.watchVariables()
 		if effects.FileCountsAllocs(source.Syntax) {
 			instrumenter{w.file(source)}.skipAssertions()
@@ -144,6 +147,7 @@ func (w *Woven) instrument(program *load.Program) {
 	}
 	for _, suite := range program.Suites {
 		w.markTests(suite)
+		w.addTestMain(suite)
 	}
 }
 
@@ -206,19 +210,23 @@ func (w *Woven) Traced(mutant int) bool { return w.switched[mutant] || len(w.var
 // Empty reports whether the woven source is the same as the plain source.
 func (w *Woven) Empty() bool { return len(w.texts) == 0 }
 
-//go:embed rt/rt.go rt/repeat.go rt/search.go rt/steps.go rt/tests.go rt/trace.go rt/variables.go
-//go:embed rt/cpu_unix.go rt/cpu_windows.go rt/again/again.go
+//go:embed rt/rt.go rt/repeat.go rt/reuse.go rt/search.go rt/snapshot.go rt/steps.go rt/tests.go rt/trace.go
+//go:embed rt/variables.go rt/cpu_unix.go rt/cpu_windows.go rt/again/again.go rt/again/reuse.go
 var runtimeSource embed.FS
+
+const runtimePath = "github.com/redhanded-go/redhanded/mutants/internal/weave/rt"
 
 // Files returns the text of each file that is changed or added, by path. The woven
 // code looks for its settings and events in the directory control.
 func (w *Woven) Files(control string) map[string]string {
 	files := maps.Clone(w.texts)
-	sources, _ := fs.Glob(runtimeSource, "rt/*.go") // the pattern is valid
+	sources, _ := fs.Glob(runtimeSource, "rt/*.go") // the patterns are valid
+	ofTests, _ := fs.Glob(runtimeSource, "rt/again/*.go")
 	for _, module := range w.modules {
-		for _, source := range append(sources, "rt/again/again.go") {
+		for _, source := range slices.Concat(sources, ofTests) {
 			text, _ := runtimeSource.ReadFile(source) // reading embedded files cannot fail
-			files[filepath.Join(module.Dir, w.name, strings.TrimPrefix(source, "rt/"))] = string(text)
+			path := filepath.Join(module.Dir, w.name, strings.TrimPrefix(source, "rt/"))
+			files[path] = strings.Replace(string(text), runtimePath, module.Path+"/"+w.name, 1)
 		}
 		files[filepath.Join(module.Dir, w.name, "build.go")] = w.buildFile(control)
 	}
@@ -231,7 +239,7 @@ func (w *Woven) buildFile(control string) string {
 	text.WriteString("package rt\n\nimport _ \"unsafe\"\n\n")
 	// A module cannot always import another one, so each gets a copy of the run
 	// time. The linker makes the copies share their variables.
-	for _, name := range []string{"Mode", "State", "Live", "Noting", "recorded", "steps", "suite", "watched"} {
+	for _, name := range []string{"Mode", "State", "Live", "Noting", "recorded", "reuse", "steps", "suite", "watched"} {
 		fmt.Fprintf(&text, "//go:linkname %s %s.%[1]s\n", name, w.name)
 	}
 	fmt.Fprintf(&text, "\nconst points, counters, tests = %d, %d, %d\n", len(w.points), max(w.counters, 1), w.tests)

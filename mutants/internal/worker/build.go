@@ -133,7 +133,7 @@ func (w *Worker) goBuild(ctx context.Context, b *Build, hooks *observe.Hooks, ar
 	line := slices.Concat([]string{hooks.Go}, args, w.pool.Flags.Build, hooks.Flags, packages)
 	cmd := w.command(Command{Args: line, Dir: project.Root})
 	if b.own == nil {
-		cmd.Env = w.Env()
+		cmd.Env = append(w.Env(), "PWD="+cmd.Dir)
 	} else if err := w.trimCache(); err != nil {
 		return err
 	}

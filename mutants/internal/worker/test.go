@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -26,6 +27,9 @@ type Test struct {
 	Deadline bool
 	// Settings are for a woven build, and nil for any other.
 	Settings weave.Settings
+	// Reuse, if it is not nil, makes the run in a process that may have made others, and
+	// that has no part in Verbose, Watch or PrivateNetwork. See [Worker.testInReused].
+	Reuse *weave.Reuse
 	// Log asks for the result's Accesses.
 	Log bool
 	// Watch asks for the result's Read.
@@ -47,18 +51,35 @@ func (w *Worker) Test(ctx context.Context, b *Build, t Test, limits Limits) (*Re
 	if err = cmp.Or(err, w.reset(cmp.Or(t.OnDisk, b))); err != nil {
 		return nil, err
 	}
+	var r *Result
+	if t.Reuse != nil {
+		r, err = w.testInReused(ctx, binary, t, limits)
+	} else {
+		r, err = w.testInNew(ctx, binary, t, limits)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if w.copy.Disturbed() {
+		w.endReused()
+		return w.Test(ctx, b, t, limits)
+	}
+	if t.Settings != nil {
+		r.Events, err = os.ReadFile(w.eventsFile())
+	}
+	return r, err
+}
+
+// testInNew makes a run in a new process.
+func (w *Worker) testInNew(ctx context.Context, binary string, t Test, limits Limits) (r *Result, err error) {
 	limits.offline = t.PrivateNetwork
 	if limits.offline && w.offline == nil {
 		if w.offline, err = drain.NewOfflineSupervisor(); err != nil {
 			return nil, err
 		}
 	}
-	events := w.eventsFile()
 	if t.Settings != nil {
-		// Some file systems flush a file that is truncated and written again.
-		settings := filepath.Join(w.control(), weave.SettingsFile)
-		_, _ = os.Remove(settings), os.Remove(events)
-		if err := cmp.Or(os.WriteFile(settings, t.Settings, 0o600), os.WriteFile(events, nil, 0o600)); err != nil {
+		if err := cmp.Or(replaceFile(w.settingsFile(), t.Settings), replaceFile(w.eventsFile(), nil)); err != nil {
 			return nil, err
 		}
 	}
@@ -66,25 +87,47 @@ func (w *Worker) Test(ctx context.Context, b *Build, t Test, limits Limits) (*Re
 	if err != nil {
 		return nil, err
 	}
-
-	flags, project := w.pool.Flags, w.pool.Project
-	args := slices.Concat(flags.Exec, []string{binary, "-test.paniconexit0"})
-	if t.Deadline {
-		args = append(args, "-test.timeout=10m0s")
-	}
-	var log *testLog
+	log := &testLog{}
 	if t.Log {
 		if log, err = w.startLog(binary); err != nil {
 			return nil, err
 		}
 		defer os.Remove(log.path)
-		args = append(args, log.flags...)
+	}
+	cmd := w.testCommand(binary, t, log.flags)
+	if t.Settings != nil && t.Suite.Spawns {
+		// If a test runs go test, its cache cannot tell one switched mutant from another.
+		goFlags = slices.Concat([]string{w.pool.Project.Env["GOFLAGS"], "-count=1"}, goFlags)
+		cmd.Env = append(cmd.Env, "GOFLAGS="+strings.TrimSpace(strings.Join(goFlags, " ")))
+	}
+	if r, err = w.capture(ctx, cmd, limits, t.Verbose); err != nil {
+		return nil, err
+	}
+	r.Read = w.endWatch(t.Watch)
+	if t.Log {
+		r.Accesses = w.readLog(log, cmd.Dir, t.Suite.Deps)
+	}
+	return r, nil
+}
+
+// replaceFile writes a new file. Some file systems flush a file that is truncated and written again.
+func replaceFile(path string, data []byte) error {
+	_ = os.Remove(path) // there may be none yet
+	return os.WriteFile(path, data, 0o600)
+}
+
+// testCommand returns the command that runs a test binary as go test would.
+func (w *Worker) testCommand(binary string, t Test, logFlags []string) *exec.Cmd {
+	flags, project := w.pool.Flags, w.pool.Project
+	args := slices.Concat(flags.Exec, []string{binary, "-test.paniconexit0"})
+	if t.Deadline {
+		args = append(args, "-test.timeout=10m0s")
 	}
 	// The flags below come after the user's flags, so that they take precedence, but
 	// before any argument that would end the parsing of flags.
 	endsFlags := func(arg string) bool { return !strings.HasPrefix(arg, "-test.") }
 	ours := slices.IndexFunc(append(slices.Clip(flags.Test), ""), endsFlags)
-	args = append(args, flags.Test[:ours]...)
+	args = slices.Concat(args, logFlags, flags.Test[:ours])
 	if t.Run != "" {
 		args = append(args, "-test.run="+t.Run)
 	}
@@ -103,29 +146,11 @@ func (w *Worker) Test(ctx context.Context, b *Build, t Test, limits Limits) (*Re
 	if hooks := w.pool.hooks(); hooks != nil {
 		command.Env = append(command.Env, hooks.TestEnv...)
 	}
-	if t.Settings != nil && t.Suite.Spawns {
-		// If a test runs go test, its cache cannot tell one switched mutant from another.
-		goFlags = slices.Concat([]string{project.Env["GOFLAGS"], "-count=1"}, goFlags)
-		command.Env = append(command.Env, "GOFLAGS="+strings.TrimSpace(strings.Join(goFlags, " ")))
-	}
-	r, err := w.capture(ctx, w.command(command), limits, t.Verbose)
-	if err != nil {
-		return nil, err
-	}
-	if w.copy.Disturbed() {
-		return w.Test(ctx, b, t, limits)
-	}
-	r.Read = w.endWatch(t.Watch)
-	if t.Log {
-		r.Accesses = w.readLog(log, w.Path(dir), t.Suite.Deps)
-	}
-	if t.Settings != nil {
-		r.Events, err = os.ReadFile(events)
-	}
-	return r, err
+	return w.command(command)
 }
 
-func (w *Worker) eventsFile() string { return filepath.Join(w.control(), weave.EventsFile) }
+func (w *Worker) settingsFile() string { return filepath.Join(w.control(), weave.SettingsFile) }
+func (w *Worker) eventsFile() string   { return filepath.Join(w.control(), weave.EventsFile) }
 
 // EventsAfter returns all that the running test binary has recorded so far. It returns
 // nil if that still has the given size. It may be called while [Worker.Test] runs.

@@ -40,6 +40,9 @@ type Worker struct {
 	supervised   bool
 	// offline is the supervisor for runs with a network of their own, or nil.
 	offline *drain.Supervisor
+	// reused is the test binary that waits for another run, or nil. It has the supervisor ofReused.
+	reused   *reusedTest
+	ofReused *drain.Supervisor
 	// running is the supervisor of the process that is running, or nil.
 	running atomic.Pointer[drain.Supervisor]
 	// binaries has the worker's test binaries by path, as they were when written.
@@ -128,10 +131,11 @@ func (w *Worker) environment() []string {
 }
 
 func (w *Worker) close() error {
+	w.endReused()
 	if w.copy != nil {
 		w.copy.Close()
 	}
-	return errors.Join(w.supervisor.Close(), w.offline.Close(), tree.Remove(w.dir))
+	return errors.Join(w.supervisor.Close(), w.offline.Close(), w.ofReused.Close(), tree.Remove(w.dir))
 }
 
 // Prepare gives the worker its supervisor and a complete copy, unless it has them.
@@ -182,6 +186,8 @@ type Result struct {
 	Events []byte
 	// Accesses are empty unless the Test asked for them.
 	Accesses
+	// Kept is set if the process is still there for another run; see [Test.Reuse].
+	Kept bool
 	// Read lists the files of the Test's Watch that were read.
 	Read []string
 }
@@ -189,23 +195,35 @@ type Result struct {
 // Failed reports whether go test would call the run a failure.
 func (r *Result) Failed() bool { return r.ExitCode != 0 || r.OverTime || r.OverMemory }
 
-// run starts a process and waits for it. All of a worker's processes start here.
-// The error is nil if the process ran, however it ended.
+// run starts a process and waits for it. The error is nil if the process ran, however it ended.
 func (w *Worker) run(ctx context.Context, cmd *exec.Cmd, limits Limits) (*Result, error) {
-	limited := ctx
-	if limits.Time > 0 {
-		var cancel context.CancelFunc
-		limited, cancel = context.WithTimeout(ctx, limits.Time)
-		defer cancel()
-	}
 	supervisor := w.supervisor
 	if limits.offline {
 		supervisor = w.offline
 	}
-	cmd.Env = append(cmd.Env, "PWD="+cmd.Dir)
+	return w.within(ctx, limits.Time, supervisor, cmd.Path, func(ctx context.Context) (drain.Result, error) {
+		return drain.Run(ctx, cmd, limits.options(supervisor)...)
+	})
+}
+
+func (l Limits) options(supervisor *drain.Supervisor) []drain.Option {
+	return []drain.Option{drain.Under(supervisor), drain.Grace(0), drain.MaxMemory(l.Memory)}
+}
+
+// within calls do, which runs a program under the supervisor, with a limit on time.
+func (w *Worker) within(
+	ctx context.Context, limit time.Duration, supervisor *drain.Supervisor, program string,
+	do func(context.Context) (drain.Result, error),
+) (*Result, error) {
+	limited := ctx
+	if limit > 0 {
+		var cancel context.CancelFunc
+		limited, cancel = context.WithTimeout(ctx, limit)
+		defer cancel()
+	}
 	start := time.Now()
 	w.running.Store(supervisor)
-	ended, err := drain.Run(limited, cmd, drain.Under(supervisor), drain.Grace(0), drain.MaxMemory(limits.Memory))
+	ended, err := do(limited)
 	w.running.Store(nil)
 	r := &Result{Result: ended, Wall: time.Since(start), OverTime: errors.Is(err, context.DeadlineExceeded)}
 	if errors.Is(context.Cause(ctx), ErrOverTime) {
@@ -214,7 +232,7 @@ func (w *Worker) run(ctx context.Context, cmd *exec.Cmd, limits Limits) (*Result
 		return nil, ctx.Err()
 	}
 	if _, exited := errors.AsType[*drain.ExitError](err); err != nil && !exited && !r.OverTime {
-		return nil, fmt.Errorf("running %s: %w", filepath.Base(cmd.Path), err)
+		return nil, fmt.Errorf("running %s: %w", filepath.Base(program), err)
 	}
 	return r, nil
 }
@@ -241,7 +259,7 @@ type Command struct {
 func (w *Worker) command(c Command) *exec.Cmd {
 	cmd := exec.Command(c.Args[0], c.Args[1:]...)
 	cmd.Dir = w.Path(c.Dir)
-	cmd.Env = slices.Concat(w.env, []string{w.privateCache}, c.Env)
+	cmd.Env = slices.Concat(w.env, []string{w.privateCache}, c.Env, []string{"PWD=" + cmd.Dir})
 	return cmd
 }
 

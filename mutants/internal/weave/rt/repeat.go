@@ -18,10 +18,11 @@ func Repeats(index int) bool {
 // Repeat runs a test that has failed without the mutant, and then with it. That shows whether
 // the failure follows the switch, and it costs less than a new process.
 func Repeat(passes func() bool) {
-	if repeated || suite.running > 1 {
+	if repeated || GaveUp() || suite.running > 1 {
 		return // the switch would affect another test
 	}
 	repeated = true
+	compare()
 	on := State
 	State = [points]int8{}
 	record(Repeated, SwitchedOff, 0, 0)

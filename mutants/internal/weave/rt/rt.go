@@ -16,11 +16,12 @@ import "syscall"
 // The modes of a run.
 //
 // The settings file holds decimal numbers, each followed by a space: the mode,
-// the four times of a weave.Budget in microseconds, a count, that many triples
+// the five times of a weave.Budget in microseconds, a count, that many triples
 // of a switch point, the variant that it takes and its function, and then pairs
 // of a step counter and its limit.
 const (
-	Switching          = iota // run a mutant
+	Starting           = iota // wait for requests, each with the settings of a run; see RequestFormat
+	Switching                 // run a mutant
 	Repeating                 // also repeat a test that fails; see Repeat
 	Reporting                 // run a mutant, and record when each test starts and ends
 	Watching                  // also record which variables change
@@ -40,11 +41,22 @@ const (
 	OverSteps        // the test that was running plus one, or zero
 	Entered          // a test, and the process ID
 	Left             // a test, the process ID, and the test's fingerprint or zero
-	Took             // the elapsed time and the CPU time of the test that was left, in microseconds
+	Took             // the elapsed time, the CPU time and the longest lap of the test that was left, in microseconds
 	Covered          // a switch point, and the two halves of what the test that was left saw there
 	Looking          // 1 when a look at the variables begins and 0 when it ends, and the process ID
 	Variable         // a variable, the process ID, and what a look has shown of it
 	Repeated         // how far the repeat of a test has come
+	Untouched        // a run in a reused process has ended, and has changed none of its variables
+)
+
+// In the mode Starting, a test binary first reads a quoted list of the variables to restore
+// after each run. It then prints a reply whenever it has finished something, and reads a request.
+const (
+	// RequestFormat is that of the flags -run, -skip and -failfast, and of the settings.
+	RequestFormat = "%q %q %t %q\n"
+	// ReplyFormat is that of the run's exit status, the CPU time of the process in
+	// microseconds, and whether it takes another request. A reply is a line of its own.
+	ReplyFormat = "\x16ready %d %d %t\n"
 )
 
 // RecordSize is the number of bytes in a record.
@@ -60,21 +72,26 @@ type (
 	String = string
 )
 
-func init() {
-	settings := readSettings()
-	if len(settings) < 6 {
-		settings = []int64{Switching, 1 << 62, 1 << 62, 1 << 62, 0, 0}
+func init() { apply(readSettings()) }
+
+// Never is a time in microseconds that no run reaches.
+const Never = 1 << 62
+
+func apply(settings []int64) {
+	const header = 7
+	if len(settings) < header {
+		settings = []int64{Switching, Never, Never, Never, Never, 0, 0}
 	}
 	Mode = settings[0]
 	if Mode >= Tracing {
 		traceEverything()
 	}
-	limits := 6 + 3*int(settings[5])
-	for i := 6; i < limits; i += 3 {
+	limits := header + 3*int(settings[header-1])
+	for i := header; i < limits; i += 3 {
 		State[settings[i]] = int8(settings[i+1])
 		Live[settings[i+2]] = true
 	}
-	setLimits(budget{settings[1], settings[2], settings[3], settings[4]}, settings[limits:])
+	setLimits(budget{settings[1], settings[2], settings[3], settings[4], settings[5]}, settings[limits:])
 }
 
 func readSettings() (numbers []int64) {

@@ -12,7 +12,7 @@ import (
 )
 
 func TestALongTimeBetweenChecksCountsOnlyInPart(t *testing.T) {
-	Mode, steps.budget, steps.cpuSpent = Switching, budget{8_000_000, 8_000_000, 8_000_000, 0}, 0
+	Mode, steps.budget, steps.cpuSpent = Switching, budget{8_000_000, 8_000_000, 8_000_000, 8_000_000, 0}, 0
 	steps.cpuSeen = cpuMicroseconds() - 10*steps.cpu
 	checkSteps(0, false) // past the limit, this would end the process
 	assert.Equal(t, steps.cpu/8, steps.cpuSpent)
@@ -20,7 +20,7 @@ func TestALongTimeBetweenChecksCountsOnlyInPart(t *testing.T) {
 
 func TestCPUTimeAloneEndsNoRun(t *testing.T) {
 	Mode = Switching
-	setLimits(budget{1, 1, 1, 1 << 40}, nil)
+	setLimits(budget{1, 1, 1, 1, 1 << 40}, nil)
 	steps.cpuSpent = 1000
 	checkSteps(0, false) // if only the CPU time counted, this would end the process
 	assert.Greater(t, steps.cpuSpent, steps.cpu)

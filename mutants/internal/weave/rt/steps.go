@@ -14,10 +14,12 @@ const (
 	// farOver is the number of checks after which a counter has taken 100 times its
 	// limit. Each check grants an eighth more steps.
 	farOver = 40
+	// fewGoroutines is the number of goroutines in a test with three levels of subtests, and one more.
+	fewGoroutines = 6
 )
 
 // A budget holds the times of a weave.Budget, in microseconds.
-type budget struct{ earlyCPU, cpu, lateCPU, elapsed int64 }
+type budget struct{ earlyCPU, cpu, lateCPU, lapCPU, elapsed int64 }
 
 // steps is the state of the step counters. Its times are in microseconds.
 var steps struct {
@@ -29,6 +31,11 @@ var steps struct {
 	// cpuSpent is the CPU time that is charged to counters that are over their
 	// limits, and cpuSeen is the last reading of the CPU time.
 	cpuSpent, cpuSeen int64
+	// lapStart and lapCPUStart are the clocks at the start of the current lap. With a mutant,
+	// lapCPUStart is the CPU time at the lap's first check, and zero before.
+	lapStart, lapCPUStart, longestLap int64
+	// gaveUp is the CPU time at which the run was found to be endless, or zero.
+	gaveUp int64
 	// openEndedOver is set once an open-ended loop is over its limit.
 	openEndedOver bool
 	budget
@@ -40,7 +47,9 @@ var steps struct {
 
 // setLimits applies the limits of the settings file.
 func setLimits(b budget, counterLimits []int64) {
-	steps.budget = b
+	steps.budget, steps.checks, steps.openEndedOver, steps.gaveUp = b, [counters]int32{}, false, 0
+	steps.cpuSpent, steps.cpuSeen = 0, cpuMicroseconds()
+	steps.lapStart, steps.lapCPUStart, steps.longestLap = 0, 0, 0
 	steps.notBefore = microseconds() + b.elapsed
 	for i := range steps.left {
 		steps.left[i] = FewSteps
@@ -61,6 +70,24 @@ func Step(counter int, openEnded bool) {
 	if steps.left[counter] < 0 {
 		checkSteps(counter, openEnded)
 	}
+}
+
+// Lap marks the start of a test or subtest. A lap lasts from one such mark to the next.
+// Without a mutant, its length is the greater of its elapsed time and its CPU time.
+//
+//go:norace
+func Lap() {
+	if Mode < Counting {
+		steps.lapCPUStart = 0
+		return
+	}
+	now, cpu := microseconds(), cpuMicroseconds()
+	for _, length := range [...]int64{now - steps.lapStart, cpu - steps.lapCPUStart} {
+		if steps.lapStart > 0 && length > steps.longestLap {
+			steps.longestLap = length
+		}
+	}
+	steps.lapStart, steps.lapCPUStart = now, cpu
 }
 
 // checkSteps handles a counter that has used up its steps. Without a mutant it
@@ -89,18 +116,39 @@ func checkSteps(counter int, openEnded bool) {
 	}
 	steps.cpuSpent += spent
 	steps.cpuSeen = now
+	if steps.lapCPUStart == 0 {
+		steps.lapCPUStart = now
+	}
 	steps.checks[counter]++
 	steps.openEndedOver = steps.openEndedOver || openEnded
 	endless := steps.cpuSpent > steps.lateCPU ||
 		steps.cpuSpent > steps.cpu && (steps.openEndedOver || inDeepRecursion()) ||
 		steps.cpuSpent > steps.earlyCPU && openEnded && steps.checks[counter] > farOver
-	if endless && microseconds() > steps.notBefore+schedulingDelay() {
+	// Where many tests run in parallel, a lap is not the time of any one of them.
+	endlessLap := steps.lapCPU > 0 && now-steps.lapCPUStart > steps.lapCPU+schedulingDelay() &&
+		runtime.NumGoroutine() <= fewGoroutines && (steps.openEndedOver || inDeepRecursion())
+	if endlessLap || endless && microseconds() > steps.notBefore+schedulingDelay() {
+		giveUp(now)
+	}
+}
+
+// unwindTime is the number of microseconds of CPU time in which a panic must end an endless run.
+const unwindTime = 20000
+
+// giveUp ends an endless run. It ends the process too, unless that is reused. There it
+// panics, for as long as that may still end the test.
+func giveUp(now int64) {
+	if steps.gaveUp == 0 {
+		steps.gaveUp = now
 		record(OverSteps, currentTest().number, 0, 0)
 		if watching() {
 			look()
 		}
-		syscall.Exit(2)
 	}
+	if reuse.guarded && now < steps.gaveUp+unwindTime {
+		panic("the mutant has used up its steps")
+	}
+	syscall.Exit(2)
 }
 
 // schedulingDelay returns the microseconds for which goroutines that spin can keep a

@@ -98,6 +98,10 @@ func Enter(index int) (leave func()) {
 	if watching() && watched.start == 0 {
 		look()
 	}
+	if suite.running == 1 {
+		steps.lapStart, steps.longestLap = 0, 0 // what came before is no part of this test
+	}
+	Lap()
 	Resume()
 	return t.leave
 }
@@ -127,6 +131,7 @@ func (t *test) end() {
 //go:norace
 func (t *test) leave() {
 	elapsed, cpu := microseconds()-t.start, cpuMicroseconds()-t.cpuStart
+	Lap()
 	if watching() {
 		look()
 	}
@@ -136,7 +141,7 @@ func (t *test) leave() {
 		fingerprint = 0
 	}
 	records := appendRecord(nil, Left, t.number-1, syscall.Getpid(), fingerprint)
-	records = appendRecord(records, Took, int(elapsed), int(cpu), 0)
+	records = appendRecord(records, Took, int(elapsed), int(cpu), int(steps.longestLap))
 	for point := 0; t.coverage != nil && point < len(t.coverage); point++ {
 		if seen := t.coverage[point]; seen != 0 {
 			records = appendRecord(records, Covered, point, int(uint32(seen)), int(seen>>32))

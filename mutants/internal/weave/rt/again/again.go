@@ -1,38 +1,125 @@
-// Package again lets a woven test that has failed run again in the same process. Its source
-// is copied beside that of package rt. Only tests import it, since it imports package testing.
+// Package again lets woven tests run again in the same process. Its source is copied
+// beside that of package rt. Only tests import it, since it imports package testing.
 package again
 
 import (
 	"flag"
-	"regexp"
+	"fmt"
+	"io"
+	"os"
 	"runtime"
+	"strconv"
 	"strings"
+	"sync"
 	"testing"
+
+	"github.com/redhanded-go/redhanded/mutants/internal/weave/rt"
 )
 
-// IfFailed arranges for a call of repeat after a top-level test has failed. The function
-// that repeat receives runs the test once more, and reports whether it passed.
-func IfFailed(t *testing.T, test func(*testing.T), repeat func(passes func() bool)) {
+// first holds the name of the first test or subtest that has failed in this run. While it is
+// repeated, target holds that name too.
+var first struct {
+	sync.Mutex
+	failed, target string
+}
+
+// outer is the number of goroutines that there were before the current top-level test.
+var outer int
+
+// Guards reports whether End or EndExample has work to do for the calling function. That
+// function must have been called by package testing, as a test, a subtest or an example.
+func Guards() bool {
+	var caller [1]uintptr
+	if !reused && rt.Mode != rt.Repeating || runtime.Callers(3, caller[:]) == 0 {
+		return false
+	}
+	name := runtime.FuncForPC(caller[0] - 1).Name()
+	return name == "testing.tRunner" || name == "testing.runExample"
+}
+
+// EndExample is deferred by each example. In a reused process it turns a panic into output,
+// which makes the example fail.
+func EndExample(guards bool) {
+	if guards && reused && panicking() {
+		fmt.Fprintf(io.MultiWriter(os.Stderr, os.Stdout), "panic: %v\n", recover())
+	}
+}
+
+// End is deferred by each function that may be a test or subtest. In a reused process it turns a
+// panic into an ordinary failure, and applies -failfast. It also ends a repeat after its subtest.
+func End(test interface{}, guards bool) {
+	t, ok := test.(*testing.T)
+	if !ok || !guards {
+		return
+	}
+	failed := panicking()
+	if failed && reused {
+		fmt.Printf("panic: %v\n", recover())
+		t.Fail()
+	}
+	failed = failed || t.Failed()
+	first.Lock()
+	defer first.Unlock()
+	if failed && first.failed == "" {
+		first.failed = t.Name()
+	}
+	if failed && failFast || t.Name() == first.target {
+		_, _ = option("failfast").Set("true"), option("run").Set("^$") // examples ignore -failfast
+	}
+}
+
+// StopIfFailed follows each call that may fail a test. If a reused process is to stop at its
+// first failure, it ends the test at once. It leaves alone a test that has goroutines, which
+// the test's deferred calls might wait for.
+func StopIfFailed(test interface{}) {
+	if t, ok := test.(*testing.T); ok && failFast && t.Name() != "" && t.Failed() &&
+		runtime.NumGoroutine() <= outer+1+strings.Count(t.Name(), "/") {
+		t.FailNow()
+	}
+}
+
+// IfFailed arranges for a call of rt.Repeat after a top-level test has failed. Of its
+// subtests, only the first that failed is repeated.
+func IfFailed(t *testing.T, test func(*testing.T)) {
 	t.Cleanup(func() {
 		if !t.Failed() && !panicking() || strings.Contains(t.Name(), "/") {
 			return
 		}
-		failfast := flag.Lookup("test.failfast").Value
-		defer failfast.Set(failfast.String()) //nolint:errcheck // it is a boolean
-		_ = failfast.Set("false")
-		repeat(func() bool {
-			return testing.RunTests(regexp.MatchString, []testing.InternalTest{{Name: t.Name(), F: test}})
+		first.Lock()
+		if first.target = first.failed; !strings.HasPrefix(first.target, t.Name()+"/") {
+			first.target = t.Name()
+		}
+		levels := strings.Split(first.target, "/")
+		first.Unlock()
+		for _, name := range []string{"failfast", "run", "skip"} {
+			defer option(name).Set(option(name).String()) //nolint:errcheck // it had that value
+		}
+		// The pattern for each level of the name is the number of that level.
+		var numbers []string
+		for i := range levels {
+			numbers = append(numbers, strconv.Itoa(i))
+		}
+		matches := func(number, name string) (bool, error) {
+			i, err := strconv.Atoi(number)
+			return err == nil && name == levels[i], err
+		}
+		outer = runtime.NumGoroutine()
+		rt.Repeat(func() bool {
+			_, _, _ = option("failfast").Set("false"), option("skip").Set(""), option("run").Set(strings.Join(numbers, "/"))
+			return testing.RunTests(matches, []testing.InternalTest{{Name: t.Name(), F: test}})
 		})
 	})
 }
 
-// panicking reports whether a panic has led to the call. A test that panics is marked as
-// failed only after its cleanups.
+func option(name string) flag.Value { return flag.Lookup("test." + name).Value }
+
+// panicking reports whether a panic has led to the call, and not a call of Goexit
+// after that. A test that panics is marked as failed only after its cleanups.
 func panicking() bool {
 	var callers [16]uintptr
 	for _, pc := range callers[:runtime.Callers(1, callers[:])] {
-		if runtime.FuncForPC(pc-1).Name() == "runtime.gopanic" {
-			return true
+		if name := runtime.FuncForPC(pc - 1).Name(); name == "runtime.gopanic" || name == "runtime.Goexit" {
+			return name == "runtime.gopanic"
 		}
 	}
 	return false

@@ -1,0 +1,84 @@
+package rt
+
+import "runtime"
+
+// The functions in this file let one process make several runs. Package again calls
+// them while no test is running.
+
+// maxGrowth is the memory that runs may add to a process. More would count
+// towards the limit of the next run.
+const maxGrowth = 256 << 20
+
+// goroutineTime is the number of microseconds in which the goroutines of a run must end.
+const goroutineTime = 5000
+
+// reuse holds the state of the process before its first run.
+var reuse struct {
+	snapshots  []*snapshot
+	memory     uint64
+	goroutines int
+	// guarded is set in a process that makes several runs. touched is set once a run is
+	// seen to have changed a variable.
+	guarded, touched bool
+}
+
+// Save remembers the state of the process, and of the variables with the given indexes.
+func Save(indexes []int64) {
+	wanted := map[int]bool{}
+	for _, index := range indexes {
+		wanted[int(index)] = true
+	}
+	for _, v := range watched.variables {
+		if wanted[v.index] {
+			reuse.snapshots = append(reuse.snapshots, takeSnapshot(v.value))
+		}
+	}
+	reuse.memory, reuse.goroutines, reuse.guarded = memory(), runtime.NumGoroutine(), true
+}
+
+// Begin starts a run with the numbers that the settings file would hold.
+func Begin(settings []int64) {
+	State, Live, Noting, recorded = [points]int8{}, [functions]bool{}, false, coverage{}
+	suite.latest, suite.running, repeated, reuse.touched = 0, 0, false, false
+	watched.start, watched.spent = 0, 0
+	apply(settings)
+}
+
+// Restore undoes what a run has done to the saved variables. It reports whether the
+// process is now as good as a new one.
+func Restore() bool {
+	// The goroutine of a test ends just after it has reported its result.
+	for deadline := microseconds() + goroutineTime; runtime.NumGoroutine() > reuse.goroutines; runtime.Gosched() {
+		if microseconds() > deadline {
+			return false
+		}
+	}
+	if compare(); !reuse.touched {
+		record(Untouched, 0, 0, 0)
+	}
+	for i := 0; i < len(reuse.snapshots) && reuse.touched; i++ {
+		if s := reuse.snapshots[i]; s == nil || !s.restore() {
+			return false
+		}
+	}
+	return memory() < reuse.memory+maxGrowth
+}
+
+// compare notes whether a saved variable has changed.
+func compare() {
+	for _, s := range reuse.snapshots {
+		reuse.touched = reuse.touched || s == nil || !s.unchanged()
+	}
+}
+
+// GaveUp reports whether the run has used up its steps.
+func GaveUp() bool { return steps.gaveUp > 0 }
+
+// CPU returns the microseconds of CPU time that the process has used.
+func CPU() int64 { return cpuMicroseconds() }
+
+func memory() uint64 {
+	var stats runtime.MemStats
+	runtime.ReadMemStats(&stats)
+	return stats.Sys - stats.HeapReleased
+}

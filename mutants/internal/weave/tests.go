@@ -1,0 +1,156 @@
+package weave
+
+import (
+	"fmt"
+	"go/ast"
+	"go/token"
+	"go/types"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/redhanded-go/redhanded/mutants/internal/load"
+	"github.com/redhanded-go/redhanded/mutants/internal/syntax"
+)
+
+// markTests makes each test of a suite tell the run time when it starts and ends.
+// It marks all of the tests or none, since the work of an unmarked test would be
+// credited to another one.
+func (w *Woven) markTests(suite *load.Suite) {
+	if slices.ContainsFunc(suite.Decls, func(d load.Decl) bool {
+		return !w.file(d.File).weavable() || w.file(d.File).avoids(d.Syntax().(*ast.FuncDecl).Type)
+	}) {
+		return
+	}
+	w.firstTest[suite] = w.tests
+	for _, decl := range suite.Decls {
+		fn := decl.Syntax().(*ast.FuncDecl)
+		enter := fmt.Sprintf("%s.Enter(%d)", w.name, w.tests)
+		w.tests++
+		f := w.file(decl.File)
+		// A cleanup runs after parallel subtests, and a deferred call does not.
+		statement := "defer " + enter + "();"
+		params := fn.Type.Params.List
+		if len(params) > 0 && len(params[0].Names) > 0 && params[0].Names[0].Name != "_" {
+			t := params[0].Names[0].Name
+			statement = t + ".Cleanup(" + enter + ");"
+			isTest := strings.HasPrefix(fn.Name.Name, "Test") && t != fn.Name.Name
+			if isTest && fn.Body != nil && w.runsAgain() {
+				f.usesAgain = true
+				const format = "if %s.Repeats(%d) { %[1]sagain.IfFailed(%[3]s, %s) };"
+				statement += fmt.Sprintf(format, w.name, w.tests-1, t, fn.Name.Name)
+			}
+		}
+		if fn.Body == nil {
+			continue
+		}
+		if strings.HasPrefix(fn.Name.Name, "Example") && w.runsAgain() {
+			f.usesAgain = true
+			statement += fmt.Sprintf("defer %sagain.EndExample(%[1]sagain.Guards());", w.name)
+		}
+		f.insert(fn.Body.Lbrace+1, statement)
+		if i := slices.IndexFunc(fn.Body.List, callsParallel); i >= 0 {
+			f.insert(fn.Body.List[i].End(), ";"+w.name+".Resume()")
+		}
+	}
+}
+
+func callsParallel(stmt ast.Stmt) bool {
+	e, ok := stmt.(*ast.ExprStmt)
+	return ok && strings.HasSuffix(types.ExprString(e.X), ".Parallel()")
+}
+
+// runsAgain reports whether tests may run more than once in a process.
+func (w *Woven) runsAgain() bool { return !w.opts.Race && !w.opts.Lean }
+
+// markSubtests marks the start and the end of each function that may be a test or subtest,
+// and each call that may fail one.
+func (f instrumenter) markSubtests() {
+	if !f.woven.runsAgain() {
+		return
+	}
+	ast.PreorderStack(f.Syntax, nil, func(n ast.Node, parents []ast.Node) bool {
+		var text string
+		var at token.Pos
+		switch n := n.(type) {
+		case *ast.BlockStmt:
+			if signature := signatureOf(parents[len(parents)-1]); isTestSignature(signature) {
+				const format = "%s.Lap(); defer %[1]sagain.End(%s, %[1]sagain.Guards());"
+				at, text = n.Lbrace+1, fmt.Sprintf(format, f.woven.name, testParameter(signature))
+			}
+		case *ast.ExprStmt:
+			if t := testUsedBy(n, parents); t != "" {
+				at, text = n.End(), fmt.Sprintf(";%sagain.StopIfFailed(%s)", f.woven.name, t)
+			}
+		}
+		if text != "" && !f.avoids(n) {
+			f.insert(at, text)
+			f.usesAgain = true
+		}
+		return true
+	})
+}
+
+// signatureOf returns the type of a function declaration or literal, and nil for any other node.
+func signatureOf(n ast.Node) *ast.FuncType {
+	switch fn := n.(type) {
+	case *ast.FuncDecl:
+		return fn.Type
+	case *ast.FuncLit:
+		return fn.Type
+	}
+	return nil
+}
+
+func isTestSignature(signature *ast.FuncType) bool {
+	return testParameter(signature) != "" && signature.Params.NumFields() == 1 && signature.Results == nil
+}
+
+// testParameter returns the name of a function's first parameter if that is a *testing.T, or else "".
+func testParameter(signature *ast.FuncType) string {
+	if signature == nil || len(signature.Params.List) == 0 {
+		return ""
+	}
+	first := signature.Params.List[0]
+	if len(first.Names) == 0 || first.Names[0].Name == "_" || types.ExprString(first.Type) != "*testing.T" {
+		return ""
+	}
+	return first.Names[0].Name
+}
+
+// testUsedBy returns the name of the *testing.T that a statement of a block passes to a call
+// first, or calls a method of that may fail and return. It returns "" if there is none.
+func testUsedBy(stmt *ast.ExprStmt, parents []ast.Node) string {
+	call, ok := stmt.X.(*ast.CallExpr)
+	if !ok || !syntax.Is[*ast.BlockStmt](parents[len(parents)-1]) {
+		return ""
+	}
+	for _, parent := range slices.Backward(parents) {
+		if t := testParameter(signatureOf(parent)); t != "" {
+			isMethod := slices.Contains([]string{t + ".Error", t + ".Errorf", t + ".Run"}, types.ExprString(call.Fun))
+			if isMethod || len(call.Args) > 0 && types.ExprString(call.Args[0]) == t && types.ExprString(call.Fun) != "panic" {
+				return t
+			}
+			break
+		}
+	}
+	return ""
+}
+
+// addTestMain gives a suite the TestMain that lets its process make several runs, unless
+// that name may be taken.
+func (w *Woven) addTestMain(suite *load.Suite) {
+	if _, marked := w.firstTest[suite]; !marked || len(suite.Decls) == 0 || !w.runsAgain() {
+		return
+	}
+	for f := range suite.Files {
+		if path.Dir(f.Name) == suite.Dir && strings.Contains(f.Text, "TestMain") {
+			return
+		}
+	}
+	first := suite.Decls[0]
+	if f, end := w.file(first.File), first.Syntax().End(); !f.avoids(&ast.Ident{NamePos: end}) {
+		f.insert(end, fmt.Sprintf("; func TestMain(m *%sagain.M) { %[1]sagain.Main(m) }", w.name))
+		f.usesAgain, w.reusable[suite] = true, true
+	}
+}
