@@ -47,6 +47,9 @@ func (f failure) verify(c *control) (outcome, error) {
 		return inconclusive, err
 	}
 	f.verdict, f.caught = f.caughtVerdict(c, first, killers), c
+	if f.repeatedAlone != nil && c.first.Wall > slowSuite {
+		f.caught = f.repeatedAlone // this control shows as well whether the killer has begun to fail anyway
+	}
 	f.Killer = Hint{s, killers}
 	return killed, nil
 }

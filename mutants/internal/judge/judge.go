@@ -133,6 +133,8 @@ type attempt struct {
 	// verdict is set, with the control of the run that failed, once the mutant is caught.
 	verdict mutant.Verdict
 	caught  *control
+	// repeatedAlone is the control of a cheaper run in which the last failure was repeated, or nil.
+	repeatedAlone *control
 	// failedTest is the test whose failure was last repeated. knownFlaky is set if it
 	// was known to be flaky at that time.
 	failedTest string

@@ -12,6 +12,7 @@ import (
 // of c: the killers alone, or a verbose run that shows which test ended the process.
 func (f failure) repeat(c *control, killers []int) (*runner.Result, error) {
 	first, times := f.first, f.repeatsNeeded(c)
+	f.repeatedAlone = nil
 	plainFailure := len(killers) > 0 && exceededLimit(first) == "" && !machineMayBeToBlame(c, first)
 	if first.Recorded.FollowsSwitch && plainFailure && times == 1 && !f.watches && !first.Shares() {
 		return first, nil // it has repeated in its own process
@@ -23,6 +24,7 @@ func (f failure) repeat(c *control, killers []int) (*runner.Result, error) {
 		}
 		if usable {
 			if last, err := f.failsAgain(other, times); last != nil || err != nil {
+				f.repeatedAlone = other
 				return last, err
 			}
 			times++ // one pass is a reason for doubt

@@ -155,6 +155,9 @@ func (s *suite) coveringHints(m *judge.Mutant, slow []int) (hints []rankedHint) 
 			r.chance *= 1.5
 		}
 		r.target, r.slow = []int{test}, slices.Contains(slow, test)
+		if all := s.costs.Of(s.all); r.slow && 4*r.cost > 3*all {
+			r.Tests, r.cost = s.all, all // a full run needs no control of its own, and settles a survivor
+		}
 		if r.slow || !slices.ContainsFunc(slow, func(setup int) bool { return slices.Contains(r.Tests, setup) }) {
 			hints = append(hints, r)
 		}
