@@ -26,6 +26,9 @@ var process = Resource{}
 // foreign stands for what other modules and the standard library may keep after a call.
 var foreign = Resource{Package: "?"}
 
+// chance stands for all that may differ between two runs, such as the clock or the order of a map.
+var chance = Resource{Package: "chance"}
+
 // Files stands for the file system. settings stands for what else the system keeps for
 // the process, such as its environment and its working directory.
 var Files, settings = Resource{Package: "os"}, Resource{Package: "syscall"}
@@ -192,6 +195,9 @@ func (f *file) declarationOf(root ast.Node, names ...*ast.Ident) *declaration {
 	} else if len(f.Package.Checked().Errors) > 0 {
 		d.accesses.addUnknown(assigns) // without types, nothing is known
 	}
+	if UsesMapOrder(f.info(), root) || syntax.Contains[*ast.SelectStmt](root) {
+		d.accesses.add(chance, reads)
+	}
 	_, isVar := root.(*ast.ValueSpec)
 	ast.PreorderStack(root, nil, func(n ast.Node, parents []ast.Node) bool {
 		if _, ok := n.(*ast.GoStmt); ok {
@@ -209,6 +215,9 @@ func (f *file) declarationOf(root ast.Node, names ...*ast.Ident) *declaration {
 		switch {
 		case !isFunc && obj.Parent() != obj.Pkg().Scope():
 		case !declares(f.program, obj):
+			if unpredictable.has(obj.Pkg().Path(), obj.Name()) {
+				d.accesses.add(chance, reads)
+			}
 			if isFunc || isVariable {
 				u.addForeign(obj, d.accesses)
 			}

@@ -17,6 +17,9 @@ type Dependencies struct {
 	// Lasting lists the opaque tests that may leave more behind than goroutines and changes
 	// to the project's variables.
 	Lasting []int
+	// Deterministic lists the tests that do the same in each run that finds the same
+	// variables and files. Any doubt keeps a test off this list.
+	Deterministic []int
 	// ReadOnly lists the tests that change nothing that outlasts them. Any doubt keeps
 	// a test off this list.
 	ReadOnly []int
@@ -56,6 +59,8 @@ func (s *Suite) findDependencies() Dependencies {
 		own := g.accesses(g.decls[declaredAt(decl)])
 		if max(own[process], atInit[process]) > reads {
 			deps.Opaque = append(deps.Opaque, test)
+		} else if max(own[chance], atInit[chance]) == unknownAccess {
+			deps.Deterministic = append(deps.Deterministic, test)
 		}
 		if max(own[foreign], atInit[foreign]) > reads {
 			deps.Lasting = append(deps.Lasting, test)

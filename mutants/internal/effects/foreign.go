@@ -61,6 +61,16 @@ var leavesNoState = names{
 	"time":          {"After", "NewTimer", "NewTicker", "Tick"},
 }
 
+// unpredictable lists the harmless functions whose results may differ between two runs.
+var unpredictable = names{
+	"crypto/rand": {""}, "hash/maphash": {""}, "testing/quick": {""}, "unsafe": {""},
+	"maps":    {"All", "Keys", "Values", "DeleteFunc", "EqualFunc"},
+	"reflect": {"MapKeys", "MapRange", "Seq", "Select", "Pointer", "Unsafe"},
+	"sync":    {"Get"},
+	"testing": {"AllocsPerRun", "Parallel", "TempDir"},
+	"time":    {"Now", "Since", "Until", "Sleep"},
+}
+
 // readers only read the files or the environment.
 var readers = names{
 	"os":            {"Getenv", "LookupEnv", "ReadFile", "ReadDir", "Read", "Stat", "Lstat", "DirFS", "Close"},

@@ -2,11 +2,13 @@ package engine
 
 import (
 	"context"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
 	"time"
 
+	"github.com/redhanded-go/redhanded/mutants/internal/effects"
 	"github.com/redhanded-go/redhanded/mutants/internal/judge"
 	"github.com/redhanded-go/redhanded/mutants/internal/runner"
 	"github.com/redhanded-go/redhanded/mutants/internal/weave"
@@ -23,7 +25,7 @@ const (
 )
 
 // killAtOnce makes all the runs that a kill needs at the same time, if the job allows that
-// and its tests are slow. It reports whether they have killed the job's only mutant.
+// and its tests are slow or deterministic. It reports whether they have killed the job's only mutant.
 // Otherwise they count for nothing.
 func (e *engine) killAtOnce(ctx context.Context) bool {
 	if !e.mayRunAtOnce() {
@@ -31,14 +33,19 @@ func (e *engine) killAtOnce(ctx context.Context) bool {
 	}
 	s, m := e.Suites[0], e.describeMutants(nil)[0]
 	workers := slices.Concat(e.Pool.Workers, e.Pool.Spares(1, memoryAtOnce/runsAtOnce))
-	if !m.Switched || m.Erratic || len(workers) < runsAtOnce {
+	numControls, numRuns := judge.ControlsAtOnce, runsAtOnce
+	deterministic := e.runsOnlyDeterministicTests(s)
+	if deterministic {
+		numControls, numRuns = 1, 2
+	}
+	if !m.Switched || m.Erratic || len(workers) < numRuns {
 		return false
 	}
 
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	var controls, mutated sync.WaitGroup
-	results := make([]*runner.Result, runsAtOnce)
+	results := make([]*runner.Result, numRuns)
 	start := func(group *sync.WaitGroup, i int, m *runner.Mutant) {
 		req := runner.Request{
 			Spec: runner.Spec{Suite: s, Woven: true, FailFast: true}, Mutant: m, Log: true,
@@ -50,14 +57,14 @@ func (e *engine) killAtOnce(ctx context.Context) bool {
 	}
 	began := time.Now()
 	start(&controls, 0, nil)
-	if endsWithin(&controls, slowRun) {
+	if !deterministic && endsWithin(&controls, slowRun) {
 		return false
 	}
 	var others sync.WaitGroup
-	for i := 1; i < judge.ControlsAtOnce; i++ {
+	for i := 1; i < numControls; i++ {
 		start(&others, i, nil)
 	}
-	for i := judge.ControlsAtOnce; i < runsAtOnce; i++ {
+	for i := numControls; i < numRuns; i++ {
 		start(&mutated, i, &m.Mutant)
 	}
 	controls.Wait()
@@ -69,15 +76,27 @@ func (e *engine) killAtOnce(ctx context.Context) bool {
 	if slices.Contains(results, nil) {
 		return false
 	}
-	facts := &judge.Suite{Suite: s, CountsAllocs: s.CountsAllocs}
+	facts := &judge.Suite{Suite: s, CountsAllocs: s.CountsAllocs, Dependencies: s.Dependencies}
 	for test := range s.Tests {
 		facts.Enabled = append(facts.Enabled, test)
 	}
-	v, killed := judge.KilledAtOnce(facts, m, results[:judge.ControlsAtOnce], results[judge.ControlsAtOnce:])
+	v, killed := judge.KilledAtOnce(facts, m, results[:numControls], results[numControls:])
 	if killed {
 		e.Done(m.Mutant.Mutant, v, Deps{Everything: true})
 	}
 	return killed
+}
+
+// runsOnlyDeterministicTests reports whether the tests that the flag -run seems to select
+// leave nothing to chance. The judge checks which tests really ran.
+func (e *engine) runsOnlyDeterministicTests(s *effects.Suite) bool {
+	selected, err := regexp.Compile(e.Flags.Run())
+	for i := 0; i < len(s.Tests) && err == nil; i++ {
+		if selected.MatchString(s.Tests[i].Name) && !slices.Contains(s.Dependencies().Deterministic, i) {
+			return false
+		}
+	}
+	return err == nil
 }
 
 // mayRunAtOnce reports whether the job asks for runs at the same time, and whether its

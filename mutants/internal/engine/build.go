@@ -31,6 +31,10 @@ func (e *engine) build(ctx context.Context) error {
 	for _, w := range e.Pool.Workers[1:min(len(e.Pool.Workers), max(len(e.Mutants), len(e.Suites), 1))] {
 		prepared.Go(w.Prepare)
 	}
+	if len(e.Suites) == 1 && !e.Reference && slices.ContainsFunc(e.Mutants, (*generate.Mutant).Generated) {
+		// The build leaves a processor idle for much of its time.
+		prepared.Go(func() error { e.Suites[0].Dependencies(); return nil })
+	}
 	defer prepared.Wait() //nolint:errcheck // a worker that is not ready returns the error again when it is used
 
 	plain := e.Pool.Shared(nil)

@@ -101,6 +101,9 @@ func (f Flags) Has(name string) bool {
 	return ok && value != "false"
 }
 
+// Run returns the pattern of the flag -run, or "".
+func (f Flags) Run() string { return f.given["run"] }
+
 // Skip returns the pattern of the flag -skip, or "".
 func (f Flags) Skip() string { return f.given["skip"] }
 

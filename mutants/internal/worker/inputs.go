@@ -50,6 +50,11 @@ func (a Accesses) ReadsIndex() bool {
 	return slices.ContainsFunc(a.Inputs, func(in Input) bool { return in.Env && (in.Any || in.Name == IndexVar) })
 }
 
+// ReadsKernel reports whether the run read a device or a setting of the kernel.
+func (a Accesses) ReadsKernel() bool {
+	return slices.ContainsFunc(a.Inputs, func(in Input) bool { return !in.Env && isKernelPath(in.Name) })
+}
+
 // An Input is a file or an environment variable that a test read.
 type Input struct {
 	// Env is set if Name is that of an environment variable. Otherwise Name is a
