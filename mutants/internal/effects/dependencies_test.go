@@ -85,6 +85,8 @@ var dependencyCases = map[string]struct {
 	"a lock":                        {"var mu sync.Mutex", "mu.Lock(); mu.Unlock()", "mu.Lock(); mu.Unlock()", shared},
 	"a lock of ours":                {"type T int; func (p *T) Lock() { *p++ }; var v T", "v.Lock()", "t.Log(v)", setup},
 	"done once":                     {"var once sync.Once", "once.Do(func() {})", "once.Do(func() {})", setup},
+	"a log":                         {"", "log.Print()", "log.Print()", shared},
+	"a log that is redirected":      {"func init() { log.SetOutput(nil) }", "log.Print()", "log.Print()", setup},
 	"a slice that is converted":     {"type S []int; var s = []int{1}", "S(s)[0] = 2", "t.Log(s[0])", setup},
 	"a slice given to a value":      {"var s = []int{1}", "f := func(s []int) int { s[0]++; return 0 }; f(s)", "t.Log(s[0])", setup},
 	"a slice that is copied out":    {"var s = []int{1}", "copy(make([]int, 1), s)", "t.Log(s[0])", apart},
@@ -140,6 +142,49 @@ func TestDependencies(t *testing.T) {
 		}
 		assert.Equal(t, dependencyCases[name].want, got, name)
 		assert.False(t, got != apart && len(deps.ReadOnly) == 2, name)
+	}
+}
+
+func TestWhatATestLeavesAndWhetherItIsDeterministic(t *testing.T) {
+	cases := map[string]struct {
+		code, body             string
+		lasting, deterministic bool
+	}{
+		"a computation":       {"var n int", `n++; t.Log(fmt.Sprint(n), time.Second)`, false, true},
+		"a goroutine":         {"", "var wg sync.WaitGroup; wg.Go(func() {}); wg.Wait()", false, false},
+		"a log":               {"", "log.Print()", false, false},
+		"the clock":           {"func now() int64 { return time.Now().Unix() }", "t.Log(now())", false, false},
+		"the clock at init":   {"var start time.Time; func init() { start = time.Now() }", "", false, false},
+		"the order of a map":  {"", "for range map[int]int{} {}", false, false},
+		"a select":            {"", "select { default: }", false, false},
+		"a pool":              {"", "new(sync.Pool).Get()", false, false},
+		"a later call":        {"", "time.AfterFunc(0, func() {})", true, false},
+		"the environment":     {"", `os.Setenv("A", "b")`, true, false},
+		"a setting of a log":  {"", "log.SetFlags(0)", true, false},
+		"another's variable":  {"", "time.Local = time.UTC", true, false},
+		"anything at init":    {"func init() { os.Chdir(\"\") }", "", true, false},
+		"something done once": {"var once sync.Once; func setUp() { os.Clearenv() }", "once.Do(setUp)", true, false},
+	}
+	texts := map[string]string{}
+	for name, c := range cases {
+		texts[name] = fmt.Sprintf("%s\nfunc TestIt(t *testing.T) { %s }", c.code, c.body)
+	}
+	for name, s := range suites(t, texts) {
+		assert.Equal(t, cases[name].lasting, len(s.Dependencies().Lasting) == 1, name)
+		assert.Equal(t, cases[name].deterministic, len(s.Dependencies().Deterministic) == 1, name)
+	}
+}
+
+func TestWhatIsDoneOnceIsNoAssignment(t *testing.T) {
+	const code = "var once sync.Once; var n int; func set() { n = 1 }\nfunc TestIt(t *testing.T) { %s }"
+	texts := map[string]string{}
+	assigns := map[string]bool{"once.Do(set)": false, "once.Do(func() { n = 1 })": false, "once.Do(set); set()": true}
+	for body := range assigns {
+		texts[body] = fmt.Sprintf(code, body)
+	}
+	for body, s := range suites(t, texts) {
+		assert.Len(t, s.Dependencies().ChangedBy, 2, body)
+		assert.Equal(t, assigns[body], len(s.Dependencies().AssignedBy) > 0, body)
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/redhanded-go/redhanded/mutants/internal/runner"
+	"github.com/redhanded-go/redhanded/mutants/internal/weave"
 	"github.com/redhanded-go/redhanded/mutants/internal/worker"
 )
 
@@ -35,6 +36,22 @@ func TestRunsAtOnceKillOnlyBeyondDoubt(t *testing.T) {
 		f, r := newFake(t, 2), runs{passing(), passing(), passing(), failing(1), failing(1)}
 		change(f, r)
 		_, killed := KilledAtOnce(f.suite, f.mutant, r[:ControlsAtOnce], r[ControlsAtOnce:])
+		assert.Equal(t, name == "", killed, name)
+	}
+}
+
+func TestOneFailureIsEnoughIfNothingIsLeftToChance(t *testing.T) {
+	for name, change := range map[string]func(*fake, *runner.Result){
+		"":                          func(*fake, *runner.Result) {},
+		"an earlier test is random": func(f *fake, _ *runner.Result) { f.deps.Deterministic = []int{1} },
+		"the tests are unknown":     func(_ *fake, r *runner.Result) { r.Recorded.Tests = nil },
+		"it reads a device":         func(_ *fake, r *runner.Result) { r.Inputs = []worker.Input{{Name: "/dev/urandom"}} },
+		"the mutant is from a rule": func(f *fake, _ *runner.Result) { f.mutant.KeepsAccesses = false },
+	} {
+		f, control := newFake(t, 3), passing()
+		f.deps.Deterministic, control.Recorded.Tests = []int{0, 1}, []weave.TestTrace{{Start: 1}, {Start: 3}, {}}
+		change(f, control)
+		_, killed := KilledAtOnce(f.suite, f.mutant, []*runner.Result{control}, []*runner.Result{failing(1)})
 		assert.Equal(t, name == "", killed, name)
 	}
 }

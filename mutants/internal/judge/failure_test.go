@@ -401,3 +401,19 @@ func TestKilledBy(t *testing.T) {
 		assert.True(t, !v.Status.Caught() || f.hasTwoControls(), name)
 	}
 }
+
+func TestAKillInASlowSuiteIsConfirmedByItsKillerAlone(t *testing.T) {
+	for wall, want := range map[time.Duration][]int{time.Millisecond: {0, 1}, time.Minute: {1}} {
+		f := newFake(t, 2)
+		f.suite.Baseline.Wall = wall
+		f.respond = func(req runner.Request, tests []int) *runner.Result {
+			if req.Mutant != nil && slices.Contains(tests, 1) {
+				return failing(1)
+			}
+			return passing()
+		}
+		assert.Equal(t, mutant.Killed, f.judge().Status)
+		assert.True(t, f.hasTwoControls())
+		assert.Equal(t, want, f.runs[len(f.runs)-1].tests)
+	}
+}

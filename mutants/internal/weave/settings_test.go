@@ -94,6 +94,8 @@ again:
 			assert.Equal(t, openEnded, events.OverSteps, m.Func)
 			_, events = s.runWith(s.Switch(i, Budget{Steps: s.trace.Steps, CPU: time.Hour, EarlyCPU: time.Microsecond}))
 			assert.Equal(t, openEnded, events.OverSteps, m.Func)
+			_, events = s.runWith(s.Switch(i, Budget{Steps: s.trace.Steps, CPU: time.Hour, Elapsed: time.Hour, LapCPU: time.Microsecond}))
+			assert.Equal(t, openEnded, events.OverSteps, m.Func)
 		}
 	}
 }

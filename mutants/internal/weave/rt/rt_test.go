@@ -78,3 +78,12 @@ func TestASwitchPointIsTracedUntilEachVariantHasDiffered(t *testing.T) {
 	}))
 	assert.Zero(t, Pick(0), "it runs the original from then on")
 }
+
+func TestEachLapHasItsOwnLimit(t *testing.T) {
+	Mode = Switching
+	setLimits(budget{Never, Never, Never, 60_000_000, 0}, nil)
+	steps.lapCPUStart = -2 * steps.lapCPU
+	Lap()
+	checkSteps(0, true) // if the last lap still counted, this would end the process
+	assert.Positive(t, steps.lapCPUStart)
+}
