@@ -237,6 +237,7 @@ func (s *session) openCache() *cache.Cache {
 			Flags: s.GoFlags(), Skip: s.Skip, Engine: string(s.Engine), Isolate: string(s.Isolate),
 			Timeout: s.Timeout, Memory: s.Memory,
 			Serial: s.Config.Settings.Serial, Reset: s.Config.Settings.Reset, Tiers: s.Config.Suites,
+			Independent: s.Config.Settings.Independent,
 		},
 	})
 }

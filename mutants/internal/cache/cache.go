@@ -45,6 +45,7 @@ type Settings struct {
 	Timeout         time.Duration
 	Memory          int64
 	Serial, Reset   []string
+	Independent     []string `json:",omitempty"`
 	Tiers           map[string]config.Suite
 }
 

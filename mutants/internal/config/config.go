@@ -52,6 +52,8 @@ type Settings struct {
 	ExcludeCalls []string `toml:"exclude-calls"`
 	// Serial lists patterns for the packages whose mutants run one at a time.
 	Serial []string `toml:"serial"`
+	// Independent lists patterns for the packages whose test runs cannot affect each other.
+	Independent []string `toml:"independent"`
 	// Reset is a command to run before each test run of a serial package.
 	Reset []string `toml:"reset"`
 	// TestSupport lists globs for test helpers that are not in _test.go files.

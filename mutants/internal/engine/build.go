@@ -31,7 +31,8 @@ func (e *engine) build(ctx context.Context) error {
 	for _, w := range e.Pool.Workers[1:min(len(e.Pool.Workers), max(len(e.Mutants), len(e.Suites), 1))] {
 		prepared.Go(w.Prepare)
 	}
-	if len(e.Suites) == 1 && !e.Reference && slices.ContainsFunc(e.Mutants, (*generate.Mutant).Generated) {
+	anyGenerated := slices.ContainsFunc(e.Mutants, (*generate.Mutant).Generated)
+	if len(e.Suites) == 1 && !e.Reference && anyGenerated {
 		// The build leaves a processor idle for much of its time.
 		prepared.Go(func() error { e.Suites[0].Dependencies(); return nil })
 	}
@@ -45,13 +46,14 @@ func (e *engine) build(ctx context.Context) error {
 		weaveNoFile bool
 	)
 	mutants := e.mutantsToWeave()
+	lean := len(mutants) == 1 || !anyGenerated
 	for attempt := 0; ; attempt++ {
 		wholeFiles := attempt > 2
 		avoid := func(file string, first, last int) bool {
 			inRange := func(line int) bool { return wholeFiles || first <= line && line <= last }
 			return weaveNoFile || slices.ContainsFunc(rejected[file], inRange)
 		}
-		options := weave.Options{Race: e.Flags.Has("race"), Lean: len(mutants) == 1, Avoid: avoid}
+		options := weave.Options{Race: e.Flags.Has("race"), Lean: lean, Avoid: avoid}
 		woven := weave.Weave(e.Program, mutants, options)
 		e.runner.Schemata = runner.Schemata{Woven: woven, WovenBuild: plain, Program: e.Program, Sources: e.Sources}
 		if !woven.Empty() {

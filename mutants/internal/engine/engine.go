@@ -161,7 +161,8 @@ func (e *engine) prepare(ctx context.Context) ([]*judge.Mutant, error) {
 		return nil, err
 	}
 	profiler := &profile.Profiler{
-		Each: e.runner.Each, Flags: e.Flags, Skip: e.Skip, Serial: e.Serial, Memory: e.Limits.Memory,
+		Each: e.profileEach(), Flags: e.Flags, Skip: e.Skip, Memory: e.Limits.Memory,
+		Serial: e.Serial, Independent: e.Independent,
 		Concurrent: e.concurrent(), MustSwitch: e.MustSwitch, Sources: e.settledByTrace(), Woven: e.runner.Woven,
 		HasPrivateNetworks: sync.OnceValue(e.Pool.HasPrivateNetworks),
 		Generated:          func(i int) bool { return e.Mutants[i].Named == nil },

@@ -29,3 +29,24 @@ func TestEveryMutantCompilesAndKeepsLineNumbers(t *testing.T) {
 		programs[key], ids[m.ID] = true, true
 	}
 }
+
+func TestNoMutantLeavesANameUnusedOrACaseTwice(t *testing.T) {
+	program := modtest.Load(t, modtest.New(t, `
+-- a.go --
+package a
+
+func F(n int) bool {
+	small := n < 5
+	switch n {
+	case 1, 2:
+		return small
+	}
+	return false
+}
+`))
+	f := program.Files["a.go"]
+	for _, m := range modtest.Generate(t, program, modtest.Request(append(operators.All(), modtest.Reckless)...)) {
+		text := m.Apply(f.Name, f.Text)
+		assert.Empty(t, f.Package.CheckTexts(map[string]string{f.Name: text}), text)
+	}
+}

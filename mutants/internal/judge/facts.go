@@ -70,6 +70,9 @@ type Suite struct {
 	// SharesOutside is set if one run may affect another, as through a file or a port.
 	// Serial is set if that is known to happen, so that runs must not overlap.
 	SharesOutside, Serial bool
+	// Independent is set if the user has said that the suite's runs share nothing. That
+	// covers what cannot be observed, such as the programs that they start.
+	Independent bool
 	// PrivateNetwork is set if the suite's runs share nothing, provided that each
 	// has a network of its own.
 	PrivateNetwork bool
@@ -80,6 +83,11 @@ type Suite struct {
 
 	findGroups sync.Once
 	groups     [][]int // by test
+}
+
+// Shares reports whether a run of the suite has used something that other runs may use too.
+func (s *Suite) Shares(r *runner.Result) bool {
+	return r.BindsPort && !s.PrivateNetwork || r.SharesMoreThanPorts() && !s.Independent
 }
 
 // Reach returns how far the suite's tests reach m.

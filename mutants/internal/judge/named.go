@@ -191,8 +191,8 @@ func (a namedAttempt) repeatsAsInGoTest(verbose *control, first *runner.Result) 
 	s, tests, spec := verbose.suite, verbose.tests, verbose.spec
 	spec.Verbose = false
 	if s != nil && s.CanSelect() && s.Baseline.Wall < slowSuite {
-		isVariable := func(_ int, r effects.Resource) bool { return r.Package == "" }
-		if withSetup := s.WithSomeSetup(tests, isVariable); len(withSetup) > len(tests) {
+		setsVariable := func(test int, r effects.Resource) bool { return r.Package == "" && !s.SeenUnchanged(test, r) }
+		if withSetup := s.WithSomeSetup(tests, setsVariable); len(withSetup) > len(tests) {
 			tests, spec = withSetup, a.selection(s, withSetup)
 			spec.Woven = verbose.spec.Woven
 		}

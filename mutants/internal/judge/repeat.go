@@ -1,6 +1,7 @@
 package judge
 
 import (
+	"slices"
 	"time"
 
 	"github.com/redhanded-go/redhanded/mutants/internal/runner"
@@ -76,7 +77,7 @@ func (f failure) narrowed(c *control, killers []int) *control {
 	case len(killers) == 0:
 		spec.Verbose, spec.Reuse = true, nil
 		return f.controls.of(c.suite, c.tests, spec)
-	case f.Reference:
+	case f.Reference || slices.Equal(killers, c.tests):
 		return c
 	}
 	alone := f.selection(c.suite, killers)
@@ -92,7 +93,7 @@ func (f failure) failsAgain(c *control, times int) (last *runner.Result, err err
 		if last, err = f.start(req); err != nil {
 			break
 		}
-		f.collides = f.collides || !c.shares() && (last.BindsPort && !req.PrivateNetwork || last.SharesMoreThanPorts())
+		f.collides = f.collides || !c.shares() && c.suite.Shares(last)
 		switch {
 		case !last.Failed():
 			return nil, nil

@@ -230,12 +230,16 @@ func (p *Planner) Learn(m *judge.Mutant, feedback judge.Feedback) {
 }
 
 // Order returns the mutants in the order in which to try them. Mutants that need
-// their own build take longest, so they go first and the workers finish together.
+// their own build take longest, so they go first and the workers finish together. So do
+// those whose killed_by tests are slow.
 // If time is limited they go last, so that more mutants get a verdict, and the
 // others are spread over the code.
 func Order(mutants []*judge.Mutant, timeLimited bool) []*judge.Mutant {
 	if timeLimited {
 		mutants = spread(mutants)
+	} else {
+		slowestFirst := func(a, b *judge.Mutant) int { return cmp.Compare(killersTime(b), killersTime(a)) }
+		mutants = slices.SortedStableFunc(slices.Values(mutants), slowestFirst)
 	}
 	var first, second []*judge.Mutant
 	for _, m := range mutants {
@@ -246,6 +250,21 @@ func Order(mutants []*judge.Mutant, timeLimited bool) []*judge.Mutant {
 		}
 	}
 	return append(first, second...)
+}
+
+// killersTime returns the time that the killed_by tests of a mutant took in the trace.
+func killersTime(m *judge.Mutant) (total time.Duration) {
+	if m.Named == nil {
+		return 0
+	}
+	for _, s := range m.Suites {
+		for _, name := range m.Named.KilledBy {
+			if tests := s.TestsNamed(name); len(tests) > 0 && s.CanSelect() {
+				total += s.Trace.Tests[tests[0]].Elapsed
+			}
+		}
+	}
+	return total
 }
 
 // spread returns one mutant of each function, then a second of each, and so on. A round

@@ -95,6 +95,18 @@ func mutantOf(function, id string) *judge.Mutant {
 	return &judge.Mutant{Mutant: runner.Mutant{Mutant: source}}
 }
 
+func TestMutantsWithSlowKillersGoFirst(t *testing.T) {
+	_, m := fixture(false, 1, 1)
+	m.Suites[0].Trace.Tests[1].Elapsed = time.Second
+	var mutants []*judge.Mutant
+	for _, killer := range []string{"Test0", "Test1/sub"} {
+		named := *m
+		named.Mutant.Mutant = &generate.Mutant{Mutant: mutant.Mutant{Named: &mutant.Named{KilledBy: []string{killer}}}}
+		mutants = append(mutants, &named)
+	}
+	assert.Equal(t, []*judge.Mutant{mutants[1], mutants[0]}, Order(mutants, false))
+}
+
 func TestLimitedTimeIsSpreadOverFunctions(t *testing.T) {
 	f1, f2, g1 := mutantOf("F", "1"), mutantOf("F", "2"), mutantOf("G", "3")
 	assert.Equal(t, []*judge.Mutant{f1, g1, f2}, Order([]*judge.Mutant{f1, f2, g1}, true))

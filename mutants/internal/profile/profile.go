@@ -26,6 +26,8 @@ type Profiler struct {
 	Skip []mutant.Test
 	// Serial reports whether the user has said that a suite's runs must not overlap.
 	Serial func(*load.Suite) bool
+	// Independent reports whether the user has said that they cannot affect each other.
+	Independent func(*load.Suite) bool
 	// Memory limits each run, unless it is zero.
 	Memory int64
 	// Concurrent is set if runs with mutants will overlap.
@@ -53,9 +55,13 @@ type Profiler struct {
 // suite fails without a mutant.
 func (p *Profiler) Measure(ctx context.Context, suites []*effects.Suite) ([]*judge.Suite, error) {
 	all := make([]*judge.Suite, len(suites))
+	for i, suite := range suites {
+		all[i] = p.newSuite(suite)
+	}
+	// A large suite is likely to be slow, and should not be the last to start.
+	slowFirst := slices.SortedStableFunc(slices.Values(all), func(a, b *judge.Suite) int { return size(b) - size(a) })
 	err := p.Each(ctx, len(suites), func(ctx context.Context, run runner.Func, i int) (err error) {
-		s := p.newSuite(suites[i])
-		all[i] = s
+		s := slowFirst[i]
 		req := p.trace(s, s.Enabled)
 		req.Mode = weave.TraceAndWatch
 		if s.Baseline, err = run(ctx, req); err == nil && s.Baseline.Recorded.Interrupted {
@@ -70,7 +76,7 @@ func (p *Profiler) Measure(ctx context.Context, suites []*effects.Suite) ([]*jud
 				return err
 			}
 		}
-		s.SharesOutside = s.Baseline.Shares()
+		s.SharesOutside = s.Shares(s.Baseline)
 		p.Passed(s)
 		if err := p.tryPrivateNetwork(ctx, run, s); err != nil {
 			return err
@@ -84,6 +90,16 @@ func (p *Profiler) Measure(ctx context.Context, suites []*effects.Suite) ([]*jud
 	return all, err
 }
 
+// size returns the length of a suite's test files.
+func size(s *judge.Suite) (bytes int) {
+	for f := range s.Files {
+		if f.IsTest() {
+			bytes += len(f.Text)
+		}
+	}
+	return bytes
+}
+
 func (p *Profiler) newSuite(suite *effects.Suite) *judge.Suite {
 	s := &judge.Suite{
 		Suite:        suite,
@@ -91,6 +107,7 @@ func (p *Profiler) newSuite(suite *effects.Suite) *judge.Suite {
 		Dependencies: suite.Dependencies,
 		CountsAllocs: suite.CountsAllocs,
 		Serial:       p.Serial(suite.Suite),
+		Independent:  p.Independent(suite.Suite),
 	}
 	for i, test := range suite.Tests {
 		isTest := func(t mutant.Test) bool { return t.Package == test.Package && t.Name == test.Name }

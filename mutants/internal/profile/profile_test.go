@@ -65,6 +65,7 @@ func measure(t *testing.T, suite *effects.Suite, respond func(fakeRun)) (*judge.
 			return nil
 		},
 		Serial: func(*load.Suite) bool { return false }, Concurrent: true,
+		Independent:        func(s *load.Suite) bool { return s.Package == "independent" },
 		HasPrivateNetworks: func() bool { return true },
 		Generated:          func(int) bool { return true }, Sources: []string{"a.go", "b.go"},
 		SourceName: func(in worker.Input) string { return in.Name },
@@ -115,6 +116,24 @@ func TestWhichSuitesBecomeSerial(t *testing.T) {
 		assert.Equal(t, c.shares, s.SharesOutside, name)
 		assert.Equal(t, c.serial, s.Serial, name)
 		assert.Equal(t, c.serial, strings.Contains(warnings, "one at a time"), name)
+	}
+}
+
+func TestAnIndependentSuiteSharesOnlyWhatShows(t *testing.T) {
+	suite := loadSuite(t)
+	suite.Package = "independent"
+	for name, c := range map[string]struct {
+		respond        func(fakeRun)
+		shares, serial bool
+	}{
+		"a program":        {func(r fakeRun) { r.Spawned = true }, false, false},
+		"a fixed port too": {func(r fakeRun) { r.Spawned, r.BindsPort = true, true }, true, false},
+		"one file for all": {func(r fakeRun) { r.Written = []string{"/out"} }, false, true},
+	} {
+		s, _, err := measure(t, suite, c.respond)
+		require.NoError(t, err, name)
+		assert.Equal(t, c.shares, s.SharesOutside, name)
+		assert.Equal(t, c.serial, s.Serial, name)
 	}
 }
 

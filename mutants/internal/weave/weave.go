@@ -32,7 +32,7 @@ type Options struct {
 	// Race leaves out the infection checks. The race detector would report their reads.
 	Race bool
 	// Lean leaves out what pays only if the tests run many times: the plain copies of
-	// functions, the watching of variables, and running tests again in one process.
+	// functions, and running tests again in one process.
 	Lean bool
 	// Avoid reports whether the given lines of a file must stay as they are.
 	Avoid func(file string, firstLine, lastLine int) bool

@@ -208,8 +208,8 @@ func (w *Worker) binary(ctx context.Context, b *Build, pkg string) (string, erro
 		rest = rest[at:]
 		copy(rest, to)
 	}
-	err = cmp.Or(tree.Remove(own), os.MkdirAll(filepath.Dir(own), 0o700), tree.WriteFile(own, data, 0o755))
-	if err != nil {
+	err = cmp.Or(w.dropBinaries(), tree.Remove(own), os.MkdirAll(filepath.Dir(own), 0o700))
+	if err = cmp.Or(err, tree.WriteFile(own, data, 0o755)); err != nil {
 		return "", err
 	}
 	w.binaries[own], err = os.Stat(own)

@@ -3,6 +3,8 @@ package worker
 import (
 	"fmt"
 	"path/filepath"
+
+	"github.com/redhanded-go/redhanded/mutants/internal/tree"
 )
 
 // These bound the spare workers. Each limit is for one processor.
@@ -18,6 +20,9 @@ const (
 	binarySize       = 12 << 20
 )
 
+// spareBinaries is the number of test binaries that a spare worker keeps.
+const spareBinaries = 4
+
 // Spares returns workers that may run tests while those of the pool's workers wait.
 // There are as many as fit if each runs the given number of suites, in processes
 // that need the given memory. A spare worker costs nothing until it is used.
@@ -25,7 +30,7 @@ func (p *Pool) Spares(suites int, memory int64) []*Worker {
 	if !p.AllowSpares || !seesActivity {
 		return nil
 	}
-	disk := p.snapshot.Size() + int64(max(suites, 1))*binarySize
+	disk := p.snapshot.Size() + int64(min(max(suites, 1), spareBinaries))*binarySize
 	each := min(maxSpares, spareMemory/(memory+supervisorMemory), spareDisk/disk)
 	n := min(int(each)*len(p.Workers), MaxWorkers-len(p.Workers))
 	for len(p.spares) < n {
@@ -36,6 +41,15 @@ func (p *Pool) Spares(suites int, memory int64) []*Worker {
 
 func (p *Pool) newWorker(index int) *Worker {
 	return &Worker{pool: p, index: index, dir: filepath.Join(p.scratch.Dir, fmt.Sprintf("w%03d", index))}
+}
+
+// dropBinaries makes room for another test binary if w is a spare worker.
+func (w *Worker) dropBinaries() error {
+	if !w.isSpare() || len(w.binaries) < spareBinaries {
+		return nil
+	}
+	clear(w.binaries)
+	return tree.Remove(filepath.Join(w.dir, "bin"))
 }
 
 func (w *Worker) isSpare() bool { return w.index >= len(w.pool.Workers) }

@@ -160,6 +160,11 @@ func (w *Workspace) Serial(suite *load.Suite) bool {
 	return w.matches(w.Config.Settings.Serial, w.Project.Root, suite.Package, suite.Dir)
 }
 
+// Independent reports whether the setting independent matches the suite's package, and serial does not.
+func (w *Workspace) Independent(suite *load.Suite) bool {
+	return w.matches(w.Config.Settings.Independent, w.Project.Root, suite.Package, suite.Dir) && !w.Serial(suite)
+}
+
 // matches reports whether any of the patterns matches a package. Patterns that
 // are paths start at from. The package's dir is relative to the root.
 func (w *Workspace) matches(patterns []string, from, importPath, dir string) bool {
