@@ -102,10 +102,10 @@ func (b bench) write(file, text string) {
 	require.NoError(b, os.WriteFile(file, []byte(text), 0o644))
 }
 
-// rate runs mutate with two workers and no cache, and returns mutants a second.
+// rate runs mutate with its default settings and no cache, and returns mutants a second.
 func (b bench) rate(dir string, flags ...string) (rate, peak float64) {
 	file := filepath.Join(b.TempDir(), "report.json")
-	used := b.measure(dir, append([]string{b.mutate, "run", "-j", "2", "--no-cache", "--json", file}, flags...)...)
+	used := b.measure(dir, append([]string{b.mutate, "run", "--no-cache", "--json", file}, flags...)...)
 	f, err := os.Open(file)
 	require.NoError(b, err)
 	defer f.Close()
@@ -122,7 +122,7 @@ func (b bench) peerRate(dir string) (rate float64, peer string) {
 		return rate, "compile"
 	}
 	file := filepath.Join(b.TempDir(), "report.json")
-	elapsed := b.timed(dir, "gomutants", "-w", "2", "--cache=off", "-o", file, "./...")
+	elapsed := b.timed(dir, "gomutants", "--cache=off", "-o", file, "./...")
 	data, err := os.ReadFile(file)
 	require.NoError(b, err)
 	var report struct {
@@ -133,7 +133,9 @@ func (b bench) peerRate(dir string) (rate float64, peer string) {
 }
 
 func corpus() []string {
-	sources := []string{"encoding/csv", "encoding/pem", "text/tabwriter", "text/scanner", "net/mail"}
+	sources := []string{
+		"encoding/csv", "encoding/pem", "text/tabwriter", "text/scanner", "net/mail", "go/build/constraint", "encoding/base32",
+	}
 	return append(sources, strings.FieldsFunc(*modules, func(r rune) bool { return r == ',' })...)
 }
 

@@ -53,7 +53,7 @@ var leavesNoState = names{
 	"mime":          {"BEncoding", "QEncoding", "Encode", "Decode", "ParseMediaType", "FormatMediaType"},
 	"net":           {"ParseIP", "ParseCIDR", "ParseMAC", "SplitHostPort", "JoinHostPort", "IPv4"},
 	"net/textproto": {"Canonical", "NewReader", "Read", "Get", "Set", "Add", "Values", "Trim"},
-	"runtime":       {"GC", "Gosched", "Goexit", "KeepAlive", "NumCPU", "Caller", "FuncForPC", "Name", "GOOS", "GOARCH"},
+	"runtime":       {"GC", "Gosched", "Goexit", "KeepAlive", "NumCPU", "Caller", "FuncForPC", "Name"},
 	"runtime/debug": {"Stack"},
 	"sync":          {""},
 	"testing":       {"Context", "ResetTimer", "ReportAllocs", "SetBytes"},

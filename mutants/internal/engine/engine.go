@@ -210,7 +210,10 @@ func (e *engine) tryAll(ctx context.Context, mutants []*judge.Mutant) error {
 			return err
 		}
 	}
-	return e.try(ctx, e.runner.Overlap(e.spares()), independent)
+	if err := e.try(ctx, e.runner.Overlap(e.spares()), independent); err != nil || len(independent) == 0 {
+		return err
+	}
+	return e.confirmOn(ctx, e.spares())
 }
 
 func (e *engine) try(ctx context.Context, each runner.EachFunc, mutants []*judge.Mutant) error {
@@ -249,6 +252,11 @@ func (e *engine) confirmAll(ctx context.Context) error {
 	if !slices.ContainsFunc(e.profiled, needsOwnWorker) && !slices.ContainsFunc(e.Mutants, HasCustomJudge) {
 		spares = e.spares()
 	}
+	return e.confirmOn(ctx, spares)
+}
+
+// confirmOn confirms all kills, on the pool's workers and the given spare ones.
+func (e *engine) confirmOn(ctx context.Context, spares []*worker.Worker) error {
 	workers := min(len(e.Pool.Workers)+len(spares), len(e.Mutants))
 	return e.runner.Overlap(spares)(ctx, workers, func(ctx context.Context, run runner.Func, _ int) error {
 		return e.judge.Confirm(ctx, run, true)

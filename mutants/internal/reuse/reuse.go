@@ -11,7 +11,6 @@ import (
 	"io"
 	"os"
 	"os/exec"
-	"strings"
 	"time"
 
 	"github.com/redhanded-go/redhanded/drain"
@@ -51,13 +50,14 @@ func Start(cmd *exec.Cmd, reuse *weave.Reuse, opts ...drain.Option) (*Process, e
 	output, stdout := io.Pipe()
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = stdin, stdout, stdout
 	ctx, cancel := context.WithCancel(context.Background())
-	p := &Process{requests: requests, output: bufio.NewReaderSize(output, 32<<10), exited: make(chan struct{}), stop: cancel}
+	p := &Process{requests: requests, output: bufio.NewReader(output), exited: make(chan struct{}), stop: cancel}
 	go func() {
 		p.result, p.err = drain.Run(ctx, cmd, opts...)
 		_, _ = stdin.Close(), stdout.Close()
 		close(p.exited)
 	}()
-	go fmt.Fprintf(requests, "%q\n", reuse.Variables) //nolint:errcheck // Wait notices a process that has exited
+	// The list may not fit into the pipe, and the process reads it only after its initialization.
+	go fmt.Fprintf(requests, "%q\n", reuse.Variables)
 	return p, nil
 }
 
@@ -78,9 +78,6 @@ func (p *Process) Run(ctx context.Context, req Request, output io.Writer) (drain
 	return p.Wait(ctx, output)
 }
 
-// replyPrefix is what a reply begins with.
-var replyPrefix = []byte(rt.ReplyFormat[:strings.Index(rt.ReplyFormat, "%")])
-
 // Wait copies the output of the process until that has finished its initialization or a
 // run. It returns what [drain.Run] would return for a process that had done only that.
 // It ends the process if ctx is done.
@@ -90,7 +87,7 @@ func (p *Process) Wait(ctx context.Context, output io.Writer) (drain.Result, err
 	defer stopped()
 	for {
 		line, err := p.output.ReadSlice('\n')
-		if bytes.HasPrefix(line, replyPrefix) {
+		if bytes.HasPrefix(line, []byte(rt.ReplyPrefix)) {
 			var status, microseconds int
 			if _, err := fmt.Sscanf(string(line), rt.ReplyFormat, &status, &microseconds, &p.ready); err == nil {
 				before := p.cpu

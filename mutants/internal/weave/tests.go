@@ -127,8 +127,9 @@ func testUsedBy(stmt *ast.ExprStmt, parents []ast.Node) string {
 	}
 	for _, parent := range slices.Backward(parents) {
 		if t := testParameter(signatureOf(parent)); t != "" {
-			isMethod := slices.Contains([]string{t + ".Error", t + ".Errorf", t + ".Run"}, types.ExprString(call.Fun))
-			if isMethod || len(call.Args) > 0 && types.ExprString(call.Args[0]) == t && types.ExprString(call.Fun) != "panic" {
+			called := types.ExprString(call.Fun)
+			isMethod := slices.Contains([]string{t + ".Error", t + ".Errorf", t + ".Run"}, called)
+			if isMethod || len(call.Args) > 0 && types.ExprString(call.Args[0]) == t && called != "panic" {
 				return t
 			}
 			break

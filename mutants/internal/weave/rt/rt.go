@@ -56,7 +56,9 @@ const (
 	RequestFormat = "%q %q %t %q\n"
 	// ReplyFormat is that of the run's exit status, the CPU time of the process in
 	// microseconds, and whether it takes another request. A reply is a line of its own.
-	ReplyFormat = "\x16ready %d %d %t\n"
+	ReplyFormat = ReplyPrefix + "%d %d %t\n"
+	// ReplyPrefix sets a reply apart from the output of the tests.
+	ReplyPrefix = "\x16ready "
 )
 
 // RecordSize is the number of bytes in a record.

@@ -64,7 +64,7 @@ func End(test interface{}, guards bool) {
 		first.failed = t.Name()
 	}
 	if failed && failFast || t.Name() == first.target {
-		_, _ = option("failfast").Set("true"), option("run").Set("^$") // examples ignore -failfast
+		choose("^$", "", true) // examples ignore -failfast
 	}
 }
 
@@ -105,10 +105,15 @@ func IfFailed(t *testing.T, test func(*testing.T)) {
 		}
 		outer = runtime.NumGoroutine()
 		rt.Repeat(func() bool {
-			_, _, _ = option("failfast").Set("false"), option("skip").Set(""), option("run").Set(strings.Join(numbers, "/"))
+			choose(strings.Join(numbers, "/"), "", false)
 			return testing.RunTests(matches, []testing.InternalTest{{Name: t.Name(), F: test}})
 		})
 	})
+}
+
+// choose sets the flags -run, -skip and -failfast.
+func choose(run, skip string, stop bool) {
+	_, _, _ = option("run").Set(run), option("skip").Set(skip), option("failfast").Set(strconv.FormatBool(stop))
 }
 
 func option(name string) flag.Value { return flag.Lookup("test." + name).Value }

@@ -48,9 +48,7 @@ func Main(m *M) {
 		}
 		// Package testing never forgets a failure, so -failfast would skip all tests of a later run. See End.
 		failFast = failFast || userFailFast == "true"
-		_ = option("failfast").Set("false")
-		_ = option("run").Set(either(run, userRun))
-		_ = option("skip").Set(either(skip, userSkip))
+		choose(either(run, userRun), either(skip, userSkip), false)
 		first.failed, first.target, outer = "", "", runtime.NumGoroutine()
 		rt.Begin(parse(numbers))
 		if status = m.Run(); rt.GaveUp() {
@@ -60,6 +58,7 @@ func Main(m *M) {
 	}
 }
 
+// either is cmp.Or, which a module for an old version of Go cannot call.
 func either(a, b string) string {
 	if a != "" {
 		return a
