@@ -101,6 +101,9 @@ func (w *Worker) Compile(ctx context.Context, b *Build, packages ...string) erro
 		args := []string{"test", "-c", "-vet=off", "-o", dir + string(filepath.Separator)}
 		if !w.pool.Flags.Has("ldflags") {
 			args = append(args, "-ldflags=-s -w") // go test also strips a binary that it only runs.
+			if !w.pool.Flags.Has("gcflags") {
+				args = append(args, "-gcflags=./...=-dwarf=false") // The linker would discard it.
+			}
 		}
 		if err := w.buildTests(ctx, b, args, batch); err != nil {
 			return err
