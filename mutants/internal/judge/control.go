@@ -74,7 +74,8 @@ func (j *Judge) passesUnmutated(ctx context.Context, run runner.Func, c *control
 	defer c.mu.Unlock()
 	switch s := c.suite; {
 	case c.first != nil:
-	case s != nil && c.isFullRun() && !c.spec.Verbose && !j.Reference && s.Baseline.Wall > slowBaseline:
+	case s != nil && c.isFullRun() && !c.spec.Verbose && !j.Reference && s.Baseline.Wall > slowBaseline &&
+		(c.spec.Reuse == nil || !s.startsSlowly()):
 		c.first = s.Baseline
 	case c.spec.Reuse == nil && (c.isFullRun() || c.spec.Verbose):
 		c.first, err = j.runControl(ctx, run, c, j.request(c, nil)) // no other run can take its place

@@ -37,6 +37,10 @@ func (a *attempt) wovenControl(s *Suite, tests []int) (*control, error) {
 	return a.controls.of(s, tests, spec), nil
 }
 
+// startsSlowly reports whether the start of a process is so large a part of a full run that
+// reusing one is worth another control.
+func (s *Suite) startsSlowly() bool { return s.Baseline.Wall-s.Baseline.InTests() > s.Baseline.Wall/20 }
+
 func (h *health) mayReuse(s *Suite) bool {
 	h.mu.Lock()
 	defer h.mu.Unlock()

@@ -14,9 +14,8 @@ const goroutineTime = 5000
 
 // reuse holds the state of the process before its first run.
 var reuse struct {
-	snapshots  []*snapshot
-	memory     uint64
-	goroutines int
+	snapshots []*snapshot
+	memory    uint64
 	// guarded is set in a process that makes several runs. touched is set once a run is
 	// seen to have changed a variable.
 	guarded, touched bool
@@ -33,7 +32,7 @@ func Save(indexes []int64) {
 			reuse.snapshots = append(reuse.snapshots, takeSnapshot(v.value))
 		}
 	}
-	reuse.memory, reuse.goroutines, reuse.guarded = memory(), runtime.NumGoroutine(), true
+	reuse.memory, reuse.guarded = memory(), true
 }
 
 // Begin starts a run with the numbers that the settings file would hold.
@@ -47,8 +46,9 @@ func Begin(settings []int64) {
 // Restore undoes what a run has done to the saved variables. It reports whether the
 // process is now as good as a new one.
 func Restore() bool {
-	// The goroutine of a test ends just after it has reported its result.
-	for deadline := microseconds() + goroutineTime; runtime.NumGoroutine() > reuse.goroutines; runtime.Gosched() {
+	// Any other goroutine may hold state, even one that init has started. That of a test
+	// ends just after it has reported its result.
+	for deadline := microseconds() + goroutineTime; runtime.NumGoroutine() > 1; runtime.Gosched() {
 		if microseconds() > deadline {
 			return false
 		}
