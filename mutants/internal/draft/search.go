@@ -53,7 +53,7 @@ func (d *drafter) search(
 		return nil, nil, err
 	}
 	avoidNothing := func(string, int, int) bool { return false }
-	woven := weave.Weave(d.Program, all, weave.Options{Lean: true, Avoid: avoidNothing})
+	woven := weave.Weave(d.Program, all, weave.Options{Lean: true, NoWatch: true, Avoid: avoidNothing})
 	job := search.Job{Seed: d.Seed, Any: version.Compare("go"+d.pkg.Module.GoVersion, "go1.18") >= 0}
 	for _, o := range missed {
 		switch i := slices.IndexFunc(all, func(m *generate.Mutant) bool { return m.ID == o.ID }); {
