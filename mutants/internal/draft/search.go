@@ -53,7 +53,7 @@ func (d *drafter) search(
 		return nil, nil, err
 	}
 	avoidNothing := func(string, int, int) bool { return false }
-	woven := weave.Weave(d.Program, all, weave.Options{Lean: true, NoWatch: true, Avoid: avoidNothing})
+	woven := weave.Weave(d.Program, all, weave.Options{Lean: true, Avoid: avoidNothing})
 	job := search.Job{Seed: d.Seed, Any: version.Compare("go"+d.pkg.Module.GoVersion, "go1.18") >= 0}
 	for _, o := range missed {
 		switch i := slices.IndexFunc(all, func(m *generate.Mutant) bool { return m.ID == o.ID }); {
@@ -190,7 +190,7 @@ func (a *api) withRecording(f *load.File, text, importPath string) string {
 		return text
 	}
 	offset := func(pos token.Pos) int { return int(pos - woven.FileStart) }
-	added := len(woven.Decls) - len(f.Syntax.Decls) // weaving adds only an import
+	added := len(woven.Imports) - len(f.Syntax.Imports) // the other declarations that weaving adds come last
 	recording := false
 	for i, decl := range slices.Backward(f.Syntax.Decls) {
 		fn, ok := decl.(*ast.FuncDecl)

@@ -10,7 +10,7 @@ import (
 // watchVariables appends a function that hands the file's package-level variables to the
 // run time. A run can then record which tests change them; see [Events.ChangedBy].
 func (f instrumenter) watchVariables() {
-	if f.opts.NoWatch || !f.weavable() || f.Package.UsesCgo() {
+	if !f.weavable() || f.Package.UsesCgo() {
 		return
 	}
 	var calls strings.Builder

@@ -34,8 +34,6 @@ type Options struct {
 	// Lean leaves out what pays only if the tests run many times: the plain copies of
 	// functions, and running tests again in one process.
 	Lean bool
-	// NoWatch leaves out the function that each file gets for watching its variables.
-	NoWatch bool
 	// Avoid reports whether the given lines of a file must stay as they are.
 	Avoid func(file string, firstLine, lastLine int) bool
 }
