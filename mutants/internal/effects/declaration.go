@@ -19,9 +19,9 @@ type Resource struct {
 	Package  string
 }
 
-// process is the resource that every test uses. It stands for all state that the
+// Process is the resource that every test uses. It stands for all state that the
 // analysis cannot follow, such as goroutines that are still running.
-var process = Resource{}
+var Process = Resource{}
 
 // foreign stands for what other modules and the standard library may keep after a call.
 var foreign = Resource{Package: "?"}
@@ -53,7 +53,7 @@ func (set accessSet) add(r Resource, how access) { set[r] = max(set[r], how) }
 
 // addUnknown records a use of code whose effects are unknown.
 func (set accessSet) addUnknown(how access) {
-	set.add(process, how)
+	set.add(Process, how)
 	set.add(foreign, passesData)
 }
 
@@ -201,7 +201,7 @@ func (f *file) declarationOf(root ast.Node, names ...*ast.Ident) *declaration {
 	_, isVar := root.(*ast.ValueSpec)
 	ast.PreorderStack(root, nil, func(n ast.Node, parents []ast.Node) bool {
 		if _, ok := n.(*ast.GoStmt); ok {
-			d.accesses.add(process, passesData)
+			d.accesses.add(Process, passesData)
 		}
 		d.changesMaps = append(d.changesMaps, f.mapsChangedBy(n)...)
 		id, _ := n.(*ast.Ident)

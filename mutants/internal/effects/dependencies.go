@@ -57,7 +57,7 @@ func (s *Suite) findDependencies() Dependencies {
 	deps.SameName = map[int][]int{}
 	for test, decl := range s.Decls {
 		own := g.accesses(g.decls[declaredAt(decl)])
-		if max(own[process], atInit[process]) > reads {
+		if max(own[Process], atInit[Process]) > reads {
 			deps.Opaque = append(deps.Opaque, test)
 		} else if max(own[chance], atInit[chance]) == unknownAccess {
 			deps.Deterministic = append(deps.Deterministic, test)
@@ -68,7 +68,7 @@ func (s *Suite) findDependencies() Dependencies {
 		if own.onlyReads() && atInit.onlyReads() {
 			deps.ReadOnly = append(deps.ReadOnly, test)
 		}
-		own.add(process, reads)
+		own.add(Process, reads)
 		own.addReachableFrom(atInit)
 		var uses, mayUse, mayChange []Resource
 		for r, how := range own {
@@ -98,7 +98,7 @@ func (s *Suite) findDependencies() Dependencies {
 		byName[s.Tests[test].Name] = test
 	}
 	for r, tests := range users {
-		for i := 1; r != process && r != foreign && mutable[r] && i < len(tests); i++ {
+		for i := 1; r != Process && r != foreign && mutable[r] && i < len(tests); i++ {
 			groups.join(tests[0], tests[i])
 		}
 	}

@@ -105,7 +105,7 @@ func (u use) addForeign(obj types.Object, to accessSet) {
 		to.add(Files, reads)
 		to.add(settings, reads)
 	default:
-		to.add(process, passesData)
+		to.add(Process, passesData)
 		if !leavesNoState.has(pkg, name) || name == "AfterFunc" {
 			to.add(foreign, passesData)
 		}

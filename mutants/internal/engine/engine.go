@@ -111,6 +111,7 @@ func Run(ctx context.Context, job Job) error {
 		Flags: job.Flags, Limits: job.Limits, Concurrent: e.concurrent(), Reference: job.Reference, Log: job.Log,
 		SlowTests:  func(s *judge.Suite, tests []int) []int { return e.planner.SlowTests(s, tests) },
 		CanCombine: func(a, b int) bool { return e.runner.Woven.CanCombine(a, b) }, MaxCombined: e.maxCombined(),
+		Borrow: func() (runner.Func, func()) { return e.runner.Borrow() },
 		Locate: e.locate, Tried: e.tried, Done: e.done, Flaky: job.Flaky, Warn: job.Warn,
 	})
 	limited := ctx

@@ -1,6 +1,7 @@
 package judge
 
 import (
+	"sync/atomic"
 	"time"
 
 	"github.com/redhanded-go/redhanded/mutants/internal/runner"
@@ -23,22 +24,26 @@ func (f failure) explain(c *control, killers []int) error {
 	if err != nil {
 		return err
 	}
-	failures := 0
-	for i := 0; i < manyRuns && !f.health.isFlaky(c.suite, first); i++ {
+	var failures atomic.Int64
+	_, err = f.upTo(manyRuns, repeated, func(f failure) (bool, error) {
+		if f.health.isFlaky(c.suite, first) {
+			return false, nil
+		}
 		control, mutated := f.request(repeated, nil), f.request(repeated, f.mutant)
 		control.Exclusive, control.KeepLock, mutated.Exclusive = sharing, true, sharing
 		if _, err := f.mustPass(f.ctx, f.run, repeated, control); err != nil {
-			return err
+			return false, err
 		}
 		result, err := f.start(mutated)
-		if err != nil {
-			return err
+		if err == nil && result.Failed() {
+			failures.Add(1)
 		}
-		if result.Failed() {
-			failures++
-		}
+		return true, err
+	})
+	if err != nil {
+		return err
 	}
-	if failures == 0 || f.health.isFlaky(c.suite, first) {
+	if failures.Load() == 0 || f.health.isFlaky(c.suite, first) {
 		f.health.noteChanceFailure(c.suite, first, sharing && f.Concurrent)
 		return nil
 	}
@@ -46,7 +51,7 @@ func (f failure) explain(c *control, killers []int) error {
 	if !stands {
 		return err
 	}
-	f.verdict = flakyVerdict(f.caughtVerdict(c, first, killers), failures)
+	f.verdict = flakyVerdict(f.caughtVerdict(c, first, killers), int(failures.Load()))
 	if f.verdict.Status != mutant.Survived {
 		f.caught = c
 	}
@@ -60,7 +65,11 @@ func (f failure) loadIsToBlame(c *control, failed *runner.Result) (bool, error) 
 	if !failed.Crowded || failed.Recorded.OverSteps {
 		return false, nil
 	}
-	c, err := f.aloneIfSlow(c, blamedTests(c.suite, failed))
+	killers := blamedTests(c.suite, failed)
+	if len(killers) == 0 && len(failed.Failures) == 0 {
+		killers = failedTests(c.suite, f.first) // only that run has recorded which test crashed
+	}
+	c, err := f.aloneIfSlow(c, killers)
 	if err != nil {
 		return false, err
 	}

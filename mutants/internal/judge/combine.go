@@ -1,11 +1,8 @@
 package judge
 
 import (
-	"cmp"
 	"context"
-	"math"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/redhanded-go/redhanded/mutants/internal/runner"
@@ -20,9 +17,7 @@ import (
 const (
 	combinedPasses = 2
 	// maxSetbacks is the number of combined runs without such a pass after which a mutant runs alone.
-	maxSetbacks = 3
-	// minCombined is the smallest number of mutants for which two runs save time.
-	minCombined = 3
+	maxSetbacks = 5
 )
 
 // A waiter is an attempt that waits for combined runs of a suite.
@@ -32,25 +27,9 @@ type waiter struct {
 	// inSlow is set if a slow test reaches the mutant.
 	inSlow           bool
 	passes, setbacks int
-	// passedWith holds the mutants of the combined runs that have counted as passes for this mutant.
-	passedWith []*waiter
-}
-
-// canJoin reports whether two mutants may be in one run. Mutants of the same function are
-// the most likely to hide each other from a test that reaches them.
-func (j *Judge) canJoin(a, b *waiter) bool {
-	m, n := a.mutant, b.mutant
-	sameFunc := m.Func == n.Func && m.Dir() == n.Dir()
-	return a.suite == b.suite && (!sameFunc || !a.inSlow && !b.inSlow) &&
-		!slices.Contains(a.passedWith, b) && !slices.Contains(b.passedWith, a) && j.CanCombine(m.Index, n.Index)
-}
-
-// waiters holds the attempts that wait, oldest first.
-type waiters struct {
-	mu    sync.Mutex
-	queue []*waiter
-	// size is the number of mutants for the next run of each suite. It shrinks when runs fail.
-	size map[*Suite]float64
+	// apart holds the mutants that must not be in a run with this one. Among them are those of
+	// the combined runs that have counted as passes for it.
+	apart []*waiter
 }
 
 // waitForOthers makes the attempt wait if some of the tests that it needs are slow. It first
@@ -67,6 +46,9 @@ func (a *attempt) waitForOthers(s *Suite, needed []int) (outcome, error) {
 	}
 	a.waitedFor = append(a.waitedFor, s)
 	quick := slices.DeleteFunc(slices.Clone(needed), func(test int) bool { return has(slow, test) })
+	if a.doubts(s, quick) {
+		return inconclusive, nil
+	}
 	if len(quick) > 0 && !a.hasPassed(s, quick) {
 		if result, err := a.tryWoven(s, quick); result != passed || err != nil {
 			return result, err
@@ -75,61 +57,6 @@ func (a *attempt) waitForOthers(s *Suite, needed []int) (outcome, error) {
 	inSlow := slices.ContainsFunc(covering, func(test int) bool { return has(slow, test) })
 	a.waiter = &waiter{attempt: a, suite: s, inSlow: inSlow}
 	return waiting, nil
-}
-
-func (all *waiters) add(w *waiter) {
-	all.mu.Lock()
-	defer all.mu.Unlock()
-	all.queue = append(all.queue, w)
-}
-
-// sizeOf returns the number of mutants for a suite's next combined run, which is at most
-// limit. The caller must hold the mutex.
-func (all *waiters) sizeOf(s *Suite, limit int) float64 {
-	return min(cmp.Or(all.size[s], 2*minCombined), float64(limit))
-}
-
-// takeWaiters removes and returns the mutants for the next combined run, or a single mutant
-// that is to go on by itself. Unless now is set, it waits until there are enough for a run.
-func (j *Judge) takeWaiters(now bool) (taken []*waiter) {
-	all := &j.waiters
-	all.mu.Lock()
-	defer all.mu.Unlock()
-	defer func() {
-		all.queue = slices.DeleteFunc(all.queue, func(w *waiter) bool { return slices.Contains(taken, w) })
-	}()
-	isDone := func(w *waiter) bool { return w.passes == combinedPasses || w.setbacks == maxSetbacks }
-	if i := slices.IndexFunc(all.queue, isDone); i >= 0 {
-		return []*waiter{all.queue[i]}
-	}
-	seen := map[*Suite]bool{}
-	for i, first := range all.queue {
-		if seen[first.suite] {
-			continue
-		}
-		seen[first.suite] = true
-		size := int(all.sizeOf(first.suite, j.MaxCombined))
-		if size < minCombined {
-			// Too many combined runs have failed. Try another after some mutants have run alone.
-			all.size[first.suite] = all.sizeOf(first.suite, j.MaxCombined) + 0.1
-			return []*waiter{first}
-		}
-		if now { // The mutants of one run must be spread over as many second runs.
-			size = min(size, minCombined+int(math.Sqrt(float64(len(all.queue)))))
-		}
-		group := []*waiter{first}
-		for _, w := range all.queue[i+1:] {
-			if len(group) < size && !slices.ContainsFunc(group, func(in *waiter) bool { return !j.canJoin(in, w) }) {
-				group = append(group, w)
-			}
-		}
-		if len(group) == size || now && len(group) >= minCombined {
-			return group
-		} else if now {
-			return group[:1]
-		}
-	}
-	return nil
 }
 
 // Waiting returns the number of mutants that wait for [Judge.Combine].
@@ -149,7 +76,7 @@ func (j *Judge) Combine(ctx context.Context, run runner.Func, all bool) (err err
 		case 1:
 			a, s := group[0].attempt, group[0].suite
 			if group[0].passes == combinedPasses {
-				a.passed[s] = append(a.passed[s], s.Switchable(s.Enabled))
+				a.passed[s] = append(a.passed[s], passedRun{tests: s.Switchable(s.Enabled)})
 			}
 			a.ctx, a.run, a.waiter = ctx, run, nil
 			err = a.conclude(a.requireAll())
@@ -173,14 +100,11 @@ func (j *Judge) runTogether(ctx context.Context, run runner.Func, group []*waite
 	for _, w := range group[1:] {
 		req.Others = append(req.Others, w.mutant.Index)
 	}
+	req.Limits.Time = min(req.Limits.Time, j.waiters.timeLimit(s))
 	result, err := run(ctx, req)
 	if err != nil {
 		return err
 	}
-	// If the test that failed reaches only some of the mutants, the others are not suspected.
-	failed := failedTests(s, result)
-	isSuspect := func(w *waiter) bool { return len(failed) > 0 && has(s.Covering(w.mutant, weave.Reached), failed[0]) }
-	anySuspect := slices.ContainsFunc(group, isSuspect)
 	share := result.Wall / time.Duration(len(group))
 	for _, w := range group {
 		w.Time += share
@@ -188,19 +112,45 @@ func (j *Judge) runTogether(ctx context.Context, run runner.Func, group []*waite
 		reached := result.Recorded.Covering(w.mutant.Index, weave.Same)
 		if !result.Failed() && HasAll(reached, s.Switchable(s.Covering(w.mutant, weave.Reached))) {
 			w.passes++
-			w.passedWith = append(w.passedWith, group...)
+			w.apart = append(w.apart, group...)
 			w.Passed = append(w.Passed, TimedRun{Hint{s, tests}, share})
-		} else if !anySuspect || isSuspect(w) {
+		} else if !result.Failed() {
 			w.setbacks++
 		}
 	}
-	j.waiters.mu.Lock()
-	defer j.waiters.mu.Unlock()
-	j.waiters.queue = slices.Concat(group, j.waiters.queue)
-	if size := j.waiters.sizeOf(s, j.MaxCombined); result.Failed() {
-		j.waiters.size[s] = size * 0.75
-	} else {
-		j.waiters.size[s] = size + 1.5
+	if result.Failed() {
+		divide(suspects(group, failedTests(s, result)))
 	}
+	j.waiters.putBack(group, result)
 	return nil
+}
+
+// suspects returns the mutants that are most likely to have made a combined run fail in
+// the given tests. That only decides which mutants are tried together next.
+func suspects(group []*waiter, failed []int) []*waiter {
+	suspicion := func(w *waiter) int {
+		if len(failed) > 0 && !has(w.suite.Covering(w.mutant, weave.Reached), failed[0]) {
+			return -2
+		} else if w.passes > 0 {
+			return -1
+		}
+		return w.setbacks
+	}
+	highest := suspicion(slices.MaxFunc(group, func(a, b *waiter) int { return suspicion(a) - suspicion(b) }))
+	return slices.DeleteFunc(slices.Clone(group), func(w *waiter) bool { return suspicion(w) < highest })
+}
+
+// divide keeps one half of the suspects apart from the other, so that further runs narrow
+// them down. The last suspect runs by itself.
+func divide(suspects []*waiter) {
+	half := len(suspects) / 2
+	for i, w := range suspects {
+		w.setbacks++
+		if i < half {
+			w.apart = append(w.apart, suspects[half:]...)
+		}
+	}
+	if half == 0 {
+		suspects[0].setbacks = maxSetbacks
+	}
 }

@@ -37,7 +37,9 @@ func (all *controls) takeDue(now bool) (*control, []unconfirmed) {
 		if c.kills[0].crowded {
 			cost = max(c.first.CPU, cost/10) // while the control waits, other runs go on
 		}
-		if now || time.Since(c.since) > time.Second+20*cost {
+		// A long wait costs nothing beside other runs, but much after the last of them.
+		free := c.kills[0].crowded && c.waits() && c.first.Wall > slowSuite
+		if now || free || time.Since(c.since) > time.Second+20*cost {
 			kills := c.kills
 			c.kills = nil
 			all.waiting = slices.Delete(all.waiting, i, i+1)

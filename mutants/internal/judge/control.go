@@ -192,15 +192,22 @@ func (c *control) waits() bool { return c.first.InTests() > c.first.CPU*3/2+10*t
 
 // traced returns a third of what some tests took in the trace. The limits allow for that,
 // because a woven function with a mutant is slower than in the control, and quicker than traced.
-func (c *control) traced(tests []int) (total runner.Usage) {
-	if traces := c.suite.Trace.Tests; traces != nil && c.spec.Woven {
+func (c *control) traced(tests []int) runner.Usage {
+	if !c.spec.Woven {
+		return runner.Usage{}
+	}
+	return c.suite.traced(tests)
+}
+
+func (s *Suite) traced(tests []int) (total runner.Usage) {
+	if traces := s.Trace.Tests; traces != nil {
 		for _, test := range tests {
 			total.Wall += traces[test].Elapsed / 3
 			total.CPU += traces[test].CPU / 3
 		}
 	}
 	// Parallel tests overlap.
-	return runner.Usage{CPU: min(total.CPU, c.suite.Baseline.CPU/3), Wall: min(total.Wall, c.suite.Baseline.Wall/3)}
+	return runner.Usage{CPU: min(total.CPU, s.Baseline.CPU/3), Wall: min(total.Wall, s.Baseline.Wall/3)}
 }
 
 // longestLap returns the longest time that one test or subtest of c takes. Like traced, it

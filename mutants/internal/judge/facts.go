@@ -60,6 +60,8 @@ type Suite struct {
 	// Opened holds the source files that the tests read as text.
 	Opened map[string]bool
 
+	// NoTestMain is set if nothing but initialization runs before the tests.
+	NoTestMain bool
 	// Shuffled is set if the order of the tests can differ from that in Trace.
 	Shuffled bool
 	// Dependencies says which tests may share state. It is slow on first use.

@@ -51,6 +51,7 @@ func (f failure) verify(c *control) (outcome, error) {
 		f.caught = f.repeatedAlone // this control shows as well whether the killer has begun to fail anyway
 	}
 	f.Killer = Hint{s, killers}
+	f.health.noteSlowKill(f.mutant, c, f.first)
 	return killed, nil
 }
 

@@ -20,6 +20,15 @@ type health struct {
 	mu        sync.Mutex
 	suites    map[*Suite]*suiteHealth
 	withdrawn map[*Mutant]bool
+	// slowKills holds the failures that took long to reach.
+	slowKills map[*Mutant]slowKill
+}
+
+// A slowKill is a failure in a slow run. If its test turns out to be flaky, it only has to
+// be repeated more often.
+type slowKill struct {
+	control *control
+	failed  *runner.Result
 }
 
 type suiteHealth struct {
@@ -43,6 +52,7 @@ type suiteHealth struct {
 func (h *health) of(s *Suite) *suiteHealth {
 	if h.suites == nil {
 		h.suites, h.withdrawn = map[*Suite]*suiteHealth{}, map[*Mutant]bool{}
+		h.slowKills = map[*Mutant]slowKill{}
 	}
 	if h.suites[s] == nil {
 		h.suites[s] = &suiteHealth{
@@ -121,6 +131,25 @@ func (h *health) noteKill(s *Suite, m *Mutant, test string, knownFlaky bool) {
 	if state.flaky[test] && !knownFlaky {
 		h.withdrawn[m] = true
 	}
+}
+
+// noteSlowKill records the failure that has caught m, if it took long.
+func (h *health) noteSlowKill(m *Mutant, c *control, failed *runner.Result) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if failed.Wall > slowSuite && c.spec.Reuse == nil {
+		h.slowKills[m] = slowKill{c, failed}
+	}
+}
+
+// takeSlowKill removes and returns the slow failure that caught m before its verdict was
+// withdrawn. There is none if the run may have been disturbed by another.
+func (h *health) takeSlowKill(m *Mutant) (kill slowKill, ok bool) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	kill, ok = h.slowKills[m]
+	delete(h.slowKills, m)
+	return kill, ok && !h.of(kill.control.suite).serial
 }
 
 // noteChanceFailure records a failure that no mutant caused. From now on the test

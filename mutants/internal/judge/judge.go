@@ -51,6 +51,8 @@ type Config struct {
 	MaxCombined int
 	// CanCombine reports whether the mutants with two indexes can be switched on together.
 	CanCombine func(a, b int) bool
+	// Borrow is [runner.Runner.Borrow], or nil.
+	Borrow func() (run runner.Func, giveBack func())
 
 	// Tried receives each mutant that waits, or needs no more runs other than controls.
 	Tried func(*Mutant, Feedback)
@@ -92,7 +94,7 @@ type Judge struct {
 // New returns a Judge.
 func New(c Config) *Judge {
 	j := &Judge{Config: c}
-	j.health.config, j.waiters.size = &j.Config, map[*Suite]float64{}
+	j.health.config, j.waiters.paces = &j.Config, map[*Suite]*pace{}
 	return j
 }
 
@@ -122,12 +124,14 @@ type attempt struct {
 	hints  []Hint
 	Feedback
 
-	// passed holds the tests of each woven run that has passed with the mutant.
-	passed map[*Suite][][]int
+	// passed holds the woven runs that have passed with the mutant.
+	passed map[*Suite][]passedRun
 	// doubted holds the tests whose failures in a part of a suite have not counted.
 	// Another part with such a test would most likely end the same way.
 	doubted map[*Suite][]int
 	inputs  []worker.Input
+	// keptProcess is set if the last call of runWithMutant has passed, and left its process as good as new.
+	keptProcess bool
 	// crowded is set once a run with the mutant has been crowded.
 	crowded bool
 	// verdict is set, with the control of the run that failed, once the mutant is caught.
@@ -147,6 +151,13 @@ type attempt struct {
 	waitedFor []*Suite
 }
 
+// A passedRun lists the tests of a run that has passed. kept is set if the run has left
+// its process as good as new.
+type passedRun struct {
+	tests []int
+	kept  bool
+}
+
 // An outcome is what one run with the mutant has shown.
 type outcome int
 
@@ -163,7 +174,8 @@ const (
 // becomes final in [Judge.Confirm], and [Judge.Combine] goes on with a mutant that waits.
 // An error means that m has no verdict.
 func (j *Judge) Try(ctx context.Context, run runner.Func, m *Mutant, hints []Hint) error {
-	a := &attempt{Judge: j, ctx: ctx, run: run, mutant: m, passed: map[*Suite][][]int{}, doubted: map[*Suite][]int{}}
+	a := &attempt{Judge: j, ctx: ctx, run: run, mutant: m}
+	a.passed, a.doubted = map[*Suite][]passedRun{}, map[*Suite][]int{}
 	if !j.Reference {
 		a.hints = hints
 	}
@@ -206,6 +218,12 @@ func (a *attempt) conclude(err error) error {
 
 // bySuites tries the hints, and then the required runs that are left.
 func (a *attempt) bySuites() error {
+	if kill, ok := a.health.takeSlowKill(a.mutant); ok {
+		f := failure{attempt: a, first: kill.failed}
+		if result, err := f.verify(kill.control); result == killed || err != nil {
+			return err
+		}
+	}
 	for _, hint := range a.hints {
 		if result, err := a.tryHint(hint); result == killed || err != nil {
 			return err
@@ -268,8 +286,7 @@ func (a *attempt) tryHint(hint Hint) (outcome, error) {
 	if a.hasPassed(s, tests) {
 		return passed, nil
 	}
-	isChosen := func(test int) bool { return has(tests, test) }
-	if len(tests) < len(s.Enabled) && slices.ContainsFunc(a.doubted[s], isChosen) {
+	if a.doubts(s, tests) {
 		return inconclusive, nil
 	}
 	if s.hasPassedEarlier(a.mutant, tests) {
@@ -279,6 +296,12 @@ func (a *attempt) tryHint(hint Hint) (outcome, error) {
 		return a.runWithMutant(a.controls.of(s, tests, a.selection(s, tests)))
 	}
 	return a.tryWoven(s, tests)
+}
+
+// doubts reports whether some tests are a part of a suite, and hold a test whose failure has not counted.
+func (a *attempt) doubts(s *Suite, tests []int) bool {
+	isChosen := func(test int) bool { return has(tests, test) }
+	return len(tests) < len(s.Enabled) && slices.ContainsFunc(a.doubted[s], isChosen)
 }
 
 // selection returns the Spec that runs tests on the plain build, up to the first failure.
@@ -303,7 +326,7 @@ func (a *attempt) tryWoven(s *Suite, tests []int) (outcome, error) {
 	}
 	result, err := a.runWithMutant(c)
 	if result == passed {
-		a.passed[s] = append(a.passed[s], tests)
+		a.passed[s] = append(a.passed[s], passedRun{tests, a.keptProcess})
 	}
 	return result, err
 }
@@ -328,7 +351,7 @@ func (a *attempt) runWithMutant(c *control) (outcome, error) {
 		if err != nil {
 			return inconclusive, err
 		}
-		if !result.Failed() {
+		if a.keptProcess = result.Kept && !result.Failed(); !result.Failed() {
 			a.Passed = append(a.Passed, TimedRun{Hint{c.suite, c.tests}, result.Wall})
 			return passed, nil
 		}

@@ -21,6 +21,9 @@ func (f failure) standsForFullRun(c *control, tests []int, failed *runner.Result
 	if c.isFullRun() {
 		return true, nil
 	}
+	if verbose := f.repeatedAlone; len(tests) == 0 && verbose != nil && verbose.spec.Verbose && len(failed.Ends) == 0 {
+		return s.NoTestMain, nil // it failed before any test began, so the choice of tests made no difference
+	}
 	if len(tests) == 0 || s.Trace.Tests == nil {
 		return false, nil
 	}

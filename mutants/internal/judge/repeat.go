@@ -2,6 +2,7 @@ package judge
 
 import (
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/redhanded-go/redhanded/mutants/internal/runner"
@@ -35,20 +36,21 @@ func (f failure) repeat(c *control, killers []int) (*runner.Result, error) {
 }
 
 // mayRepeatInProcess reports whether a test that fails with m in a run of c may be repeated
-// in the same process, first without the mutant and then with it. That saves time if the process
-// is reused, or if each test, or else each of its subtests, takes less than the start of a process.
+// in the same process, first without the mutant and then with it. That saves time if each
+// test, or else each of its subtests, takes less than the start of a process.
 func (c *control) mayRepeatInProcess(m *Mutant) bool {
 	tests := c.first.Recorded.Tests
 	if !c.spec.Woven || tests == nil || c.shares() || c.suite.Serial || m.Erratic {
 		return false
-	} else if c.spec.Reuse != nil {
-		return true
 	}
 	start := c.first.CPU + 2*time.Millisecond
 	var longest time.Duration
 	for _, test := range tests {
 		start -= test.CPU
 		longest = max(longest, min(runner.Cost(test.Elapsed, test.CPU), test.Lap))
+	}
+	if c.spec.Reuse != nil {
+		return longest < c.suite.newProcessCost()
 	}
 	return longest < start && c.suite.Trace.Setup[m.Index] == weave.Unreached
 }
@@ -77,17 +79,40 @@ func (f failure) narrowed(c *control, killers []int) *control {
 	case len(killers) == 0:
 		spec.Verbose, spec.Reuse = true, nil
 		return f.controls.of(c.suite, c.tests, spec)
-	case f.Reference || slices.Equal(killers, c.tests):
+	case f.Reference:
 		return c
 	}
-	alone := f.selection(c.suite, killers)
-	spec.Run, spec.Skip = alone.Run, alone.Skip
+	if !f.first.Recorded.OverSteps && c.traced(killers).CPU > c.suite.newProcessCost() {
+		spec.Reuse = nil // a reused process would first have to pass a control
+	}
+	if !slices.Equal(killers, c.tests) {
+		alone := f.selection(c.suite, killers)
+		spec.Run, spec.Skip = alone.Run, alone.Skip
+	}
 	return f.controls.of(c.suite, killers, spec)
 }
 
 // failsAgain runs c with the mutant up to the given number of times. It returns the
 // last run if all of them failed, and otherwise nil.
-func (f failure) failsAgain(c *control, times int) (last *runner.Result, err error) {
+func (f failure) failsAgain(c *control, times int) (*runner.Result, error) {
+	calls := 1
+	if f.staggers(c) {
+		calls, times = times, 1
+	}
+	var last atomic.Pointer[runner.Result]
+	all, err := f.upTo(calls, c, func(f failure) (bool, error) {
+		result, err := f.failsInARow(c, times)
+		last.Store(result)
+		return result != nil, err
+	})
+	if !all {
+		return nil, err
+	}
+	return last.Load(), nil
+}
+
+// failsInARow is failsAgain on one worker.
+func (f failure) failsInARow(c *control, times int) (last *runner.Result, err error) {
 	req, err := f.prepareRepeat(c)
 	for counted := 0; counted < times && err == nil; {
 		if last, err = f.start(req); err != nil {
@@ -139,7 +164,8 @@ func (f failure) prepareRepeat(c *control) (runner.Request, error) {
 		}
 	}
 	req.Budget.Watches = f.watches
-	if c.shares() || req.Serial || first.Kept && !first.Recorded.OverSteps || machineMayBeToBlame(c, first) {
+	sameProcess := first.Kept && req.Reuse != nil && !first.Recorded.OverSteps
+	if c.shares() || req.Serial || sameProcess || machineMayBeToBlame(c, first) {
 		// The machine may be overloaded, or an earlier run may have left something behind.
 		between := f.request(c, nil)
 		between.Exclusive, between.KeepLock = req.Exclusive, true

@@ -41,7 +41,7 @@ func (s *Suite) Need(m *Mutant) Need {
 		return FullWoven
 	case len(s.Covering(m, weave.Reached)) == 0:
 		return FullWoven // a child process reached it, for an unknown test
-	case passedEarlier && len(s.RequiredGroups(m)) == 0:
+	case passedEarlier && len(s.RequiredGroups(m, false)) == 0:
 		return Nothing
 	}
 	return CoveringGroups
@@ -69,9 +69,11 @@ func (s *Suite) canSwitch(m *Mutant) bool {
 // Each must pass within one run, since a test can fail on what another left behind.
 //
 // A test that only reads is left out of its group unless m can affect it. It would run as in the trace.
-func (s *Suite) RequiredGroups(m *Mutant) [][]int {
+// With kept set, the groups suffice only if each of their runs leaves its process as good as new. Such
+// a run has left no goroutine, so it can affect a test that only reads through nothing but variables.
+func (s *Suite) RequiredGroups(m *Mutant, kept bool) [][]int {
 	covering := s.Switchable(s.Covering(m, weave.Reached))
-	affected := sync.OnceValue(func() map[int]bool { return s.affectedBy(covering) })
+	affected := sync.OnceValue(func() map[int]bool { return s.affectedBy(covering, kept) })
 	unaffected := func(test int) bool { return s.onlyReads(test) && !has(covering, test) && !affected()[test] }
 	var groups [][]int
 	seen := map[int]bool{}
@@ -88,8 +90,8 @@ func (s *Suite) RequiredGroups(m *Mutant) [][]int {
 }
 
 // affectedBy returns the given tests, and those that may use something that an earlier one
-// of them may have changed, and so on.
-func (s *Suite) affectedBy(tests []int) map[int]bool {
+// of them may have changed, and so on. With kept set, it leaves out what only a process keeps.
+func (s *Suite) affectedBy(tests []int, kept bool) map[int]bool {
 	deps := s.Dependencies()
 	affected := map[int]bool{}
 	firstChanger := map[effects.Resource]int{}
@@ -98,7 +100,7 @@ func (s *Suite) affectedBy(tests []int) map[int]bool {
 		for _, test := range s.Enabled {
 			usesChanged := slices.ContainsFunc(deps.MayUse[test], func(r effects.Resource) bool {
 				changer, changed := firstChanger[r]
-				return changed && s.precedes(changer, test)
+				return changed && s.precedes(changer, test) && (!kept || r != effects.Process)
 			})
 			if affected[test] || !usesChanged && !has(tests, test) {
 				continue
@@ -124,16 +126,9 @@ func (a *attempt) require(s *Suite, need Need) (outcome, error) {
 	}
 	rest := all
 	if need == CoveringGroups {
-		rest = nil
-		for _, group := range s.RequiredGroups(a.mutant) {
-			if !a.hasPassed(s, group) {
-				rest = append(rest, group...)
-			}
-		}
-		if len(rest) == 0 {
+		if rest = a.leftOfGroups(s, false); len(rest) == 0 || len(a.leftOfGroups(s, true)) == 0 {
 			return passed, nil
 		}
-		slices.Sort(rest)
 	}
 	if need != FullPlain {
 		result, err := a.waitForOthers(s, rest)
@@ -151,6 +146,18 @@ func (a *attempt) require(s *Suite, need Need) (outcome, error) {
 	return a.runWithMutant(a.controls.of(s, s.Enabled, a.selection(s, s.Enabled)))
 }
 
+// leftOfGroups returns the tests of the required groups that the mutant has not passed.
+func (a *attempt) leftOfGroups(s *Suite, kept bool) (tests []int) {
+	for _, group := range s.RequiredGroups(a.mutant, kept) {
+		holdsGroup := func(run passedRun) bool { return (run.kept || !kept) && HasAll(run.tests, group) }
+		if !slices.ContainsFunc(a.passed[s], holdsGroup) {
+			tests = append(tests, group...)
+		}
+	}
+	slices.Sort(tests)
+	return tests
+}
+
 // maxReruns limits the number of times that a survivor runs again in a suite.
 const maxReruns = 12
 
@@ -165,6 +172,9 @@ func (a *attempt) rerun(s *Suite, need Need) (outcome, error) {
 		tests := s.Switchable(s.Enabled)
 		if covering := s.Covering(m, weave.Reached); s.CanSelect() && len(covering) > 0 {
 			tests = s.Switchable(s.WithSetup(covering))
+		}
+		if s.traced(tests).Wall > 3*m.Rerun {
+			return passed, nil // not even their control would end in time
 		}
 		var err error
 		if c, err = a.wovenControl(s, tests); err != nil {
@@ -184,5 +194,5 @@ func (a *attempt) rerun(s *Suite, need Need) (outcome, error) {
 
 // hasPassed reports whether one woven run with the mutant has passed all the tests.
 func (a *attempt) hasPassed(s *Suite, tests []int) bool {
-	return slices.ContainsFunc(a.passed[s], func(run []int) bool { return HasAll(run, tests) })
+	return slices.ContainsFunc(a.passed[s], func(run passedRun) bool { return HasAll(run.tests, tests) })
 }

@@ -2,6 +2,7 @@ package judge
 
 import (
 	"maps"
+	"time"
 
 	"github.com/redhanded-go/redhanded/mutants/internal/weave"
 )
@@ -40,6 +41,11 @@ func (a *attempt) wovenControl(s *Suite, tests []int) (*control, error) {
 // startsSlowly reports whether the start of a process is so large a part of a full run that
 // reusing one is worth another control.
 func (s *Suite) startsSlowly() bool { return s.Baseline.Wall-s.Baseline.InTests() > s.Baseline.Wall/20 }
+
+// newProcessCost returns about how much longer a run takes in a new process than in a reused one.
+func (s *Suite) newProcessCost() time.Duration {
+	return 20*time.Millisecond + max(s.Baseline.Cost()-s.Baseline.InTests(), 0)/3 // see traced
+}
 
 func (h *health) mayReuse(s *Suite) bool {
 	h.mu.Lock()

@@ -29,8 +29,8 @@ func controlFailed(control *runner.Result) error {
 	return &noVerdictError{mutant.Verdict{Status: mutant.RuntimeError, Reason: reason}}
 }
 
-// failedTests returns the test of s that a run reported as failed or endless. It
-// returns two tests if they have the same name, and none for a nil suite.
+// failedTests returns the test of s that a run reported as failed or endless, or else the only
+// one that it left unfinished. It returns two tests if they have the same name, and none for a nil suite.
 func failedTests(s *Suite, failed *runner.Result) []int {
 	if s == nil {
 		return nil
@@ -43,8 +43,8 @@ func failedTests(s *Suite, failed *runner.Result) []int {
 	if failed.Recorded.OverSteps && failed.Recorded.Endless >= 0 {
 		return []int{failed.Recorded.Endless}
 	}
-	if failed.OverTime {
-		return failed.Recorded.Running()
+	if running := failed.Recorded.Running(); failed.OverTime || len(running) == 1 {
+		return running
 	}
 	return nil
 }

@@ -92,8 +92,8 @@ type rankedHint struct {
 	chance float64
 	// required is set if a survivor has to pass these tests anyway.
 	required bool
-	// slow is set if it has a test that a survivor can share with other mutants.
-	slow bool
+	// single is set if target is one test, and slow if a survivor can share that test with other mutants.
+	single, slow bool
 }
 
 // These are the chances of a test about which nothing has been learned.
@@ -101,6 +101,10 @@ const (
 	unlikely = 0.2
 	even     = 0.5
 )
+
+// formerKiller is the chance of a test that has killed the mutant before. No other hint is
+// as good, unless it is far cheaper.
+const formerKiller = 10
 
 // tooLikelyToCombine is the chance of a kill above which most combined runs would fail.
 const tooLikelyToCombine = 0.12
@@ -128,14 +132,14 @@ func (p *Planner) rankedHints(m *judge.Mutant, lastKiller mutant.Test) []rankedH
 		if facts.CanReuse(m, nil) {
 			s = p.reusing[facts]
 		}
-		candidates := s().candidates(m)
+		candidates, required := s().candidates(m)
 		for i := range candidates {
 			p.rank(&candidates[i], m, lastKiller)
 		}
 		leftToCombine := func(r rankedHint) bool { return r.slow && r.chance < tooLikelyToCombine }
 		candidates = slices.DeleteFunc(candidates, leftToCombine)
 		sortByPromise(candidates)
-		ranked = append(ranked, affordable(candidates)...)
+		ranked = append(ranked, s().merge(affordable(candidates, s().waits()), required)...)
 	}
 	sortByPromise(ranked)
 	return ranked
@@ -147,7 +151,7 @@ func (p *Planner) rank(r *rankedHint, m *judge.Mutant, lastKiller mutant.Test) {
 	if s.Package == lastKiller.Package && slices.ContainsFunc(s.TestsNamed(lastKiller.Name), func(test int) bool {
 		return slices.Contains(r.target, test)
 	}) {
-		r.chance = 10 // no other hint is as good, unless it is far cheaper
+		r.chance = formerKiller
 		return
 	}
 	if s.Dir != m.Dir() {
@@ -178,12 +182,19 @@ func sortByPromise(hints []rankedHint) {
 
 // affordable limits the unlikely hints of a suite to half the cost of its required
 // runs. If the mutant survives, it pays for both.
-func affordable(hints []rankedHint) []rankedHint {
+//
+// If the tests wait, all runs overlap, and the survivors take longest. Then a hint can save
+// little, so all but a former killer must fit into a tenth of that cost.
+func affordable(hints []rankedHint, waits bool) []rankedHint {
 	var budget time.Duration
+	parts, likely := time.Duration(2), even
+	if waits {
+		parts, likely = 10, formerKiller
+	}
 	left := 0
 	for _, r := range hints {
 		if r.required {
-			budget += r.cost / 2
+			budget += r.cost / parts
 			left++
 		}
 	}
@@ -194,7 +205,7 @@ func affordable(hints []rankedHint) []rankedHint {
 			return false
 		case r.slow:
 			return false
-		case left == 0 || r.chance < even && r.cost > budget:
+		case left == 0 || r.chance < likely && r.cost > budget:
 			return true
 		}
 		budget -= r.cost

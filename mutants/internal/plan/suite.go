@@ -68,6 +68,15 @@ func newSuite(facts *judge.Suite, costs Costs) *suite {
 	return s
 }
 
+// waits reports whether the tests mostly wait, and other runs can go on meanwhile.
+func (s *suite) waits() bool {
+	var busy time.Duration
+	for _, cost := range s.costs.Busy {
+		busy += cost
+	}
+	return len(s.costs.Busy) > 0 && 4*(s.costs.Start+busy) < s.costs.Of(s.all)
+}
+
 // slowTests returns the slow tests among the given tests. A combined run is a full run,
 // so slowTests returns nil unless they take at least a third of the suite's time.
 func (s *suite) slowTests(tests []int) []int {
@@ -85,8 +94,20 @@ func (s *suite) slowTests(tests []int) []int {
 	return slow
 }
 
+// groups returns the groups of tests that m must pass to survive.
+func (s *suite) groups(m *judge.Mutant) [][]int {
+	if s.Need(m) != judge.CoveringGroups {
+		return [][]int{s.all}
+	}
+	if groups := s.RequiredGroups(m, true); s.CanReuse(m, slices.Concat(groups...)) {
+		return groups
+	}
+	return s.RequiredGroups(m, false)
+}
+
 // candidates returns the hints that may be worth trying on m, with their first chances.
-func (s *suite) candidates(m *judge.Mutant) []rankedHint {
+// If some are for single tests, it also returns all the tests that m must pass.
+func (s *suite) candidates(m *judge.Mutant) (hints []rankedHint, required []int) {
 	full := s.hint(s.all, even)
 	full.required = true
 	if !m.Switched || s.Reach(m) < weave.Reached {
@@ -97,27 +118,25 @@ func (s *suite) candidates(m *judge.Mutant) []rankedHint {
 			full.Tests = nil // this only says which suite to build first
 		}
 		if !m.Switched && len(s.quick) < len(s.all) && full.cost > slowTest {
-			return []rankedHint{s.hint(s.quick, even), full}
+			return []rankedHint{s.hint(s.quick, even), full}, nil
 		}
-		return []rankedHint{full}
+		return []rankedHint{full}, nil
 	}
 	if len(s.quick) == len(s.all) {
-		return []rankedHint{full}
+		return []rankedHint{full}, nil
 	}
-	groups := [][]int{s.all}
-	if s.Need(m) == judge.CoveringGroups {
-		groups = s.RequiredGroups(m)
-	}
-	required := slices.Sorted(slices.Values(slices.Concat(groups...)))
+	groups := s.groups(m)
+	required = slices.Sorted(slices.Values(slices.Concat(groups...)))
 	slow := s.slowTests(required)
-	hints := s.coveringHints(m, slow)
+	hints = s.coveringHints(m, slow)
 	if len(slow) > 0 {
 		// The judge runs these tests, and leaves the slow ones to a combined run.
-		rest := s.hint(slices.DeleteFunc(required, func(test int) bool { return slices.Contains(slow, test) }), even)
+		isSlow := func(test int) bool { return slices.Contains(slow, test) }
+		rest := s.hint(slices.DeleteFunc(slices.Clone(required), isSlow), even)
 		rest.required = true
 		// The run ends at its first failure, so trying a large part of it first gains little.
 		hints = slices.DeleteFunc(hints, func(r rankedHint) bool { return !r.slow && 4*r.cost > rest.cost })
-		return append(hints, rest)
+		return append(hints, rest), required
 	}
 
 	// A hint that holds a whole group saves a survivor that group's run.
@@ -134,9 +153,36 @@ func (s *suite) candidates(m *judge.Mutant) []rankedHint {
 		}
 	}
 	if total > full.cost*5/4 {
-		return append(hints, full)
+		return append(hints, full), required
 	}
-	return byGroup
+	return byGroup, required
+}
+
+// merge gives one run of all the required tests to the hints that would cost most of it. A
+// survivor is then spared paying twice. A hint that is cheap and likely to kill stays as it is.
+func (s *suite) merge(hints []rankedHint, required []int) []rankedHint {
+	if len(required) == 0 {
+		return hints
+	}
+	whole := s.hint(required, 0)
+	if all := s.hint(s.all, 0); 4*whole.cost > 3*all.cost {
+		whole = all // a full run needs no control of its own
+	}
+	merges := func(r rankedHint) bool {
+		return r.single && !r.required && 8*r.cost > whole.cost && (r.chance < even || 2*r.cost > whole.cost)
+	}
+	var total time.Duration
+	for _, r := range hints {
+		if merges(r) {
+			total, whole.chance = total+r.cost, max(whole.chance, r.chance)
+		}
+	}
+	if 3*total < 2*whole.cost {
+		return hints
+	}
+	whole.required = true
+	superseded := func(r rankedHint) bool { return merges(r) || r.required && 8*r.cost > whole.cost }
+	return append(slices.DeleteFunc(hints, superseded), whole)
 }
 
 // coveringHints returns a hint for the quick tests if they reach m, and one for each other test that does.
@@ -154,10 +200,7 @@ func (s *suite) coveringHints(m *judge.Mutant, slow []int) (hints []rankedHint) 
 		if s.Trace.Tests[test].Coverage[m.Index] == weave.Differed {
 			r.chance *= 1.5
 		}
-		r.target, r.slow = []int{test}, slices.Contains(slow, test)
-		if all := s.costs.Of(s.all); r.slow && 4*r.cost > 3*all {
-			r.Tests, r.cost = s.all, all // a full run needs no control of its own, and settles a survivor
-		}
+		r.target, r.single, r.slow = []int{test}, true, slices.Contains(slow, test)
 		if r.slow || !slices.ContainsFunc(slow, func(setup int) bool { return slices.Contains(r.Tests, setup) }) {
 			hints = append(hints, r)
 		}

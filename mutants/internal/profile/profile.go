@@ -4,6 +4,7 @@ package profile
 
 import (
 	"context"
+	"go/ast"
 	"slices"
 	"time"
 
@@ -13,6 +14,7 @@ import (
 	"github.com/redhanded-go/redhanded/mutants/internal/load"
 	"github.com/redhanded-go/redhanded/mutants/internal/plan"
 	"github.com/redhanded-go/redhanded/mutants/internal/runner"
+	"github.com/redhanded-go/redhanded/mutants/internal/syntax"
 	"github.com/redhanded-go/redhanded/mutants/internal/weave"
 	"github.com/redhanded-go/redhanded/mutants/internal/worker"
 	"github.com/redhanded-go/redhanded/mutants/mutant"
@@ -100,9 +102,19 @@ func size(s *judge.Suite) (bytes int) {
 	return bytes
 }
 
+func hasTestMain(s *effects.Suite) bool {
+	for f := range s.Files {
+		if slices.ContainsFunc(f.Syntax.Decls, func(d ast.Decl) bool { return syntax.RunsTests(d) }) {
+			return true
+		}
+	}
+	return false
+}
+
 func (p *Profiler) newSuite(suite *effects.Suite) *judge.Suite {
 	s := &judge.Suite{
 		Suite:        suite,
+		NoTestMain:   !hasTestMain(suite),
 		Shuffled:     p.Flags.Has("shuffle"),
 		Dependencies: suite.Dependencies,
 		CountsAllocs: suite.CountsAllocs,

@@ -15,8 +15,27 @@ import (
 // roomPoll is the time between two looks for a free processor.
 const roomPoll = 5 * time.Millisecond
 
+// An overlap holds the spare workers of one call of the function that [Runner.Overlap] returns.
+type overlap struct {
+	gate   *admit.Gate
+	spares []*worker.Worker
+	busy   []atomic.Bool
+}
+
+// take returns the first idle one of the first n spare workers, and a function that
+// makes it idle again. It returns nil if all of them are busy.
+func (o *overlap) take(n int) (w *worker.Worker, giveBack func()) {
+	for i := range n {
+		if !o.busy[i].Swap(true) {
+			return o.spares[i], func() { o.busy[i].Store(false) }
+		}
+	}
+	return nil, nil
+}
+
 // Overlap returns an [EachFunc] for runs that cannot affect each other. While runs
 // wait, it gives the free processors to spare workers, always to the first idle one.
+// Only one such function may run at a time.
 func (r *Runner) Overlap(spares []*worker.Worker) EachFunc {
 	if len(spares) == 0 {
 		return r.Each
@@ -24,6 +43,9 @@ func (r *Runner) Overlap(spares []*worker.Worker) EachFunc {
 	return func(ctx context.Context, n int, do func(ctx context.Context, run Func, i int) error) error {
 		group, ctx := errgroup.WithContext(ctx)
 		gate := admit.New(len(r.pool.Workers))
+		o := &overlap{gate, spares, make([]atomic.Bool, len(spares))}
+		r.overlap.Store(o)
+		defer r.overlap.Store(nil)
 		var next atomic.Int64
 		// work takes numbers until none is left, or until goOn returns false.
 		work := func(w *worker.Worker, goOn func() bool) error {
@@ -40,29 +62,42 @@ func (r *Runner) Overlap(spares []*worker.Worker) EachFunc {
 		for _, w := range r.pool.Workers {
 			group.Go(func() error { return work(w, func() bool { return true }) })
 		}
-		busy := make([]atomic.Bool, len(spares))
 		for ctx.Err() == nil && int(next.Load()) < n {
 			time.Sleep(roomPoll)
 			// Between short runs the gate looks empty, although the processors are busy.
 			useful := len(spares)
-			if !gate.Sleeps() {
+			if !gate.HasRoom() {
+				useful = 0
+			} else if !gate.Sleeps() {
 				useful = min(useful, (len(r.pool.Workers)+1)/2)
 			}
-			for i := 0; i < useful && gate.HasRoom(); i++ {
-				if !busy[i].Swap(true) {
-					group.Go(func() error {
-						if spares[i].Prepare() != nil {
-							return nil // The machine may have no room for it, and the others can do its work.
-						}
-						defer busy[i].Store(false)
-						return work(spares[i], gate.HasRoom)
-					})
-					break
-				}
+			if w, giveBack := o.take(useful); w != nil {
+				group.Go(func() error {
+					if w.Prepare() != nil {
+						return nil // The machine may have no room for it, and the others can do its work.
+					}
+					defer giveBack()
+					return work(w, gate.HasRoom)
+				})
 			}
 		}
 		return group.Wait()
 	}
+}
+
+// Borrow lends an idle spare worker to a call that a function from [Runner.Overlap] has
+// made. That call must give it back before it returns. Borrow returns nil if there is none.
+func (r *Runner) Borrow() (run Func, giveBack func()) {
+	o := r.overlap.Load()
+	if o == nil {
+		return nil, nil
+	}
+	w, makeIdle := o.take(len(o.spares))
+	if w == nil || w.Prepare() != nil {
+		return nil, nil
+	}
+	s := &session{Runner: r, worker: w, gate: o.gate}
+	return s.run, func() { s.unlock(); makeIdle() }
 }
 
 // admit waits until a processor is free. It returns nil if runs do not overlap.

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/redhanded-go/redhanded/mutants/internal/admit"
@@ -69,6 +70,8 @@ type Runner struct {
 	Schemata
 	// exclusive is held for writing by an exclusive run, and for reading by any other.
 	exclusive sync.RWMutex
+	// overlap is nil unless spare workers are in use.
+	overlap atomic.Pointer[overlap]
 }
 
 // New returns a Runner for the source in plain. The command reset may be empty.

@@ -24,7 +24,7 @@ var first struct {
 }
 
 // outer is the number of goroutines that there were before the current top-level test.
-var outer int
+var outer = 1
 
 // Guards reports whether End or EndExample has work to do for the calling function. That
 // function must have been called by package testing, as a test, a subtest or an example.
@@ -68,11 +68,12 @@ func End(test interface{}, guards bool) {
 	}
 }
 
-// StopIfFailed follows each call that may fail a test. If a reused process is to stop at its
-// first failure, it ends the test at once. It leaves alone a test that has goroutines, which
+// StopIfFailed follows each call that may fail a test. If the run is to stop at its first
+// failure, it ends the test at once. It leaves alone a test that has goroutines, which
 // the test's deferred calls might wait for.
 func StopIfFailed(test interface{}) {
-	if t, ok := test.(*testing.T); ok && failFast && t.Name() != "" && t.Failed() &&
+	if t, ok := test.(*testing.T); ok && t.Name() != "" && t.Failed() &&
+		(failFast || option("failfast").String() == "true") &&
 		runtime.NumGoroutine() <= outer+1+strings.Count(t.Name(), "/") {
 		t.FailNow()
 	}

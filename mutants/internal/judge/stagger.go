@@ -1,0 +1,87 @@
+package judge
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/redhanded-go/redhanded/mutants/internal/runner"
+)
+
+// errEnough ends the calls of [failure.upTo] that are under way.
+var errEnough = errors.New("no more runs are needed")
+
+// upTo calls do n times, or until it returns false. It reports whether every call returned true.
+//
+// If the runs of c wait for long, the calls overlap on idle spare workers. Their starts are spread
+// over the time of one run, so that no two meet the same moment of load or the same time of day.
+func (f failure) upTo(n int, c *control, do func(failure) (bool, error)) (bool, error) {
+	if n == 1 || !f.staggers(c) {
+		for range n {
+			if goOn, err := do(f); !goOn || err != nil {
+				return false, err
+			}
+		}
+		return true, nil
+	}
+	var mu sync.Mutex
+	before := *f.attempt
+	before.inputs, before.Time = nil, 0
+	own := make(chan runner.Func, 1)
+	own <- f.run
+	group, ctx := errgroup.WithContext(f.ctx)
+	for i := 0; i < n && ctx.Err() == nil; i++ {
+		if i > 0 {
+			pause(ctx, c.first.Wall/manyRuns)
+		}
+		a := before
+		run, giveBack := f.freeWorker(own)
+		a.ctx, a.run = ctx, run
+		group.Go(func() error {
+			defer giveBack()
+			goOn, err := do(failure{&a, f.first, f.watches})
+			mu.Lock()
+			defer mu.Unlock()
+			f.inputs, f.Time = append(f.inputs, a.inputs...), f.Time+a.Time
+			f.crowded, f.collides = f.crowded || a.crowded, f.collides || a.collides
+			if !goOn && err == nil {
+				return errEnough
+			}
+			return err
+		})
+	}
+	err := cmp.Or(group.Wait(), f.ctx.Err())
+	if errors.Is(err, errEnough) {
+		return false, nil
+	}
+	return err == nil, err
+}
+
+// staggers reports whether the repeats of a run of c may overlap.
+func (j *Judge) staggers(c *control) bool {
+	return j.Borrow != nil && c.waits() && c.first.Wall > slowBaseline && !c.shares()
+}
+
+// freeWorker returns the attempt's own worker or an idle spare one. It waits for its own
+// if neither is free.
+func (j *Judge) freeWorker(own chan runner.Func) (run runner.Func, giveBack func()) {
+	if len(own) == 0 {
+		if run, giveBack = j.Borrow(); run != nil {
+			return run, giveBack
+		}
+	}
+	run = <-own
+	return run, func() { own <- run }
+}
+
+// pause waits until d has passed or ctx is done.
+func pause(ctx context.Context, d time.Duration) {
+	select {
+	case <-ctx.Done():
+	case <-time.After(d):
+	}
+}

@@ -1,0 +1,158 @@
+package judge
+
+import (
+	"go/ast"
+	"math"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/redhanded-go/redhanded/mutants/internal/runner"
+	"github.com/redhanded-go/redhanded/mutants/internal/syntax"
+)
+
+// This file chooses the mutants of each combined run. A run takes some mutants that have
+// not passed yet. Those that have passed once are unlikely to fail, so they fill the rest of it.
+
+// minCombined is the smallest number of mutants for which a combined run saves time.
+const minCombined = 3
+
+// waiters holds the attempts that wait, oldest first.
+type waiters struct {
+	mu    sync.Mutex
+	queue []*waiter
+	paces map[*Suite]*pace
+}
+
+// A pace is what the combined runs of a suite have shown so far.
+type pace struct {
+	// untried is the number of mutants without a pass for the next run. It shrinks when runs fail.
+	untried float64
+	// longest is the time of the longest run, or zero until one has passed.
+	longest time.Duration
+}
+
+// paceOf returns the pace of a suite. The caller must hold the mutex.
+func (all *waiters) paceOf(s *Suite) *pace {
+	if all.paces[s] == nil {
+		all.paces[s] = &pace{untried: 2 * minCombined}
+	}
+	return all.paces[s]
+}
+
+func (all *waiters) add(w *waiter) {
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	all.queue = append(all.queue, w)
+}
+
+// putBack returns the mutants of a run that has ended to the head of the queue.
+func (all *waiters) putBack(group []*waiter, result *runner.Result) {
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	all.queue = slices.Concat(group, all.queue)
+	switch p := all.paceOf(group[0].suite); {
+	case !result.Failed():
+		p.untried++
+		p.longest = max(p.longest, result.Wall)
+	case result.OverTime:
+		p.longest += p.longest / 4 // the machine may have become slower
+		fallthrough
+	default:
+		p.untried *= 0.85
+	}
+}
+
+// timeLimit returns the limit for a combined run. It can be short, since a failure counts for nothing.
+func (all *waiters) timeLimit(s *Suite) time.Duration {
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	if longest := all.paceOf(s).longest; longest > 0 {
+		return 100*time.Millisecond + longest*3/2
+	}
+	return runner.DefaultTimeout
+}
+
+// takeWaiters removes and returns the mutants for the next combined run, or a single mutant
+// that is to go on by itself. Unless now is set, it waits until there are enough for a run.
+func (j *Judge) takeWaiters(now bool) (taken []*waiter) {
+	all := &j.waiters
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	isDone := func(w *waiter) bool { return w.passes == combinedPasses || w.setbacks >= maxSetbacks }
+	if i := slices.IndexFunc(all.queue, isDone); i >= 0 {
+		taken = []*waiter{all.queue[i]}
+	}
+	seen := map[*Suite]bool{}
+	for _, w := range all.queue {
+		if taken == nil && !seen[w.suite] {
+			seen[w.suite], taken = true, j.nextRun(w.suite, now)
+		}
+	}
+	all.queue = slices.DeleteFunc(all.queue, func(w *waiter) bool { return slices.Contains(taken, w) })
+	return taken
+}
+
+// nextRun is takeWaiters for one suite, which has waiters. The caller must hold the mutex.
+func (j *Judge) nextRun(s *Suite, now bool) []*waiter {
+	var byPasses [combinedPasses][]*waiter
+	for _, w := range j.waiters.queue {
+		if w.suite == s {
+			byPasses[w.passes] = append(byPasses[w.passes], w)
+		}
+	}
+	untried, p := byPasses[0], j.waiters.paceOf(s)
+	p.untried = min(p.untried, float64(max(j.MaxCombined/2, minCombined)))
+	size := int(p.untried)
+	if size < minCombined && len(untried) > 0 {
+		// Too many combined runs have failed. Try another after some mutants have run alone.
+		p.untried += 0.1
+		return untried[:1]
+	}
+	if now { // The mutants of this run need as many further runs.
+		size = min(size, int(math.Sqrt(float64(2*len(untried))))+1)
+	} else if len(untried) < max(size, 1) {
+		return nil
+	}
+	group := j.fill(nil, untried, size)
+	if len(group) < size && !now {
+		return nil
+	}
+	if group = j.fill(group, byPasses[1], j.MaxCombined); len(group) < minCombined && group[0].passes == 0 {
+		return group[:1]
+	}
+	return group
+}
+
+// fill adds to group those of the candidates that can join it, up to the given size.
+func (j *Judge) fill(group, candidates []*waiter, size int) []*waiter {
+	for _, w := range candidates {
+		if len(group) < size && !slices.ContainsFunc(group, func(in *waiter) bool { return !j.canJoin(in, w) }) {
+			group = append(group, w)
+		}
+	}
+	return group
+}
+
+// canJoin reports whether two mutants of a suite may be in one run. Mutants of the same function are
+// the most likely to hide each other from a test that reaches them, unless they are in different cases.
+func (j *Judge) canJoin(a, b *waiter) bool {
+	m, n := a.mutant, b.mutant
+	near := m.Func == n.Func && m.Dir() == n.Dir() && !inDifferentCases(m, n)
+	return (!near || !a.inSlow && !b.inSlow) &&
+		!slices.Contains(a.apart, b) && !slices.Contains(b.apart, a) && j.CanCombine(m.Index, n.Index)
+}
+
+// inDifferentCases reports whether two mutants lie in different cases of one switch statement.
+func inDifferentCases(m, n *Mutant) bool {
+	if len(m.Changes) != 1 || len(n.Changes) != 1 {
+		return false
+	}
+	a, b := m.Changes[0].Path, n.Changes[0].Path
+	for i := range min(len(a), len(b)) {
+		if a[i] != b[i] {
+			return syntax.Is[*ast.CaseClause](a[i]) && syntax.Is[*ast.CaseClause](b[i])
+		}
+	}
+	return false
+}
