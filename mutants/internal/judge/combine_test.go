@@ -2,6 +2,10 @@ package judge
 
 import (
 	"fmt"
+	"go/ast"
+	"go/parser"
+	"go/token"
+	"go/types"
 	"math/rand/v2"
 	"slices"
 	"testing"
@@ -12,6 +16,7 @@ import (
 	"github.com/redhanded-go/redhanded/mutants/internal/generate"
 	"github.com/redhanded-go/redhanded/mutants/internal/load"
 	"github.com/redhanded-go/redhanded/mutants/internal/runner"
+	"github.com/redhanded-go/redhanded/mutants/internal/syntax"
 	"github.com/redhanded-go/redhanded/mutants/internal/weave"
 	"github.com/redhanded-go/redhanded/mutants/mutant"
 )
@@ -84,5 +89,35 @@ func TestMutantsThatHideEachOtherKeepTheirStatus(t *testing.T) {
 func TestSurvivorsShareASlowTest(t *testing.T) {
 	statuses, slowRuns := judgeTogether(t, make([]modelMutant, 200))
 	assert.Equal(t, slices.Repeat([]mutant.Status{mutant.Survived}, 200), statuses)
-	assert.Less(t, slowRuns, 200/4)
+	assert.Less(t, slowRuns, 200/5)
+}
+
+func TestAFewKillsAmongSurvivorsAreFoundInFewRuns(t *testing.T) {
+	model := make([]modelMutant, 200)
+	for i := 7; i < len(model); i += 40 {
+		model[i] = modelMutant{failsSlow: true, canceledBy: i}
+	}
+	statuses, slowRuns := judgeTogether(t, model)
+	assert.Len(t, slices.DeleteFunc(statuses, mutant.Status.Missed), 5)
+	assert.Less(t, slowRuns, 200/2)
+}
+
+func TestWhichMutantsOfAFunctionShareARun(t *testing.T) {
+	file, err := parser.ParseFile(token.NewFileSet(), "", `package p
+		func f(n int) { a(); switch n { case 1: b(); c(); case 2: d() }; switch n { case 3: e() } }`, 0)
+	require.NoError(t, err)
+	at := map[string]*waiter{}
+	ast.PreorderStack(file, nil, func(n ast.Node, parents []ast.Node) bool {
+		if call, ok := n.(*ast.CallExpr); ok {
+			source := &generate.Mutant{Changes: []generate.Change{{Path: syntax.PathTo(parents, n)}}}
+			source.Edits = []mutant.Edit{{File: "a.go"}}
+			m := &Mutant{Mutant: runner.Mutant{Mutant: source}}
+			at[types.ExprString(call.Fun)] = &waiter{attempt: &attempt{mutant: m}, inSlow: true}
+		}
+		return true
+	})
+	j := New(Config{CanCombine: func(int, int) bool { return true }})
+	for other, want := range map[string]bool{"a": false, "c": false, "d": true, "e": false} {
+		assert.Equal(t, want, j.canJoin(at["b"], at[other]), other)
+	}
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/redhanded-go/redhanded/mutants/internal/effects"
 	"github.com/redhanded-go/redhanded/mutants/internal/runner"
 	"github.com/redhanded-go/redhanded/mutants/internal/weave"
+	"github.com/redhanded-go/redhanded/mutants/internal/worker"
 	"github.com/redhanded-go/redhanded/mutants/mutant"
 )
 
@@ -188,4 +189,43 @@ func TestSetupTestsAreTransitiveAndIncludeTheSameName(t *testing.T) {
 	assert.Equal(t, []int{0, 2, 3, 5}, f.suite.WithSetup([]int{3}))
 	f.suite.Trace.Tests[3].End = 100
 	assert.Equal(t, []int{0, 2, 3, 4, 5}, f.suite.WithSetup([]int{3}), "a parallel test ends after later tests")
+}
+
+func TestACrashBeforeAnyTestCountsInAPart(t *testing.T) {
+	// The mutant ends the process without naming a test, but only in a part of the suite.
+	for name, c := range map[string]struct{ noTestMain, testBegan, counts bool }{
+		"during initialization": {true, false, true},
+		"perhaps in TestMain":   {false, false, false},
+		"after a test":          {true, true, false},
+	} {
+		f := newFake(t, 2)
+		f.suite.NoTestMain, f.deps.Groups = c.noTestMain, [][]int{{0, 1}}
+		f.respond = func(req runner.Request, tests []int) *runner.Result {
+			if req.Mutant == nil || len(tests) == 2 {
+				return passing()
+			}
+			crash := failing()
+			if c.testBegan && req.Verbose {
+				crash.Ends[testName(1)] = worker.Passed
+			}
+			return crash
+		}
+		assert.Equal(t, c.counts, f.judge([]int{1}).Status.Caught(), name)
+	}
+}
+
+func TestACrashRepeatsInTheTestThatWasRunning(t *testing.T) {
+	f := newFake(t, 2)
+	f.respond = func(req runner.Request, tests []int) *runner.Result {
+		if req.Mutant == nil {
+			return passing()
+		}
+		crash := failing()
+		if len(tests) == 2 {
+			crash.Recorded.Tests = []weave.TestTrace{{Start: 1, End: 2}, {Start: 3}}
+		}
+		return crash
+	}
+	assert.Equal(t, f.suite.Tests[1:], f.judge().KilledBy)
+	assert.Equal(t, []int{1}, f.mutatedRuns()[1].tests)
 }

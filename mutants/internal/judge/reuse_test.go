@@ -2,7 +2,9 @@ package judge
 
 import (
 	"go/token"
+	"slices"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 
@@ -100,5 +102,51 @@ func TestALongTestMayFailWithoutTestsThatLeaveNothing(t *testing.T) {
 		f.allowReuse(0, 1)
 		change(f)
 		assert.Equal(t, name == "", f.judge([]int{1}).Status.Caught(), name)
+	}
+}
+
+func TestATestThatLeavesNoGoroutineCannotAffectAReader(t *testing.T) {
+	// Test 1 reaches the mutant and starts a goroutine. The mutant is killed by test 2, if that runs.
+	variable := []effects.Resource{{Variable: 1}}
+	for name, change := range map[string]func(*fake){
+		"": func(*fake) {},
+		"the mutant leaves a goroutine": func(f *fake) {
+			respond := f.respond
+			f.respond = func(req runner.Request, tests []int) *runner.Result {
+				result := respond(req, tests)
+				result.Kept = result.Kept && req.Mutant == nil
+				return result
+			}
+		},
+		"the process is new":        func(f *fake) { f.suite.Reusable = nil },
+		"they share a variable":     func(f *fake) { f.deps.MayChange[1], f.deps.MayUse[2] = variable, variable },
+		"test 2 does not only read": func(f *fake) { f.deps.ReadOnly = []int{0} },
+	} {
+		f := newFake(t, 3)
+		f.reachInTest1(weave.Differed)
+		f.deps.Opaque, f.deps.ReadOnly = []int{1}, []int{0, 2}
+		f.respond = func(req runner.Request, tests []int) *runner.Result {
+			if req.Mutant != nil && slices.Contains(tests, 2) {
+				return failing(2)
+			}
+			return passing()
+		}
+		f.allowReuse(0, 1, 2)
+		change(f)
+		assert.Equal(t, name != "", f.judge([]int{1}).Status.Caught(), name)
+	}
+}
+
+func TestASlowKillerRepeatsInANewProcess(t *testing.T) {
+	for took, reuses := range map[time.Duration]bool{time.Millisecond: true, time.Second: false} {
+		f := newFake(t, 1)
+		f.script("F", ".")
+		f.allowReuse(0)
+		f.suite.Trace.Tests[0].CPU, f.suite.Baseline.CPU = took, took
+		f.suite.Baseline.Wall, f.suite.Baseline.Recorded.Tests = took, []weave.TestTrace{{Elapsed: took * 9 / 10}}
+		assert.Equal(t, mutant.Killed, f.judge().Status)
+		runs := f.mutatedRuns()
+		assert.NotNil(t, runs[0].Reuse)
+		assert.Equal(t, reuses, runs[1].Reuse != nil)
 	}
 }

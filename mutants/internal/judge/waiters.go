@@ -53,7 +53,7 @@ func (all *waiters) putBack(group []*waiter, result *runner.Result) {
 	all.queue = slices.Concat(group, all.queue)
 	switch p := all.paceOf(group[0].suite); {
 	case !result.Failed():
-		p.untried++
+		p.untried += 2
 		p.longest = max(p.longest, result.Wall)
 	case result.OverTime:
 		p.longest += p.longest / 4 // the machine may have become slower
@@ -111,8 +111,8 @@ func (j *Judge) nextRun(s *Suite, now bool) []*waiter {
 	}
 	if now { // The mutants of this run need as many further runs.
 		size = min(size, int(math.Sqrt(float64(2*len(untried))))+1)
-	} else if len(untried) < max(size, 1) {
-		return nil
+	} else if len(untried) < max(size*size, 1) {
+		return nil // with a wider choice, fewer mutants of one function are left over in the end
 	}
 	group := j.fill(nil, untried, size)
 	if len(group) < size && !now {

@@ -66,10 +66,34 @@ func TestHints(t *testing.T) {
 		"cheaper tests go first":           {true, []int{900, 100, 50}, mutant.Test{}, [][]int{{2}, {1}, {0, 1, 2}}},
 		"unlikely hints cost at most half": {true, []int{100, 100, 100, 100, 100}, mutant.Test{}, [][]int{{0}, {1}, {0, 1, 2, 3, 4}}},
 		"separate groups need no full run": {false, []int{900, 100, 1}, mutant.Test{}, [][]int{{2}, {1}, {0}}},
+		"a test that is most of the run":   {true, []int{140, 20}, mutant.Test{}, [][]int{{1}, {0, 1}}},
 		"the last killer goes first":       {false, []int{300, 100}, mutant.Test{Package: "p", Name: "Test0"}, [][]int{{0}, {1}}},
 	} {
 		p, m := fixture(c.shared, c.costs...)
 		assert.Equal(t, c.want, testsOf(p.Hints(m, c.lastKiller)), name)
+	}
+}
+
+func TestHintsForSlowTests(t *testing.T) {
+	for name, c := range map[string]struct {
+		costs []int
+		// The tests keep a processor busy for this fraction of their time.
+		busy time.Duration
+		want [][]int
+	}{
+		"tests that wait get few hints":         {[]int{1000, 1000, 1000, 1000, 200}, 100, [][]int{{4}, {0, 1, 2, 3, 4}}},
+		"a slow test is tried":                  {[]int{400, 100, 100, 100}, 1, [][]int{{1, 2, 3}, {0}}},
+		"slow tests are not paid for twice":     {[]int{400, 400, 20}, 1, [][]int{{2}, {0, 1, 2}}},
+		"a very slow test is left to be shared": {[]int{4000, 20}, 1, [][]int{{1}}},
+	} {
+		_, m := fixture(true, c.costs...)
+		costs := Costs{Start: 3 * time.Millisecond}
+		for _, ms := range c.costs {
+			cost := time.Duration(ms) * time.Millisecond
+			costs.Tests, costs.Busy = append(costs.Tests, cost), append(costs.Busy, cost/c.busy)
+		}
+		p := New(map[*judge.Suite]Costs{m.Suites[0]: costs})
+		assert.Equal(t, c.want, testsOf(p.Hints(m, mutant.Test{})), name)
 	}
 }
 

@@ -19,7 +19,11 @@ const (
 )
 
 // slowTest is the time in the trace above which a test is worth one run for several mutants.
-const slowTest = 150 * time.Millisecond
+// Above verySlowTest, no mutant tries it separately until it has killed one.
+const (
+	slowTest     = 150 * time.Millisecond
+	verySlowTest = time.Second
+)
 
 // A suite is a test binary with its costs.
 type suite struct {
@@ -201,6 +205,9 @@ func (s *suite) coveringHints(m *judge.Mutant, slow []int) (hints []rankedHint) 
 			r.chance *= 1.5
 		}
 		r.target, r.single, r.slow = []int{test}, true, slices.Contains(slow, test)
+		if r.slow && r.cost > verySlowTest {
+			r.chance = tooLikelyToCombine / 2 // combined runs show at less cost whether it kills
+		}
 		if r.slow || !slices.ContainsFunc(slow, func(setup int) bool { return slices.Contains(r.Tests, setup) }) {
 			hints = append(hints, r)
 		}

@@ -1,12 +1,14 @@
 package worker
 
 import (
+	"sync"
 	"time"
 
 	"github.com/redhanded-go/redhanded/internal/proc"
 )
 
-const seesActivity = true
+// freeMemory returns what was free before any spare worker took some of it.
+var freeMemory = sync.OnceValue(proc.FreeMemory)
 
 // Activity returns the CPU time of the worker's current processes, and whether all of
 // them are seen to wait. It may be called while the worker is running them.

@@ -10,7 +10,7 @@ import (
 // These bound the spare workers. Each limit is for one processor.
 const (
 	maxSpares   = 64
-	spareMemory = 1 << 30
+	spareMemory = 2 << 30
 	spareDisk   = 1 << 30
 )
 
@@ -25,13 +25,14 @@ const spareBinaries = 4
 
 // Spares returns workers that may run tests while those of the pool's workers wait.
 // There are as many as fit if each runs the given number of suites, in processes
-// that need the given memory. A spare worker costs nothing until it is used.
+// that need the given memory. They take at most half of the free memory. A spare worker costs nothing until it is used.
 func (p *Pool) Spares(suites int, memory int64) []*Worker {
-	if !p.AllowSpares || !seesActivity {
+	if !p.AllowSpares {
 		return nil
 	}
 	disk := p.snapshot.Size() + int64(min(max(suites, 1), spareBinaries))*binarySize
-	each := min(maxSpares, spareMemory/(memory+supervisorMemory), spareDisk/disk)
+	room := min(spareMemory, freeMemory()/2/int64(len(p.Workers)))
+	each := min(maxSpares, room/(memory+supervisorMemory), spareDisk/disk)
 	n := min(int(each)*len(p.Workers), MaxWorkers-len(p.Workers))
 	for len(p.spares) < n {
 		p.spares = append(p.spares, p.newWorker(len(p.Workers)+len(p.spares)))
