@@ -75,8 +75,12 @@ func (f failure) loadIsToBlame(c *control, failed *runner.Result) (bool, error) 
 	}
 	for range manyRuns {
 		control, err := f.run(f.ctx, f.request(c, nil))
-		if err != nil || !control.Failed() {
+		if err != nil {
 			return false, err
+		}
+		if !control.Failed() {
+			f.passedSince = c
+			return false, nil
 		}
 		f.health.noteChanceFailure(c.suite, control, false)
 		if firstFailure(control) == firstFailure(failed) {

@@ -139,6 +139,8 @@ type attempt struct {
 	caught  *control
 	// repeatedAlone is the control of a cheaper run in which the last failure was repeated, or nil.
 	repeatedAlone *control
+	// passedSince is a control that has passed since the last run with the mutant, or nil.
+	passedSince *control
 	// failedTest is the test whose failure was last repeated. knownFlaky is set if it
 	// was known to be flaky at that time.
 	failedTest string
@@ -170,9 +172,9 @@ const (
 	waiting
 )
 
-// Try tries the tests on m. It calls Done at once, unless m is caught or has to wait. A kill
-// becomes final in [Judge.Confirm], and [Judge.Combine] goes on with a mutant that waits.
-// An error means that m has no verdict.
+// Try tries the tests on m. It calls Done at once, unless m has to wait. A kill that waits for
+// its last control becomes final in [Judge.Confirm], and [Judge.Combine] goes on with a mutant
+// that waits for others. An error means that m has no verdict.
 func (j *Judge) Try(ctx context.Context, run runner.Func, m *Mutant, hints []Hint) error {
 	a := &attempt{Judge: j, ctx: ctx, run: run, mutant: m}
 	a.passed, a.doubted = map[*Suite][]passedRun{}, map[*Suite][]int{}
@@ -209,6 +211,8 @@ func (a *attempt) conclude(err error) error {
 	a.Tried(a.mutant, a.Feedback)
 	if a.caught != nil {
 		a.health.noteKill(a.caught.suite, a.mutant, a.failedTest, a.knownFlaky)
+	}
+	if a.caught != nil && a.caught != a.passedSince {
 		a.controls.hold(a.caught, unconfirmed{a.mutant, a.finding(), a.crowded})
 	} else {
 		a.finish(a.mutant, a.finding())
@@ -377,7 +381,7 @@ func (a *attempt) start(req runner.Request) (*runner.Result, error) {
 		return nil, err
 	}
 	a.inputs = append(a.inputs, result.Inputs...)
-	a.Time += result.Wall
+	a.Time, a.passedSince = a.Time+result.Wall, nil
 	a.crowded = a.crowded || result.Crowded
 	if req.Command != nil && result.Unbuilt {
 		return nil, doesNotCompile(result.Text)

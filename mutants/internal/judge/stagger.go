@@ -48,6 +48,7 @@ func (f failure) upTo(n int, c *control, do func(failure) (bool, error)) (bool, 
 			defer mu.Unlock()
 			f.inputs, f.Time = append(f.inputs, a.inputs...), f.Time+a.Time
 			f.crowded, f.collides = f.crowded || a.crowded, f.collides || a.collides
+			f.passedSince = a.passedSince
 			if !goOn && err == nil {
 				return errEnough
 			}
