@@ -91,8 +91,15 @@ func (j *Judge) Combine(ctx context.Context, run runner.Func, all bool) (err err
 func (j *Judge) runTogether(ctx context.Context, run runner.Func, group []*waiter) error {
 	first, s := group[0], group[0].suite
 	tests := s.Switchable(s.Enabled)
-	c := j.controls.of(s, tests, first.wovenSelection(s, tests))
-	if _, err := j.passesUnmutated(ctx, run, c); err != nil {
+	// The run reuses a process only if each of its mutants may.
+	needsNew := func(w *waiter) bool { return !s.CanReuse(w.mutant, tests) }
+	a := group[max(slices.IndexFunc(group, needsNew), 0)].attempt
+	a.ctx, a.run = ctx, run
+	c, err := a.wovenControl(s, tests)
+	if err == nil {
+		_, err = j.passesUnmutated(ctx, run, c)
+	}
+	if err != nil {
 		return err
 	}
 	req := j.request(c, first.mutant)
@@ -107,6 +114,7 @@ func (j *Judge) runTogether(ctx context.Context, run runner.Func, group []*waite
 	}
 	share := result.Wall / time.Duration(len(group))
 	for _, w := range group {
+		j.health.noteRun(c, w.mutant)
 		w.Time += share
 		w.inputs = append(w.inputs, result.Inputs...)
 		reached := result.Recorded.Covering(w.mutant.Index, weave.Same)

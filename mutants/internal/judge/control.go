@@ -64,7 +64,7 @@ func (all *controls) of(suite *Suite, tests []int, spec runner.Spec) *control {
 
 // slowBaseline is the time above which a suite's baseline serves as the first control
 // of its full runs. Tracing makes the baseline slower and so the limits longer, which
-// is why a quicker suite gets a control of its own.
+// is why a quicker suite gets a control of its own. So does one that computes in a reused process.
 const slowBaseline = 500 * time.Millisecond
 
 // passesUnmutated makes the first run of c unless it has been made, and reports whether it
@@ -75,7 +75,7 @@ func (j *Judge) passesUnmutated(ctx context.Context, run runner.Func, c *control
 	switch s := c.suite; {
 	case c.first != nil:
 	case s != nil && c.isFullRun() && !c.spec.Verbose && !j.Reference && s.Baseline.Wall > slowBaseline &&
-		(c.spec.Reuse == nil || !s.startsSlowly()):
+		(c.spec.Reuse == nil || s.Baseline.CPU < s.Baseline.Wall/2):
 		c.first = s.Baseline
 	case c.spec.Reuse == nil && (c.isFullRun() || c.spec.Verbose):
 		c.first, err = j.runControl(ctx, run, c, j.request(c, nil)) // no other run can take its place

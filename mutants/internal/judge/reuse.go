@@ -38,13 +38,9 @@ func (a *attempt) wovenControl(s *Suite, tests []int) (*control, error) {
 	return a.controls.of(s, tests, spec), nil
 }
 
-// startsSlowly reports whether the start of a process is so large a part of a full run that
-// reusing one is worth another control.
-func (s *Suite) startsSlowly() bool { return s.Baseline.Wall-s.Baseline.InTests() > s.Baseline.Wall/20 }
-
 // newProcessCost returns about how much longer a run takes in a new process than in a reused one.
 func (s *Suite) newProcessCost() time.Duration {
-	return 20*time.Millisecond + max(s.Baseline.Cost()-s.Baseline.InTests(), 0)/3 // see traced
+	return 20*time.Millisecond + max(s.Baseline.Cost()-s.Baseline.InTests(), 0)
 }
 
 func (h *health) mayReuse(s *Suite) bool {

@@ -86,9 +86,13 @@ func (s *suite) waits() bool {
 func (s *suite) slowTests(tests []int) []int {
 	var slow []int
 	var busy, busyInAll time.Duration
-	for test, cost := range s.costs.Busy {
+	least := max(slowTest, s.costs.Start)
+	for _, cost := range s.costs.Busy {
 		busyInAll += cost
-		if _, ok := slices.BinarySearch(tests, test); ok && cost >= max(slowTest, s.costs.Start) {
+		least = max(least, cost/10) // finding a kill by a far quicker test would take several runs of this one
+	}
+	for test, cost := range s.costs.Busy {
+		if _, ok := slices.BinarySearch(tests, test); ok && cost >= least {
 			slow, busy = append(slow, test), busy+cost
 		}
 	}
