@@ -38,6 +38,9 @@ func (f failure) verify(c *control) (outcome, error) {
 	case first.OverTime && !last.OverTime || first.Recorded.Repeated:
 		// The machine stalled, or the first run also holds a repeat. The last run shows what the mutant does.
 		first, killers = last, nil
+	case f.repeatedAlone == nil && len(first.Failures) > 0 && firstFailure(last) != firstFailure(first):
+		// The first failure was by chance, and kept the run from reaching the real one.
+		first, killers, f.failedTest = last, nil, firstFailure(last)
 	}
 	if len(killers) == 0 {
 		killers = blamedTests(s, last)
@@ -51,7 +54,7 @@ func (f failure) verify(c *control) (outcome, error) {
 		f.caught = f.repeatedAlone // this control shows as well whether the killer has begun to fail anyway
 	}
 	f.Killer = Hint{s, killers}
-	f.health.noteSlowKill(f.mutant, c, f.first)
+	f.health.noteSlowKill(f.mutant, c, first)
 	return killed, nil
 }
 

@@ -417,3 +417,25 @@ func TestAKillInASlowSuiteIsConfirmedByItsKillerAlone(t *testing.T) {
 		assert.Equal(t, want, f.runs[len(f.runs)-1].tests)
 	}
 }
+
+func TestAChanceFailureGetsNoCreditForAnother(t *testing.T) {
+	// Test 0 fails once by chance. Test 2 fails with the mutant, unless its setup test has run.
+	for _, inPart := range []bool{false, true} {
+		f := newFake(t, 3)
+		f.deps.Groups, f.suite.Trace.Tests[2].Fingerprint, f.deps.Opaque = [][]int{{0, 1, 2}}, 0, []int{1}
+		f.respond = func(req runner.Request, tests []int) *runner.Result {
+			switch {
+			case req.Mutant != nil && len(f.mutatedRuns()) == 0:
+				return failing(0)
+			case req.Mutant != nil && slices.Contains(tests, 2) && inPart != slices.Contains(tests, 1):
+				return failing(2)
+			}
+			return passing()
+		}
+		if inPart {
+			assert.Equal(t, mutant.Survived, f.judge([]int{0, 2}).Status)
+		} else {
+			assert.Equal(t, f.suite.Tests[2:], f.judge().KilledBy)
+		}
+	}
+}

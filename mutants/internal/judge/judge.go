@@ -355,7 +355,8 @@ func (a *attempt) runWithMutant(c *control) (outcome, error) {
 		if err != nil {
 			return inconclusive, err
 		}
-		if a.keptProcess = result.Kept && !result.Failed(); !result.Failed() {
+		a.keptProcess = result.Kept && !result.Failed()
+		if !result.Failed() {
 			a.Passed = append(a.Passed, TimedRun{Hint{c.suite, c.tests}, result.Wall})
 			return passed, nil
 		}
