@@ -126,9 +126,8 @@ type attempt struct {
 
 	// passed holds the woven runs that have passed with the mutant.
 	passed map[*Suite][]passedRun
-	// doubted holds the tests whose failures in a part of a suite have not counted.
-	// Another part with such a test would most likely end the same way.
-	doubted map[*Suite][]int
+	// doubted holds the failures in a part of a suite that have not counted.
+	doubted []doubt
 	inputs  []worker.Input
 	// keptProcess is set if the last call of runWithMutant has passed, and left its process as good as new.
 	keptProcess bool
@@ -176,8 +175,7 @@ const (
 // its last control becomes final in [Judge.Confirm], and [Judge.Combine] goes on with a mutant
 // that waits for others. An error means that m has no verdict.
 func (j *Judge) Try(ctx context.Context, run runner.Func, m *Mutant, hints []Hint) error {
-	a := &attempt{Judge: j, ctx: ctx, run: run, mutant: m}
-	a.passed, a.doubted = map[*Suite][]passedRun{}, map[*Suite][]int{}
+	a := &attempt{Judge: j, ctx: ctx, run: run, mutant: m, passed: map[*Suite][]passedRun{}}
 	if !j.Reference {
 		a.hints = hints
 	}
@@ -300,12 +298,6 @@ func (a *attempt) tryHint(hint Hint) (outcome, error) {
 		return a.runWithMutant(a.controls.of(s, tests, a.selection(s, tests)))
 	}
 	return a.tryWoven(s, tests)
-}
-
-// doubts reports whether some tests are a part of a suite, and hold a test whose failure has not counted.
-func (a *attempt) doubts(s *Suite, tests []int) bool {
-	isChosen := func(test int) bool { return has(tests, test) }
-	return len(tests) < len(s.Enabled) && slices.ContainsFunc(a.doubted[s], isChosen)
 }
 
 // selection returns the Spec that runs tests on the plain build, up to the first failure.

@@ -97,3 +97,20 @@ func (f failure) isMoot(s *Suite, absent int, r effects.Resource, failed *runner
 	writes := !watched || len(changers) > 0 && len(s.Trace.ChangedBy[r.Variable]) == 0
 	return s.SeenUnchanged(absent, r) && !assigns && (!writes || failed.Recorded.Untouched)
 }
+
+// A doubt is a failure of some tests in a run of a control, which has not counted.
+type doubt struct {
+	*control
+	failed []int
+}
+
+// doubts reports whether a part of a suite would most likely fail in vain. That is so if it holds
+// a test whose failure has not counted, and adds none of the setup tests that were missing then.
+func (a *attempt) doubts(s *Suite, tests []int) bool {
+	isChosen := func(test int) bool { return has(tests, test) }
+	return len(tests) < len(s.Enabled) && slices.ContainsFunc(a.doubted, func(d doubt) bool {
+		isAdded := func(setup int) bool { return isChosen(setup) && !has(d.tests, setup) }
+		return d.suite == s && slices.ContainsFunc(d.failed, isChosen) &&
+			(!s.CanSelect() || !slices.ContainsFunc(s.WithSetup(d.failed), isAdded))
+	})
+}

@@ -229,3 +229,19 @@ func TestACrashRepeatsInTheTestThatWasRunning(t *testing.T) {
 	assert.Equal(t, f.suite.Tests[1:], f.judge().KilledBy)
 	assert.Equal(t, []int{1}, f.mutatedRuns()[1].tests)
 }
+
+func TestAfterADoubtfulFailureOnlyAPartWithMoreSetupIsTried(t *testing.T) {
+	// Test 0 hands on a variable that test 2 uses. A hint may leave it out, but then no failure counts.
+	f := newFake(t, 4)
+	f.makeSetup(0, 2)
+	f.respond = func(req runner.Request, tests []int) *runner.Result {
+		if req.Mutant != nil && slices.Contains(tests, 2) {
+			return failing(2)
+		}
+		return passing()
+	}
+	assert.Equal(t, mutant.Killed, f.judge([]int{2}, []int{1, 2}, []int{0, 2}).Status)
+	for _, run := range f.mutatedRuns() {
+		assert.NotContains(t, run.tests, 1)
+	}
+}

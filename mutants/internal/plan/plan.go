@@ -219,8 +219,11 @@ func (p *Planner) Learn(m *judge.Mutant, feedback judge.Feedback) {
 	defer p.mu.Unlock()
 	tried := map[countKey]bool{}
 	for _, hint := range feedback.Passed {
-		for _, test := range hint.Tests {
-			if hint.Suite.Trace.Tests != nil && hint.Suite.Trace.Tests[test].Coverage[m.Index] >= weave.Reached {
+		if hint.Suite == nil {
+			continue // it ran a custom command
+		}
+		for _, test := range hint.Suite.Covering(m, weave.Reached) {
+			if judge.HasAll(hint.Tests, []int{test}) {
 				tried[countKey{hint.Suite, test, m.Dir(), m.Func}] = false
 			}
 		}

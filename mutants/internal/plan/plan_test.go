@@ -107,6 +107,14 @@ func TestATestThatHasKilledInTheFunctionMovesUp(t *testing.T) {
 	assert.Equal(t, [][]int{{0}, {1}}, testsOf(p.Hints(m, mutant.Test{})))
 }
 
+func TestAMutantOfInitializationTeachesAboutEveryTest(t *testing.T) {
+	p, m := fixture(false, 100, 150)
+	s := m.Suites[0]
+	s.Trace.Setup, s.Trace.Tests[0].Coverage = s.Trace.Coverage, nil
+	p.Learn(m, judge.Feedback{Passed: []judge.TimedRun{{Hint: judge.Hint{Suite: s, Tests: []int{0}}}}})
+	assert.Equal(t, killCount{tries: 1}, p.counts[countKey{suite: s, test: 0}])
+}
+
 func TestMutantsThatNeedABuildGoFirstUnlessTimeIsLimited(t *testing.T) {
 	switched, built := mutantOf("F", "1"), mutantOf("F", "2")
 	switched.Switched = true
