@@ -132,33 +132,3 @@ func (j *Judge) runTogether(ctx context.Context, run runner.Func, group []*waite
 	j.waiters.putBack(group, result)
 	return nil
 }
-
-// suspects returns the mutants that are most likely to have made a combined run fail in
-// the given tests. That only decides which mutants are tried together next.
-func suspects(group []*waiter, failed []int) []*waiter {
-	suspicion := func(w *waiter) int {
-		if len(failed) > 0 && !has(w.suite.Covering(w.mutant, weave.Reached), failed[0]) {
-			return -2
-		} else if w.passes > 0 {
-			return -1
-		}
-		return w.setbacks
-	}
-	highest := suspicion(slices.MaxFunc(group, func(a, b *waiter) int { return suspicion(a) - suspicion(b) }))
-	return slices.DeleteFunc(slices.Clone(group), func(w *waiter) bool { return suspicion(w) < highest })
-}
-
-// divide keeps one half of the suspects apart from the other, so that further runs narrow
-// them down. The last suspect runs by itself.
-func divide(suspects []*waiter) {
-	half := len(suspects) / 2
-	for i, w := range suspects {
-		w.setbacks++
-		if i < half {
-			w.apart = append(w.apart, suspects[half:]...)
-		}
-	}
-	if half == 0 {
-		suspects[0].setbacks = maxSetbacks
-	}
-}

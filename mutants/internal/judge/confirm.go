@@ -37,7 +37,7 @@ func (all *controls) takeDue(now bool) (*control, []unconfirmed) {
 		if c.kills[0].crowded {
 			cost = max(c.first.CPU, cost/10) // while the control waits, other runs go on
 		}
-		// A long wait costs nothing beside other runs, but much after the last of them.
+		// A slow control that mostly waits is due at once, while it can still overlap with other runs.
 		free := c.kills[0].crowded && c.waits() && c.first.Wall > slowSuite
 		if now || free || time.Since(c.since) > time.Second+20*cost {
 			kills := c.kills

@@ -64,7 +64,7 @@ func (all *controls) of(suite *Suite, tests []int, spec runner.Spec) *control {
 
 // slowBaseline is the time above which a suite's baseline serves as the first control
 // of its full runs. Tracing makes the baseline slower and so the limits longer, which
-// is why a quicker suite gets a control of its own. So does one that computes in a reused process.
+// is why a quicker suite gets a control of its own. So do runs in a reused process, unless the suite mostly waits.
 const slowBaseline = 500 * time.Millisecond
 
 // passesUnmutated makes the first run of c unless it has been made, and reports whether it
@@ -199,6 +199,7 @@ func (c *control) traced(tests []int) runner.Usage {
 	return c.suite.traced(tests)
 }
 
+// traced returns a third of what some tests took in the trace.
 func (s *Suite) traced(tests []int) (total runner.Usage) {
 	if traces := s.Trace.Tests; traces != nil {
 		for _, test := range tests {

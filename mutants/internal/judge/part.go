@@ -98,7 +98,7 @@ func (f failure) isMoot(s *Suite, absent int, r effects.Resource, failed *runner
 	return s.SeenUnchanged(absent, r) && !assigns && (!writes || failed.Recorded.Untouched)
 }
 
-// A doubt is a failure of some tests in a run of a control, which has not counted.
+// A doubt is a failure that has not counted. It holds the control of the run, and the tests that failed.
 type doubt struct {
 	*control
 	failed []int

@@ -70,7 +70,7 @@ func (s *Suite) canSwitch(m *Mutant) bool {
 //
 // A test that only reads is left out of its group unless m can affect it. It would run as in the trace.
 // With kept set, the groups suffice only if each of their runs leaves its process as good as new. Such
-// a run has left no goroutine, so it can affect a test that only reads through nothing but variables.
+// a run has left no goroutine, so only variables can carry its effects to a test that only reads.
 func (s *Suite) RequiredGroups(m *Mutant, kept bool) [][]int {
 	covering := s.Switchable(s.Covering(m, weave.Reached))
 	affected := sync.OnceValue(func() map[int]bool { return s.affectedBy(covering, kept) })
@@ -90,7 +90,7 @@ func (s *Suite) RequiredGroups(m *Mutant, kept bool) [][]int {
 }
 
 // affectedBy returns the given tests, and those that may use something that an earlier one
-// of them may have changed, and so on. With kept set, it leaves out what only a process keeps.
+// of them may have changed, and so on. With kept set, it ignores [effects.Process].
 func (s *Suite) affectedBy(tests []int, kept bool) map[int]bool {
 	deps := s.Dependencies()
 	affected := map[int]bool{}

@@ -2,10 +2,8 @@ package judge
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"sync"
-	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -18,7 +16,7 @@ var errEnough = errors.New("no more runs are needed")
 // upTo calls do n times, or until it returns false. It reports whether every call returned true.
 //
 // If the runs of c wait for long, the calls overlap on idle spare workers. Their starts are spread
-// over the time of one run, so that no two meet the same moment of load or the same time of day.
+// over the time of one run, so that a short burst of load cannot make all of them fail.
 func (f failure) upTo(n int, c *control, do func(failure) (bool, error)) (bool, error) {
 	if n == 1 || !f.staggers(c) {
 		for range n {
@@ -36,7 +34,7 @@ func (f failure) upTo(n int, c *control, do func(failure) (bool, error)) (bool, 
 	group, ctx := errgroup.WithContext(f.ctx)
 	for i := 0; i < n && ctx.Err() == nil; i++ {
 		if i > 0 {
-			pause(ctx, c.first.Wall/manyRuns)
+			runner.Sleep(ctx, c.first.Wall/manyRuns)
 		}
 		a := before
 		run, giveBack := f.freeWorker(own)
@@ -77,12 +75,4 @@ func (j *Judge) freeWorker(own chan runner.Func) (run runner.Func, giveBack func
 	}
 	run = <-own
 	return run, func() { own <- run }
-}
-
-// pause waits until d has passed or ctx is done.
-func pause(ctx context.Context, d time.Duration) {
-	select {
-	case <-ctx.Done():
-	case <-time.After(d):
-	}
 }

@@ -35,8 +35,7 @@ func (s *sleeper) run(ctx context.Context, req runner.Request) (*runner.Result, 
 	}
 	s.mu.Unlock()
 	result.Wall = sleepTime
-	pause(ctx, sleepTime)
-	if ctx.Err() != nil {
+	if !runner.Sleep(ctx, sleepTime) {
 		return nil, ctx.Err()
 	}
 	return result, nil

@@ -9,6 +9,7 @@ import (
 
 	"github.com/redhanded-go/redhanded/mutants/internal/runner"
 	"github.com/redhanded-go/redhanded/mutants/internal/syntax"
+	"github.com/redhanded-go/redhanded/mutants/internal/weave"
 )
 
 // This file chooses the mutants of each combined run. A run takes some mutants that have
@@ -24,7 +25,7 @@ type waiters struct {
 	paces map[*Suite]*pace
 }
 
-// A pace is what the combined runs of a suite have shown so far.
+// A pace sets the size and the time limit of a suite's next combined run.
 type pace struct {
 	// untried is the number of mutants without a pass for the next run. It shrinks when runs fail.
 	untried float64
@@ -109,7 +110,7 @@ func (j *Judge) nextRun(s *Suite, now bool) []*waiter {
 		p.untried += 0.1
 		return untried[:1]
 	}
-	if now { // The mutants of this run need as many further runs.
+	if now { // The mutants of this run cannot share their second runs, so the last runs take fewer.
 		size = min(size, int(math.Sqrt(float64(2*len(untried))))+1)
 	} else if len(untried) < max(size*size, 1) {
 		return nil // with a wider choice, fewer mutants of one function are left over in the end
@@ -155,4 +156,35 @@ func inDifferentCases(m, n *Mutant) bool {
 		}
 	}
 	return false
+}
+
+// suspects returns the mutants that are most likely to have made a combined run fail in
+// the given tests. That only decides which mutants are tried together next.
+func suspects(group []*waiter, failed []int) []*waiter {
+	// A mutant that the failed test does not reach is the least likely, and then one that has passed.
+	suspicion := func(w *waiter) int {
+		if len(failed) > 0 && !has(w.suite.Covering(w.mutant, weave.Reached), failed[0]) {
+			return -2
+		} else if w.passes > 0 {
+			return -1
+		}
+		return w.setbacks
+	}
+	highest := suspicion(slices.MaxFunc(group, func(a, b *waiter) int { return suspicion(a) - suspicion(b) }))
+	return slices.DeleteFunc(slices.Clone(group), func(w *waiter) bool { return suspicion(w) < highest })
+}
+
+// divide keeps one half of the suspects apart from the other, so that further runs narrow
+// them down. The last suspect runs by itself.
+func divide(suspects []*waiter) {
+	half := len(suspects) / 2
+	for i, w := range suspects {
+		w.setbacks++
+		if i < half {
+			w.apart = append(w.apart, suspects[half:]...)
+		}
+	}
+	if half == 0 {
+		suspects[0].setbacks = maxSetbacks
+	}
 }

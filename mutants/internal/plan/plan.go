@@ -183,8 +183,8 @@ func sortByPromise(hints []rankedHint) {
 // affordable limits the unlikely hints of a suite to half the cost of its required
 // runs. If the mutant survives, it pays for both.
 //
-// If the tests wait, all runs overlap, and the survivors take longest. Then a hint can save
-// little, so all but a former killer must fit into a tenth of that cost.
+// If the tests mostly wait, the runs overlap, and the survivors decide the total time. A hint then
+// saves little. So the hints get a tenth of that cost, and only a former killer may exceed it.
 func affordable(hints []rankedHint, waits bool) []rankedHint {
 	var budget time.Duration
 	parts, likely := time.Duration(2), even

@@ -166,8 +166,9 @@ func (s *suite) candidates(m *judge.Mutant) (hints []rankedHint, required []int)
 	return byGroup, required
 }
 
-// merge gives one run of all the required tests to the hints that would cost most of it. A
-// survivor is then spared paying twice. A hint that is cheap and likely to kill stays as it is.
+// merge replaces hints for single tests with one hint for all the required tests, if together they
+// would cost nearly as much. Otherwise a survivor would run those tests twice. A hint that is
+// cheap and likely to kill stays as it is.
 func (s *suite) merge(hints []rankedHint, required []int) []rankedHint {
 	if len(required) == 0 {
 		return hints

@@ -117,7 +117,7 @@ func (s *session) followShare(ctx context.Context, pass *admit.Pass, expected Us
 	var last Usage
 	waited := false
 	// Looking is not free, so a short run is left alone while it does as expected.
-	for pause := minPause + min(2*expected.Wall, 10*minPause); sleep(ctx, pause); {
+	for pause := minPause + min(2*expected.Wall, 10*minPause); Sleep(ctx, pause); {
 		cpu, waits := s.worker.Activity()
 		now := Usage{CPU: cpu, Wall: time.Since(start)}
 		least := 0.0
@@ -155,8 +155,8 @@ func (u Usage) firstShare() float64 {
 	return min(1.5*u.share()+0.05, 1)
 }
 
-// sleep reports whether d has passed before ctx was done.
-func sleep(ctx context.Context, d time.Duration) bool {
+// Sleep reports whether d has passed before ctx was done.
+func Sleep(ctx context.Context, d time.Duration) bool {
 	select {
 	case <-ctx.Done():
 		return false

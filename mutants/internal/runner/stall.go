@@ -19,7 +19,7 @@ func (s *session) endIfStalled(ctx context.Context, req Request, end context.Can
 		since time.Time
 		limit time.Duration
 	)
-	for sleep(ctx, stallPoll) {
+	for Sleep(ctx, stallPoll) {
 		if events := s.worker.EventsAfter(size); events != nil {
 			size, since, limit = int64(len(events)), time.Now(), 0
 			if running := s.Woven.Read(events, req.Suite.Suite).Running(); len(running) > 0 {
@@ -41,7 +41,7 @@ var errBlocked = fmt.Errorf("all goroutines are blocked: %w", worker.ErrOverTime
 func (s *session) endIfBlocked(ctx context.Context, req Request, end context.CancelCauseFunc) {
 	const minPause = 40 * time.Millisecond
 	start := time.Now()
-	for pause := minPause; sleep(ctx, pause); pause = max(minPause, time.Since(start)) {
+	for pause := minPause; Sleep(ctx, pause); pause = max(minPause, time.Since(start)) {
 		if s.worker.Blocked(req.Limits.Time) {
 			end(errBlocked)
 			return

@@ -4,7 +4,7 @@ package worker
 
 import "time"
 
-// freeMemory leaves no room for spare workers, which would never be seen to be useful.
+// freeMemory returns 0, so that there are no spare workers. They start only when a run is seen to wait.
 func freeMemory() int64 { return 0 }
 
 // Activity never reports that the worker's processes wait, since only Linux shows that.
