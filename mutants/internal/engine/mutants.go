@@ -44,6 +44,7 @@ func (e *engine) describeMutants(suites []*judge.Suite) []*judge.Mutant {
 		m := &judge.Mutant{
 			Mutant:   runner.NewMutant(e.Program, source, i),
 			Switched: e.runner.Woven.Switched(i), Traced: e.runner.Woven.Traced(i),
+			Functions:     e.runner.Woven.Functions(i),
 			KeepsAccesses: builtIn[source.Operator],
 			Custom:        custom.of(source),
 			KillersOnly:   e.KillersOnly[source],

@@ -12,8 +12,8 @@ import (
 // Mutants that have passed the quick tests by themselves can share the slow ones. They are
 // switched on together, in a full run. A failure of such a run counts for nothing.
 //
-// One mutant can hide another. So a pass counts for a mutant only if each of its covering
-// tests still reached it. And a mutant must pass twice, with no other mutant in both runs.
+// One mutant can hide another. So a pass counts for a mutant only if the tests met it as they
+// do in the trace. And a mutant must pass twice, with no other mutant in both runs.
 const (
 	combinedPasses = 2
 	// maxSetbacks is the number of combined runs without such a pass after which a mutant runs alone.
@@ -117,12 +117,17 @@ func (j *Judge) runTogether(ctx context.Context, run runner.Func, group []*waite
 		j.health.noteRun(c, w.mutant)
 		w.Time += share
 		w.inputs = append(w.inputs, result.Inputs...)
-		reached := result.Recorded.Covering(w.mutant.Index, weave.Same)
-		if !result.Failed() && HasAll(reached, s.Switchable(s.Covering(w.mutant, weave.Reached))) {
+		if result.Failed() {
+			continue
+		}
+		switch same, err := a.metAsInTrace(c, w.mutant, result.Recorded); {
+		case err != nil:
+			return err
+		case same:
 			w.passes++
 			w.apart = append(w.apart, group...)
 			w.Passed = append(w.Passed, TimedRun{Hint{s, tests}, share})
-		} else if !result.Failed() {
+		default:
 			w.setbacks++
 		}
 	}
@@ -131,4 +136,39 @@ func (j *Judge) runTogether(ctx context.Context, run runner.Func, group []*waite
 	}
 	j.waiters.putBack(group, result)
 	return nil
+}
+
+// metAsInTrace reports whether each covering test of m has met it in a combined run of c as it does in the
+// trace. The test must have reached m, and have called its function as often and with the same values.
+// Otherwise another mutant may have kept away the one call that fails.
+func (a *attempt) metAsInTrace(c *control, m *Mutant, combined weave.Events) (bool, error) {
+	s := c.suite
+	covering := s.Switchable(s.Covering(m, weave.Reached))
+	if !HasAll(combined.Covering(m.Index, weave.Same), covering) {
+		return false, nil
+	}
+	for _, test := range covering {
+		for _, function := range m.Functions {
+			traced := s.Trace.Tests[test].Calls[function]
+			if combined.Tests[test].Calls[function] == traced {
+				continue
+			}
+			// The calls show nothing if they differ between two runs without a mutant.
+			again, err := a.retrace(c)
+			if err != nil || again.Failed() || again.Recorded.Tests[test].Calls[function] == traced {
+				return false, err
+			}
+		}
+	}
+	return true, nil
+}
+
+// retrace returns a second trace of c, which is a full run.
+func (a *attempt) retrace(c *control) (_ *runner.Result, err error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.retrace == nil {
+		c.retrace, err = a.run(a.ctx, a.traceRequest(c))
+	}
+	return c.retrace, err
 }

@@ -27,6 +27,10 @@ type modelMutant struct {
 	// canceledBy is a mutant with which it passes. bypassedBy are those with which test 1 does not reach it.
 	canceledBy int
 	bypassedBy []int
+	// divertedBy are those with which test 1 passes other values to its function, and then passes.
+	divertedBy []int
+	// random is set if test 1 passes other values to its function in each run.
+	random bool
 }
 
 // judgeTogether returns the status of each mutant, and the number of slow runs that had any of them.
@@ -35,18 +39,29 @@ func judgeTogether(t *testing.T, model []modelMutant) (statuses []mutant.Status,
 	f.deps.Groups = [][]int{{0, 1}}
 	f.respond = func(req runner.Request, tests []int) *runner.Result {
 		result := passing()
+		calls := map[int]uint32{}
+		for i, m := range model {
+			if m.random {
+				calls[i] = uint32(1 + len(f.runs))
+			}
+		}
+		result.Recorded.Tests = []weave.TestTrace{{Start: 1, Coverage: weave.Coverage{}}, {Start: 3, Coverage: weave.Coverage{}, Calls: calls}}
 		if req.Mutant == nil || !slices.Contains(tests, 1) {
 			return result
 		}
 		slowRuns++
 		on := append([]int{req.Mutant.Index}, req.Others...)
-		result.Recorded.Tests = []weave.TestTrace{{Start: 1, Coverage: weave.Coverage{}}, {Start: 3, Coverage: weave.Coverage{}}}
 		for _, i := range on {
+			anyIsOn := func(others []int) bool {
+				return slices.ContainsFunc(others, func(other int) bool { return other != i && slices.Contains(on, other) })
+			}
 			result.Recorded.Tests[0].Coverage[i] = weave.Reached
-			if slices.ContainsFunc(on, func(other int) bool { return other != i && slices.Contains(model[i].bypassedBy, other) }) {
+			if anyIsOn(model[i].bypassedBy) {
 				continue
 			}
-			if canceled := model[i].canceledBy; model[i].failsSlow && (canceled == i || !slices.Contains(on, canceled)) {
+			if anyIsOn(model[i].divertedBy) {
+				calls[i]++
+			} else if model[i].failsSlow && !anyIsOn([]int{model[i].canceledBy}) {
 				return failing(1)
 			}
 			result.Recorded.Tests[1].Coverage[i] = weave.Reached
@@ -63,6 +78,7 @@ func judgeTogether(t *testing.T, model []modelMutant) (statuses []mutant.Status,
 		m := *f.mutant
 		source := mutant.Mutant{Operator: "negate", Func: fmt.Sprint("F", i/2), Edits: m.Edits}
 		m.Mutant = runner.NewMutant(&load.Program{}, &generate.Mutant{Mutant: source}, i)
+		m.Functions = []int{i}
 		require.NoError(t, j.Try(t.Context(), f.run, &m, nil))
 		require.NoError(t, j.Combine(t.Context(), f.run, false))
 	}
@@ -78,7 +94,8 @@ func TestMutantsThatHideEachOtherKeepTheirStatus(t *testing.T) {
 		rarity := 1 + r.IntN(12)
 		var want []mutant.Status
 		for i := range model {
-			model[i] = modelMutant{r.IntN(rarity) == 0, r.IntN(len(model)), r.Perm(len(model))[:r.IntN(1+len(model)/4)]}
+			some := func() []int { return r.Perm(len(model))[:r.IntN(1+len(model)/4)] }
+			model[i] = modelMutant{failsSlow: r.IntN(rarity) == 0, canceledBy: r.IntN(len(model)), bypassedBy: some(), divertedBy: some()}
 			want = append(want, map[bool]mutant.Status{true: mutant.Killed, false: mutant.Survived}[model[i].failsSlow])
 		}
 		got, _ := judgeTogether(t, model)
@@ -87,9 +104,11 @@ func TestMutantsThatHideEachOtherKeepTheirStatus(t *testing.T) {
 }
 
 func TestSurvivorsShareASlowTest(t *testing.T) {
-	statuses, slowRuns := judgeTogether(t, make([]modelMutant, 200))
-	assert.Equal(t, slices.Repeat([]mutant.Status{mutant.Survived}, 200), statuses)
-	assert.Less(t, slowRuns, 200/5)
+	for _, random := range []bool{false, true} {
+		statuses, slowRuns := judgeTogether(t, slices.Repeat([]modelMutant{{random: random}}, 200))
+		assert.Equal(t, slices.Repeat([]mutant.Status{mutant.Survived}, 200), statuses)
+		assert.Less(t, slowRuns, 200/5)
+	}
 }
 
 func TestAFewKillsAmongSurvivorsAreFoundInFewRuns(t *testing.T) {

@@ -24,6 +24,8 @@ type control struct {
 	first *runner.Result
 	// fingerprints holds those of each test in each traced run so far.
 	fingerprints [][]uint32
+	// retrace is a second trace of a full run, or nil until one is needed.
+	retrace *runner.Result
 
 	// kills wait for a run that comes after them. The first has waited since the
 	// given time. The mutex of controls guards both fields.
@@ -143,9 +145,7 @@ func (j *Judge) fingerprint(ctx context.Context, run runner.Func, c *control, n,
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for len(c.fingerprints) <= n {
-		req := j.request(c, nil)
-		req.Woven, req.Mode = true, weave.Trace
-		result, err := run(ctx, req)
+		result, err := run(ctx, j.traceRequest(c))
 		if err != nil {
 			return 0, err
 		}
@@ -158,6 +158,13 @@ func (j *Judge) fingerprint(ctx context.Context, run runner.Func, c *control, n,
 		c.fingerprints = append(c.fingerprints, fingerprints)
 	}
 	return c.fingerprints[n][test], nil
+}
+
+// traceRequest returns the request for a traced run of c.
+func (j *Judge) traceRequest(c *control) runner.Request {
+	req := j.request(c, nil)
+	req.Woven, req.Mode = true, weave.Trace
+	return req
 }
 
 // request returns the request for a run of c. If m is nil, the run is a control.

@@ -21,6 +21,8 @@ type Mutant struct {
 	// Switched is set if the woven build can run it. Traced is set if a trace
 	// shows whether it is reached.
 	Switched, Traced bool
+	// Functions is [weave.Woven.Functions].
+	Functions []int
 	// KeepsAccesses is set if the mutant comes from a built-in operator. Those never
 	// make code use a variable or a package in a way that the original does not.
 	KeepsAccesses bool

@@ -97,6 +97,9 @@ type TestTrace struct {
 	// It is zero if it is unknown.
 	Fingerprint uint32
 	Coverage    Coverage
+	// Calls summarizes, for each function, how often the test called it and with which numbers
+	// and strings. A run with several mutants has an entry for only their functions.
+	Calls map[int]uint32
 	// Elapsed and CPU include the cost of tracing, and that of parallel tests.
 	Elapsed, CPU time.Duration
 	// Lap is the longest time, elapsed or of the CPU, in which no subtest started.
@@ -129,7 +132,7 @@ type decoder struct {
 	// clock counts the starts and ends of tests.
 	clock   int
 	running []*TestTrace
-	// left is the test that the Took and Covered records describe, or nil.
+	// left is the test that the Took, Covered and Called records describe, or nil.
 	left *TestTrace
 }
 
@@ -170,6 +173,11 @@ func (d *decoder) decode(kind, a, b, c uint32) {
 		if d.left != nil {
 			d.woven.points[a].addTo(d.left.Coverage, uint64(b)|uint64(c)<<32)
 			d.left.mix((a+1)*0x9e3779b1 ^ b ^ c)
+		}
+	case rt.Called:
+		if d.left != nil {
+			d.left.Calls[int(a)] += b
+			d.left.mix((a+1)*0x85ebca6b ^ b)
 		}
 	}
 }
@@ -231,7 +239,7 @@ func (d *decoder) enter(t *TestTrace) {
 	}
 	d.clock++
 	if t.Start == 0 {
-		*t = TestTrace{Start: d.clock, Fingerprint: 1, Coverage: Coverage{}}
+		*t = TestTrace{Start: d.clock, Fingerprint: 1, Coverage: Coverage{}, Calls: map[int]uint32{}}
 	}
 	d.running = append(d.running, t)
 }

@@ -16,12 +16,13 @@ type instrumenter struct{ *file }
 
 // instrument inserts step counters and fingerprint notes. Each loop, goto and
 // function gets a step counter, which ends an endless mutant. Each branch and
-// each argument gets a note; see [TestTrace.Fingerprint].
+// each call gets a note; see [TestTrace.Fingerprint].
 func (f instrumenter) instrument() {
 	if !f.weavable() {
 		return
 	}
 	for _, decl := range f.Syntax.Decls {
+		f.woven.functions[decl] = len(f.woven.functions) + 1
 		// A function that calls nothing and has no switch point may be inlined.
 		// It gets only what it needs, because inlining can save an allocation.
 		fn, ok := decl.(*ast.FuncDecl)
@@ -36,7 +37,7 @@ func (f instrumenter) instrument() {
 					inBody = append(inBody, step)
 				}
 			}
-			f.insertNotes(n, parents[len(parents)-1], leaf)
+			f.insertNotes(n, parents, leaf)
 			return true
 		})
 		if woven && !f.opts.Lean {
@@ -72,26 +73,26 @@ func (f instrumenter) stepAt(n ast.Node, parents []ast.Node, leaf bool) (wrap, b
 }
 
 // insertNotes inserts the notes of a node, if it is a branch or a body.
-func (f instrumenter) insertNotes(n, parent ast.Node, leaf bool) {
+func (f instrumenter) insertNotes(n ast.Node, parents []ast.Node, leaf bool) {
 	if clause, ok := n.(*ast.CaseClause); ok && !leaf {
-		f.insert(clause.Colon+1, f.notes(nil))
+		f.insert(clause.Colon+1, f.note())
 	}
 	block, ok := n.(*ast.BlockStmt)
 	if !ok {
 		return
 	}
-	switch parent := parent.(type) {
+	switch parent := parents[len(parents)-1].(type) {
 	case *ast.ForStmt, *ast.RangeStmt:
-		f.insert(block.Lbrace+1, f.notes(nil))
+		f.insert(block.Lbrace+1, f.note())
 	case *ast.FuncLit:
-		f.insert(block.Lbrace+1, f.notes(parent.Type.Params.List))
+		f.insert(block.Lbrace+1, f.noteCall(parents[1], parent.Type))
 	case *ast.FuncDecl:
 		if !leaf {
-			f.insert(block.Lbrace+1, f.notes(parent.Type.Params.List))
+			f.insert(block.Lbrace+1, f.noteCall(parents[1], parent.Type))
 		}
 	case *ast.IfStmt:
 		if !leaf {
-			f.insert(block.Lbrace+1, f.notes(nil))
+			f.insert(block.Lbrace+1, f.note())
 		}
 	}
 }
@@ -150,30 +151,31 @@ func (f instrumenter) step(openEnded bool) string {
 	return fmt.Sprintf("%s.Step(%d, %s);", f.woven.name, f.woven.counters-1, flag)
 }
 
-// notes returns a statement that notes a new place, and the values of those
+// note returns a statement that notes a new place.
+func (f instrumenter) note() string {
+	f.woven.notes++
+	return fmt.Sprintf("if %s.Noting { %[1]s.Note(%d) };", f.woven.name, f.woven.notes)
+}
+
+// noteCall returns a statement that notes a call within decl, with the values of those
 // parameters that are numbers or strings.
-func (f instrumenter) notes(params []*ast.Field) string {
+func (f instrumenter) noteCall(decl ast.Node, signature *ast.FuncType) string {
 	rt := f.woven.name
-	var calls string
-	note := func(format, value string) {
-		f.woven.notes++
-		calls += fmt.Sprintf(format, rt, f.woven.notes, value)
-	}
-	for _, field := range params {
+	var arguments string
+	for _, field := range signature.Params.List {
 		for _, name := range field.Names {
 			switch t := f.info().TypeOf(name); {
 			case name.Name == "_" || t == nil:
 			case syntax.Has(t, types.IsInteger|types.IsFloat):
-				note("%s.Note(%d, %[1]s.Int(%[3]s));", name.Name)
+				arguments += fmt.Sprintf(", %s.Int(%s)", rt, name.Name)
 			case syntax.Has(t, types.IsString):
-				note("%s.NoteText(%d, %[1]s.String(%[3]s));", name.Name)
+				arguments += fmt.Sprintf(", %s.Text(%[1]s.String(%s))", rt, name.Name)
 			}
 		}
 	}
-	if calls == "" {
-		note("%s.Note(%d, %s);", "0")
-	}
-	return fmt.Sprintf("if %s.Noting { %s };", rt, calls)
+	f.woven.notes++
+	const format = "if %s.NotesCalls[%d] { %[1]s.NoteCall(%[2]d, %d%s) };"
+	return fmt.Sprintf(format, rt, f.woven.functions[decl], f.woven.notes, arguments)
 }
 
 // hasPointIn reports whether a function contains a switch point.

@@ -149,6 +149,13 @@ func TestRunsWithMutants(t *testing.T) {
 		require.True(t, passed)
 		assert.Equal(t, []int{0}, events.Covering(guard, Same))
 		assert.Equal(t, []int{1}, events.Covering(positive, Same))
+
+		// The mutant of the guard keeps TestGuarded from calling Positive.
+		trace, _ := run(Trace.Settings(), "-test.run=Guarded|Positive")
+		function := woven.Functions(positive)[0]
+		assert.NotEqual(t, trace.Tests[0].Calls[function], events.Tests[0].Calls[function])
+		assert.Equal(t, trace.Tests[1].Calls[function], events.Tests[1].Calls[function])
+		assert.NotEqual(t, trace.Tests[0].Calls[function], trace.Tests[1].Calls[function], "the arguments differ")
 	})
 
 	t.Run("a failure is repeated with the switch off and on", func(t *testing.T) {

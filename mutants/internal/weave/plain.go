@@ -28,9 +28,7 @@ func (f instrumenter) addPlainCopy(fn *ast.FuncDecl, steps []wrap) {
 	if fn.Type.Results.NumFields() == 0 {
 		text += ";return"
 	}
-	number := len(f.woven.copied) + 1
-	f.woven.copied[fn] = number
-	text = fmt.Sprintf("if !%s.Live[%d] {%s};", f.woven.name, number, text)
+	text = fmt.Sprintf("if !%s.Live[%d] {%s};", f.woven.name, f.woven.functions[fn], text)
 	if strings.Contains(text, "\n") {
 		text += f.lineDirective(start)
 	}

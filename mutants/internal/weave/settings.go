@@ -90,7 +90,8 @@ type Budget struct {
 const stepFactor = 3
 
 // Switch returns the settings that turn on a mutant, and any others that it can be combined
-// with. A run with several mutants records which of them each test reaches.
+// with. A run with several mutants records which of them each test reaches, and how it
+// calls their functions.
 func (w *Woven) Switch(mutant int, b Budget, others ...int) Settings {
 	variants := w.variants[mutant]
 	for _, other := range others {
@@ -117,7 +118,7 @@ func (w *Woven) Switch(mutant int, b Budget, others ...int) Settings {
 	}
 	s = fmt.Appendf(s, "%d ", len(variants))
 	for _, v := range variants {
-		s = fmt.Appendf(s, "%d %d %d ", v.point.index, v.number, w.copied[v.point.path[1]])
+		s = fmt.Appendf(s, "%d %d %d ", v.point.index, v.number, w.functions[v.point.path[1]])
 	}
 	for counter, steps := range b.Steps {
 		s = fmt.Appendf(s, "%d %d ", counter, stepFactor*steps)

@@ -51,8 +51,8 @@ type Woven struct {
 	counters, notes, tests int
 	// variables holds the positions of the variables that the run time watches.
 	variables []token.Pos
-	// copied numbers the functions that have a plain copy, from 1.
-	copied map[ast.Node]int
+	// functions numbers the declarations of the mutated packages, from 1.
+	functions map[ast.Node]int
 	// firstTest holds the index of each suite's first test, if its tests are marked.
 	firstTest map[*load.Suite]int
 	// reusable holds the suites whose processes can make several runs.
@@ -69,7 +69,7 @@ type Woven struct {
 func Weave(program *load.Program, mutants []*generate.Mutant, opts Options) *Woven {
 	w := &Woven{
 		opts: opts, files: map[*load.File]*file{}, firstTest: map[*load.Suite]int{}, reusable: map[*load.Suite]bool{},
-		copied: map[ast.Node]int{}, texts: map[string]string{}, name: freeName(program),
+		functions: map[ast.Node]int{}, texts: map[string]string{}, name: freeName(program),
 	}
 	for _, m := range mutants {
 		w.add(program, m)
@@ -207,11 +207,19 @@ func (w *Woven) Switched(mutant int) bool { return w.switched[mutant] }
 // Traced reports whether a trace shows if a mutant is reached.
 func (w *Woven) Traced(mutant int) bool { return w.switched[mutant] || len(w.variants[mutant]) > 0 }
 
+// Functions returns the functions that hold a mutant, as keys of [TestTrace.Calls].
+func (w *Woven) Functions(mutant int) (functions []int) {
+	for _, v := range w.variants[mutant] {
+		functions = append(functions, w.functions[v.point.path[1]])
+	}
+	return functions
+}
+
 // Empty reports whether the woven source is the same as the plain source.
 func (w *Woven) Empty() bool { return len(w.texts) == 0 }
 
-//go:embed rt/rt.go rt/repeat.go rt/reuse.go rt/search.go rt/snapshot.go rt/steps.go rt/tests.go rt/trace.go
-//go:embed rt/variables.go rt/cpu_unix.go rt/cpu_windows.go rt/again/again.go rt/again/reuse.go
+//go:embed rt/rt.go rt/notes.go rt/repeat.go rt/reuse.go rt/search.go rt/snapshot.go rt/steps.go rt/tests.go
+//go:embed rt/trace.go rt/variables.go rt/cpu_unix.go rt/cpu_windows.go rt/again/again.go rt/again/reuse.go
 var runtimeSource embed.FS
 
 const runtimePath = "github.com/redhanded-go/redhanded/mutants/internal/weave/rt"
@@ -239,11 +247,11 @@ func (w *Woven) buildFile(control string) string {
 	text.WriteString("package rt\n\nimport _ \"unsafe\"\n\n")
 	// A module cannot always import another one, so each gets a copy of the run
 	// time. The linker makes the copies share their variables.
-	for _, name := range []string{"Mode", "State", "Live", "Noting", "recorded", "reuse", "steps", "suite", "watched"} {
+	for name := range strings.FieldsSeq("Mode State Live Noting NotesCalls recorded reuse steps suite watched") {
 		fmt.Fprintf(&text, "//go:linkname %s %s.%[1]s\n", name, w.name)
 	}
 	fmt.Fprintf(&text, "\nconst points, counters, tests = %d, %d, %d\n", len(w.points), max(w.counters, 1), w.tests)
-	fmt.Fprintf(&text, "const functions = %d\n", len(w.copied)+1)
+	fmt.Fprintf(&text, "const functions = %d\n", len(w.functions)+1)
 	fmt.Fprintf(&text, "const race, dir = %t, %q\n", w.opts.Race, filepath.ToSlash(control)+"/")
 	return text.String()
 }

@@ -37,7 +37,8 @@ func Save(indexes []int64) {
 
 // Begin starts a run with the numbers that the settings file would hold.
 func Begin(settings []int64) {
-	State, Live, Noting, recorded = [points]int8{}, [functions]bool{}, false, coverage{}
+	State, Live, recorded = [points]int8{}, [functions]bool{}, coverage{}
+	Noting, NotesCalls = false, [functions]bool{}
 	suite.latest, suite.running, repeated, reuse.touched = 0, 0, false, false
 	watched.start, watched.spent = 0, 0
 	apply(settings)

@@ -25,7 +25,7 @@ const (
 	Repeating                 // also repeat a test that fails; see Repeat
 	Reporting                 // run a mutant, and record when each test starts and ends
 	Watching                  // also record which variables change
-	Combining                 // run several mutants, and record which of them each test reaches
+	Combining                 // run several mutants, and record how each test reaches them
 	Counting                  // run the original, and record its steps and its tests
 	Tracing                   // also record what each test reaches
 	TracingAndWatching        // also record which variables change
@@ -43,6 +43,7 @@ const (
 	Left             // a test, the process ID, and the test's fingerprint or zero
 	Took             // the elapsed time, the CPU time and the longest lap of the test that was left, in microseconds
 	Covered          // a switch point, and the two halves of what the test that was left saw there
+	Called           // a function, and the sum of the calls of it by the test that was left
 	Looking          // 1 when a look at the variables begins and 0 when it ends, and the process ID
 	Variable         // a variable, the process ID, and what a look has shown of it
 	Repeated         // how far the repeat of a test has come
@@ -91,7 +92,7 @@ func apply(settings []int64) {
 	limits := header + 3*int(settings[header-1])
 	for i := header; i < limits; i += 3 {
 		State[settings[i]] = int8(settings[i+1])
-		Live[settings[i+2]] = true
+		Live[settings[i+2]], NotesCalls[settings[i+2]] = true, Mode == Combining
 	}
 	setLimits(budget{settings[1], settings[2], settings[3], settings[4], settings[5]}, settings[limits:])
 }

@@ -9,7 +9,7 @@ func Search(overLimit func(openEnded bool)) (seen []uint64, stepsLeft []int64) {
 	for i := range recorded {
 		recorded[i] = ^uint64(0)
 	}
-	Noting = false
+	Noting, NotesCalls = false, [functions]bool{}
 	steps.overLimit = overLimit
 	t := currentTest()
 	t.coverage = new(coverage)

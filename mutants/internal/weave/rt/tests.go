@@ -29,6 +29,8 @@ type test struct {
 	number   int
 	running  bool
 	coverage *coverage
+	// calls holds the sum of each function; see NoteCall.
+	calls *[functions]uint32
 	// sum is the fingerprint, and notes is the number of calls that made it.
 	sum   uint32
 	notes int
@@ -89,7 +91,7 @@ func Enter(index int) (leave func()) {
 		return t.end
 	}
 	if Mode == Combining || Mode >= Tracing {
-		t.coverage = new(coverage)
+		t.coverage, t.calls = new(coverage), new([functions]uint32)
 	}
 	if Mode >= Tracing {
 		traceEverything()
@@ -147,6 +149,11 @@ func (t *test) leave() {
 			records = appendRecord(records, Covered, point, int(uint32(seen)), int(seen>>32))
 		}
 	}
-	t.coverage = nil
+	for function := 0; t.calls != nil && function < len(t.calls); function++ {
+		if sum := t.calls[function]; sum != 0 {
+			records = appendRecord(records, Called, function, int(sum), 0)
+		}
+	}
+	t.coverage, t.calls = nil, nil
 	write(records)
 }

@@ -1,9 +1,6 @@
 package rt
 
-import (
-	"sync/atomic"
-	"syscall"
-)
+import "syscall"
 
 var (
 	// Mode is the mode of the run.
@@ -13,8 +10,6 @@ var (
 	State [points]int8
 	// Live reports whether a function runs its switch points, and not its plain copy.
 	Live [functions]bool
-	// Noting reports whether woven code should call Note and NoteText.
-	Noting bool
 	// NoCheck is the infection check of a switch point that has none.
 	NoCheck func(Int) Bool
 )
@@ -26,17 +21,13 @@ type coverage [points]uint64
 // recorded is the coverage that this process has written to the events file.
 var recorded coverage
 
-// maxNotes is the number of notes after which a test's fingerprint is given up.
-// It keeps the trace of a hot loop quick.
-const maxNotes = 1 << 22
-
 //go:norace
 func traceEverything() {
 	for i := range State {
 		State[i] = -1
 	}
 	for i := range Live {
-		Live[i] = true
+		Live[i], NotesCalls[i] = true, true
 	}
 	Noting = true
 }
@@ -113,37 +104,3 @@ func Pick(point int) int {
 	return Trace(point, 0, nil)
 }
 
-// Note adds to the fingerprint of the current test that the code reached a place
-// with a value. The fingerprint is a sum of hashes, so it does not depend on the
-// order in which goroutines run.
-//
-//go:norace
-//go:noinline
-func Note(place, value int) {
-	t := currentTest()
-	if t.notes > maxNotes {
-		Noting = suite.running > 1
-		return
-	}
-	t.notes++
-	hash := (uint64(value)*0x9e3779b97f4a7c15 + uint64(place) + 1) * 0xbf58476d1ce4e5b9
-	hash = (hash ^ hash>>31) * 0x94d049bb133111eb
-	if race {
-		t.sum += uint32(hash >> 32)
-	} else {
-		atomic.AddUint32(&t.sum, uint32(hash>>32))
-	}
-}
-
-// NoteText is Note for a string. It uses only the length and the last bytes, so
-// that a function which recurses on the rest of a long string stays linear.
-//
-//go:norace
-//go:noinline
-func NoteText(place int, text string) {
-	value := len(text)
-	for i := len(text) - 1; i >= 0 && i >= len(text)-16; i-- {
-		value = value*31 + int(text[i])
-	}
-	Note(place, value)
-}

@@ -1,0 +1,73 @@
+package rt
+
+import "sync/atomic"
+
+// The functions in this file sum up what a test does. They add hashes, so the sums do
+// not depend on the order in which goroutines run.
+
+var (
+	// Noting reports whether woven code should call Note.
+	Noting bool
+	// NotesCalls reports whether a function should call NoteCall.
+	NotesCalls [functions]bool
+)
+
+// maxNotes is the number of notes after which a test's fingerprint is given up.
+// It keeps the trace of a hot loop quick.
+const maxNotes = 1 << 22
+
+// Note adds to the fingerprint of the current test that the code has reached a place.
+//
+//go:norace
+//go:noinline
+func Note(place int) {
+	t := currentTest()
+	if t.notes > maxNotes {
+		Noting = suite.running > 1
+		return
+	}
+	t.notes++
+	add(&t.sum, mix(0, place))
+}
+
+// NoteCall adds a call to the current test's sum for a function. The place tells
+// the function from its closures.
+//
+//go:norace
+//go:noinline
+func NoteCall(function, place int, arguments ...int) {
+	if calls := currentTest().calls; calls != nil {
+		hash := mix(0, place)
+		for _, argument := range arguments {
+			hash = mix(hash, argument)
+		}
+		add(&calls[function], hash)
+	}
+}
+
+// Text returns the argument of NoteCall for a string. It uses only the length and the last
+// bytes, so that a function which recurses on the rest of a long string stays linear.
+//
+//go:norace
+//go:noinline
+func Text(text string) int {
+	value := len(text)
+	for i := len(text) - 1; i >= 0 && i >= len(text)-16; i-- {
+		value = value*31 + int(text[i])
+	}
+	return value
+}
+
+func mix(hash uint64, value int) uint64 {
+	hash = (hash + uint64(value)*0x9e3779b97f4a7c15 + 1) * 0xbf58476d1ce4e5b9
+	return (hash ^ hash>>31) * 0x94d049bb133111eb
+}
+
+//go:norace
+func add(sum *uint32, hash uint64) {
+	if race {
+		*sum += uint32(hash >> 32)
+	} else {
+		atomic.AddUint32(sum, uint32(hash>>32))
+	}
+}
