@@ -29,6 +29,9 @@ var foreign = Resource{Package: "?"}
 // chance stands for all that may differ between two runs, such as the clock or the order of a map.
 var chance = Resource{Package: "chance"}
 
+// processors stands for the number of processors, which code may notice if it runs beside other code.
+var processors = Resource{Package: "processors"}
+
 // Files stands for the file system. settings stands for what else the system keeps for
 // the process, such as its environment and its working directory.
 var Files, settings = Resource{Package: "os"}, Resource{Package: "syscall"}
@@ -202,6 +205,7 @@ func (f *file) declarationOf(root ast.Node, names ...*ast.Ident) *declaration {
 	ast.PreorderStack(root, nil, func(n ast.Node, parents []ast.Node) bool {
 		if _, ok := n.(*ast.GoStmt); ok {
 			d.accesses.add(Process, passesData)
+			d.accesses.add(processors, reads)
 		}
 		d.changesMaps = append(d.changesMaps, f.mapsChangedBy(n)...)
 		id, _ := n.(*ast.Ident)
@@ -217,6 +221,9 @@ func (f *file) declarationOf(root ast.Node, names ...*ast.Ident) *declaration {
 		case !declares(f.program, obj):
 			if unpredictable.has(obj.Pkg().Path(), obj.Name()) {
 				d.accesses.add(chance, reads)
+			}
+			if concurrent.has(obj.Pkg().Path(), obj.Name()) {
+				d.accesses.add(processors, reads)
 			}
 			if isFunc || isVariable {
 				u.addForeign(obj, d.accesses)

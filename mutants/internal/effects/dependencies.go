@@ -20,6 +20,9 @@ type Dependencies struct {
 	// Deterministic lists the tests that do the same in each run that finds the same
 	// variables and files. Any doubt keeps a test off this list.
 	Deterministic []int
+	// Sequential lists the tests that run on one goroutine at a time. Any doubt keeps a
+	// test off this list.
+	Sequential []int
 	// ReadOnly lists the tests that change nothing that outlasts them. Any doubt keeps
 	// a test off this list.
 	ReadOnly []int
@@ -64,6 +67,8 @@ func (s *Suite) findDependencies() Dependencies {
 		}
 		if max(own[foreign], atInit[foreign]) > reads {
 			deps.Lasting = append(deps.Lasting, test)
+		} else if max(own[processors], atInit[processors]) == unknownAccess {
+			deps.Sequential = append(deps.Sequential, test)
 		}
 		if own.onlyReads() && atInit.onlyReads() {
 			deps.ReadOnly = append(deps.ReadOnly, test)

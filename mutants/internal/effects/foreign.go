@@ -71,6 +71,12 @@ var unpredictable = names{
 	"time":    {"Now", "Since", "Until", "Sleep"},
 }
 
+// concurrent lists those of the functions above that may run code beside the caller's, or that
+// show how many processors there are.
+var concurrent = names{
+	"context": {"With"}, "runtime": {"Gosched", "NumCPU"}, "sync": {"Go"}, "testing": {"Parallel"},
+}
+
 // readers only read the files or the environment.
 var readers = names{
 	"os":            {"Getenv", "LookupEnv", "ReadFile", "ReadDir", "Read", "Stat", "Lstat", "DirFS", "Close"},

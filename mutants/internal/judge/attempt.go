@@ -185,7 +185,7 @@ func (a *attempt) selection(s *Suite, tests []int) runner.Spec {
 // wovenSelection is selection for the woven build.
 func (a *attempt) wovenSelection(s *Suite, tests []int) runner.Spec {
 	spec := a.selection(s, tests)
-	spec.Woven, spec.SourceOnDisk = true, s.Reads(a.mutant)
+	spec.Woven, spec.SourceOnDisk, spec.Tuning = true, s.Reads(a.mutant), s.tuning(a.mutant, tests)
 	return spec
 }
 

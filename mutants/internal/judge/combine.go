@@ -91,9 +91,13 @@ func (j *Judge) Combine(ctx context.Context, run runner.Func, all bool) (err err
 func (j *Judge) runTogether(ctx context.Context, run runner.Func, group []*waiter) error {
 	first, s := group[0], group[0].suite
 	tests := s.Switchable(s.Enabled)
-	// The run reuses a process only if each of its mutants may.
-	needsNew := func(w *waiter) bool { return !s.CanReuse(w.mutant, tests) }
-	a := group[max(slices.IndexFunc(group, needsNew), 0)].attempt
+	// The run gets the Spec of the mutant that allows the fewest shortcuts.
+	a := first.attempt
+	for _, w := range group {
+		if a.mutant.KeepsAccesses && (!w.mutant.KeepsAccesses || !s.CanReuse(w.mutant, tests)) {
+			a = w.attempt
+		}
+	}
 	a.ctx, a.run = ctx, run
 	c, err := a.wovenControl(s, tests)
 	if err == nil {

@@ -29,7 +29,9 @@ func (a *attempt) wovenControl(s *Suite, tests []int) (*control, error) {
 	spec := a.wovenSelection(s, tests)
 	if s.CanReuse(a.mutant, tests) && a.health.mayReuse(s) {
 		reusing := spec
-		_, reusing.Reuse = s.Reusable()
+		var reusable []int
+		reusable, reusing.Reuse = s.Reusable()
+		reusing.Tuning = s.tuning(a.mutant, reusable) // a process keeps the settings of its first run
 		c := a.controls.of(s, tests, reusing)
 		if ok, err := a.passesUnmutated(a.ctx, a.run, c); err != nil || ok && c.first.Kept {
 			return c, err

@@ -83,7 +83,7 @@ func inBodyOrImports(f *load.File, e mutant.Edit) bool {
 func (s *session) prepare(ctx context.Context, req Request) (*worker.Build, worker.Test, error) {
 	test := worker.Test{
 		Suite: req.Suite, Run: req.Run, Skip: req.Skip, FailFast: req.FailFast, Verbose: req.Verbose,
-		Log: req.Log, Watch: req.Watch, PrivateNetwork: req.PrivateNetwork, Reuse: req.Reuse,
+		Log: req.Log, Watch: req.Watch, PrivateNetwork: req.PrivateNetwork, Reuse: req.Reuse, Tuning: req.Tuning,
 	}
 	if !req.Woven || req.SourceOnDisk { // the compiler may need a processor
 		pass, err := s.admit(ctx, 1)

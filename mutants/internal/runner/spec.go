@@ -27,6 +27,8 @@ type Spec struct {
 	Woven bool
 	// SourceOnDisk makes a woven run find the mutated source on disk.
 	SourceOnDisk bool
+	// Tuning is for a woven run.
+	Tuning worker.Tuning
 	// Reuse lets a woven run take a process that other runs have left as good as new.
 	Reuse *weave.Reuse
 	// Timeout is the limit that the user has set for this Command, or zero.

@@ -85,7 +85,7 @@ func (w *Worker) startReused(ctx context.Context, binary string, t Test, limits 
 	if err = cmp.Or(err, replaceFile(w.settingsFile(), t.Reuse.Start), replaceFile(w.eventsFile(), nil)); err != nil {
 		return nil, err
 	}
-	cmd := w.testCommand(link, Test{Suite: t.Suite, Deadline: t.Deadline}, nil)
+	cmd := w.testCommand(link, Test{Suite: t.Suite, Deadline: t.Deadline, Tuning: t.Tuning}, limits, nil)
 	p := &reusedTest{settings: t.Reuse, dir: cmd.Dir}
 	if p.dirInfo, err = os.Stat(p.dir); err != nil {
 		return nil, err

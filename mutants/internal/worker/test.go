@@ -25,6 +25,7 @@ type Test struct {
 	// Deadline gives the tests go test's default timeout. It is left out where
 	// possible, because the Go run time reports no deadlock while a timer is pending.
 	Deadline bool
+	Tuning   Tuning
 	// Settings are for a woven build, and nil for any other.
 	Settings weave.Settings
 	// Reuse, if it is not nil, makes the run in a process that may have made others, and
@@ -94,7 +95,7 @@ func (w *Worker) testInNew(ctx context.Context, binary string, t Test, limits Li
 		}
 		defer os.Remove(log.path)
 	}
-	cmd := w.testCommand(binary, t, log.flags)
+	cmd := w.testCommand(binary, t, limits, log.flags)
 	if t.Settings != nil && t.Suite.Spawns {
 		// If a test runs go test, its cache cannot tell one switched mutant from another.
 		goFlags = slices.Concat([]string{w.pool.Project.Env["GOFLAGS"], "-count=1"}, goFlags)
@@ -117,7 +118,7 @@ func replaceFile(path string, data []byte) error {
 }
 
 // testCommand returns the command that runs a test binary as go test would.
-func (w *Worker) testCommand(binary string, t Test, logFlags []string) *exec.Cmd {
+func (w *Worker) testCommand(binary string, t Test, limits Limits, logFlags []string) *exec.Cmd {
 	flags, project := w.pool.Flags, w.pool.Project
 	args := slices.Concat(flags.Exec, []string{binary, "-test.paniconexit0"})
 	if t.Deadline {
@@ -142,7 +143,7 @@ func (w *Worker) testCommand(binary string, t Test, logFlags []string) *exec.Cmd
 	}
 	dir := filepath.Join(project.Root, filepath.FromSlash(t.Suite.Dir))
 	path := "PATH=" + filepath.Join(project.Env["GOROOT"], "bin") + string(filepath.ListSeparator) + os.Getenv("PATH")
-	command := Command{Args: append(args, flags.Test[ours:]...), Dir: dir, Env: []string{path}}
+	command := Command{Args: append(args, flags.Test[ours:]...), Dir: dir, Env: append(t.Tuning.env(limits), path)}
 	if hooks := w.pool.hooks(); hooks != nil {
 		command.Env = append(command.Env, hooks.TestEnv...)
 	}

@@ -1,0 +1,24 @@
+package judge
+
+import (
+	"slices"
+
+	"github.com/redhanded-go/redhanded/mutants/internal/worker"
+)
+
+// smallHeap is the peak of a suite's memory up to which its garbage may be collected less often.
+// A larger heap would lose more time to page faults than it saves.
+const smallHeap = 100 << 20
+
+// tuning returns the settings of the Go run time that some tests cannot notice, even with m.
+func (s *Suite) tuning(m *Mutant, tests []int) worker.Tuning {
+	if !m.KeepsAccesses || s.Baseline.ReadsTuning() {
+		return worker.Tuning{}
+	}
+	deps := s.Dependencies()
+	callsUnknown := func(test int) bool { return has(deps.Lasting, test) }
+	return worker.Tuning{
+		OneProcessor: HasAll(deps.Sequential, tests),
+		RareGC:       !slices.ContainsFunc(tests, callsUnknown) && s.Baseline.PeakMemory < smallHeap,
+	}
+}
