@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -27,16 +28,19 @@ var compilerError = regexp.MustCompile(`(?m)^(.+\.go):(\d+)(?::\d+)?: .*`)
 // the woven source, build tries again with less: first without the rejected lines,
 // then without the rejected files, and at last with nothing woven.
 func (e *engine) build(ctx context.Context) error {
-	var prepared errgroup.Group
-	for _, w := range e.Pool.Workers[1:min(len(e.Pool.Workers), max(len(e.Mutants), len(e.Suites), 1))] {
+	var prepared, ahead errgroup.Group
+	others := e.Pool.Workers[1:min(len(e.Pool.Workers), max(len(e.Mutants), len(e.Suites), 1))]
+	for _, w := range others {
 		prepared.Go(w.Prepare)
 	}
 	anyGenerated := slices.ContainsFunc(e.Mutants, (*generate.Mutant).Generated)
-	if len(e.Suites) == 1 && !e.Reference && anyGenerated {
-		// The build leaves a processor idle for much of its time.
-		prepared.Go(func() error { e.Suites[0].Dependencies(); return nil })
+	// The build of one suite leaves a processor idle for much of its time.
+	worksAhead := len(e.Suites) == 1 && !e.Reference && anyGenerated
+	if worksAhead {
+		ahead.Go(func() error { e.Suites[0].Dependencies(); return nil })
 	}
 	defer prepared.Wait() //nolint:errcheck // a worker that is not ready returns the error again when it is used
+	defer ahead.Wait()    //nolint:errcheck // so does a build
 
 	plain := e.Pool.Shared(nil)
 	e.runner = runner.New(e.Pool, plain, e.Config.Settings.Reset)
@@ -58,6 +62,10 @@ func (e *engine) build(ctx context.Context) error {
 		e.runner.Schemata = runner.Schemata{Woven: woven, WovenBuild: plain, Program: e.Program, Sources: e.Sources}
 		if !woven.Empty() {
 			e.runner.WovenBuild = e.wovenBuild(woven)
+		}
+		if worksAhead && attempt == 0 && len(others) > 0 && !woven.SwitchesAll() {
+			// A mutant with a build of its own needs the plain build for its control.
+			ahead.Go(func() error { return cmp.Or(prepared.Wait(), others[0].Compile(ctx, plain, e.Suites[0].Package)) })
 		}
 		err := e.compile(ctx, e.runner.WovenBuild)
 		if err == nil && firstError != "" {

@@ -39,7 +39,7 @@ func G() { _ = strconv.Itoa }
 		"two edits":             {[]string{"n = 1", "", "*= 2", "*= 200"}, "{ ; n *= 200 }"},
 		"in two blocks":         {[]string{"n = 1", "", "n += limit", ""}, body},
 		"in a case":             {[]string{"n = 4", "n = 5"}, body},
-		"a brace moves":         {[]string{"n = 1;", "n = 1 } else {"}, body},
+		"a brace moves":         {[]string{"n = 1;", "n = 1 } else {"}, "if s"},
 		"a new variable":        {[]string{"n += limit", "m := limit; n += m"}, body},
 		"a result is assigned":  {[]string{"n += limit", "m, err := strconv.Atoi(s); n += m"}, ""},
 		"a result is hidden":    {[]string{"n = 1;", "m, err := strconv.Atoi(s); n = m; _ = err;"}, "{ m, err :="},
@@ -48,6 +48,8 @@ func G() { _ = strconv.Itoa }
 		"in two functions":      {[]string{"n = 1", "", "Itoa", "Atoi"}, ""},
 		"a type error":          {[]string{"n = 1", "n = s"}, ""},
 		"an import goes unused": {[]string{"_ = strconv.Itoa", ""}, ""},
+		"in a condition":        {[]string{`s == ""`, "false"}, "if false {"},
+		"the if is split":       {[]string{`s == "" {`, "false {}; m := 1; if m > 0 {"}, body[:6]},
 	} {
 		t.Run(name, func(t *testing.T) {
 			m := &generate.Mutant{}
@@ -64,4 +66,13 @@ func G() { _ = strconv.Itoa }
 			}
 		})
 	}
+
+	t.Run("an import becomes blank", func(t *testing.T) {
+		spec, use := strings.Index(source, `"strconv"`), strings.Index(source, "_ = strconv.Itoa")
+		m := &generate.Mutant{}
+		m.Edits = []mutant.Edit{{File: "p.go", Start: spec, End: spec, Text: "_ "}, {File: "p.go", Start: use, End: use + 16}}
+		got := generate.WithBlockChange(program, m)
+		require.True(t, got.Switchable)
+		assert.Equal(t, "{  }", got.Changes[0].Text)
+	})
 }

@@ -218,6 +218,16 @@ func (s *Suite) traced(tests []int) (total runner.Usage) {
 	return runner.Usage{CPU: min(total.CPU, s.Baseline.CPU/3), Wall: min(total.Wall, s.Baseline.Wall/3)}
 }
 
+// cpuOf returns the CPU time of some tests in the first run of c, or zero if it is unknown.
+func (c *control) cpuOf(tests []int) (total time.Duration) {
+	if traces := c.first.Recorded.Tests; traces != nil {
+		for _, test := range tests {
+			total += traces[test].CPU
+		}
+	}
+	return total
+}
+
 // longestLap returns the longest time that one test or subtest of c takes. Like traced, it
 // allows for a third of the time in the trace.
 func (c *control) longestLap() (longest time.Duration) {

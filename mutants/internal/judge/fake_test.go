@@ -100,10 +100,10 @@ func failing(tests ...int) *runner.Result {
 }
 
 func (f *fake) run(_ context.Context, req runner.Request) (*runner.Result, error) {
-	matches := func(pattern string, test int) bool { return regexp.MustCompile(pattern).MatchString(testName(test)) }
+	run, skip := regexp.MustCompile(req.Run), regexp.MustCompile(req.Skip)
 	var tests []int
 	for test := range f.suite.Tests {
-		if matches(req.Run, test) && (req.Skip == "" || !matches(req.Skip, test)) {
+		if run.MatchString(testName(test)) && (req.Skip == "" || !skip.MatchString(testName(test))) {
 			tests = append(tests, test)
 		}
 	}

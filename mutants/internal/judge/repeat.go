@@ -82,7 +82,7 @@ func (f failure) narrowed(c *control, killers []int) *control {
 	case f.Reference:
 		return c
 	}
-	if !f.first.Recorded.OverSteps && c.traced(killers).CPU > c.suite.newProcessCost() {
+	if !f.first.Recorded.OverSteps && c.cpuOf(killers) > c.suite.newProcessCost() {
 		spec.Reuse = nil // a reused process would first have to pass a control
 	}
 	if !slices.Equal(killers, c.tests) {

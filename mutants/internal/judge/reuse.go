@@ -42,7 +42,7 @@ func (a *attempt) wovenControl(s *Suite, tests []int) (*control, error) {
 
 // newProcessCost returns about how much longer a run takes in a new process than in a reused one.
 func (s *Suite) newProcessCost() time.Duration {
-	return 20*time.Millisecond + max(s.Baseline.Cost()-s.Baseline.InTests(), 0)
+	return 20*time.Millisecond + max(min(s.Baseline.Cost(), s.Baseline.Wall)-s.Baseline.InTests(), 0)
 }
 
 func (h *health) mayReuse(s *Suite) bool {

@@ -16,6 +16,7 @@ import (
 	"go/token"
 	"io/fs"
 	"maps"
+	"math/bits"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -204,6 +205,9 @@ func freeName(program *load.Program) string {
 // Switched reports whether a mutant can run without a build of its own.
 func (w *Woven) Switched(mutant int) bool { return w.switched[mutant] }
 
+// SwitchesAll reports whether every mutant is switched.
+func (w *Woven) SwitchesAll() bool { return !slices.Contains(w.switched, false) }
+
 // Traced reports whether a trace shows if a mutant is reached.
 func (w *Woven) Traced(mutant int) bool { return w.switched[mutant] || len(w.variants[mutant]) > 0 }
 
@@ -250,8 +254,10 @@ func (w *Woven) buildFile(control string) string {
 	for name := range strings.FieldsSeq("Mode State Live Noting NotesCalls recorded reuse steps suite watched") {
 		fmt.Fprintf(&text, "//go:linkname %s %s.%[1]s\n", name, w.name)
 	}
-	fmt.Fprintf(&text, "\nconst points, counters, tests = %d, %d, %d\n", len(w.points), max(w.counters, 1), w.tests)
-	fmt.Fprintf(&text, "const functions = %d\n", len(w.functions)+1)
+	// With rounded sizes, the build cache still has the run time after most edits.
+	size := func(n int) int { return 1 << bits.Len(uint(n|63)) }
+	fmt.Fprintf(&text, "\nconst points, counters = %d, %d\n", size(len(w.points)), size(w.counters))
+	fmt.Fprintf(&text, "const tests, functions = %d, %d\n", size(w.tests), size(len(w.functions)))
 	fmt.Fprintf(&text, "const race, dir = %t, %q\n", w.opts.Race, filepath.ToSlash(control)+"/")
 	return text.String()
 }

@@ -1,7 +1,6 @@
 package worker
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -9,12 +8,14 @@ import (
 
 // Listing compiles packages with flags for the compiler, and returns all that it prints.
 func (w *Worker) Listing(ctx context.Context, b *Build, gcflags string, packages ...string) (string, error) {
-	if err := cmp.Or(w.reset(b), w.trimCache()); err != nil {
+	if err := w.reset(b); err != nil {
 		return "", err
 	}
 	args := slices.Concat([]string{"go", "list"}, w.pool.Flags.Build,
 		[]string{"-export", "-f={{/* nothing */}}", "-gcflags=" + gcflags}, packages)
-	cmd := w.command(Command{Args: args, Dir: w.pool.Project.Root, Env: []string{"GOGC=400"}})
+	cmd := w.command(Command{Args: args, Dir: w.pool.Project.Root})
+	// The result is small, and the user's build cache is quicker than a private one.
+	cmd.Env = append(w.Env(), "PWD="+cmd.Dir, "GOGC=400")
 	var out strings.Builder
 	cmd.Stdout, cmd.Stderr = &out, &out
 	r, err := w.run(ctx, cmd, Limits{})
