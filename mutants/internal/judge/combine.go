@@ -24,8 +24,8 @@ const (
 type waiter struct {
 	*attempt
 	suite *Suite
-	// inSlow is set if a slow test reaches the mutant.
-	inSlow           bool
+	// slowCovering lists the slow tests that reach the mutant.
+	slowCovering     []int
 	passes, setbacks int
 	// apart holds the mutants that must not be in a run with this one. Among them are those of
 	// the combined runs that have counted as passes for it.
@@ -54,8 +54,8 @@ func (a *attempt) waitForOthers(s *Suite, needed []int) (outcome, error) {
 			return result, err
 		}
 	}
-	inSlow := slices.ContainsFunc(covering, func(test int) bool { return has(slow, test) })
-	a.waiter = &waiter{attempt: a, suite: s, inSlow: inSlow}
+	isQuick := func(test int) bool { return !has(slow, test) }
+	a.waiter = &waiter{attempt: a, suite: s, slowCovering: slices.DeleteFunc(covering, isQuick)}
 	return waiting, nil
 }
 
@@ -124,7 +124,7 @@ func (j *Judge) runTogether(ctx context.Context, run runner.Func, group []*waite
 		if result.Failed() {
 			continue
 		}
-		switch same, err := a.metAsInTrace(c, w.mutant, result.Recorded); {
+		switch same, err := a.metAsInTrace(c, w, result.Recorded); {
 		case err != nil:
 			return err
 		case same:
@@ -142,16 +142,15 @@ func (j *Judge) runTogether(ctx context.Context, run runner.Func, group []*waite
 	return nil
 }
 
-// metAsInTrace reports whether each covering test of m has met it in a combined run of c as it does in the
-// trace. The test must have reached m, and have called its function as often and with the same values.
+// metAsInTrace reports whether a combined run of c has met a mutant as the trace does. Its covering tests must
+// have reached it. The slow ones must have called its function as often, and with the same values.
 // Otherwise another mutant may have kept away the one call that fails.
-func (a *attempt) metAsInTrace(c *control, m *Mutant, combined weave.Events) (bool, error) {
-	s := c.suite
-	covering := s.Switchable(s.Covering(m, weave.Reached))
-	if !HasAll(combined.Covering(m.Index, weave.Same), covering) {
+func (a *attempt) metAsInTrace(c *control, w *waiter, combined weave.Events) (bool, error) {
+	s, m := c.suite, w.mutant
+	if !HasAll(combined.Covering(m.Index, weave.Same), s.Switchable(s.Covering(m, weave.Reached))) {
 		return false, nil
 	}
-	for _, test := range covering {
+	for _, test := range w.slowCovering {
 		for _, function := range m.Functions {
 			traced := s.Trace.Tests[test].Calls[function]
 			if combined.Tests[test].Calls[function] == traced {

@@ -131,7 +131,7 @@ func TestWhichMutantsOfAFunctionShareARun(t *testing.T) {
 			source := &generate.Mutant{Changes: []generate.Change{{Path: syntax.PathTo(parents, n)}}}
 			source.Edits = []mutant.Edit{{File: "a.go"}}
 			m := &Mutant{Mutant: runner.Mutant{Mutant: source}}
-			at[types.ExprString(call.Fun)] = &waiter{attempt: &attempt{mutant: m}, inSlow: true}
+			at[types.ExprString(call.Fun)] = &waiter{attempt: &attempt{mutant: m}, slowCovering: []int{0}}
 		}
 		return true
 	})

@@ -49,6 +49,8 @@ type Suite struct {
 	Enabled []int
 	// Baseline is a full run that passed.
 	Baseline *runner.Result
+	// Untraced is a full run that passed on the woven build without a trace, or nil.
+	Untraced *runner.Result
 	// FailedByChance is an earlier full run that failed, or nil.
 	FailedByChance *runner.Result
 

@@ -142,8 +142,14 @@ func TestASlowKillerRepeatsInANewProcess(t *testing.T) {
 		f := newFake(t, 1)
 		f.script("F", ".")
 		f.allowReuse(0)
-		f.suite.Trace.Tests[0].CPU, f.suite.Baseline.CPU = took, took
-		f.suite.Baseline.Wall, f.suite.Baseline.Recorded.Tests = took, []weave.TestTrace{{Elapsed: took * 9 / 10}}
+		respond := f.respond
+		f.respond = func(req runner.Request, tests []int) *runner.Result {
+			result := respond(req, tests)
+			if req.Mutant == nil {
+				result.Recorded.Tests = []weave.TestTrace{{Elapsed: took, CPU: took, Lap: time.Second}}
+			}
+			return result
+		}
 		assert.Equal(t, mutant.Killed, f.judge().Status)
 		runs := f.mutatedRuns()
 		assert.NotNil(t, runs[0].Reuse)

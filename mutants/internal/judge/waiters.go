@@ -140,7 +140,7 @@ func (j *Judge) fill(group, candidates []*waiter, size int) []*waiter {
 func (j *Judge) canJoin(a, b *waiter) bool {
 	m, n := a.mutant, b.mutant
 	near := m.Func == n.Func && m.Dir() == n.Dir() && !inDifferentCases(m, n)
-	return (!near || !a.inSlow && !b.inSlow) &&
+	return (!near || len(a.slowCovering)+len(b.slowCovering) == 0) &&
 		!slices.Contains(a.apart, b) && !slices.Contains(b.apart, a) && j.CanCombine(m.Index, n.Index)
 }
 

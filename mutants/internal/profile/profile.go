@@ -6,13 +6,11 @@ import (
 	"context"
 	"go/ast"
 	"slices"
-	"time"
 
 	"github.com/redhanded-go/redhanded/mutants/internal/effects"
 	"github.com/redhanded-go/redhanded/mutants/internal/gotool"
 	"github.com/redhanded-go/redhanded/mutants/internal/judge"
 	"github.com/redhanded-go/redhanded/mutants/internal/load"
-	"github.com/redhanded-go/redhanded/mutants/internal/plan"
 	"github.com/redhanded-go/redhanded/mutants/internal/runner"
 	"github.com/redhanded-go/redhanded/mutants/internal/syntax"
 	"github.com/redhanded-go/redhanded/mutants/internal/weave"
@@ -81,6 +79,9 @@ func (p *Profiler) Measure(ctx context.Context, suites []*effects.Suite) ([]*jud
 		s.SharesOutside = s.Shares(s.Baseline)
 		p.Passed(s)
 		if err := p.tryPrivateNetwork(ctx, run, s); err != nil {
+			return err
+		}
+		if err := p.timeUntraced(ctx, run, s); err != nil {
 			return err
 		}
 		p.findReusable(s)
@@ -180,23 +181,4 @@ func (p *Profiler) findOpened(ctx context.Context, run runner.Func, s *judge.Sui
 		s.Opened[file] = true
 	}
 	return nil
-}
-
-// Costs estimates from the trace what the tests of a suite cost. overlaps is set if its
-// runs can use spare workers.
-func Costs(s *judge.Suite, overlaps bool) plan.Costs {
-	costs := plan.Costs{Start: s.Baseline.Cost(), Tests: make([]time.Duration, len(s.Tests))}
-	var sum, elapsed time.Duration
-	for test, trace := range s.Trace.Tests {
-		costs.Tests[test] = runner.Cost(trace.Elapsed, trace.CPU)
-		sum, elapsed = sum+costs.Tests[test], elapsed+trace.Elapsed
-		costs.Busy = append(costs.Busy, costs.Tests[test])
-		if overlaps {
-			costs.Busy[test] = trace.CPU
-		}
-	}
-	// Parallel tests overlap, so their sum can be more than the cost of the run. The CPU time
-	// of the run includes that of the programs which it starts, and that of a test does not.
-	costs.Start = max(min(costs.Start-sum, s.Baseline.Wall-elapsed), 2*time.Millisecond)
-	return costs
 }

@@ -42,12 +42,8 @@ func (p *Profiler) tryPrivateNetwork(ctx context.Context, run runner.Func, s *ju
 // becomes serial if that fails, or if both runs write the same file. Two unmutated
 // runs write the same content, so a failure is not the only sign of interference.
 func (p *Profiler) checkConcurrent(ctx context.Context, s *judge.Suite) error {
-	reached := false
-	for index := range s.Trace.Coverage {
-		reached = reached || p.Generated(index)
-	}
 	quick := s.Baseline.Wall < 50*time.Millisecond
-	worthwhile := reached && (s.SharesOutside || quick)
+	worthwhile := p.generatedReached(s) > 0 && (s.SharesOutside || quick)
 	if !p.Concurrent || s.Serial || !worthwhile {
 		return nil
 	}
