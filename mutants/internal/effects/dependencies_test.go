@@ -145,25 +145,28 @@ func TestDependencies(t *testing.T) {
 	}
 }
 
-func TestWhatATestLeavesAndWhetherItIsDeterministic(t *testing.T) {
+func TestWhatATestLeavesAndHowItRuns(t *testing.T) {
 	cases := map[string]struct {
-		code, body             string
-		lasting, deterministic bool
+		code, body                         string
+		lasting, deterministic, sequential bool
 	}{
-		"a computation":       {"var n int", `n++; t.Log(fmt.Sprint(n), time.Second)`, false, true},
-		"a goroutine":         {"", "var wg sync.WaitGroup; wg.Go(func() {}); wg.Wait()", false, false},
-		"a log":               {"", "log.Print()", false, false},
-		"the clock":           {"func now() int64 { return time.Now().Unix() }", "t.Log(now())", false, false},
-		"the clock at init":   {"var start time.Time; func init() { start = time.Now() }", "", false, false},
-		"the order of a map":  {"", "for range map[int]int{} {}", false, false},
-		"a select":            {"", "select { default: }", false, false},
-		"a pool":              {"", "new(sync.Pool).Get()", false, false},
-		"a later call":        {"", "time.AfterFunc(0, func() {})", true, false},
-		"the environment":     {"", `os.Setenv("A", "b")`, true, false},
-		"a setting of a log":  {"", "log.SetFlags(0)", true, false},
-		"another's variable":  {"", "time.Local = time.UTC", true, false},
-		"anything at init":    {"func init() { os.Chdir(\"\") }", "", true, false},
-		"something done once": {"var once sync.Once; func setUp() { os.Clearenv() }", "once.Do(setUp)", true, false},
+		"a computation":       {"var n int", `n++; t.Log(fmt.Sprint(n), time.Second)`, false, true, true},
+		"a goroutine":         {"", "var wg sync.WaitGroup; wg.Go(func() {}); wg.Wait()", false, false, false},
+		"a go statement":      {"func start() { go func() {}() }", "start()", false, false, false},
+		"one at init":         {"func init() { go func() {}() }", "", false, false, false},
+		"a parallel subtest":  {"", `t.Run("", func(t *testing.T) { t.Parallel() })`, false, false, false},
+		"a log":               {"", "log.Print()", false, false, true},
+		"the clock":           {"func now() int64 { return time.Now().Unix() }", "t.Log(now())", false, false, true},
+		"the clock at init":   {"var start time.Time; func init() { start = time.Now() }", "", false, false, true},
+		"the order of a map":  {"", "for range map[int]int{} {}", false, false, true},
+		"a select":            {"", "select { default: }", false, false, true},
+		"a pool":              {"", "new(sync.Pool).Get()", false, false, true},
+		"a later call":        {"", "time.AfterFunc(0, func() {})", true, false, false},
+		"the environment":     {"", `os.Setenv("A", "b")`, true, false, false},
+		"a setting of a log":  {"", "log.SetFlags(0)", true, false, false},
+		"another's variable":  {"", "time.Local = time.UTC", true, false, false},
+		"anything at init":    {"func init() { os.Chdir(\"\") }", "", true, false, false},
+		"something done once": {"var once sync.Once; func setUp() { os.Clearenv() }", "once.Do(setUp)", true, false, false},
 	}
 	texts := map[string]string{}
 	for name, c := range cases {
@@ -172,6 +175,7 @@ func TestWhatATestLeavesAndWhetherItIsDeterministic(t *testing.T) {
 	for name, s := range suites(t, texts) {
 		assert.Equal(t, cases[name].lasting, len(s.Dependencies().Lasting) == 1, name)
 		assert.Equal(t, cases[name].deterministic, len(s.Dependencies().Deterministic) == 1, name)
+		assert.Equal(t, cases[name].sequential, len(s.Dependencies().Sequential) == 1, name)
 	}
 }
 

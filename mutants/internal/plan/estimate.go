@@ -1,18 +1,22 @@
 package plan
 
 import (
+	"slices"
 	"time"
 
 	"github.com/redhanded-go/redhanded/mutants/internal/judge"
+	"github.com/redhanded-go/redhanded/mutants/internal/weave"
 	"github.com/redhanded-go/redhanded/mutants/mutant"
 )
 
 const (
 	// survivalRate is the share of the reached mutants that an estimate expects to survive.
-	survivalRate = 0.25
-	// buildTime is what an estimate allows for the build of one mutant.
+	survivalRate = 0.2
+	// combinedShare is the part of a full run that it allows for a mutant which shares a slow test.
+	combinedShare = 0.25
+	// buildTime is what it allows for the build of one mutant.
 	buildTime = 1500 * time.Millisecond
-	// estimateSample is about the number of mutants that an estimate looks at.
+	// estimateSample is about the number of mutants that it looks at.
 	estimateSample = 200
 )
 
@@ -20,18 +24,29 @@ const (
 // the number of workers that can try a mutant.
 func (p *Planner) Estimate(mutants []*judge.Mutant, processors int, workers func(*judge.Mutant) int) time.Duration {
 	var cpu, waiting float64
+	var longest time.Duration
 	stride := len(mutants)/estimateSample + 1
 	for i := 0; i < len(mutants); i += stride {
 		m := mutants[i]
 		var cost, busy float64
-		for j, r := range p.rankedHints(m, mutant.Test{}) {
-			runs := survivalRate
-			if j == 0 {
-				runs += 2 * (1 - survivalRate) // a failure is repeated
+		add := func(s *judge.Suite, runs float64, each time.Duration) {
+			cost += runs * float64(each)
+			busy += runs * float64(each) * min(float64(s.Baseline.CPU)/float64(max(s.Baseline.Wall, 1)), 1)
+			longest = max(longest, each)
+		}
+		// A failure comes halfway through its run, and is repeated. So it costs as much as a pass.
+		alive := 1.0
+		for _, r := range p.rankedHints(m, mutant.Test{}) {
+			add(r.Suite, alive, r.cost)
+			alive = max(alive*even, survivalRate)
+		}
+		for _, facts := range m.Suites {
+			if s := p.suites[facts](); m.Switched && facts.Reach(m) >= weave.Reached {
+				slow := s.slowTests(slices.Sorted(slices.Values(slices.Concat(s.groups(m)...))))
+				if len(slow) > 0 {
+					add(facts, survivalRate*combinedShare, s.costs.Of(s.all))
+				}
 			}
-			unmutated := r.Suite.Baseline
-			cost += runs * float64(r.cost)
-			busy += runs * float64(r.cost) * min(float64(unmutated.CPU)/float64(max(unmutated.Wall, 1)), 1)
 		}
 		if !m.Switched {
 			cost += float64(buildTime)
@@ -40,5 +55,6 @@ func (p *Planner) Estimate(mutants []*judge.Mutant, processors int, workers func
 		cpu += busy / float64(processors)
 		waiting += cost / float64(workers(m))
 	}
-	return time.Duration(max(cpu, waiting) * float64(stride))
+	// The last survivor and the last control each run with little beside them.
+	return time.Duration(max(cpu, waiting)*float64(stride)) + 2*longest
 }

@@ -152,7 +152,7 @@ func TestTheEstimateDividesWaitingAmongAllWorkers(t *testing.T) {
 		m.Suites[0].Baseline.CPU = cpu
 		return p.Estimate(mutants, 2, func(*judge.Mutant) int { return 100 })
 	}
-	// Three mutants in four run the test twice, and the fourth runs it once.
-	assert.InEpsilon(t, 700*time.Second/2, estimate(time.Second), 0.02)
-	assert.InEpsilon(t, 700*time.Second/100, estimate(time.Millisecond), 0.02)
+	// Each mutant takes the time of one run, and two more runs come at the end.
+	assert.InEpsilon(t, 400*time.Second/2+2*time.Second, estimate(time.Second), 0.02)
+	assert.InEpsilon(t, 400*time.Second/100+2*time.Second, estimate(time.Millisecond), 0.02)
 }

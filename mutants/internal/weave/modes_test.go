@@ -92,6 +92,30 @@ func TestLast(*testing.T)    { number++ }
 	assert.Empty(t, events.ChangedBy)
 }
 
+func TestStepsEndARecursionOfTheTests(t *testing.T) {
+	_, woven, run := wovenSuite(t, `
+-- a.go --
+package a
+
+func IsLeaf(depth int) bool { return depth >= 0 }
+-- a_test.go --
+package a
+
+import "testing"
+
+func walk(isLeaf bool) {
+	if !isLeaf {
+		walk(isLeaf)
+	}
+}
+
+func TestWalk(*testing.T) { walk(IsLeaf(0)) }
+`)
+	events, passed := run(woven.Switch(0, Budget{CPU: time.Millisecond, LateCPU: time.Hour}))
+	assert.False(t, passed)
+	assert.True(t, events.OverSteps)
+}
+
 const twoMutants = `
 -- a.go --
 package a
