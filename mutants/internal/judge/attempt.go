@@ -25,7 +25,9 @@ type attempt struct {
 	passed map[*Suite][]passedRun
 	// doubted holds the failures in a part of a suite that have not counted.
 	doubted []doubt
-	inputs  []worker.Input
+	// unsteady holds the suites in which such a failure happened only sometimes.
+	unsteady []*Suite
+	inputs   []worker.Input
 	// keptProcess is set if the last call of runWithMutant has passed, and left its process as good as new.
 	keptProcess bool
 	// crowded is set once a run with the mutant has been crowded.

@@ -49,6 +49,7 @@ func (f failure) explain(c *control, killers []int) error {
 	}
 	stands, err := f.standsForFullRun(c, killers, first)
 	if !stands {
+		f.unsteady = append(f.unsteady, c.suite)
 		return err
 	}
 	f.verdict = flakyVerdict(f.caughtVerdict(c, first, killers), int(failures.Load()))

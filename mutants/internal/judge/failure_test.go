@@ -162,6 +162,25 @@ func TestARerunFindsAMutantThatIsKilledSometimes(t *testing.T) {
 	}
 }
 
+func TestFullRunsDecideIfAPartFailsSometimes(t *testing.T) {
+	for _, fullRunFails := range []bool{false, true} {
+		f, runs := newFake(t, 3), map[bool]int{}
+		f.reachInTest1(weave.Differed)
+		f.suite.Trace.Tests[1].Fingerprint, f.deps.Opaque = 0, []int{0} // no failure in a part counts
+		f.respond = func(req runner.Request, tests []int) *runner.Result {
+			full := len(tests) == 3
+			if req.Mutant != nil {
+				runs[full]++
+			}
+			if req.Mutant != nil && (!full && runs[full]%4 == 1 || full && fullRunFails && runs[full]%4 == 3) {
+				return failing(1)
+			}
+			return passing()
+		}
+		assert.Equal(t, fullRunFails, f.judge([]int{1}).Flaky)
+	}
+}
+
 func TestAFailureThatOnlyNeighborsCauseIsNoKill(t *testing.T) {
 	f := newFake(t, 1)
 	f.suite.SharesOutside = true

@@ -158,40 +158,6 @@ func (a *attempt) leftOfGroups(s *Suite, kept bool) (tests []int) {
 	return tests
 }
 
-// maxReruns limits the number of times that a survivor runs again in a suite.
-const maxReruns = 12
-
-// rerun runs the covering tests of a survivor again, for as long as [Mutant.Rerun] allows.
-func (a *attempt) rerun(s *Suite, need Need) (outcome, error) {
-	m := a.mutant
-	if m.Rerun == 0 || a.verdict.Flaky || need == Nothing || s.Reach(m) < weave.Reached {
-		return passed, nil
-	}
-	c := a.controls.of(s, s.Enabled, a.selection(s, s.Enabled))
-	if need != FullPlain {
-		tests := s.Switchable(s.Enabled)
-		if covering := s.Covering(m, weave.Reached); s.CanSelect() && len(covering) > 0 {
-			tests = s.Switchable(s.WithSetup(covering))
-		}
-		if s.traced(tests).Wall > 3*m.Rerun {
-			return passed, nil // not even their control would end in time
-		}
-		var err error
-		if c, err = a.wovenControl(s, tests); err != nil {
-			return inconclusive, err
-		}
-	}
-	if ok, err := a.passesUnmutated(a.ctx, a.run, c); !ok {
-		return passed, err
-	}
-	for range min(m.Rerun/max(c.first.Cost(), 1), maxReruns) {
-		if result, err := a.runWithMutant(c); result != passed || a.verdict.Flaky || err != nil {
-			return result, err
-		}
-	}
-	return passed, nil
-}
-
 // hasPassed reports whether one woven run with the mutant has passed all the tests.
 func (a *attempt) hasPassed(s *Suite, tests []int) bool {
 	return slices.ContainsFunc(a.passed[s], func(run passedRun) bool { return HasAll(run.tests, tests) })

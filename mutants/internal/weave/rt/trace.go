@@ -103,4 +103,3 @@ func Pick(point int) int {
 	}
 	return Trace(point, 0, nil)
 }
-
