@@ -65,7 +65,9 @@ func (e *engine) build(ctx context.Context) error {
 		}
 		if worksAhead && attempt == 0 && len(others) > 0 && !woven.SwitchesAll() {
 			// A mutant with a build of its own needs the plain build for its control.
-			ahead.Go(func() error { return cmp.Or(prepared.Wait(), others[0].Compile(ctx, plain, e.Suites[0].Package)) })
+			ahead.Go(func() error {
+				return cmp.Or(prepared.Wait(), others[0].Compile(ctx, plain, e.Suites[0].Package))
+			})
 		}
 		err := e.compile(ctx, e.runner.WovenBuild)
 		if err == nil && firstError != "" {
