@@ -36,8 +36,8 @@ type Suite struct {
 	analysis *Analysis
 	deps     func() Dependencies
 
-	findDeadline  sync.Once
-	readsDeadline bool
+	findDeadline, findGC     sync.Once
+	readsDeadline, watchesGC bool
 }
 
 // New returns the analysis of program.

@@ -204,6 +204,9 @@ func (a *attempt) tryWoven(s *Suite, tests []int) (outcome, error) {
 	return result, err
 }
 
+// maxChances is the number of failures in a row after which chance no longer explains them.
+const maxChances = 3
+
 // runWithMutant makes the run of c with the mutant, provided that it passes without.
 func (a *attempt) runWithMutant(c *control) (outcome, error) {
 	usable, err := a.passesUnmutated(a.ctx, a.run, c)
@@ -234,7 +237,7 @@ func (a *attempt) runWithMutant(c *control) (outcome, error) {
 		if err != nil {
 			return inconclusive, err
 		}
-		if !chance || tries == manyRuns {
+		if !chance || tries == maxChances {
 			return f.verify(c)
 		}
 	}

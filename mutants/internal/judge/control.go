@@ -85,14 +85,14 @@ func (j *Judge) passesUnmutated(ctx context.Context, run runner.Func, c *control
 	default:
 		req := j.request(c, nil)
 		req.Log = s.SharesOutside
-		c.first, err = retryIfCrowded(ctx, run, req, nil)
+		c.first, err = retry(ctx, run, req, nil, func(r *runner.Result) bool { return r.Crowded })
 	}
 	return err == nil && !c.first.Failed(), err
 }
 
-// runControl makes a run without a mutant. If it fails, runControl makes it once
-// more while nothing else runs, and returns that result. A crowded run is first tried
-// again beside the others, since it would take long for all of them to end.
+// runControl makes a run without a mutant. If it fails, runControl makes it once more while
+// nothing else runs, and returns that result. A run that shares nothing is first tried again
+// beside the others. If it passes then, they were not the cause, and may go on overlapping.
 func (j *Judge) runControl(
 	ctx context.Context, run runner.Func, c *control, req runner.Request,
 ) (*runner.Result, error) {
@@ -105,26 +105,27 @@ func (j *Judge) runControl(
 		return first, nil
 	}
 	overlapped := j.Concurrent && !req.Exclusive && !req.Serial
-	second, err := retryIfCrowded(ctx, run, req, first)
-	if err == nil && second.Failed() {
+	sharesNothing := overlapped && c.suite != nil && !c.suite.SharesOutside
+	second, err := retry(ctx, run, req, first, func(r *runner.Result) bool { return r.Crowded || sharesNothing })
+	needsToBeAlone := err == nil && second.Failed()
+	if needsToBeAlone {
 		req.Exclusive = true
 		second, err = run(ctx, req)
 	}
 	if err == nil && !second.Failed() {
-		j.health.noteChanceFailure(c.suite, first, overlapped)
+		j.health.noteChanceFailure(c.suite, first, overlapped && needsToBeAlone)
 	}
 	return second, err
 }
 
-// retryIfCrowded makes a run without a mutant, and makes it a few more times while it
-// is crowded and fails. It returns the last result. If r is not nil, it is the result
-// of the first run.
-func retryIfCrowded(
-	ctx context.Context, run runner.Func, req runner.Request, r *runner.Result,
+// retry makes a run without a mutant, and makes it a few more times while it fails and
+// is excused. It returns the last result. If r is not nil, it is the result of the first run.
+func retry(
+	ctx context.Context, run runner.Func, req runner.Request, r *runner.Result, excused func(*runner.Result) bool,
 ) (*runner.Result, error) {
 	var err error
 	for range manyRuns / 2 {
-		if err == nil && (r == nil || r.Failed() && r.Crowded) {
+		if err == nil && (r == nil || r.Failed() && excused(r)) {
 			r, err = run(ctx, req)
 		}
 	}

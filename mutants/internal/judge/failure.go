@@ -46,7 +46,7 @@ func (f failure) verify(c *control) (outcome, error) {
 		killers = blamedTests(s, last)
 	}
 	if stands, err := f.standsForFullRun(c, killers, last); !stands {
-		f.doubted = append(f.doubted, doubt{c, killers})
+		f.doubted = append(f.doubted, doubt{c, killers, ranOutOfTime(first) && first.Wall > s.Baseline.Wall})
 		return inconclusive, err
 	}
 	f.verdict, f.caught = f.caughtVerdict(c, first, killers), c

@@ -181,6 +181,47 @@ func TestFullRunsDecideIfAPartFailsSometimes(t *testing.T) {
 	}
 }
 
+func TestNoOtherPartFollowsATimeoutThatDoesNotCount(t *testing.T) {
+	for counts, want := range map[bool][][]int{true: {{1}, {1}}, false: {{1}, {1}, {0, 1, 2}, {1}}} {
+		f := newFake(t, 3)
+		if !counts {
+			f.suite.Trace.Tests[1].Fingerprint, f.deps.Opaque = 0, []int{0}
+		}
+		f.respond = func(req runner.Request, _ []int) *runner.Result {
+			result := passing()
+			if req.Mutant != nil {
+				result.OverTime, result.Wall = true, req.Limits.Time
+				result.Recorded.Tests = []weave.TestTrace{1: {Start: 1}}
+			}
+			return result
+		}
+		assert.Equal(t, mutant.Timeout, f.judge([]int{1}, []int{2}).Status)
+		var got [][]int
+		for _, run := range f.mutatedRuns() {
+			got = append(got, run.tests)
+		}
+		assert.Equal(t, want, got)
+	}
+}
+
+func TestASuiteThatSharesNothingBecomesSerialOnlyIfItPassesOnlyAlone(t *testing.T) {
+	for _, onlyAlone := range []bool{false, true} {
+		f, controls := newFake(t, 1), 0
+		f.respond = func(req runner.Request, _ []int) *runner.Result {
+			if req.Mutant != nil {
+				return passing()
+			}
+			if controls++; controls == 1 || onlyAlone && !req.Exclusive && !req.Serial {
+				return failing(0)
+			}
+			return passing()
+		}
+		assert.Equal(t, mutant.Survived, f.judge().Status)
+		assert.Equal(t, []string{"Test0"}, f.flaky)
+		assert.Equal(t, onlyAlone, f.runs[len(f.runs)-1].Serial)
+	}
+}
+
 func TestAFailureThatOnlyNeighborsCauseIsNoKill(t *testing.T) {
 	f := newFake(t, 1)
 	f.suite.SharesOutside = true

@@ -102,15 +102,18 @@ func (f failure) isMoot(s *Suite, absent int, r effects.Resource, failed *runner
 type doubt struct {
 	*control
 	failed []int
+	// slow is set if the run ran out of time, and took longer than a full run does.
+	slow bool
 }
 
 // doubts reports whether a part of a suite would most likely fail in vain. That is so if it holds
 // a test whose failure has not counted, and adds none of the setup tests that were missing then.
+// After a slow failure, no part is worth the risk.
 func (a *attempt) doubts(s *Suite, tests []int) bool {
 	isChosen := func(test int) bool { return has(tests, test) }
 	return len(tests) < len(s.Enabled) && slices.ContainsFunc(a.doubted, func(d doubt) bool {
 		isAdded := func(setup int) bool { return isChosen(setup) && !has(d.tests, setup) }
-		return d.suite == s && slices.ContainsFunc(d.failed, isChosen) &&
-			(!s.CanSelect() || !slices.ContainsFunc(s.WithSetup(d.failed), isAdded))
+		return d.suite == s && (d.slow || slices.ContainsFunc(d.failed, isChosen) &&
+			(!s.CanSelect() || !slices.ContainsFunc(s.WithSetup(d.failed), isAdded)))
 	})
 }

@@ -176,7 +176,8 @@ func (f failure) prepareRepeat(c *control) (runner.Request, error) {
 		req.Limits.Time = max(req.Limits.Time, 10*control.Wall)
 	}
 	if first.OverTime && first.CPU > 2*c.first.CPU+50*time.Millisecond && f.Limits.Time == 0 {
-		// The run was still working. Give it back the time in which it had no processor.
+		// The run was still working. Give it back the time in which it had no processor, unless it only slept.
+		req.OwnTime = req.Limits.Time
 		req.Limits.Time *= min(max(first.Wall/first.CPU, 1), 8)
 	}
 	return req, nil

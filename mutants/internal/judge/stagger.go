@@ -60,9 +60,10 @@ func (f failure) upTo(n int, c *control, do func(failure) (bool, error)) (bool, 
 	return err == nil, err
 }
 
-// staggers reports whether the repeats of a run of c may overlap.
-func (j *Judge) staggers(c *control) bool {
-	return j.Borrow != nil && c.waits() && c.first.Wall > slowBaseline && !c.shares()
+// staggers reports whether the repeats of the failure in a run of c may overlap.
+func (f failure) staggers(c *control) bool {
+	waits := c.waits() && c.first.Wall > slowBaseline || ranOutOfTime(f.first) && f.first.CPU < f.first.Wall/8
+	return f.Borrow != nil && waits && !c.shares()
 }
 
 // freeWorker returns the attempt's own worker or an idle spare one. It waits for its own

@@ -1,10 +1,6 @@
 package judge
 
-import (
-	"slices"
-
-	"github.com/redhanded-go/redhanded/mutants/internal/worker"
-)
+import "github.com/redhanded-go/redhanded/mutants/internal/worker"
 
 // smallHeap is the peak of a suite's memory up to which its garbage may be collected less often.
 // A larger heap would lose more time to page faults than it saves.
@@ -15,10 +11,8 @@ func (s *Suite) tuning(m *Mutant, tests []int) worker.Tuning {
 	if !m.KeepsAccesses || s.Baseline.ReadsTuning() {
 		return worker.Tuning{}
 	}
-	deps := s.Dependencies()
-	callsUnknown := func(test int) bool { return has(deps.Lasting, test) }
 	return worker.Tuning{
-		OneProcessor: HasAll(deps.Sequential, tests),
-		RareGC:       !slices.ContainsFunc(tests, callsUnknown) && s.Baseline.PeakMemory < smallHeap,
+		OneProcessor: HasAll(s.Dependencies().Sequential, tests),
+		RareGC:       s.Baseline.PeakMemory < smallHeap && !s.Spawns && !s.WatchesGC(),
 	}
 }

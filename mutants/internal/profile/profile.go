@@ -119,6 +119,7 @@ func (p *Profiler) newSuite(suite *effects.Suite) *judge.Suite {
 		Shuffled:     p.Flags.Has("shuffle"),
 		Dependencies: suite.Dependencies,
 		CountsAllocs: suite.CountsAllocs,
+		WatchesGC:    suite.WatchesGC,
 		Serial:       p.Serial(suite.Suite),
 		Independent:  p.Independent(suite.Suite),
 	}

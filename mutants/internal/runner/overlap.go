@@ -46,6 +46,7 @@ func (r *Runner) Overlap(spares []*worker.Worker) EachFunc {
 		o := &overlap{gate, spares, make([]atomic.Bool, len(spares))}
 		r.overlap.Store(o)
 		defer r.overlap.Store(nil)
+		hasRoom := func() bool { return gate.HasRoom() && !r.wantsToBeAlone() }
 		var next atomic.Int64
 		// work takes numbers until none is left, or until goOn returns false.
 		work := func(w *worker.Worker, goOn func() bool) error {
@@ -66,7 +67,7 @@ func (r *Runner) Overlap(spares []*worker.Worker) EachFunc {
 			time.Sleep(roomPoll)
 			// Between short runs the gate looks empty, although the processors are busy.
 			useful := len(spares)
-			if !gate.HasRoom() {
+			if !hasRoom() {
 				useful = 0
 			} else if !gate.Sleeps() {
 				useful = min(useful, (len(r.pool.Workers)+1)/2)
@@ -77,12 +78,21 @@ func (r *Runner) Overlap(spares []*worker.Worker) EachFunc {
 						return nil // The machine may have no room for it, and the others can do its work.
 					}
 					defer giveBack()
-					return work(w, gate.HasRoom)
+					return work(w, hasRoom)
 				})
 			}
 		}
 		return group.Wait()
 	}
+}
+
+// wantsToBeAlone reports whether an exclusive run is running or waiting. Another worker would only wait for it.
+func (r *Runner) wantsToBeAlone() bool {
+	if !r.exclusive.TryRLock() {
+		return true
+	}
+	r.exclusive.RUnlock()
+	return false
 }
 
 // Borrow lends an idle spare worker to a call that a function from [Runner.Overlap] has

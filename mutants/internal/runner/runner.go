@@ -34,6 +34,9 @@ type Request struct {
 	// TestLimit, if it is not nil, returns how long a woven run with a mutant may go
 	// on while the given tests are running and no test starts or ends.
 	TestLimit func(running []int) time.Duration
+	// OwnTime, unless it is zero, limits the time in which the run computes or sleeps. The time
+	// in which it waits for a processor does not count. Only Linux shows the difference.
+	OwnTime time.Duration
 	// EndIfBlocked ends a test binary as soon as it can only wait for its limit on time.
 	// That cannot be told if it has C code.
 	EndIfBlocked bool
@@ -142,6 +145,9 @@ func (s *session) start(ctx context.Context, req Request, build *worker.Build, t
 	}
 	if req.TestLimit != nil {
 		go s.endIfStalled(ctx, req, end)
+	}
+	if req.OwnTime > 0 {
+		go s.endAfterOwnTime(ctx, req, end)
 	}
 	if req.EndIfBlocked {
 		go s.endIfBlocked(ctx, req, end)

@@ -33,6 +33,23 @@ func (s *session) endIfStalled(ctx context.Context, req Request, end context.Can
 	}
 }
 
+// endAfterOwnTime calls end once a run has used up [Request.OwnTime]. It returns when
+// it has done so, or when ctx is done.
+func (s *session) endAfterOwnTime(ctx context.Context, req Request, end context.CancelCauseFunc) {
+	const pause = 50 * time.Millisecond
+	var slept time.Duration
+	for start := time.Now(); Sleep(ctx, pause); {
+		cpu, waits := s.worker.Activity()
+		if waits {
+			slept += pause
+		}
+		if min(cpu+slept, time.Since(start)) > req.OwnTime {
+			end(worker.ErrOverTime)
+			return
+		}
+	}
+}
+
 // errBlocked ends a run that would only wait for its limit on time.
 var errBlocked = fmt.Errorf("all goroutines are blocked: %w", worker.ErrOverTime)
 
