@@ -36,8 +36,8 @@ type Suite struct {
 	analysis *Analysis
 	deps     func() Dependencies
 
-	findDeadline, findGC     sync.Once
-	readsDeadline, watchesGC bool
+	findDeadline  sync.Once
+	readsDeadline bool
 }
 
 // New returns the analysis of program.

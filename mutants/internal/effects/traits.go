@@ -53,36 +53,18 @@ func foreignTraits(pkg *packages.Package) Traits {
 
 // ReadsDeadline reports whether the suite may ask when go test's time runs out.
 func (s *Suite) ReadsDeadline() bool {
-	s.findDeadline.Do(func() { s.readsDeadline = s.mentions(mentionsDeadline) })
-	return s.readsDeadline
-}
-
-// WatchesGC reports whether the suite may notice when the garbage collector runs.
-func (s *Suite) WatchesGC() bool {
-	s.findGC.Do(func() { s.watchesGC = s.mentions(mentionsGC) })
-	return s.watchesGC
-}
-
-// gcNames lists the parts of the standard library that show the work of the garbage collector.
-var gcNames = strings.Fields(`MemStats GCStats SetGCPercent SetMemoryLimit SetFinalizer AddCleanup Getrusage
-	go:linkname "expvar" "weak" "runtime/metrics" "runtime/trace" "runtime/pprof" "net/http/pprof"`)
-
-func mentionsGC(text string) bool {
-	return slices.ContainsFunc(gcNames, func(name string) bool { return strings.Contains(text, name) })
-}
-
-// mentions reports whether found is true of the text of any file that the suite links, other
-// than those of the standard library.
-func (s *Suite) mentions(found func(text string) bool) bool {
-	return slices.ContainsFunc(s.Deps, func(pkg *packages.Package) bool {
-		if source := s.analysis.program.Source(pkg); source != nil {
-			return slices.ContainsFunc(source.Files, func(f *load.File) bool { return found(f.Text) })
-		}
-		return pkg.Module != nil && slices.ContainsFunc(pkg.GoFiles, func(path string) bool {
-			text, err := os.ReadFile(path)
-			return err != nil || found(string(text))
+	s.findDeadline.Do(func() {
+		s.readsDeadline = slices.ContainsFunc(s.Deps, func(pkg *packages.Package) bool {
+			if source := s.analysis.program.Source(pkg); source != nil {
+				return slices.ContainsFunc(source.Files, func(f *load.File) bool { return mentionsDeadline(f.Text) })
+			}
+			return pkg.Module != nil && slices.ContainsFunc(pkg.GoFiles, func(path string) bool {
+				text, err := os.ReadFile(path)
+				return err != nil || mentionsDeadline(string(text))
+			})
 		})
 	})
+	return s.readsDeadline
 }
 
 // mentionsDeadline reports whether source text has a way to learn go test's deadline.

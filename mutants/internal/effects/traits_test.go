@@ -78,7 +78,7 @@ package p
 
 import _ "os"`
 	const inCode = "import _ \"example.com/m/$DIR/code\"\n-- $DIR/code/code.go --\npackage code\n"
-	type traits struct{ spawns, deadline, gc bool }
+	type traits struct{ spawns, deadline bool }
 	cases := map[string]struct {
 		text string
 		want traits
@@ -93,7 +93,6 @@ import _ "os"`
 		"the flag of the deadline":     {inCode + "import \"flag\"\nvar _ = flag.Lookup(\"test.timeout\")", traits{deadline: true}},
 		"the error of a deadline":      {"var _ = os.ErrDeadlineExceeded", traits{}},
 		"the error of a context":       {inCode + "import \"context\"\nvar _ = context.DeadlineExceeded", traits{}},
-		"the statistics of memory":     {inCode + "import \"runtime\"\nvar _ runtime.MemStats", traits{gc: true}},
 		"a module that runs programs":  {another("run") + "\n" + another("plain"), traits{spawns: true}},
 		"a module that reads deadline": {another("clock"), traits{deadline: true}},
 		"a plain module":               {another("plain") + others, traits{}},
@@ -103,7 +102,7 @@ import _ "os"`
 		texts[name] = c.text
 	}
 	for name, s := range suites(t, texts) {
-		assert.Equal(t, cases[name].want, traits{s.Spawns, s.ReadsDeadline(), s.WatchesGC()}, name)
+		assert.Equal(t, cases[name].want, traits{s.Spawns, s.ReadsDeadline()}, name)
 	}
 }
 

@@ -72,8 +72,6 @@ type Suite struct {
 	Dependencies func() effects.Dependencies
 	// CountsAllocs reports whether a test counts allocations.
 	CountsAllocs func(test int) bool
-	// WatchesGC reports whether the tests may notice when the garbage collector runs.
-	WatchesGC func() bool
 
 	// SharesOutside is set if one run may affect another, as through a file or a port.
 	// Serial is set if that is known to happen, so that runs must not overlap.

@@ -56,7 +56,6 @@ func newFake(t *testing.T, n int) *fake {
 		Trace:        weave.Events{Coverage: weave.Coverage{0: weave.Differed}},
 		Dependencies: func() effects.Dependencies { return f.deps },
 		CountsAllocs: func(int) bool { return false },
-		WatchesGC:    func() bool { return false },
 	}
 	for test := range n {
 		s.Tests = append(s.Tests, mutant.Test{Package: "p", Name: testName(test)})

@@ -6,13 +6,11 @@ import "github.com/redhanded-go/redhanded/mutants/internal/worker"
 // A larger heap would lose more time to page faults than it saves.
 const smallHeap = 100 << 20
 
-// tuning returns the settings of the Go run time that some tests cannot notice, even with m.
+// tuning returns the settings of the Go run time that some tests cannot notice, even with m. Tests with
+// goroutines get none. Even the garbage collector changes how often their goroutines interleave.
 func (s *Suite) tuning(m *Mutant, tests []int) worker.Tuning {
-	if !m.KeepsAccesses || s.Baseline.ReadsTuning() {
+	if !m.KeepsAccesses || s.Baseline.ReadsTuning() || !HasAll(s.Dependencies().Sequential, tests) {
 		return worker.Tuning{}
 	}
-	return worker.Tuning{
-		OneProcessor: HasAll(s.Dependencies().Sequential, tests),
-		RareGC:       s.Baseline.PeakMemory < smallHeap && !s.Spawns && !s.WatchesGC(),
-	}
+	return worker.Tuning{OneProcessor: true, RareGC: s.Baseline.PeakMemory < smallHeap}
 }

@@ -9,17 +9,13 @@ import (
 )
 
 func TestWhichRunsAreTuned(t *testing.T) {
-	both, gcOnly := worker.Tuning{OneProcessor: true, RareGC: true}, worker.Tuning{RareGC: true}
+	both := worker.Tuning{OneProcessor: true, RareGC: true}
 	for name, c := range map[string]struct {
 		change func(*fake)
 		want   worker.Tuning
 	}{
 		"the tests only compute":    {func(*fake) {}, both},
-		"one has a goroutine":       {func(f *fake) { f.deps.Sequential = []int{0} }, gcOnly},
-		"they watch the collector":  {func(f *fake) { f.suite.WatchesGC = func() bool { return true } }, worker.Tuning{OneProcessor: true}},
-		"they may start a program":  {func(f *fake) { f.suite.Spawns = true }, worker.Tuning{OneProcessor: true}},
-		"they read their status":    {func(f *fake) { f.suite.Baseline.Inputs = []worker.Input{{Name: "/proc/self/status"}} }, worker.Tuning{}},
-		"they list the environment": {func(f *fake) { f.suite.Baseline.Inputs = []worker.Input{{Env: true, Any: true}} }, worker.Tuning{}},
+		"one has a goroutine":       {func(f *fake) { f.deps.Sequential = []int{0} }, worker.Tuning{}},
 		"they need much memory":     {func(f *fake) { f.suite.Baseline.PeakMemory = 1 << 30 }, worker.Tuning{OneProcessor: true}},
 		"they read a setting":       {func(f *fake) { f.suite.Baseline.Inputs = []worker.Input{{Env: true, Name: "GOGC"}} }, worker.Tuning{}},
 		"the mutant is from a rule": {func(f *fake) { f.mutant.KeepsAccesses = false }, worker.Tuning{}},

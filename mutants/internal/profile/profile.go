@@ -119,7 +119,6 @@ func (p *Profiler) newSuite(suite *effects.Suite) *judge.Suite {
 		Shuffled:     p.Flags.Has("shuffle"),
 		Dependencies: suite.Dependencies,
 		CountsAllocs: suite.CountsAllocs,
-		WatchesGC:    suite.WatchesGC,
 		Serial:       p.Serial(suite.Suite),
 		Independent:  p.Independent(suite.Suite),
 	}

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"os"
 	"slices"
-	"strings"
 )
 
 // A Tuning changes settings of the Go run time, so that tests take less CPU time. It is
@@ -17,15 +16,10 @@ type Tuning struct {
 	RareGC bool
 }
 
-// ReadsTuning reports whether the run may have read an environment variable that a [Tuning]
-// sets, or what the kernel knows about a process.
+// ReadsTuning reports whether the run has asked for an environment variable that a [Tuning] sets.
 func (a Accesses) ReadsTuning() bool {
-	return slices.ContainsFunc(a.Inputs, func(in Input) bool {
-		if in.Env {
-			return in.Any || slices.Contains([]string{"GOMAXPROCS", "GOGC", "GOMEMLIMIT"}, in.Name)
-		}
-		return strings.HasPrefix(in.Name, "/proc/") && !strings.HasPrefix(in.Name, "/proc/sys/")
-	})
+	names := []string{"GOMAXPROCS", "GOGC", "GOMEMLIMIT"}
+	return slices.ContainsFunc(a.Inputs, func(in Input) bool { return in.Env && slices.Contains(names, in.Name) })
 }
 
 // env returns the environment entries for a process with the given limits.
