@@ -89,6 +89,9 @@ func (u use) ofVariable() access {
 	case *ast.BinaryExpr:
 		return reads
 	case *ast.UnaryExpr:
+		if call, ok := u.up().parent().(*ast.CallExpr); ok && parent.Op == token.AND && u.callsOwnFunction(call) {
+			return passesAddress
+		}
 		if parent.Op == token.AND || parent.Op == token.ARROW {
 			return assigns
 		}
@@ -119,6 +122,13 @@ func (u use) ofVariable() access {
 		return passesData
 	}
 	return passesReference
+}
+
+// callsOwnFunction reports whether call names a function of its own package.
+func (u use) callsOwnFunction(call *ast.CallExpr) bool {
+	id, _ := call.Fun.(*ast.Ident)
+	_, ok := u.info.Uses[id].(*types.Func)
+	return ok
 }
 
 func (u use) assigned() bool {

@@ -47,6 +47,8 @@ const (
 	passesData
 	// passesReference means the same of a pointer, slice, interface, function or channel.
 	passesReference
+	// passesAddress means that a variable's address is an argument of a function in the same package.
+	passesAddress
 	assigns
 )
 
@@ -92,8 +94,11 @@ type declaration struct {
 	names, references []token.Pos
 	// lazy holds the functions that it passes to [sync.Once.Do]. They are not in references.
 	lazy []token.Pos
-	// receiver is the type that it is a method of.
+	// receiver is the type that it is a method of, and method is its name.
 	receiver token.Pos
+	method   string
+	// callsDynamically holds the names of the methods that it calls through interfaces.
+	callsDynamically []string
 	// atInit is set if it runs before the tests, and may do more than compute a value.
 	atInit bool
 	// immutableValue is set for variables whose initial values cannot be modified.
@@ -130,7 +135,7 @@ func (f *file) declarations() (decls []*declaration) {
 			d := f.declarationOf(decl, decl.Name)
 			d.atInit = runsAtInit(decl)
 			if decl.Recv != nil {
-				d.receiver = f.receiver(decl)
+				d.receiver, d.method = f.receiver(decl), decl.Name.Name
 			}
 			if decl.Body == nil {
 				d.accesses.addUnknown(passesData) // the body is in assembly or in another package
@@ -214,7 +219,10 @@ func (f *file) declarationOf(root ast.Node, names ...*ast.Ident) *declaration {
 			return true
 		}
 		u := use{f.info(), append(parents, id)}
-		_, isFunc := obj.(*types.Func)
+		fn, isFunc := obj.(*types.Func)
+		if isFunc && fn.Signature().Recv() != nil && types.IsInterface(fn.Signature().Recv().Type()) {
+			d.callsDynamically = append(d.callsDynamically, fn.Name())
+		}
 		_, isVariable := obj.(*types.Var)
 		switch {
 		case !isFunc && obj.Parent() != obj.Pkg().Scope():

@@ -1,9 +1,6 @@
 package effects
 
-import (
-	"go/token"
-	"slices"
-)
+import "slices"
 
 // Dependencies say how the tests of a suite can affect each other. Tests are
 // identified by their index in the suite.
@@ -35,7 +32,8 @@ type Dependencies struct {
 	// trace must confirm what they suggest.
 	Uses      [][]Resource
 	ChangedBy map[Resource][]int
-	// AssignedBy is ChangedBy without the tests that only hand on a reference.
+	// AssignedBy is ChangedBy without the tests that only hand on a reference, or that merely
+	// use a type whose methods assign.
 	AssignedBy map[Resource][]int
 	// SameName holds, for each test, the other test that has its name, if there is one.
 	// Package testing cannot run one of them without the other.
@@ -109,79 +107,6 @@ func (s *Suite) findDependencies() Dependencies {
 	}
 	deps.Groups = groups.all()
 	return deps
-}
-
-// A graph holds the declarations of a test binary, by the positions of their names.
-type graph struct {
-	decls map[token.Pos]*declaration
-	// methods holds the methods of each type.
-	methods map[token.Pos][]*declaration
-	atInit  []*declaration
-	// changedMaps holds the types of the maps that any declaration may change.
-	changedMaps map[string]bool
-	// assigned holds the resources that any declaration assigns to. Printing to the log
-	// changes something only if some code may have redirected it.
-	assigned map[Resource]bool
-}
-
-func (s *Suite) graph() *graph {
-	g := &graph{decls: map[token.Pos]*declaration{}, methods: map[token.Pos][]*declaration{}}
-	g.changedMaps, g.assigned = map[string]bool{}, map[Resource]bool{}
-	for f := range s.Files {
-		for _, d := range s.analysis.files[f].decls() {
-			for _, name := range d.names {
-				g.decls[name] = d
-			}
-			for _, t := range d.changesMaps {
-				g.changedMaps[t] = true
-			}
-			for r, how := range d.accesses {
-				g.assigned[r] = g.assigned[r] || how == assigns
-			}
-			if d.receiver.IsValid() {
-				g.methods[d.receiver] = append(g.methods[d.receiver], d)
-			}
-			if d.atInit {
-				g.atInit = append(g.atInit, d)
-			}
-		}
-	}
-	return g
-}
-
-func (g *graph) changesMap(t string) bool { return g.changedMaps[t] || g.changedMaps[anyMap] }
-
-// accesses returns the accesses of the given declarations and of all that they refer
-// to. A type refers to all its methods, which covers every call through an interface.
-func (g *graph) accesses(from ...*declaration) accessSet {
-	all, seen, seenLazy := accessSet{}, map[token.Pos]bool{}, map[token.Pos]bool{}
-	for queue := slices.Clone(from); len(queue) > 0; queue = queue[1:] {
-		for r, how := range queue[0].accesses {
-			switch d := g.decls[r.Variable]; {
-			case r.Package != "" && how == passesData && g.assigned[r]:
-				how = assigns
-			case d == nil || how == assigns:
-			case d.immutableValue:
-				how = reads
-			case how == passesData && slices.ContainsFunc(d.maps, g.changesMap):
-				how = passesReference
-			}
-			all.add(r, how)
-		}
-		for _, name := range queue[0].lazy {
-			if d := g.decls[name]; d != nil && !seenLazy[name] {
-				seenLazy[name] = true
-				queue = append(queue, d.asLazy())
-			}
-		}
-		for _, name := range queue[0].references {
-			if d := g.decls[name]; d != nil && !seen[name] {
-				seen[name] = true
-				queue = append(append(queue, d), g.methods[name]...)
-			}
-		}
-	}
-	return all
 }
 
 // sets is a union-find structure. It holds for each number a smaller number of the

@@ -192,6 +192,44 @@ func TestWhatIsDoneOnceIsNoAssignment(t *testing.T) {
 	}
 }
 
+func TestAnAddressThatIsPassedOnIsAReference(t *testing.T) {
+	const code = "var f = func() {}; func use(*func()) {}\nfunc TestIt(t *testing.T) { %s }"
+	assigns := map[string]bool{"use(&f)": false, "p := &f; use(p)": true, "fmt.Sscan(\"\", &f)": true}
+	texts := map[string]string{}
+	for body := range assigns {
+		texts[body] = fmt.Sprintf(code, body)
+	}
+	for body, s := range suites(t, texts) {
+		assert.Len(t, s.Dependencies().ChangedBy, 1, body)
+		assert.Equal(t, assigns[body], len(s.Dependencies().AssignedBy) > 0, body)
+	}
+}
+
+func TestAMethodAssignsOnlyIfItMayBeCalled(t *testing.T) {
+	const code = `type T struct{}; var n int; func set() { n = 1 }
+		func (T) %s() string { set(); return "" }
+		func TestIt(t *testing.T) { %s }`
+	cases := map[string]struct {
+		method, body string
+		assigns      bool
+	}{
+		"only its type is used":          {"Set", "_ = T{}", false},
+		"it is called":                   {"Set", "T{}.Set()", true},
+		"what it calls is called anyway": {"Set", "_ = T{}; set()", true},
+		"it is in a local interface":     {"Set", "any(T{}).(interface{ Set() string }).Set()", true},
+		"it is in an imported interface": {"String", "t.Log(fmt.Sprint(T{}))", true},
+		"it makes an error":              {"Error", "t.Log(T{})", true},
+	}
+	texts := map[string]string{}
+	for name, c := range cases {
+		texts[name] = fmt.Sprintf(code, c.method, c.body)
+	}
+	for name, s := range suites(t, texts) {
+		assert.Len(t, s.Dependencies().ChangedBy, 1, name)
+		assert.Equal(t, cases[name].assigns, len(s.Dependencies().AssignedBy) > 0, name)
+	}
+}
+
 func TestDependenciesCrossPackagesAndBuilds(t *testing.T) {
 	dir := modtest.New(t, `
 -- state/state.go --

@@ -10,11 +10,11 @@ import (
 	"github.com/redhanded-go/redhanded/mutants/internal/runner"
 )
 
-// A suite is timed in a run of its own if its tests compute for longer than
-// slowTrace in the trace, and reach at least manyMutants generated mutants.
+// A suite is timed in a run of its own if its tests compute for longer than slowTrace in the
+// trace. That run may take timePerMutant for each generated mutant that the suite reaches.
 const (
-	slowTrace   = time.Second
-	manyMutants = 200
+	slowTrace     = time.Second
+	timePerMutant = 5 * time.Millisecond
 )
 
 // timeUntraced sets [judge.Suite.Untraced], if that run is likely to pay. A trace slows down
@@ -24,7 +24,8 @@ func (p *Profiler) timeUntraced(ctx context.Context, run runner.Func, s *judge.S
 	for _, test := range s.Trace.Tests {
 		computing += test.CPU
 	}
-	if computing < max(slowTrace, s.Baseline.Wall/2) || p.generatedReached(s) < manyMutants || len(s.FailsWoven) > 0 {
+	affordable := s.Baseline.Wall < time.Duration(p.generatedReached(s))*timePerMutant
+	if computing < max(slowTrace, s.Baseline.Wall/2) || !affordable || !s.PassesWoven || len(s.FailsWoven) > 0 {
 		return nil
 	}
 	result, err := run(ctx, p.request(s, s.Enabled))

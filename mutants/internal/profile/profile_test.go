@@ -75,6 +75,23 @@ func measure(t *testing.T, suite *effects.Suite, respond func(fakeRun)) (*judge.
 	return facts[0], warnings.String(), err
 }
 
+func TestCostsComeFromAnUntracedRunIfThatPays(t *testing.T) {
+	suite := loadSuite(t)
+	for mutants, want := range map[int]time.Duration{10: 2 * time.Second, 1000: time.Second / 10} {
+		s, _, err := measure(t, suite, func(r fakeRun) {
+			if r.Wall = time.Second / 10; r.Mode != weave.Count {
+				r.Wall = 2 * time.Second
+			}
+			r.Recorded.Tests = []weave.TestTrace{{Elapsed: r.Wall, CPU: r.Wall}, {}}
+			for i := range mutants {
+				r.Recorded.Coverage[i] = weave.Reached
+			}
+		})
+		require.NoError(t, err)
+		assert.Equal(t, want, Costs(s, false).Tests[0])
+	}
+}
+
 func TestWhichSuitesBecomeSerial(t *testing.T) {
 	suite := loadSuite(t)
 	for name, c := range map[string]struct {

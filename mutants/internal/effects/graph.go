@@ -1,0 +1,139 @@
+package effects
+
+import (
+	"go/token"
+	"go/types"
+	"slices"
+)
+
+// A graph holds the declarations of a test binary, by the positions of their names.
+type graph struct {
+	decls map[token.Pos]*declaration
+	// methods holds the methods of each type.
+	methods map[token.Pos][]*declaration
+	atInit  []*declaration
+	// changedMaps holds the types of the maps that any declaration may change.
+	changedMaps map[string]bool
+	// assigned holds the resources that any declaration assigns to. Printing to the log
+	// changes something only if some code may have redirected it.
+	assigned map[Resource]bool
+	// dynamic holds the names of the methods that are likely to be called through an interface.
+	dynamic map[string]bool
+}
+
+func (s *Suite) graph() *graph {
+	g := &graph{decls: map[token.Pos]*declaration{}, methods: map[token.Pos][]*declaration{}}
+	g.changedMaps, g.assigned = map[string]bool{}, map[Resource]bool{}
+	g.dynamic = map[string]bool{"Error": true}
+	imported := map[*types.Package]bool{}
+	for f := range s.Files {
+		for _, pkg := range f.Package.Checked().Types.Imports() {
+			if !imported[pkg] {
+				imported[pkg] = true
+				g.addInterfaces(pkg)
+			}
+		}
+		for _, d := range s.analysis.files[f].decls() {
+			for _, name := range d.callsDynamically {
+				g.dynamic[name] = true
+			}
+			for _, name := range d.names {
+				g.decls[name] = d
+			}
+			for _, t := range d.changesMaps {
+				g.changedMaps[t] = true
+			}
+			for r, how := range d.accesses {
+				g.assigned[r] = g.assigned[r] || how == assigns
+			}
+			if d.receiver.IsValid() {
+				g.methods[d.receiver] = append(g.methods[d.receiver], d)
+			}
+			if d.atInit {
+				g.atInit = append(g.atInit, d)
+			}
+		}
+	}
+	return g
+}
+
+// addInterfaces adds the methods of the interfaces that a package declares to g.dynamic.
+func (g *graph) addInterfaces(pkg *types.Package) {
+	for _, name := range pkg.Scope().Names() {
+		if t, ok := pkg.Scope().Lookup(name).Type().Underlying().(*types.Interface); ok {
+			for method := range t.Methods() {
+				g.dynamic[method.Name()] = true
+			}
+		}
+	}
+}
+
+func (g *graph) changesMap(t string) bool { return g.changedMaps[t] || g.changedMaps[anyMap] }
+
+// accesses returns the accesses of the given declarations and of all that they refer
+// to. A type refers to all its methods, which covers every call through an interface.
+//
+// Most of those methods are in no interface, so only reflection could call them. What they
+// do to a variable counts as a change, but not as an assignment.
+func (g *graph) accesses(from ...*declaration) accessSet {
+	w := walk{graph: g, all: accessSet{}, seen: map[token.Pos]bool{}, seenLazy: map[token.Pos]bool{}}
+	for unlikely := w.visit(from, assigns); len(unlikely) > 0; {
+		unlikely = w.visit(unlikely, passesReference)
+	}
+	return w.all
+}
+
+// A walk is the state of one call of [graph.accesses].
+type walk struct {
+	*graph
+	all            accessSet
+	seen, seenLazy map[token.Pos]bool
+}
+
+// visit adds the accesses of some declarations and of all that they refer to. An access to a variable
+// counts as no more than limit. It returns the methods that it has left out, since no call is likely.
+func (w walk) visit(from []*declaration, limit access) (unlikely []*declaration) {
+	for queue := slices.Clone(from); len(queue) > 0; queue = queue[1:] {
+		for r, how := range queue[0].accesses {
+			if how = w.resolve(r, how); r.Variable.IsValid() {
+				how = min(how, limit)
+			}
+			w.all.add(r, how)
+		}
+		for _, name := range queue[0].lazy {
+			if d := w.decls[name]; d != nil && !w.seenLazy[name] {
+				w.seenLazy[name] = true
+				queue = append(queue, d.asLazy())
+			}
+		}
+		for _, name := range queue[0].references {
+			if w.decls[name] == nil || w.seen[name] {
+				continue
+			}
+			w.seen[name] = true
+			queue = append(queue, w.decls[name])
+			for _, method := range w.methods[name] {
+				if w.dynamic[method.method] {
+					queue = append(queue, method)
+				} else {
+					unlikely = append(unlikely, method)
+				}
+			}
+		}
+	}
+	return unlikely
+}
+
+// resolve returns what an access amounts to, given the rest of the test binary.
+func (g *graph) resolve(r Resource, how access) access {
+	switch d := g.decls[r.Variable]; {
+	case r.Package != "" && how == passesData && g.assigned[r]:
+		return assigns
+	case d == nil || how >= passesAddress:
+	case d.immutableValue:
+		return reads
+	case how == passesData && slices.ContainsFunc(d.maps, g.changesMap):
+		return passesReference
+	}
+	return how
+}
