@@ -179,55 +179,42 @@ func TestWhatATestLeavesAndHowItRuns(t *testing.T) {
 	}
 }
 
-func TestWhatIsDoneOnceIsNoAssignment(t *testing.T) {
-	const code = "var once sync.Once; var n int; func set() { n = 1 }\nfunc TestIt(t *testing.T) { %s }"
+// checkAssignments puts each key of assigns into code as the body of a test. That test must
+// change the given number of variables, and must assign to one if the key's value is true.
+func checkAssignments(t *testing.T, code string, variables int, assigns map[string]bool) {
 	texts := map[string]string{}
-	assigns := map[string]bool{"once.Do(set)": false, "once.Do(func() { n = 1 })": false, "once.Do(set); set()": true}
 	for body := range assigns {
-		texts[body] = fmt.Sprintf(code, body)
+		texts[body] = fmt.Sprintf("%s\nfunc TestIt(t *testing.T) { %s }", code, body)
 	}
 	for body, s := range suites(t, texts) {
-		assert.Len(t, s.Dependencies().ChangedBy, 2, body)
+		assert.Len(t, s.Dependencies().ChangedBy, variables, body)
 		assert.Equal(t, assigns[body], len(s.Dependencies().AssignedBy) > 0, body)
 	}
+}
+
+func TestWhatIsDoneOnceIsNoAssignment(t *testing.T) {
+	const code = "var once sync.Once; var n int; func set() { n = 1 }"
+	checkAssignments(t, code, 2, map[string]bool{"once.Do(set)": false, "once.Do(func() { n = 1 })": false, "once.Do(set); set()": true})
 }
 
 func TestAnAddressThatIsPassedOnIsAReference(t *testing.T) {
-	const code = "var f = func() {}; func use(*func()) {}\nfunc TestIt(t *testing.T) { %s }"
-	assigns := map[string]bool{"use(&f)": false, "p := &f; use(p)": true, "fmt.Sscan(\"\", &f)": true}
-	texts := map[string]string{}
-	for body := range assigns {
-		texts[body] = fmt.Sprintf(code, body)
-	}
-	for body, s := range suites(t, texts) {
-		assert.Len(t, s.Dependencies().ChangedBy, 1, body)
-		assert.Equal(t, assigns[body], len(s.Dependencies().AssignedBy) > 0, body)
-	}
+	const code = "var f = func() {}; func use(*func()) {}"
+	checkAssignments(t, code, 1, map[string]bool{"use(&f)": false, "p := &f; use(p)": true, `fmt.Sscan("", &f)`: true})
 }
 
 func TestAMethodAssignsOnlyIfItMayBeCalled(t *testing.T) {
-	const code = `type T struct{}; var n int; func set() { n = 1 }
-		func (T) %s() string { set(); return "" }
-		func TestIt(t *testing.T) { %s }`
-	cases := map[string]struct {
-		method, body string
-		assigns      bool
-	}{
-		"only its type is used":          {"Set", "_ = T{}", false},
-		"it is called":                   {"Set", "T{}.Set()", true},
-		"what it calls is called anyway": {"Set", "_ = T{}; set()", true},
-		"it is in a local interface":     {"Set", "any(T{}).(interface{ Set() string }).Set()", true},
-		"it is in an imported interface": {"String", "t.Log(fmt.Sprint(T{}))", true},
-		"it makes an error":              {"Error", "t.Log(T{})", true},
-	}
-	texts := map[string]string{}
-	for name, c := range cases {
-		texts[name] = fmt.Sprintf(code, c.method, c.body)
-	}
-	for name, s := range suites(t, texts) {
-		assert.Len(t, s.Dependencies().ChangedBy, 1, name)
-		assert.Equal(t, cases[name].assigns, len(s.Dependencies().AssignedBy) > 0, name)
-	}
+	const code = `var n int; func set() { n = 1 }
+		type T struct{}; func (T) Set() string { set(); return "" }
+		type S struct{}; func (S) String() string { set(); return "" }
+		type E struct{}; func (E) Error() string { set(); return "" }`
+	checkAssignments(t, code, 1, map[string]bool{
+		"_ = T{}":        false,
+		"T{}.Set()":      true,
+		"_ = T{}; set()": true,
+		"any(T{}).(interface{ Set() string }).Set()": true,
+		"t.Log(fmt.Sprint(S{}))":                     true, // String is in an imported interface
+		"t.Log(E{})":                                 true,
+	})
 }
 
 func TestDependenciesCrossPackagesAndBuilds(t *testing.T) {

@@ -71,8 +71,8 @@ var unpredictable = names{
 	"time":    {"Now", "Since", "Until", "Sleep"},
 }
 
-// concurrent lists those of the functions above that may run code beside the caller's, or that
-// show how many processors there are.
+// concurrent lists the functions in statelessMembers and leavesNoState that may run other
+// goroutines, or that show how many processors there are.
 var concurrent = names{
 	"context": {"With"}, "runtime": {"Gosched", "NumCPU"}, "sync": {"Go"}, "testing": {"Parallel"},
 }

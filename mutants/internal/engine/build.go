@@ -40,7 +40,7 @@ func (e *engine) build(ctx context.Context) error {
 		ahead.Go(func() error { e.Suites[0].Dependencies(); return nil })
 	}
 	defer prepared.Wait() //nolint:errcheck // a worker that is not ready returns the error again when it is used
-	defer ahead.Wait()    //nolint:errcheck // so does a build
+	defer ahead.Wait()    //nolint:errcheck // a build that fails is made again when it is needed
 
 	plain := e.Pool.Shared(nil)
 	e.runner = runner.New(e.Pool, plain, e.Config.Settings.Reset)

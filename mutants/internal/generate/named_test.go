@@ -49,7 +49,7 @@ func G() { _ = strconv.Itoa }
 		"a type error":          {[]string{"n = 1", "n = s"}, ""},
 		"an import goes unused": {[]string{"_ = strconv.Itoa", ""}, ""},
 		"in a condition":        {[]string{`s == ""`, "false"}, "if false {"},
-		"the if is split":       {[]string{`s == "" {`, "false {}; m := 1; if m > 0 {"}, body[:6]},
+		"the if is split":       {[]string{`s == "" {`, "false {}; m := 1; if m > 0 {"}, "{\n\tif false"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			m := &generate.Mutant{}
@@ -70,7 +70,7 @@ func G() { _ = strconv.Itoa }
 	t.Run("an import becomes blank", func(t *testing.T) {
 		spec, use := strings.Index(source, `"strconv"`), strings.Index(source, "_ = strconv.Itoa")
 		m := &generate.Mutant{}
-		m.Edits = []mutant.Edit{{File: "p.go", Start: spec, End: spec, Text: "_ "}, {File: "p.go", Start: use, End: use + 16}}
+		m.Edits = []mutant.Edit{{File: "p.go", Start: spec, End: spec, Text: "_ "}, {File: "p.go", Start: use, End: use + len("_ = strconv.Itoa")}}
 		got := generate.WithBlockChange(program, m)
 		require.True(t, got.Switchable)
 		assert.Equal(t, "{  }", got.Changes[0].Text)

@@ -25,7 +25,7 @@ type attempt struct {
 	passed map[*Suite][]passedRun
 	// doubted holds the failures in a part of a suite that have not counted.
 	doubted []doubt
-	// unsteady holds the suites in which such a failure happened only sometimes.
+	// unsteady holds the suites of which a part failed only sometimes, in a way that has not counted.
 	unsteady []*Suite
 	inputs   []worker.Input
 	// keptProcess is set if the last call of runWithMutant has passed, and left its process as good as new.

@@ -143,8 +143,8 @@ func (j *Judge) runTogether(ctx context.Context, run runner.Func, group []*waite
 }
 
 // metAsInTrace reports whether a combined run of c has met a mutant as the trace does. Its covering tests must
-// have reached it. The slow ones must have called its function as often, and with the same values.
-// Otherwise another mutant may have kept away the one call that fails.
+// have reached it. The slow covering tests must have called its function as often, and with the same values.
+// Otherwise another mutant may have changed or prevented the only call in which it fails.
 func (a *attempt) metAsInTrace(c *control, w *waiter, combined weave.Events) (bool, error) {
 	s, m := c.suite, w.mutant
 	if !HasAll(combined.Covering(m.Index, weave.Same), s.Switchable(s.Covering(m, weave.Reached))) {

@@ -92,7 +92,7 @@ func (j *Judge) passesUnmutated(ctx context.Context, run runner.Func, c *control
 
 // runControl makes a run without a mutant. If it fails, runControl makes it once more while
 // nothing else runs, and returns that result. A run that shares nothing is first tried again
-// beside the others. If it passes then, they were not the cause, and may go on overlapping.
+// beside the others. If it passes there, the other runs were not the cause, and may still overlap.
 func (j *Judge) runControl(
 	ctx context.Context, run runner.Func, c *control, req runner.Request,
 ) (*runner.Result, error) {
@@ -118,8 +118,8 @@ func (j *Judge) runControl(
 	return second, err
 }
 
-// retry makes a run without a mutant, and makes it a few more times while it fails and
-// is excused. It returns the last result. If r is not nil, it is the result of the first run.
+// retry makes a run without a mutant, and makes it a few more times while it fails and excused
+// is true of the failure. It returns the last result. If r is not nil, it is the result of the first run.
 func retry(
 	ctx context.Context, run runner.Func, req runner.Request, r *runner.Result, excused func(*runner.Result) bool,
 ) (*runner.Result, error) {

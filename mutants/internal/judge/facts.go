@@ -21,7 +21,7 @@ type Mutant struct {
 	// Switched is set if the woven build can run it. Traced is set if a trace
 	// shows whether it is reached.
 	Switched, Traced bool
-	// Functions is [weave.Woven.Functions].
+	// Functions lists the functions that hold it, as keys of [weave.TestTrace.Calls].
 	Functions []int
 	// KeepsAccesses is set if the mutant comes from a built-in operator. Those never
 	// make code use a variable or a package in a way that the original does not.

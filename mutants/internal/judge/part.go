@@ -108,7 +108,7 @@ type doubt struct {
 
 // doubts reports whether a part of a suite would most likely fail in vain. That is so if it holds
 // a test whose failure has not counted, and adds none of the setup tests that were missing then.
-// After a slow failure, no part is worth the risk.
+// After a slow failure it doubts every part, since another such failure would cost more than a full run.
 func (a *attempt) doubts(s *Suite, tests []int) bool {
 	isChosen := func(test int) bool { return has(tests, test) }
 	return len(tests) < len(s.Enabled) && slices.ContainsFunc(a.doubted, func(d doubt) bool {

@@ -176,7 +176,7 @@ func (f failure) prepareRepeat(c *control) (runner.Request, error) {
 		req.Limits.Time = max(req.Limits.Time, 10*control.Wall)
 	}
 	if first.OverTime && first.CPU > 2*c.first.CPU+50*time.Millisecond && f.Limits.Time == 0 {
-		// The run was still working. Give it back the time in which it had no processor, unless it only slept.
+		// The run was still working. The repeat gets extra time, but only for waiting for a processor.
 		req.OwnTime = req.Limits.Time
 		req.Limits.Time *= min(max(first.Wall/first.CPU, 1), 8)
 	}

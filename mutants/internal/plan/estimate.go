@@ -12,11 +12,11 @@ import (
 const (
 	// survivalRate is the share of the reached mutants that an estimate expects to survive.
 	survivalRate = 0.2
-	// combinedShare is the part of a full run that it allows for a mutant which shares a slow test.
+	// combinedShare is the part of a full run that an estimate allows for a mutant which shares a slow test.
 	combinedShare = 0.25
-	// buildTime is what it allows for the build of one mutant.
+	// buildTime is what an estimate allows for the build of one mutant.
 	buildTime = 1500 * time.Millisecond
-	// estimateSample is about the number of mutants that it looks at.
+	// estimateSample is about the number of mutants that an estimate looks at.
 	estimateSample = 200
 )
 
@@ -35,10 +35,10 @@ func (p *Planner) Estimate(mutants []*judge.Mutant, processors int, workers func
 			longest = max(longest, each)
 		}
 		// A failure comes halfway through its run, and is repeated. So it costs as much as a pass.
-		alive := 1.0
+		alive := 1.0 // the chance that no earlier hint has killed the mutant
 		for _, r := range p.rankedHints(m, mutant.Test{}) {
 			add(r.Suite, alive, r.cost)
-			alive = max(alive*even, survivalRate)
+			alive = max(alive/2, survivalRate)
 		}
 		for _, facts := range m.Suites {
 			if s := p.suites[facts](); m.Switched && facts.Reach(m) >= weave.Reached {

@@ -46,7 +46,7 @@ func (r *Runner) Overlap(spares []*worker.Worker) EachFunc {
 		o := &overlap{gate, spares, make([]atomic.Bool, len(spares))}
 		r.overlap.Store(o)
 		defer r.overlap.Store(nil)
-		hasRoom := func() bool { return gate.HasRoom() && !r.wantsToBeAlone() }
+		hasRoom := func() bool { return gate.HasRoom() && !r.hasExclusiveRun() }
 		var next atomic.Int64
 		// work takes numbers until none is left, or until goOn returns false.
 		work := func(w *worker.Worker, goOn func() bool) error {
@@ -86,8 +86,8 @@ func (r *Runner) Overlap(spares []*worker.Worker) EachFunc {
 	}
 }
 
-// wantsToBeAlone reports whether an exclusive run is running or waiting. Another worker would only wait for it.
-func (r *Runner) wantsToBeAlone() bool {
+// hasExclusiveRun reports whether an exclusive run is running or waiting. Another worker would only wait for it.
+func (r *Runner) hasExclusiveRun() bool {
 	if !r.exclusive.TryRLock() {
 		return true
 	}

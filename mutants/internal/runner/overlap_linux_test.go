@@ -18,17 +18,26 @@ import (
 	"github.com/redhanded-go/redhanded/mutants/internal/worker"
 )
 
-// shells runs a script n times on a pool of one worker and its spares.
-func shells(t *testing.T, n int, script string, starts func()) []*Result {
+// newRunner returns a Runner with one worker, which may have spares.
+func newRunner(t *testing.T) *Runner {
 	project, err := gotool.Locate(t.Context(), modtest.New(t, "-- a.go --\npackage a\n"))
 	require.NoError(t, err)
 	pool, err := worker.NewPool(worker.Config{Project: project, Workers: 1, AllowSpares: true})
 	require.NoError(t, err)
-	defer pool.Close()
-	req := Request{Limits: worker.Limits{Time: time.Minute}}
-	req.Command = &worker.Command{Args: []string{"bash", "-c", script}, Dir: project.Root}
+	t.Cleanup(func() { assert.NoError(t, pool.Close()) })
+	return New(pool, pool.Shared(nil), nil)
+}
+
+func bash(r *Runner, script string) Spec {
+	return Spec{Command: &worker.Command{Args: []string{"bash", "-c", script}, Dir: r.pool.Project.Root}}
+}
+
+// shells runs a script n times on a pool of one worker and its spares.
+func shells(t *testing.T, n int, script string, starts func()) []*Result {
+	r := newRunner(t)
+	req := Request{Spec: bash(r, script), Limits: worker.Limits{Time: time.Minute}}
 	results := make([]*Result, n)
-	each := New(pool, pool.Shared(nil), nil).Overlap(pool.Spares(1, 0))
+	each := r.Overlap(r.pool.Spares(1, 0))
 	require.NoError(t, each(t.Context(), n, func(ctx context.Context, run Func, i int) (err error) {
 		starts()
 		results[i], err = run(ctx, req)

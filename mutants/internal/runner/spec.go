@@ -27,7 +27,7 @@ type Spec struct {
 	Woven bool
 	// SourceOnDisk makes a woven run find the mutated source on disk.
 	SourceOnDisk bool
-	// Tuning is for a woven run.
+	// Tuning changes settings of the Go run time. Only a woven run has any.
 	Tuning worker.Tuning
 	// Reuse lets a woven run take a process that other runs have left as good as new.
 	Reuse *weave.Reuse

@@ -99,22 +99,22 @@ func (f instrumenter) insertNotes(n ast.Node, parents []ast.Node, leaf bool) {
 
 // instrumentTest inserts step counters into the open-ended loops and the recursive functions of
 // a test file. A test that reads until the end of its input is endless if a mutant never
-// reports that end. So is one that prints a tree, if a mutant makes a cycle.
+// reports that end. A test that prints a tree is endless if a mutant makes a cycle.
 func (f instrumenter) instrumentTest() {
 	for n := range ast.Preorder(f.Syntax) {
 		if loop, ok := n.(*ast.ForStmt); ok && !isCountingLoop(loop) {
 			f.insert(loop.Body.Lbrace+1, f.step(true))
 		}
-		if fn, ok := n.(*ast.FuncDecl); ok && seemsRecursive(fn) {
+		if fn, ok := n.(*ast.FuncDecl); ok && fn.Body != nil && seemsRecursive(fn) {
 			f.insert(fn.Body.Lbrace+1, f.step(false))
 		}
 	}
 }
 
-// seemsRecursive reports whether a function calls one that has its name.
+// seemsRecursive reports whether the body of fn calls a function with the same name as fn.
 func seemsRecursive(fn *ast.FuncDecl) bool {
-	for n := range ast.Preorder(fn) {
-		if call, ok := n.(*ast.CallExpr); ok && fn.Body != nil && types.ExprString(call.Fun) == fn.Name.Name {
+	for n := range ast.Preorder(fn.Body) {
+		if call, ok := n.(*ast.CallExpr); ok && types.ExprString(call.Fun) == fn.Name.Name {
 			return true
 		}
 	}

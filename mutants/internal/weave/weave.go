@@ -254,7 +254,8 @@ func (w *Woven) buildFile(control string) string {
 	for name := range strings.FieldsSeq("Mode State Live Noting NotesCalls recorded reuse steps suite watched") {
 		fmt.Fprintf(&text, "//go:linkname %s %s.%[1]s\n", name, w.name)
 	}
-	// With rounded sizes, the build cache still has the run time after most edits.
+	// Each size is a power of two above n. Most edits then leave this file as it was, so
+	// the go command finds the compiled run time in its cache.
 	size := func(n int) int { return 1 << bits.Len(uint(n|63)) }
 	fmt.Fprintf(&text, "\nconst points, counters = %d, %d\n", size(len(w.points)), size(w.counters))
 	fmt.Fprintf(&text, "const tests, functions = %d, %d\n", size(w.tests), size(len(w.functions)))

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"os/exec"
 	"path"
 	"path/filepath"
 	"regexp"
@@ -136,7 +137,7 @@ func (w *Worker) goBuild(ctx context.Context, b *Build, hooks *observe.Hooks, ar
 	line := slices.Concat([]string{hooks.Go}, args, w.pool.Flags.Build, hooks.Flags, packages)
 	cmd := w.command(Command{Args: line, Dir: project.Root})
 	if b.own == nil {
-		cmd.Env = append(w.Env(), "PWD="+cmd.Dir)
+		w.useUsersCache(cmd)
 	} else if err := w.trimCache(); err != nil {
 		return err
 	}
@@ -153,6 +154,9 @@ func (w *Worker) goBuild(ctx context.Context, b *Build, hooks *observe.Hooks, ar
 	}
 	return &BuildError{strings.TrimSpace(r.Text)}
 }
+
+// useUsersCache makes a go command use the user's build cache, and not the worker's private one.
+func (w *Worker) useUsersCache(cmd *exec.Cmd) { cmd.Env = append(w.Env(), "PWD="+cmd.Dir) }
 
 // maxCache is the size at which a worker's private build cache is emptied.
 const maxCache = 512 << 20

@@ -14,8 +14,8 @@ func (w *Worker) Listing(ctx context.Context, b *Build, gcflags string, packages
 	args := slices.Concat([]string{"go", "list"}, w.pool.Flags.Build,
 		[]string{"-export", "-f={{/* nothing */}}", "-gcflags=" + gcflags}, packages)
 	cmd := w.command(Command{Args: args, Dir: w.pool.Project.Root})
-	// The result is small, and the user's build cache is quicker than a private one.
-	cmd.Env = append(w.Env(), "PWD="+cmd.Dir, "GOGC=400")
+	w.useUsersCache(cmd) // That is quicker, and the listing adds little to the cache.
+	cmd.Env = append(cmd.Env, "GOGC=400")
 	var out strings.Builder
 	cmd.Stdout, cmd.Stderr = &out, &out
 	r, err := w.run(ctx, cmd, Limits{})

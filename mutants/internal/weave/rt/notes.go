@@ -30,8 +30,8 @@ func Note(place int) {
 	add(&t.sum, mix(0, place))
 }
 
-// NoteCall adds a call to the current test's sum for a function. The place tells
-// the function from its closures.
+// NoteCall adds the hash of one call to the sum that the current test keeps for a
+// function. A function shares that sum with its closures, and each has its own place.
 //
 //go:norace
 //go:noinline

@@ -43,7 +43,7 @@ const (
 	Left             // a test, the process ID, and the test's fingerprint or zero
 	Took             // the elapsed time, the CPU time and the longest lap of the test that was left, in microseconds
 	Covered          // a switch point, and the two halves of what the test that was left saw there
-	Called           // a function, and the sum of the calls of it by the test that was left
+	Called           // a function, and its sum in the test that was left; see NoteCall
 	Looking          // 1 when a look at the variables begins and 0 when it ends, and the process ID
 	Variable         // a variable, the process ID, and what a look has shown of it
 	Repeated         // how far the repeat of a test has come

@@ -29,9 +29,9 @@ type test struct {
 	number   int
 	running  bool
 	coverage *coverage
-	// calls holds the sum of each function; see NoteCall.
+	// calls holds, for each function, the sum of the hashes of its calls; see NoteCall.
 	calls *[functions]uint32
-	// sum is the fingerprint, and notes is the number of calls that made it.
+	// sum is the fingerprint, and notes is the number of calls of Note that made it.
 	sum   uint32
 	notes int
 	// start and cpuStart are the clocks at the start of the test, in microseconds.
