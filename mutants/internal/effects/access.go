@@ -51,6 +51,12 @@ func (u use) inLiteral() bool {
 	})
 }
 
+// runsAtInit reports whether the use is part of the initialization of its package, or of TestMain.
+func (u use) runsAtInit() bool {
+	fn, isFunc := u.path[0].(*ast.FuncDecl)
+	return (!isFunc || runsAtInit(fn)) && !u.inLiteral()
+}
+
 // part returns the use of the field or element that is selected from the variable.
 func (u use) part() use {
 	for u = u.qualified(); ; u = u.up() {
@@ -80,7 +86,7 @@ func (u use) ofVariable() access {
 	e := u.node().(ast.Expr)
 	t := u.info.TypeOf(e)
 	if u.assigned() {
-		if fn, ok := u.path[0].(*ast.FuncDecl); ok && runsAtInit(fn) && !u.inLiteral() {
+		if u.runsAtInit() {
 			return reads // this only gives it its initial value
 		}
 		return assigns

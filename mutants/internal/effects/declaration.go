@@ -62,15 +62,6 @@ func (set accessSet) addUnknown(how access) {
 	set.add(foreign, passesData)
 }
 
-func (set accessSet) onlyReads() bool {
-	for _, how := range set {
-		if how > reads {
-			return false
-		}
-	}
-	return true
-}
-
 // addReachableFrom adds the variables in atInit if the set takes a reference from one
 // of them. The code at init may have put its own functions or variables there, as
 // when it fills a registry.
@@ -233,7 +224,9 @@ func (f *file) declarationOf(root ast.Node, names ...*ast.Ident) *declaration {
 			if concurrent.has(obj.Pkg().Path(), obj.Name()) {
 				d.accesses.add(processors, reads)
 			}
-			if isFunc || isVariable {
+			if usesRandomSource(obj) {
+				d.accesses.add(randomSource, u.ofRandomSource(obj))
+			} else if isFunc || isVariable {
 				u.addForeign(obj, d.accesses)
 			}
 			d.atInit = d.atInit || isVar && isFunc && names[0].Name == "_"

@@ -115,7 +115,17 @@ var dependencyCases = map[string]struct {
 	"an error of our own":           {`type E struct{ s string }; func (e *E) Error() string { return e.s }; var err error = &E{}`, `err.(*E).s = "x"`, "t.Log(err)", setup},
 	"a variable for a function":     {"var now = time.Now", "now()", "now()", apart},
 	"a fixture made once":           {"var get = sync.OnceValue(func() *int { return new(int) })", "*get() = 1", "t.Log(*get())", setup},
-	"the global random source":      {"", "rand.Int()", "rand.Int()", setup},
+	"the global random source":      {"", "rand.Int()", "rand.Int()", apart},
+	"one with a fixed seed":         {"func init() { rand.Seed(1) }", "rand.Int()", "rand.Int()", setup},
+	"one that a test seeds":         {"", "rand.Seed(1)", "rand.Int()", setup},
+	"one that is not seeded":        {"// randautoseed=0", "rand.Int()", "rand.Int()", setup},
+	"one that the clock seeds":      {"func init() { rand.Seed(time.Now().UTC().UnixNano()) }", "rand.Int()", "rand.Int()", apart},
+	"a seed in a variable":          {"func init() { n := time.Now().Unix(); rand.Seed(n) }", "rand.Int()", "rand.Int()", apart},
+	"a seed that is replaced":       {"func init() { n := time.Now().Unix(); n = 1; rand.Seed(n) }", "rand.Int()", "rand.Int()", setup},
+	"a seed that is scanned":        {`func init() { n := time.Now().Unix(); fmt.Sscan("1", &n); rand.Seed(n) }`, "rand.Int()", "rand.Int()", setup},
+	"a seed from the caller":        {"func seed(n int64) { rand.Seed(n) }", "seed(1)", "rand.Int()", setup},
+	"a flag that is read":           {`var size = flag.Int("size", 1, "")`, "t.Log(*size)", "t.Log(*size)", apart},
+	"a flag that is set":            {`var size = flag.Int("size", 1, "")`, `flag.Set("size", "2")`, "t.Log(*size)", setup},
 	"a random source of its own":    {"", "rand.New(rand.NewSource(1)).Int()", "rand.New(rand.NewSource(1)).Int()", apart},
 	"a pulled iterator":             {"", "iter.Pull(slices.Values([]int{}))", "", shared},
 	"a function that is not listed": {"", "runtime.Gosched()", "", shared},
@@ -125,6 +135,11 @@ var dependencyCases = map[string]struct {
 	"a file read by unknown code":   {"", `os.WriteFile("a", nil, 0)`, `net.LookupHost("")`, setup},
 	"a setting of another package":  {"", `runtime.SetBlockProfileRate(1)`, `runtime.GC()`, setup},
 	"a function with no body":       {"func elsewhere()", "elsewhere()", "", shared},
+}
+
+// mayChangeFor reports whether one test may change something that another uses.
+func mayChangeFor(deps effects.Dependencies, changer, user int) bool {
+	return slices.ContainsFunc(deps.MayChange[changer], func(r effects.Resource) bool { return slices.Contains(deps.MayUse[user], r) })
 }
 
 func TestDependencies(t *testing.T) {
@@ -137,11 +152,10 @@ func TestDependencies(t *testing.T) {
 		changedByFirst := func(r effects.Resource) bool { return slices.Contains(deps.ChangedBy[r], 0) }
 		if slices.ContainsFunc(deps.Uses[1], changedByFirst) {
 			got = setup
-		} else if len(deps.Groups) == 1 || slices.Contains(deps.Opaque, 0) {
+		} else if slices.Contains(deps.Opaque, 0) || mayChangeFor(deps, 0, 1) {
 			got = shared
 		}
 		assert.Equal(t, dependencyCases[name].want, got, name)
-		assert.False(t, got != apart && len(deps.ReadOnly) == 2, name)
 	}
 }
 
@@ -160,6 +174,9 @@ func TestWhatATestLeavesAndHowItRuns(t *testing.T) {
 		"the clock at init":   {"var start time.Time; func init() { start = time.Now() }", "", false, false, true},
 		"the order of a map":  {"", "for range map[int]int{} {}", false, false, true},
 		"a select":            {"", "select { default: }", false, false, true},
+		"a random number":     {"", "rand.Int()", false, false, true},
+		"a flag":              {`var size = flag.Int("size", 1, "")`, "t.Log(*size)", false, true, true},
+		"a flag in a test":    {"", `flag.Int("size", 1, "")`, true, false, false},
 		"a pool":              {"", "new(sync.Pool).Get()", false, false, true},
 		"a later call":        {"", "time.AfterFunc(0, func() {})", true, false, false},
 		"the environment":     {"", `os.Setenv("A", "b")`, true, false, false},
@@ -257,7 +274,14 @@ func TestApart(t *testing.T) {}
 `)
 	program := modtest.Load(t, dir)
 	deps := effects.New(program).Suite(program.Suites[0]).Dependencies()
-	assert.Equal(t, [][]int{{0, 3}, {1, 4}, {2, 5}}, deps.Groups)
-	assert.Equal(t, []int{2, 3, 4, 5}, deps.ReadOnly)
+	var pairs [][2]int
+	for changer := range deps.MayChange {
+		for user := range deps.MayUse {
+			if changer != user && mayChangeFor(deps, changer, user) {
+				pairs = append(pairs, [2]int{changer, user})
+			}
+		}
+	}
+	assert.Equal(t, [][2]int{{0, 3}, {1, 4}}, pairs)
 	assert.Equal(t, map[int][]int{2: {5}, 5: {2}}, deps.SameName)
 }

@@ -28,7 +28,7 @@ var statelessMembers = names{
 	"os":           {"Exit", "Stdout", "Stderr", "Err", "Is"},
 	"sync":         {"Lock", "Unlock", "RLock", "RUnlock", "Do", "Once", "Get", "Put", "Load", "Store"},
 	"math/rand":    {"New"},
-	"math/rand/v2": {"New"},
+	"math/rand/v2": {""},
 	"testing": {
 		"Log", "Error", "Fatal", "Fail", "Skip", "Helper", "Name", "Run", "Cleanup", "Parallel", "Short", "Verbose",
 		"AllocsPerRun", "TempDir", "Add", "Fuzz",
@@ -64,11 +64,12 @@ var leavesNoState = names{
 // unpredictable lists the harmless functions whose results may differ between two runs.
 var unpredictable = names{
 	"crypto/rand": {""}, "hash/maphash": {""}, "testing/quick": {""}, "unsafe": {""},
-	"maps":    {"All", "Keys", "Values", "DeleteFunc", "EqualFunc"},
-	"reflect": {"MapKeys", "MapRange", "Seq", "Select", "Pointer", "Unsafe"},
-	"sync":    {"Get"},
-	"testing": {"AllocsPerRun", "Parallel", "TempDir"},
-	"time":    {"Now", "Since", "Until", "Sleep"},
+	"math/rand/v2": {"Exp", "Float", "Int", "N", "Perm", "Shuffle", "Uint"},
+	"maps":         {"All", "Keys", "Values", "DeleteFunc", "EqualFunc"},
+	"reflect":      {"MapKeys", "MapRange", "Seq", "Select", "Pointer", "Unsafe"},
+	"sync":         {"Get"},
+	"testing":      {"AllocsPerRun", "Parallel", "TempDir"},
+	"time":         {"Now", "Since", "Until", "Sleep"},
 }
 
 // concurrent lists the functions in statelessMembers and leavesNoState that may run other
@@ -76,6 +77,9 @@ var unpredictable = names{
 var concurrent = names{
 	"context": {"With"}, "runtime": {"Gosched", "NumCPU"}, "sync": {"Go"}, "testing": {"Parallel"},
 }
+
+// beforeTests lists what is harmless if it is called before the tests. That defines or parses flags.
+var beforeTests = names{"flag": {"Bool", "Duration", "Float64", "Int", "Parse", "String", "Uint"}}
 
 // readers only read the files or the environment.
 var readers = names{
@@ -94,7 +98,7 @@ var changesOnlyFiles = names{
 // sees. Each is mapped to the package that keeps the state.
 var statefulPackages = map[string]string{
 	"os": "os", "os/exec": "os", "io/ioutil": "os", "syscall": "os", "database/sql": "database/sql",
-	"flag": "flag", "log": "log", "log/slog": "log", "math/rand": "math/rand", "encoding/gob": "encoding/gob",
+	"flag": "flag", "log": "log", "log/slog": "log", "encoding/gob": "encoding/gob",
 }
 
 // addForeign records what the use does with a function or variable of another module.
@@ -107,6 +111,8 @@ func (u use) addForeign(obj types.Object, to accessSet) {
 		to.addUnknown(assigns)
 	case isStateless(pkg) || statelessMembers.has(pkg, name):
 	case isMethod && (pkg == "time" || strings.HasPrefix(pkg, "math/rand")):
+	case beforeTests.has(pkg, name) && u.runsAtInit():
+		to.add(Resource{Package: pkg}, reads)
 	case readers.has(pkg, name) || pkg == "os" && name == "Open":
 		to.add(Files, reads)
 		to.add(settings, reads)
@@ -115,8 +121,10 @@ func (u use) addForeign(obj types.Object, to accessSet) {
 		if !leavesNoState.has(pkg, name) || name == "AfterFunc" {
 			to.add(foreign, passesData)
 		}
-		to.add(Files, reads)
-		to.add(settings, reads)
+		if pkg != "sync" && pkg != "context" {
+			to.add(Files, reads)
+			to.add(settings, reads)
+		}
 		keeper := Resource{Package: cmp.Or(statefulPackages[pkg], pkg)}
 		to.add(keeper, reads)
 		if pkg == "log" && leavesNoState.has(pkg, name) {

@@ -54,6 +54,9 @@ func (s *Suite) graph() *graph {
 			}
 		}
 	}
+	if fixed, used := g.assigned[randomSource]; used && !fixed {
+		g.assigned[randomSource] = s.seedsElsewhere()
+	}
 	return g
 }
 
@@ -98,7 +101,7 @@ func (w walk) visit(from []*declaration, limit access) (unlikely []*declaration)
 			if how = w.resolve(r, how); r.Variable.IsValid() {
 				how = min(how, limit)
 			}
-			w.all.add(r, how)
+			w.add(r, how)
 		}
 		for _, name := range queue[0].lazy {
 			if d := w.decls[name]; d != nil && !w.seenLazy[name] {
@@ -122,6 +125,19 @@ func (w walk) visit(from []*declaration, limit access) (unlikely []*declaration)
 		}
 	}
 	return unlikely
+}
+
+// add records an access. One to [randomSource] is only chance, unless that has a fixed seed.
+func (w walk) add(r Resource, how access) {
+	switch {
+	case r != randomSource:
+		w.all.add(r, how)
+	case w.assigned[r]:
+		w.all.add(r, assigns)
+		w.all.addUnknown(passesData)
+	default:
+		w.all.add(chance, reads)
+	}
 }
 
 // resolve returns what an access amounts to, given the rest of the test binary.

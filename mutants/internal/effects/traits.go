@@ -58,13 +58,18 @@ func (s *Suite) ReadsDeadline() bool {
 			if source := s.analysis.program.Source(pkg); source != nil {
 				return slices.ContainsFunc(source.Files, func(f *load.File) bool { return mentionsDeadline(f.Text) })
 			}
-			return pkg.Module != nil && slices.ContainsFunc(pkg.GoFiles, func(path string) bool {
-				text, err := os.ReadFile(path)
-				return err != nil || mentionsDeadline(string(text))
-			})
+			return pkg.Module != nil && anyFile(pkg.GoFiles, mentionsDeadline)
 		})
 	})
 	return s.readsDeadline
+}
+
+// anyFile reports whether the text of one of the files matches, or cannot be read.
+func anyFile(paths []string, matches func(text string) bool) bool {
+	return slices.ContainsFunc(paths, func(path string) bool {
+		text, err := os.ReadFile(path)
+		return err != nil || matches(string(text))
+	})
 }
 
 // mentionsDeadline reports whether source text has a way to learn go test's deadline.

@@ -19,7 +19,7 @@ func suites(t *testing.T, texts map[string]string) map[string]*effects.Suite {
 	var (
 		archive  strings.Builder
 		names    = map[string]string{}
-		selected = regexp.MustCompile(`\b(bytes|errors|exec|iter|rand|fmt|filepath|log|net|os|path|regexp|runtime|slices|sql|sync|testing|time|unsafe)\.`)
+		selected = regexp.MustCompile(`\b(bytes|errors|exec|iter|rand|flag|fmt|filepath|log|net|os|path|regexp|runtime|slices|sql|sync|testing|time|unsafe)\.`)
 		longer   = strings.NewReplacer("exec", "os/exec", "filepath", "path/filepath", "sql", "database/sql", "rand", "math/rand")
 	)
 	for name, text := range texts {

@@ -109,7 +109,6 @@ func Run(ctx context.Context, job Job) error {
 	e := &engine{Job: job, coveredBy: map[string][]mutant.Test{}}
 	e.judge = judge.New(judge.Config{
 		Flags: job.Flags, Limits: job.Limits, Concurrent: e.concurrent(), Reference: job.Reference, Log: job.Log,
-		SlowTests:  func(s *judge.Suite, tests []int) []int { return e.planner.SlowTests(s, tests) },
 		CanCombine: func(a, b int) bool { return e.runner.Woven.CanCombine(a, b) }, MaxCombined: e.maxCombined(),
 		Borrow: func() (runner.Func, func()) { return e.runner.Borrow() },
 		Locate: e.locate, Tried: e.tried, Done: e.done, Flaky: job.Flaky, Warn: job.Warn,
@@ -188,6 +187,7 @@ func (e *engine) prepare(ctx context.Context) ([]*judge.Mutant, error) {
 		}
 	}
 	e.planner, e.times = plan.New(costs), newTestTimes(costs)
+	e.judge.Advisor = e.planner
 	return plan.Order(e.describeMutants(suites), !e.Deadline.IsZero()), nil
 }
 

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"time"
 
 	"github.com/redhanded-go/redhanded/mutants/internal/effects"
 	"github.com/redhanded-go/redhanded/mutants/internal/runner"
@@ -23,13 +24,15 @@ type attempt struct {
 
 	// passed holds the woven runs that have passed with the mutant.
 	passed map[*Suite][]passedRun
+	// watching holds the answers of watches.
+	watching map[*Suite]bool
 	// doubted holds the failures in a part of a suite that have not counted.
 	doubted []doubt
 	// unsteady holds the suites of which a part failed only sometimes, in a way that has not counted.
 	unsteady []*Suite
 	inputs   []worker.Input
-	// keptProcess is set if the last call of runWithMutant has passed, and left its process as good as new.
-	keptProcess bool
+	// lastPass is the last run of runWithMutant, if that has passed. It lists no tests.
+	lastPass passedRun
 	// crowded is set once a run with the mutant has been crowded.
 	crowded bool
 	// verdict is set, with the control of the run that failed, once the mutant is caught.
@@ -49,13 +52,6 @@ type attempt struct {
 	// waiter is set while the attempt waits for combined runs. It does so once for each suite.
 	waiter    *waiter
 	waitedFor []*Suite
-}
-
-// A passedRun lists the tests of a run that has passed. kept is set if the run has left
-// its process as good as new.
-type passedRun struct {
-	tests []int
-	kept  bool
 }
 
 // An outcome is what one run with the mutant has shown.
@@ -172,9 +168,9 @@ func (a *attempt) tryHint(hint Hint) (outcome, error) {
 		return passed, nil
 	}
 	if !a.mutant.Switched {
-		return a.runWithMutant(a.controls.of(s, tests, a.selection(s, tests)))
+		return a.runWithMutant(a.controls.of(s, tests, a.selection(s, tests)), false)
 	}
-	return a.tryWoven(s, tests)
+	return a.tryWoven(s, tests, false)
 }
 
 // selection returns the Spec that runs tests on the plain build, up to the first failure.
@@ -191,15 +187,25 @@ func (a *attempt) wovenSelection(s *Suite, tests []int) runner.Spec {
 	return spec
 }
 
-// tryWoven runs tests on the woven build with the mutant switched on.
-func (a *attempt) tryWoven(s *Suite, tests []int) (outcome, error) {
+// worthWatching is the CPU time of a run above which watching its variables costs less than making it again.
+const worthWatching = 50 * time.Millisecond
+
+// tryWoven runs tests on the woven build with the mutant switched on. If watches is set, the run
+// must watch the variables.
+func (a *attempt) tryWoven(s *Suite, tests []int, watches bool) (outcome, error) {
 	c, err := a.wovenControl(s, tests)
 	if err != nil {
 		return inconclusive, err
 	}
-	result, err := a.runWithMutant(c)
+	if ok, err := a.passesUnmutated(a.ctx, a.run, c); err != nil {
+		return inconclusive, err
+	} else if ok && c.first.CPU > worthWatching && !c.isFullRun() && !c.mayRepeatInProcess(a.mutant) {
+		watches = watches || a.watches(s)
+	}
+	result, err := a.runWithMutant(c, watches)
 	if result == passed {
-		a.passed[s] = append(a.passed[s], passedRun{tests, a.keptProcess})
+		a.lastPass.tests, a.lastPass.watched = tests, watches
+		a.passed[s] = append(a.passed[s], a.lastPass)
 	}
 	return result, err
 }
@@ -208,7 +214,8 @@ func (a *attempt) tryWoven(s *Suite, tests []int) (outcome, error) {
 const maxChances = 3
 
 // runWithMutant makes the run of c with the mutant, provided that it passes without.
-func (a *attempt) runWithMutant(c *control) (outcome, error) {
+// If watches is set, the run watches the variables.
+func (a *attempt) runWithMutant(c *control, watches bool) (outcome, error) {
 	usable, err := a.passesUnmutated(a.ctx, a.run, c)
 	switch {
 	case err != nil:
@@ -221,14 +228,19 @@ func (a *attempt) runWithMutant(c *control) (outcome, error) {
 	a.health.noteRun(c, a.mutant)
 	for tries := 1; ; tries++ {
 		req := a.request(c, a.mutant)
-		req.Budget.Repeats = c.mayRepeatInProcess(a.mutant) && !a.collides
+		req.Budget.Repeats = !watches && c.mayRepeatInProcess(a.mutant) && !a.collides
+		req.Budget.Watches = watches
 		req.Log = req.Budget.Repeats // the mutant may make the run share something
 		result, err := a.start(req)
 		if err != nil {
 			return inconclusive, err
 		}
-		a.keptProcess = result.Kept && !result.Failed()
+		if a.lastPass = (passedRun{}); result.Recorded.Interrupted && watches {
+			watches, tries = false, 0
+			continue
+		}
 		if !result.Failed() {
+			a.lastPass = passedRun{kept: result.Kept, changedBy: result.Recorded.ChangedBy}
 			a.Passed = append(a.Passed, TimedRun{Hint{c.suite, c.tests}, result.Wall})
 			return passed, nil
 		}

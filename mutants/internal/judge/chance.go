@@ -24,19 +24,24 @@ func (f failure) explain(c *control, killers []int) error {
 	if err != nil {
 		return err
 	}
-	var failures atomic.Int64
+	var (
+		failures atomic.Int64
+		last     atomic.Pointer[runner.Result]
+	)
 	_, err = f.upTo(manyRuns, repeated, func(f failure) (bool, error) {
 		if f.health.isFlaky(c.suite, first) {
 			return false, nil
 		}
 		control, mutated := f.request(repeated, nil), f.request(repeated, f.mutant)
 		control.Exclusive, control.KeepLock, mutated.Exclusive = sharing, true, sharing
+		mutated.Budget.Watches, mutated.Log = f.watches, f.watches
 		if _, err := f.mustPass(f.ctx, f.run, repeated, control); err != nil {
 			return false, err
 		}
 		result, err := f.start(mutated)
-		if err == nil && result.Failed() {
+		if err == nil && result.Failed() && !result.Recorded.Interrupted {
 			failures.Add(1)
+			last.Store(result)
 		}
 		return true, err
 	})
@@ -47,7 +52,7 @@ func (f failure) explain(c *control, killers []int) error {
 		f.health.noteChanceFailure(c.suite, first, sharing && f.Concurrent)
 		return nil
 	}
-	stands, err := f.standsForFullRun(c, killers, first)
+	stands, err := f.standsForFullRun(c, killers, last.Load())
 	if !stands {
 		f.unsteady = append(f.unsteady, c.suite)
 		return err
@@ -107,10 +112,17 @@ func (f failure) isChance(c *control) (bool, error) {
 }
 
 // aloneIfSlow returns the control of the killers alone if c is too slow to run many
-// times, and they pass alone. Otherwise it returns c.
+// times, and they pass alone. If c is only somewhat slow, the tests that can influence the
+// killers stay with them. Otherwise it returns c.
 func (f failure) aloneIfSlow(c *control, killers []int) (*control, error) {
-	if len(killers) == 0 || c.first.Wall < slowSuite {
+	if len(killers) == 0 || c.first.Wall < slowBaseline {
 		return c, nil
+	}
+	if c.first.Wall < slowSuite {
+		if !c.spec.Woven || !c.suite.CanSelect() {
+			return c, nil
+		}
+		killers = common(c.tests, c.suite.WithUpstream(killers))
 	}
 	alone := f.narrowed(c, killers)
 	if usable, err := f.passesUnmutated(f.ctx, f.run, alone); !usable {

@@ -10,7 +10,8 @@ import (
 )
 
 // Mutants that have passed the quick tests by themselves can share the slow ones. They are
-// switched on together, in a full run. A failure of such a run counts for nothing.
+// switched on together, in a run of the tests that any of them needs. A failure of such a run
+// counts for nothing.
 //
 // One mutant can hide another. So a pass counts for a mutant only if the tests met it as they
 // do in the trace. And a mutant must pass twice, with no other mutant in both runs.
@@ -24,9 +25,11 @@ const (
 type waiter struct {
 	*attempt
 	suite *Suite
-	// slowCovering lists the slow tests that reach the mutant.
-	slowCovering     []int
-	passes, setbacks int
+	// tests are those that it needs. slow lists the slow ones, and slowCovering those of them that reach it.
+	tests, slow, slowCovering []int
+	// passes holds the combined runs that have counted for it.
+	passes   []passedRun
+	setbacks int
 	// apart holds the mutants that must not be in a run with this one. Among them are those of
 	// the combined runs that have counted as passes for it.
 	apart []*waiter
@@ -37,25 +40,24 @@ type waiter struct {
 func (a *attempt) waitForOthers(s *Suite, needed []int) (outcome, error) {
 	m := a.mutant
 	covering := s.Covering(m, weave.Reached)
-	if a.SlowTests == nil || slices.Contains(a.waitedFor, s) || !s.CanSelect() || s.Reads(m) || len(covering) == 0 {
+	if a.Advisor == nil || slices.Contains(a.waitedFor, s) || !s.CanSelect() || s.Reads(m) || len(covering) == 0 {
 		return inconclusive, nil
 	}
-	slow := a.SlowTests(s, needed)
+	slow := a.Advisor.SlowTests(s, needed)
 	if len(slow) == 0 {
 		return inconclusive, nil
 	}
 	a.waitedFor = append(a.waitedFor, s)
-	quick := slices.DeleteFunc(slices.Clone(needed), func(test int) bool { return has(slow, test) })
+	quick := without(needed, slow)
 	if a.doubts(s, quick) {
 		return inconclusive, nil
 	}
 	if len(quick) > 0 && !a.hasPassed(s, quick) {
-		if result, err := a.tryWoven(s, quick); result != passed || err != nil {
+		if result, err := a.tryWoven(s, quick, false); result != passed || err != nil {
 			return result, err
 		}
 	}
-	isQuick := func(test int) bool { return !has(slow, test) }
-	a.waiter = &waiter{attempt: a, suite: s, slowCovering: slices.DeleteFunc(covering, isQuick)}
+	a.waiter = &waiter{attempt: a, suite: s, tests: needed, slow: slow, slowCovering: common(slow, covering)}
 	return waiting, nil
 }
 
@@ -74,9 +76,9 @@ func (j *Judge) Combine(ctx context.Context, run runner.Func, all bool) (err err
 		case 0:
 			return nil
 		case 1:
-			a, s := group[0].attempt, group[0].suite
-			if group[0].passes == combinedPasses {
-				a.passed[s] = append(a.passed[s], passedRun{tests: s.Switchable(s.Enabled)})
+			w, a := group[0], group[0].attempt
+			if len(w.passes) == combinedPasses {
+				a.passed[w.suite] = append(a.passed[w.suite], w.passes[0].and(w.passes[1]))
 			}
 			a.ctx, a.run, a.waiter = ctx, run, nil
 			err = a.conclude(a.requireAll())
@@ -87,31 +89,21 @@ func (j *Judge) Combine(ctx context.Context, run runner.Func, all bool) (err err
 	return err
 }
 
-// runTogether makes one full run with all the mutants, and puts them back into the queue.
+// runTogether makes one run with all the mutants, and puts them back into the queue.
 func (j *Judge) runTogether(ctx context.Context, run runner.Func, group []*waiter) error {
 	first, s := group[0], group[0].suite
-	tests := s.Switchable(s.Enabled)
-	// The run gets the Spec of the mutant that allows the fewest shortcuts.
-	a := first.attempt
-	for _, w := range group {
-		if a.mutant.KeepsAccesses && (!w.mutant.KeepsAccesses || !s.CanReuse(w.mutant, tests)) {
-			a = w.attempt
-		}
-	}
-	a.ctx, a.run = ctx, run
-	c, err := a.wovenControl(s, tests)
-	if err == nil {
-		_, err = j.passesUnmutated(ctx, run, c)
-	}
+	first.ctx, first.run = ctx, run
+	c, err := first.combinedRun(group)
 	if err != nil {
 		return err
 	}
 	req := j.request(c, first.mutant)
 	req.Mutant, req.Log = &first.mutant.Mutant, j.Log
+	req.Budget.Watches = !c.isFullRun() && slices.ContainsFunc(group, func(w *waiter) bool { return w.watches(s) })
 	for _, w := range group[1:] {
 		req.Others = append(req.Others, w.mutant.Index)
 	}
-	req.Limits.Time = min(req.Limits.Time, j.waiters.timeLimit(s))
+	req.Limits.Time = min(req.Limits.Time, j.waiters.timeLimit(s, j.Advisor.Cost(s, c.tests)))
 	result, err := run(ctx, req)
 	if err != nil {
 		return err
@@ -124,13 +116,14 @@ func (j *Judge) runTogether(ctx context.Context, run runner.Func, group []*waite
 		if result.Failed() {
 			continue
 		}
-		switch same, err := a.metAsInTrace(c, w, result.Recorded); {
+		w.ctx, w.run = ctx, run
+		switch same, err := w.metAsInTrace(result.Recorded); {
 		case err != nil:
 			return err
 		case same:
-			w.passes++
+			w.passes = append(w.passes, passedRun{c.tests, result.Kept, req.Budget.Watches, result.Recorded.ChangedBy})
 			w.apart = append(w.apart, group...)
-			w.Passed = append(w.Passed, TimedRun{Hint{s, tests}, share})
+			w.Passed = append(w.Passed, TimedRun{Hint{s, w.tests}, share})
 		default:
 			w.setbacks++
 		}
@@ -142,12 +135,34 @@ func (j *Judge) runTogether(ctx context.Context, run runner.Func, group []*waite
 	return nil
 }
 
-// metAsInTrace reports whether a combined run of c has met a mutant as the trace does. Its covering tests must
+// combinedRun describes the run of a group that w leads. Since its failure counts for nothing,
+// it needs no control of its own. It takes its limits from that of a full run.
+func (w *waiter) combinedRun(group []*waiter) (*control, error) {
+	s, all := w.suite, w.suite.Switchable(w.suite.Enabled)
+	// The run gets the Spec of the mutant that allows the fewest shortcuts.
+	a, tests := w.attempt, w.tests
+	for _, other := range group {
+		tests = union(tests, other.tests)
+		if a.mutant.KeepsAccesses && (!other.mutant.KeepsAccesses || !s.CanReuse(other.mutant, nil)) {
+			a = other.attempt
+		}
+	}
+	if w.isMostOf(s, tests) {
+		tests = all
+	}
+	full := w.controls.of(s, all, a.wovenSelection(s, all))
+	_, err := w.passesUnmutated(w.ctx, w.run, full)
+	spec, _ := a.reusingSelection(s, tests)
+	return &control{spec: spec, suite: s, tests: tests, first: full.first}, err
+}
+
+// metAsInTrace reports whether a combined run has met the mutant as the trace does. Its covering tests must
 // have reached it. The slow covering tests must have called its function as often, and with the same values.
 // Otherwise another mutant may have changed or prevented the only call in which it fails.
-func (a *attempt) metAsInTrace(c *control, w *waiter, combined weave.Events) (bool, error) {
-	s, m := c.suite, w.mutant
-	if !HasAll(combined.Covering(m.Index, weave.Same), s.Switchable(s.Covering(m, weave.Reached))) {
+func (w *waiter) metAsInTrace(combined weave.Events) (bool, error) {
+	s, m := w.suite, w.mutant
+	missed := without(s.Covering(m, weave.Reached), combined.Covering(m.Index, weave.Same))
+	if len(common(w.tests, missed)) > 0 {
 		return false, nil
 	}
 	for _, test := range w.slowCovering {
@@ -157,8 +172,11 @@ func (a *attempt) metAsInTrace(c *control, w *waiter, combined weave.Events) (bo
 				continue
 			}
 			// The calls show nothing if they differ between two runs without a mutant.
-			again, err := a.retrace(c)
-			if err != nil || again.Failed() || again.Recorded.Tests[test].Calls[function] == traced {
+			if has(s.Dependencies().Deterministic, test) {
+				return false, nil
+			}
+			again, err := w.retrace(test)
+			if err != nil || again.End == 0 || again.Calls[function] == traced {
 				return false, err
 			}
 		}
@@ -166,12 +184,14 @@ func (a *attempt) metAsInTrace(c *control, w *waiter, combined weave.Events) (bo
 	return true, nil
 }
 
-// retrace returns a second trace of c, which is a full run.
-func (a *attempt) retrace(c *control) (_ *runner.Result, err error) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.retrace == nil {
-		c.retrace, err = a.run(a.ctx, a.traceRequest(c))
+// retrace returns a second trace of a test, in which it has met the same state as in the first.
+func (w *waiter) retrace(test int) (weave.TestTrace, error) {
+	s := w.suite
+	tests := s.WithUpstream([]int{test})
+	if 2*w.Advisor.Cost(s, tests) > w.Advisor.Cost(s, s.Enabled) {
+		tests = s.Switchable(s.Enabled) // this serves for the other tests too
 	}
-	return c.retrace, err
+	spec := w.selection(s, tests)
+	spec.Woven = true
+	return w.traceOf(w.ctx, w.run, w.controls.of(s, tests, spec), 0, test)
 }

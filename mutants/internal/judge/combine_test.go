@@ -33,10 +33,18 @@ type modelMutant struct {
 	random bool
 }
 
+// mutantIn returns a mutant of the named function, with the given index.
+func (f *fake) mutantIn(function string, index int) *Mutant {
+	m := *f.mutant
+	source := mutant.Mutant{Operator: "negate", Func: function, Edits: m.Edits}
+	m.Mutant, m.Functions = runner.NewMutant(&load.Program{}, &generate.Mutant{Mutant: source}, index), []int{index}
+	return &m
+}
+
 // judgeTogether returns the status of each mutant, and the number of slow runs that had any of them.
 func judgeTogether(t *testing.T, model []modelMutant) (statuses []mutant.Status, slowRuns int) {
 	f := newFake(t, 2)
-	f.deps.Groups = [][]int{{0, 1}}
+	f.share([]int{0, 1})
 	f.respond = func(req runner.Request, tests []int) *runner.Result {
 		result := passing()
 		calls := map[int]uint32{}
@@ -45,7 +53,7 @@ func judgeTogether(t *testing.T, model []modelMutant) (statuses []mutant.Status,
 				calls[i] = uint32(1 + len(f.runs))
 			}
 		}
-		result.Recorded.Tests = []weave.TestTrace{{Start: 1, Coverage: weave.Coverage{}}, {Start: 3, Coverage: weave.Coverage{}, Calls: calls}}
+		result.Recorded.Tests = []weave.TestTrace{{Start: 1, Coverage: weave.Coverage{}}, {Start: 3, End: 4, Coverage: weave.Coverage{}, Calls: calls}}
 		if req.Mutant == nil || !slices.Contains(tests, 1) {
 			return result
 		}
@@ -70,16 +78,12 @@ func judgeTogether(t *testing.T, model []modelMutant) (statuses []mutant.Status,
 	}
 	statuses = make([]mutant.Status, len(model))
 	f.config.Done = func(m *Mutant, finding Finding) { statuses[m.Index] = finding.Status }
-	f.config.SlowTests = func(*Suite, []int) []int { return []int{1} }
+	f.config.Advisor = fakeAdvisor{slow: []int{1}}
 	f.config.CanCombine, f.config.MaxCombined = func(int, int) bool { return true }, 16
 	j := New(f.config)
 	for i := range model {
 		f.suite.Trace.Coverage[i], f.suite.Trace.Tests[0].Coverage[i], f.suite.Trace.Tests[1].Coverage[i] = weave.Reached, weave.Reached, weave.Reached
-		m := *f.mutant
-		source := mutant.Mutant{Operator: "negate", Func: fmt.Sprint("F", i/2), Edits: m.Edits}
-		m.Mutant = runner.NewMutant(&load.Program{}, &generate.Mutant{Mutant: source}, i)
-		m.Functions = []int{i}
-		require.NoError(t, j.Try(t.Context(), f.run, &m, nil))
+		require.NoError(t, j.Try(t.Context(), f.run, f.mutantIn(fmt.Sprint("F", i/2), i), nil))
 		require.NoError(t, j.Combine(t.Context(), f.run, false))
 	}
 	require.NoError(t, j.Combine(t.Context(), f.run, true))
@@ -123,7 +127,8 @@ func TestAFewKillsAmongSurvivorsAreFoundInFewRuns(t *testing.T) {
 
 func TestWhichMutantsOfAFunctionShareARun(t *testing.T) {
 	file, err := parser.ParseFile(token.NewFileSet(), "", `package p
-		func f(n int) { a(); switch n { case 1: b(); c(); case 2: d() }; switch n { case 3: e() } }`, 0)
+		func f(n int) { a(); switch n { case 1: b(); c(); case 2: d() }; switch n { case 3: e() }
+			_ = []T{{g(), h()}, {i()}}; _ = T{j(), k()} }`, 0)
 	require.NoError(t, err)
 	at := map[string]*waiter{}
 	ast.PreorderStack(file, nil, func(n ast.Node, parents []ast.Node) bool {
@@ -136,7 +141,35 @@ func TestWhichMutantsOfAFunctionShareARun(t *testing.T) {
 		return true
 	})
 	j := New(Config{CanCombine: func(int, int) bool { return true }})
-	for other, want := range map[string]bool{"a": false, "c": false, "d": true, "e": false} {
-		assert.Equal(t, want, j.canJoin(at["b"], at[other]), other)
+	for pair, want := range map[string]bool{"ba": false, "bc": false, "bd": true, "be": false, "gh": false, "gi": true, "jk": false} {
+		assert.Equal(t, want, j.canJoin(at[pair[:1]], at[pair[1:]]), pair)
+	}
+}
+
+func TestMutantsShareOnlyTheSlowTestsThatTheyNeed(t *testing.T) {
+	const tests, mutants = 3, 90
+	f := newFake(t, tests)
+	f.respond = func(req runner.Request, _ []int) *runner.Result {
+		result := passing()
+		result.Recorded.Tests = f.suite.Trace.Tests
+		return result
+	}
+	f.config.Advisor = fakeAdvisor{slow: f.suite.Enabled}
+	f.config.CanCombine, f.config.MaxCombined = func(int, int) bool { return true }, 16
+	for test := range tests {
+		f.suite.Trace.Tests[test].Coverage = weave.Coverage{}
+	}
+	j := New(f.config)
+	for i := range mutants {
+		f.suite.Trace.Coverage[i], f.suite.Trace.Tests[i%tests].Coverage[i] = weave.Reached, weave.Reached
+		require.NoError(t, j.Try(t.Context(), f.run, f.mutantIn(fmt.Sprint("F", i), i), nil))
+	}
+	require.NoError(t, j.Combine(t.Context(), f.run, true))
+	assert.Len(t, f.findings, mutants)
+	assert.Less(t, len(f.mutatedRuns()), mutants/2)
+	for _, run := range f.mutatedRuns() {
+		for _, i := range append(run.Others, run.Mutant.Index) {
+			assert.Equal(t, []int{i % tests}, run.tests)
+		}
 	}
 }

@@ -23,10 +23,8 @@ type control struct {
 	mu sync.Mutex
 	// first is the run that comes before any run with a mutant.
 	first *runner.Result
-	// fingerprints holds those of each test in each traced run so far.
-	fingerprints [][]uint32
-	// retrace is a second trace of a full run, or nil until one is needed.
-	retrace *runner.Result
+	// traces holds each test's fingerprint and calls in each traced run so far.
+	traces [][]weave.TestTrace
 
 	// kills wait for a run that comes after them. The first has waited since the
 	// given time. The mutex of controls guards both fields.
@@ -142,31 +140,26 @@ func (j *Judge) mustPass(ctx context.Context, run runner.Func, c *control, req r
 	return result, err
 }
 
-// fingerprint returns that of a test in the nth traced run of c, or zero if it is unknown.
-func (j *Judge) fingerprint(ctx context.Context, run runner.Func, c *control, n, test int) (uint32, error) {
+// traceOf returns what a test did in the nth traced run of c. It is zero if the test did not end.
+func (j *Judge) traceOf(ctx context.Context, run runner.Func, c *control, n, test int) (weave.TestTrace, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	for len(c.fingerprints) <= n {
-		result, err := run(ctx, j.traceRequest(c))
+	for len(c.traces) <= n {
+		req := j.request(c, nil)
+		req.Woven, req.Mode = true, weave.Trace
+		result, err := run(ctx, req)
 		if err != nil {
-			return 0, err
+			return weave.TestTrace{}, err
 		}
-		fingerprints := make([]uint32, len(c.suite.Tests))
+		traces := make([]weave.TestTrace, len(c.suite.Tests))
 		for i, trace := range result.Recorded.Tests {
 			if trace.End > 0 {
-				fingerprints[i] = trace.Fingerprint
+				traces[i] = weave.TestTrace{End: trace.End, Fingerprint: trace.Fingerprint, Calls: trace.Calls}
 			}
 		}
-		c.fingerprints = append(c.fingerprints, fingerprints)
+		c.traces = append(c.traces, traces)
 	}
-	return c.fingerprints[n][test], nil
-}
-
-// traceRequest returns the request for a traced run of c.
-func (j *Judge) traceRequest(c *control) runner.Request {
-	req := j.request(c, nil)
-	req.Woven, req.Mode = true, weave.Trace
-	return req
+	return c.traces[n][test], nil
 }
 
 // request returns the request for a run of c. If m is nil, the run is a control.
@@ -199,13 +192,18 @@ func (j *Judge) request(c *control, m *Mutant) runner.Request {
 // waits reports whether the tests of c wait for something other than a processor.
 func (c *control) waits() bool { return c.first.InTests() > c.first.CPU*3/2+10*time.Millisecond }
 
+// maxSlowdown limits the result of [control.traced], as a multiple of the control.
+const maxSlowdown = 10
+
 // traced returns a third of what some tests took in the trace. The limits allow for that,
 // because a woven function with a mutant is slower than in the control, and quicker than traced.
 func (c *control) traced(tests []int) runner.Usage {
 	if !c.spec.Woven {
 		return runner.Usage{}
 	}
-	return c.suite.traced(tests)
+	// The trace of a parallel test includes the time of others.
+	traced := c.suite.traced(tests)
+	return runner.Usage{CPU: min(traced.CPU, maxSlowdown*c.first.CPU), Wall: min(traced.Wall, maxSlowdown*c.first.Wall)}
 }
 
 // traced returns a third of what some tests took in the trace.

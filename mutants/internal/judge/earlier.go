@@ -50,29 +50,6 @@ func (s *Suite) hasPassedEarlier(m *Mutant, tests []int) bool {
 		!slices.ContainsFunc(added.Tests, func(test int) bool { return has(tests, test) })
 }
 
-// leftToPass returns those tests of a required group that m still has to pass.
-//
-// If m has passed the old tests, the result is open only for the new tests, and for
-// those that come after a new test that may change something. They need the tests that
-// may change something before them.
-func (s *Suite) leftToPass(m *Mutant, group []int) []int {
-	added, ok := s.passedEarlier(m)
-	if !ok {
-		return group
-	}
-	fresh := slices.DeleteFunc(slices.Clone(added.Tests), func(test int) bool { return !has(group, test) })
-	affects := func(a, b int) bool { return a == b || !s.onlyReads(a) && s.precedes(a, b) }
-	open := slices.DeleteFunc(slices.Clone(group), func(test int) bool {
-		return !slices.ContainsFunc(fresh, func(other int) bool { return affects(other, test) })
-	})
-	needed := func(test int) bool {
-		return has(open, test) || slices.ContainsFunc(open, func(other int) bool { return affects(test, other) })
-	}
-	return slices.DeleteFunc(slices.Clone(group), func(test int) bool {
-		return !needed(test) && !slices.ContainsFunc(s.Dependencies().SameName[test], needed)
-	})
-}
-
 // keepKill gives the mutant its earlier verdict if that was a kill, and the killers
 // meet the same state as they did then. It makes no run with the mutant.
 func (a *attempt) keepKill() (kept bool, err error) {

@@ -74,8 +74,8 @@ func TestWhenAKillOutlastsNewTests(t *testing.T) {
 
 func TestWhatAnEarlierSurvivorMustPass(t *testing.T) {
 	all := []int{0, 1, 2, 3, 4}
-	oneGroup := func(readOnly ...int) func(*fake) {
-		return func(f *fake) { f.deps.Groups, f.deps.ReadOnly = [][]int{all}, readOnly }
+	allShare := func(readers ...int) func(*fake) {
+		return func(f *fake) { f.share(without(all, readers), readers...) }
 	}
 	// Test 2 is new. Unless change says otherwise, all tests reach the mutant and share nothing.
 	for name, c := range map[string]struct {
@@ -84,11 +84,11 @@ func TestWhatAnEarlierSurvivorMustPass(t *testing.T) {
 	}{
 		"the new test":               {func(*fake) {}, []int{2}},
 		"only an old test reaches":   {func(f *fake) { f.reachInTest1(weave.Differed) }, nil},
-		"and shares with the new":    {func(f *fake) { f.reachInTest1(weave.Differed); f.deps.Groups = [][]int{{0}, {1, 2}, {3}, {4}} }, []int{1, 2}},
-		"its whole group":            {oneGroup(), all},
-		"no reader before it":        {oneGroup(0, 4), []int{1, 2, 3, 4}},
-		"no test after a new reader": {oneGroup(2), []int{0, 1, 2}},
-		"a namesake":                 {func(f *fake) { oneGroup(2)(f); f.deps.SameName = map[int][]int{0: {4}, 4: {0}} }, []int{0, 1, 2, 4}},
+		"and shares with the new":    {func(f *fake) { f.reachInTest1(weave.Differed); f.share([]int{1, 2}) }, []int{1, 2}},
+		"all share a variable":       {allShare(), all},
+		"no reader before it":        {allShare(0, 4), []int{1, 2, 3, 4}},
+		"no test after a new reader": {allShare(2), []int{0, 1, 2}},
+		"a namesake":                 {func(f *fake) { f.deps.SameName = map[int][]int{2: {4}, 4: {2}} }, []int{2, 4}},
 		"tests after an opaque one":  {func(f *fake) { f.deps.Opaque = []int{2} }, []int{2, 3, 4}},
 		"reached by init":            {func(f *fake) { f.suite.Trace.Setup = f.suite.Trace.Coverage }, all},
 		"a mutant from a rule":       {func(f *fake) { f.mutant.KeepsAccesses = false }, all},

@@ -8,6 +8,7 @@ import (
 
 	"github.com/redhanded-go/redhanded/mutants/internal/earlier"
 	"github.com/redhanded-go/redhanded/mutants/internal/effects"
+	"github.com/redhanded-go/redhanded/mutants/internal/flow"
 	"github.com/redhanded-go/redhanded/mutants/internal/runner"
 	"github.com/redhanded-go/redhanded/mutants/internal/weave"
 	"github.com/redhanded-go/redhanded/mutants/mutant"
@@ -87,8 +88,8 @@ type Suite struct {
 	// such a process. It is nil if the suite needs a new process for each run.
 	Reusable func() ([]int, *weave.Reuse)
 
-	findGroups sync.Once
-	groups     [][]int // by test
+	findFlow sync.Once
+	flow     *flow.Graph
 }
 
 // Shares reports whether a run of the suite has used something that other runs may use too.
@@ -173,46 +174,31 @@ func (s *Suite) WithSomeSetup(tests []int, matters func(changer int, r effects.R
 	return slices.DeleteFunc(slices.Clone(s.Enabled), func(test int) bool { return !chosen[test] })
 }
 
-// Group returns the enabled tests that may share state with test, including test.
-// Each group ends the same way whether or not the other groups run.
-func (s *Suite) Group(test int) []int {
-	s.findGroups.Do(func() {
-		deps := s.Dependencies()
-		// An opaque test may affect every test that it precedes, so those form one group.
-		affected := func(test int) bool {
-			return slices.ContainsFunc(deps.Opaque, func(opaque int) bool { return s.precedes(opaque, test) })
-		}
-		var groups [][]int
-		var joined []int
-		for _, group := range deps.Groups {
-			group = slices.DeleteFunc(slices.Clone(group), func(test int) bool { return !has(s.Enabled, test) })
-			if slices.ContainsFunc(group, affected) {
-				joined = append(joined, group...)
-			} else {
-				groups = append(groups, group)
-			}
-		}
-		slices.Sort(joined)
-		s.groups = make([][]int, len(s.Tests))
-		for _, group := range append(groups, joined) {
-			for _, test := range group {
-				s.groups[test] = group
-			}
-		}
-	})
-	return s.groups[test]
-}
-
-// onlyReads reports whether a test can be left out with no effect on any other.
-func (s *Suite) onlyReads(test int) bool {
-	deps := s.Dependencies()
-	return has(deps.ReadOnly, test) && len(deps.SameName[test]) == 0
+// Flow returns the graph of how the tests can influence each other. It needs [Suite.CanSelect].
+func (s *Suite) Flow() *flow.Graph {
+	s.findFlow.Do(func() { s.flow = flow.New(s.Dependencies(), s.Trace, s.Shuffled) })
+	return s.flow
 }
 
 // has reports whether the sorted list tests contains test.
 func has(tests []int, test int) bool {
 	_, found := slices.BinarySearch(tests, test)
 	return found
+}
+
+// without returns the tests that are not in the sorted list others.
+func without(tests, others []int) []int {
+	return slices.DeleteFunc(slices.Clone(tests), func(test int) bool { return has(others, test) })
+}
+
+// common returns the tests that are in the sorted list others too.
+func common(tests, others []int) []int {
+	return slices.DeleteFunc(slices.Clone(tests), func(test int) bool { return !has(others, test) })
+}
+
+// union returns the tests that are in any of the lists, sorted.
+func union(lists ...[]int) []int {
+	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(lists...))))
 }
 
 // HasAll reports whether the sorted list tests contains every one of others.

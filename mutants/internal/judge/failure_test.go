@@ -166,7 +166,8 @@ func TestFullRunsDecideIfAPartFailsSometimes(t *testing.T) {
 	for _, fullRunFails := range []bool{false, true} {
 		f, runs := newFake(t, 3), map[bool]int{}
 		f.reachInTest1(weave.Differed)
-		f.suite.Trace.Tests[1].Fingerprint, f.deps.Opaque = 0, []int{0} // no failure in a part counts
+		f.suite.Trace.Tests[1].Fingerprint = 0
+		f.callUnknown(0, 1) // no failure in a part counts
 		f.respond = func(req runner.Request, tests []int) *runner.Result {
 			full := len(tests) == 3
 			if req.Mutant != nil {
@@ -185,7 +186,8 @@ func TestNoOtherPartFollowsATimeoutThatDoesNotCount(t *testing.T) {
 	for counts, want := range map[bool][][]int{true: {{1}, {1}}, false: {{1}, {1}, {0, 1, 2}, {1}}} {
 		f := newFake(t, 3)
 		if !counts {
-			f.suite.Trace.Tests[1].Fingerprint, f.deps.Opaque = 0, []int{0}
+			f.suite.Trace.Tests[1].Fingerprint = 0
+			f.callUnknown(0, 1)
 		}
 		f.respond = func(req runner.Request, _ []int) *runner.Result {
 			result := passing()
@@ -482,7 +484,8 @@ func TestAChanceFailureGetsNoCreditForAnother(t *testing.T) {
 	// Test 0 fails once by chance. Test 2 fails with the mutant, unless its setup test has run.
 	for _, inPart := range []bool{false, true} {
 		f := newFake(t, 3)
-		f.deps.Groups, f.suite.Trace.Tests[2].Fingerprint, f.deps.Opaque = [][]int{{0, 1, 2}}, 0, []int{1}
+		f.suite.Trace.Tests[2].Fingerprint = 0
+		f.share([]int{0, 1, 2})
 		f.respond = func(req runner.Request, tests []int) *runner.Result {
 			switch {
 			case req.Mutant != nil && len(f.mutatedRuns()) == 0:

@@ -47,9 +47,7 @@ func testName(test int) string { return fmt.Sprint("Test", test) }
 func newFake(t *testing.T, n int) *fake {
 	f := &fake{t: t, respond: func(runner.Request, []int) *runner.Result { return passing() }}
 	f.deps = effects.Dependencies{Uses: make([][]effects.Resource, n), ChangedBy: map[effects.Resource][]int{}}
-	// Unless a test is listed as only reading, it may change anything.
-	f.deps.MayUse = slices.Repeat([][]effects.Resource{{{}}}, n)
-	f.deps.MayChange = slices.Clone(f.deps.MayUse)
+	f.deps.MayUse, f.deps.MayChange = make([][]effects.Resource, n), make([][]effects.Resource, n)
 	s := &Suite{
 		Suite: &effects.Suite{Suite: &load.Suite{Package: "p"}}, Baseline: passing(),
 		PassesWoven: true, TraceComplete: true,
@@ -63,7 +61,6 @@ func newFake(t *testing.T, n int) *fake {
 		s.Trace.Tests = append(s.Trace.Tests, weave.TestTrace{
 			Start: 2*test + 1, End: 2*test + 2, Fingerprint: 1, Coverage: weave.Coverage{0: weave.Differed},
 		})
-		f.deps.Groups = append(f.deps.Groups, []int{test})
 	}
 	source := &generate.Mutant{Mutant: mutant.Mutant{ID: "m", Operator: "negate", Edits: []mutant.Edit{{File: "a.go"}}}}
 	f.suite = s
@@ -81,6 +78,34 @@ func newFake(t *testing.T, n int) *fake {
 	}
 	return f
 }
+
+// shared is the variable of [fake.share].
+var shared = effects.Resource{Variable: 100}
+
+// share lets the writers change a variable, which they and the readers use.
+func (f *fake) share(writers []int, readers ...int) {
+	for _, test := range slices.Concat(writers, readers) {
+		f.deps.MayUse[test] = append(f.deps.MayUse[test], shared)
+	}
+	for _, test := range writers {
+		f.deps.MayChange[test] = append(f.deps.MayChange[test], shared)
+	}
+}
+
+// callUnknown lets the tests call code whose effects are unknown.
+func (f *fake) callUnknown(tests ...int) { f.deps.Opaque, f.deps.Lasting = tests, tests }
+
+// A fakeAdvisor gives the same advice for every mutant. Each test takes a second.
+type fakeAdvisor struct {
+	slow    []int
+	watches bool
+}
+
+func (fakeAdvisor) Cost(_ *Suite, tests []int) time.Duration {
+	return time.Duration(len(tests)) * time.Second
+}
+func (a fakeAdvisor) SlowTests(_ *Suite, tests []int) []int { return common(tests, a.slow) }
+func (a fakeAdvisor) Watches(*Suite, *Mutant) bool          { return a.watches }
 
 func passing() *runner.Result {
 	r := &runner.Result{Result: &worker.Result{Wall: time.Millisecond}, Recorded: weave.Events{Endless: -1}}

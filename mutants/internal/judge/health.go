@@ -36,6 +36,8 @@ type suiteHealth struct {
 	// flaky holds the top-level tests that have failed by chance. The empty name
 	// stands for failures that name no test.
 	flaky map[string]bool
+	// random holds the tests whose fingerprint has differed between two traces of the same run.
+	random map[int]bool
 	// tried holds the mutants that have run concurrently, and kills the mutants
 	// that each test has killed.
 	tried map[*Mutant]bool
@@ -58,7 +60,7 @@ func (h *health) of(s *Suite) *suiteHealth {
 		h.suites[s] = &suiteHealth{
 			serial: s != nil && s.Serial,
 			flaky:  map[string]bool{}, tried: map[*Mutant]bool{}, kills: map[string][]*Mutant{},
-			inReused: map[*Mutant]bool{},
+			inReused: map[*Mutant]bool{}, random: map[int]bool{},
 		}
 		if s != nil && s.FailedByChance != nil {
 			name := firstFailure(s.FailedByChance)
@@ -80,6 +82,18 @@ func (h *health) isFlaky(s *Suite, failed *runner.Result) bool {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	return h.of(s).flaky[firstFailure(failed)]
+}
+
+func (h *health) isRandom(s *Suite, test int) bool {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return h.of(s).random[test]
+}
+
+func (h *health) noteRandom(s *Suite, test int) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.of(s).random[test] = true
 }
 
 // firstFailure returns the top-level test that failed first, or "".

@@ -1,7 +1,7 @@
 package judge
 
 import (
-	"fmt"
+	"go/token"
 	"math/rand/v2"
 	"slices"
 	"testing"
@@ -20,7 +20,9 @@ type modelTest struct {
 	parallel bool
 	// writes sets the variable. needsValue fails the test if no test has set it.
 	writes, needsValue bool
-	effect             modelEffect
+	// handsOn is set if the source shows that it may write.
+	handsOn bool
+	effect  modelEffect
 }
 
 // A modelEffect is what the mutant does in a test.
@@ -38,8 +40,8 @@ const (
 	leaks
 )
 
-// A model is a suite whose verdict under go test is known. The analysis of the
-// source sees the even variables. The odd ones stand for state in another module.
+// A model is a suite whose verdict under go test is known. The analysis of the source sees the
+// even variables, and a run can watch the first. The odd ones stand for state in another module.
 type model []modelTest
 
 const modelVariables = 4
@@ -50,7 +52,7 @@ func randomModel(r *rand.Rand) model {
 		for i := range m {
 			m[i] = modelTest{variable: r.IntN(modelVariables), parallel: r.IntN(6) == 0, writes: r.IntN(2) == 0, needsValue: r.IntN(6) == 0}
 			m[i].effect = []modelEffect{notReached, notReached, notReached, harmless, harmless, failsAlways, failsIfUnset, failsIfUnset, failsIfSet, corrupts, leaks}[r.IntN(11)]
-			m[i].writes = m[i].writes || m[i].effect == corrupts
+			m[i].handsOn = m[i].writes || m[i].effect == corrupts || r.IntN(2) == 0
 		}
 		if !m.run(m.all(), false).Failed() {
 			return m
@@ -69,10 +71,11 @@ func (m model) all() (tests []int) {
 func (m model) run(tests []int, mutated bool) *runner.Result {
 	const corrupted = -1
 	var (
-		state  [modelVariables]int
-		traces = make([]weave.TestTrace, len(m))
-		order  = slices.Clone(tests)
-		leaked bool
+		state    [modelVariables]int
+		traces   = make([]weave.TestTrace, len(m))
+		order    = slices.Clone(tests)
+		leaked   bool
+		changers []int
 	)
 	for _, test := range tests {
 		traces[test] = weave.TestTrace{Start: 2*test + 1, End: 2*test + 2, Coverage: weave.Coverage{}}
@@ -100,40 +103,46 @@ func (m model) run(tests []int, mutated bool) *runner.Result {
 		} else if t.writes {
 			state[t.variable] = test + 1
 		}
+		if t.variable == 0 && state[0] != value {
+			changers = append(changers, test)
+		}
 	}
 	if leaked && !slices.Contains(tests, len(m)-1) {
 		return failing()
 	}
 	result := passing()
-	result.Recorded.Tests = traces
+	result.Recorded.Tests, result.Recorded.ChangedBy = traces, map[token.Pos][]int{modelVariable(0).Variable: changers}
 	return result
 }
+
+func modelVariable(i int) effects.Resource { return effects.Resource{Variable: token.Pos(i + 1)} }
 
 // fake returns the model with the facts that profiling would find.
 func (m model) fake(t *testing.T) *fake {
 	f := newFake(t, len(m))
-	f.respond = func(req runner.Request, tests []int) *runner.Result { return m.run(tests, req.Mutant != nil) }
-	f.suite.Trace = weave.Events{Tests: m.run(m.all(), false).Recorded.Tests, Coverage: weave.Coverage{}}
-	f.deps.Groups = make([][]int, modelVariables)
+	f.respond = func(req runner.Request, tests []int) *runner.Result {
+		result := m.run(tests, req.Mutant != nil)
+		if !req.Budget.Watches {
+			result.Recorded.ChangedBy = nil
+		}
+		return result
+	}
+	f.suite.Trace = m.run(m.all(), false).Recorded
+	f.suite.Trace.Coverage = weave.Coverage{}
 	for test, t := range m {
 		if t.effect != notReached {
 			f.suite.Trace.Coverage[0] = weave.Reached
 		}
 		if t.variable%2 == 1 || t.effect == leaks {
-			f.deps.Opaque = append(f.deps.Opaque, test)
-		} else if !t.writes {
-			f.deps.ReadOnly = append(f.deps.ReadOnly, test)
-			f.deps.MayChange[test] = nil
+			f.callUnknown(append(f.deps.Opaque, test)...)
 		}
 		if t.variable%2 == 1 {
-			f.deps.Groups = append(f.deps.Groups, []int{test})
 			continue
 		}
-		f.deps.Groups[t.variable] = append(f.deps.Groups[t.variable], test)
-		resource := effects.Resource{Package: fmt.Sprint(t.variable)}
-		f.deps.Uses[test] = []effects.Resource{resource}
-		if t.writes {
-			f.deps.ChangedBy[resource] = append(f.deps.ChangedBy[resource], test)
+		resource := modelVariable(t.variable)
+		f.deps.Uses[test], f.deps.MayUse[test] = []effects.Resource{resource}, []effects.Resource{resource}
+		if t.handsOn {
+			f.deps.ChangedBy[resource], f.deps.MayChange[test] = append(f.deps.ChangedBy[resource], test), f.deps.MayUse[test]
 		}
 	}
 	return f
@@ -160,6 +169,9 @@ func TestHintsChangeNoStatus(t *testing.T) {
 		require.Equal(t, killedByGoTest, unhinted.Caught(), "%+v", m)
 		for range 4 {
 			f, hints := m.fake(t), randomHints(r, len(m))
+			if r.IntN(2) == 0 {
+				f.config.Advisor = fakeAdvisor{watches: r.IntN(2) == 0}
+			}
 			require.Equal(t, unhinted, f.judge(hints...).Status, "%+v with the hints %v", m, hints)
 			require.Empty(t, f.flaky, "%+v with the hints %v", m, hints)
 			if killedByGoTest {
@@ -171,9 +183,9 @@ func TestHintsChangeNoStatus(t *testing.T) {
 				continue
 			}
 			for _, test := range f.suite.Covering(f.mutant, weave.Reached) {
-				needed := append(slices.DeleteFunc(slices.Clone(f.suite.Group(test)), f.suite.onlyReads), test)
-				passedGroup := func(r fakeRun) bool { return !r.failed && HasAll(r.tests, needed) }
-				require.True(t, slices.ContainsFunc(f.mutatedRuns(), passedGroup), "%+v with the hints %v", m, hints)
+				needed := f.suite.WithUpstream([]int{test})
+				passedAll := func(r fakeRun) bool { return !r.failed && HasAll(r.tests, needed) }
+				require.True(t, slices.ContainsFunc(f.mutatedRuns(), passedAll), "%+v with the hints %v", m, hints)
 			}
 		}
 	}

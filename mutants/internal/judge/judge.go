@@ -14,7 +14,7 @@
 //   - A run takes a process that others have used only if they left it as good as new;
 //     see [attempt.wovenControl].
 //   - A verdict from before tests were added counts as a run of the old tests; see
-//     [attempt.keepKill] and [Suite.leftToPass].
+//     [attempt.keepKill] and [Suite.left].
 package judge
 
 import (
@@ -41,9 +41,9 @@ type Config struct {
 	// Log asks for the Inputs of each Finding.
 	Log bool
 
-	// SlowTests suggests those of some tests for which mutants should be combined, and may
-	// be nil. MaxCombined limits their number in a run. See [Judge.Combine].
-	SlowTests   func(s *Suite, tests []int) []int
+	// Advisor may be nil. Then no mutants are combined.
+	Advisor Advisor
+	// MaxCombined limits the number of mutants in a run. See [Judge.Combine].
 	MaxCombined int
 	// CanCombine reports whether the mutants with two indexes can be switched on together.
 	CanCombine func(a, b int) bool
@@ -59,6 +59,16 @@ type Config struct {
 	// Flaky receives each test that failed by chance.
 	Flaky func(mutant.Test)
 	Warn  func(message string)
+}
+
+// An Advisor suggests which shortcuts are worth their cost. Wrong advice costs only time.
+type Advisor interface {
+	// Cost returns about how long one run of some tests takes.
+	Cost(s *Suite, tests []int) time.Duration
+	// SlowTests returns those of some tests for which mutants should be combined.
+	SlowTests(s *Suite, tests []int) []int
+	// Watches reports whether the runs with m should watch the variables, so that it needs fewer tests.
+	Watches(s *Suite, m *Mutant) bool
 }
 
 // A Hint names tests that are worth trying first. A wrong hint costs only time.
@@ -116,6 +126,7 @@ type TimedRun struct {
 // that waits for others. An error means that m has no verdict.
 func (j *Judge) Try(ctx context.Context, run runner.Func, m *Mutant, hints []Hint) error {
 	a := &attempt{Judge: j, ctx: ctx, run: run, mutant: m, passed: map[*Suite][]passedRun{}}
+	a.watching = map[*Suite]bool{}
 	if !j.Reference {
 		a.hints = hints
 	}

@@ -84,7 +84,7 @@ func (a namedAttempt) byCustomCommands() error {
 			command := strings.Join(spec.Command.Args, " ")
 			return fmt.Errorf("the judge of %s, %q, fails without a mutant%s", m.ID, command, c.first.Describe())
 		}
-		result, err := a.runWithMutant(c)
+		result, err := a.runWithMutant(c, false)
 		if err != nil {
 			return err
 		}

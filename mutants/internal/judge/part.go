@@ -2,8 +2,10 @@ package judge
 
 import (
 	"slices"
+	"time"
 
 	"github.com/redhanded-go/redhanded/mutants/internal/effects"
+	"github.com/redhanded-go/redhanded/mutants/internal/flow"
 	"github.com/redhanded-go/redhanded/mutants/internal/runner"
 	"github.com/redhanded-go/redhanded/mutants/internal/weave"
 )
@@ -35,6 +37,9 @@ func (f failure) standsForFullRun(c *control, tests []int, failed *runner.Result
 	return true, nil
 }
 
+// longTrace is the CPU time, as [Suite.traced] gives it, above which a run is traced only if nothing else can decide.
+const longTrace = 100 * time.Millisecond
+
 // meetsSameState reports whether a test meets the same state in a run of c as in
 // a full run. That is certain if every test that precedes it is there. Otherwise
 // the source and the trace must both show that the missing tests do not matter.
@@ -50,34 +55,35 @@ func (f failure) meetsSameState(c *control, test int, failed *runner.Result) (bo
 	if !HasAll(c.tests, s.WithSomeSetup([]int{test}, matters)) {
 		return false, nil
 	}
-	inPart, err := f.fingerprint(f.ctx, f.run, c, 0, test)
 	inFull := s.Trace.Tests[test].Fingerprint
-	if err != nil || inPart != 0 && inPart == inFull {
-		return err == nil, err
+	if inFull == 0 || f.health.isRandom(s, test) || s.traced(c.tests).CPU > longTrace {
+		if independent := f.isIndependent(c, test, failed); independent || inFull == 0 {
+			return independent, nil
+		}
 	}
-	// A test that is very long or uses random input has no steady fingerprint. Then
-	// the source must prove that the missing tests share nothing with it.
-	mayMatter := func(other int) bool {
-		return missing(other) && !s.onlyReads(other) && !f.leavesNothing(s, other, failed)
+	inPart, err := f.traceOf(f.ctx, f.run, c, 0, test)
+	if same := inPart.Fingerprint == inFull; err != nil || same || !f.isIndependent(c, test, failed) {
+		return same, err
 	}
-	if slices.ContainsFunc(s.Group(test), mayMatter) {
-		return false, nil
+	again, err := f.traceOf(f.ctx, f.run, c, 1, test)
+	if err != nil || again.Fingerprint == inPart.Fingerprint {
+		return false, err
 	}
-	if inPart == 0 && inFull == 0 {
-		return true, nil
-	}
-	again, err := f.fingerprint(f.ctx, f.run, c, 1, test)
-	return err == nil && again != inPart, err
+	f.health.noteRandom(s, test)
+	return true, nil
 }
 
-// leavesNothing reports whether an absent test can change nothing but variables, and all
-// of those changes are moot.
-func (f failure) leavesNothing(s *Suite, absent int, failed *runner.Result) bool {
-	if !s.CanReuse(f.mutant, []int{absent}) || has(s.Dependencies().Opaque, absent) {
-		return false
+// isIndependent reports whether none of the tests that c leaves out can influence a test. That stands
+// in for the fingerprint of a test that is very long or uses random input, and so has no steady one.
+func (f failure) isIndependent(c *control, test int, failed *runner.Result) bool {
+	s := c.suite
+	// A goroutine that ends the process would kill the mutant too.
+	noCrash := func(int) flow.Evidence { return flow.Evidence{Ended: true} }
+	matters := func(changer int, r effects.Resource) bool {
+		return s.precedes(changer, test) && (has(c.tests, changer) || !f.isMoot(s, changer, r, failed))
 	}
-	matters := func(r effects.Resource) bool { return !f.isMoot(s, absent, r, failed) }
-	return !slices.ContainsFunc(s.Dependencies().MayChange[absent], matters)
+	upstream := s.Flow().Impact(s.Covering(f.mutant, weave.Reached), noCrash).Upstream([]int{test}, matters)
+	return HasAll(c.tests, upstream)
 }
 
 // isMoot reports whether a failure owes nothing to the absence of a test, although by its

@@ -2,9 +2,7 @@ package judge
 
 import (
 	"slices"
-	"sync"
 
-	"github.com/redhanded-go/redhanded/mutants/internal/effects"
 	"github.com/redhanded-go/redhanded/mutants/internal/weave"
 )
 
@@ -14,8 +12,8 @@ type Need int
 const (
 	// Nothing means that the trace or an earlier run proves that the suite cannot notice the mutant.
 	Nothing Need = iota
-	// CoveringGroups means the groups of the covering tests, on the woven build.
-	CoveringGroups
+	// AffectedTests means the tests that the mutant can affect, on the woven build.
+	AffectedTests
 	// FullWoven means a full run on the woven build.
 	FullWoven
 	// FullPlain means a full run on the mutant's own build, exactly as go test makes it.
@@ -41,10 +39,10 @@ func (s *Suite) Need(m *Mutant) Need {
 		return FullWoven
 	case len(s.Covering(m, weave.Reached)) == 0:
 		return FullWoven // a child process reached it, for an unknown test
-	case passedEarlier && len(s.RequiredGroups(m, false)) == 0:
+	case passedEarlier && len(s.left(m, false, nil)) == 0:
 		return Nothing
 	}
-	return CoveringGroups
+	return AffectedTests
 }
 
 // canSwitch reports whether m has nothing to do with the tests that fail on the
@@ -65,97 +63,44 @@ func (s *Suite) canSwitch(m *Mutant) bool {
 		!slices.ContainsFunc(s.WithSetup(s.FailsWoven), isCovering)
 }
 
-// RequiredGroups returns the groups that m must pass if it needs [CoveringGroups].
-// Each must pass within one run, since a test can fail on what another left behind.
-//
-// A test that only reads is left out of its group unless m can affect it. It would run as in the trace.
-// With kept set, the groups suffice only if each of their runs leaves its process as good as new. Such
-// a run has left no goroutine, so only variables can carry its effects to a test that only reads.
-func (s *Suite) RequiredGroups(m *Mutant, kept bool) [][]int {
-	covering := s.Switchable(s.Covering(m, weave.Reached))
-	affected := sync.OnceValue(func() map[int]bool { return s.affectedBy(covering, kept) })
-	unaffected := func(test int) bool { return s.onlyReads(test) && !has(covering, test) && !affected()[test] }
-	var groups [][]int
-	seen := map[int]bool{}
-	for _, test := range covering {
-		if group := s.Group(test); !seen[group[0]] {
-			seen[group[0]] = true
-			group = slices.DeleteFunc(slices.Clone(group), unaffected)
-			if tests := s.Switchable(s.leftToPass(m, group)); len(tests) > 0 {
-				groups = append(groups, tests)
-			}
-		}
-	}
-	return groups
-}
-
-// affectedBy returns the given tests, and those that may use something that an earlier one
-// of them may have changed, and so on. With kept set, it ignores [effects.Process].
-func (s *Suite) affectedBy(tests []int, kept bool) map[int]bool {
-	deps := s.Dependencies()
-	affected := map[int]bool{}
-	firstChanger := map[effects.Resource]int{}
-	for grown := true; grown; {
-		grown = false
-		for _, test := range s.Enabled {
-			usesChanged := slices.ContainsFunc(deps.MayUse[test], func(r effects.Resource) bool {
-				changer, changed := firstChanger[r]
-				return changed && s.precedes(changer, test) && (!kept || r != effects.Process)
-			})
-			if affected[test] || !usesChanged && !has(tests, test) {
-				continue
-			}
-			affected[test], grown = true, true
-			start := s.Trace.Tests[test].Start // zero if the test does not run
-			for _, r := range deps.MayChange[test] {
-				if other, changed := firstChanger[r]; start > 0 && (!changed || start < s.Trace.Tests[other].Start) {
-					firstChanger[r] = test
-				}
-			}
-		}
-	}
-	return affected
-}
+// maxRounds limits the runs in which a mutant turns out to affect more tests. A full run follows.
+const maxRounds = 3
 
 // require makes the runs that the mutant still needs in s. If a run is
 // inconclusive, it goes on to one that is closer to what go test does.
-func (a *attempt) require(s *Suite, need Need) (outcome, error) {
+func (a *attempt) require(s *Suite, need Need) (result outcome, err error) {
 	all := s.Switchable(s.Enabled)
-	if need == Nothing || need != FullPlain && a.hasPassed(s, all) {
+	if need == Nothing {
 		return passed, nil
 	}
-	rest := all
-	if need == CoveringGroups {
-		if rest = a.leftOfGroups(s, false); len(rest) == 0 || len(a.leftOfGroups(s, true)) == 0 {
+	for round := 0; need != FullPlain && result == passed && err == nil; round++ {
+		if a.hasPassed(s, all) {
 			return passed, nil
 		}
-	}
-	if need != FullPlain {
-		result, err := a.waitForOthers(s, rest)
-		// Where slow tests make up much of the suite, a control for each part would cost more than it saves.
-		if result == inconclusive && err == nil && len(rest) < len(all) && !slices.Contains(a.waitedFor, s) {
-			result, err = a.tryWoven(s, rest)
+		rest := all
+		if need == AffectedTests && round < maxRounds {
+			if rest = s.left(a.mutant, a.watches(s), a.passed[s]); len(rest) == 0 {
+				return passed, nil
+			}
+		}
+		result, err = a.waitForOthers(s, rest)
+		// A part needs a control of its own, which costs more than it saves if the part is most of the suite.
+		if result == inconclusive && err == nil && len(rest) < len(all) && !a.isMostOf(s, rest) {
+			result, err = a.tryWoven(s, rest, a.watches(s))
 		}
 		if result == inconclusive && err == nil {
-			result, err = a.tryWoven(s, all)
-		}
-		if result != inconclusive || err != nil {
-			return result, err
+			result, err = a.tryWoven(s, all, false)
 		}
 	}
-	return a.runWithMutant(a.controls.of(s, s.Enabled, a.selection(s, s.Enabled)))
+	if need != FullPlain && result != inconclusive || err != nil {
+		return result, err
+	}
+	return a.runWithMutant(a.controls.of(s, s.Enabled, a.selection(s, s.Enabled)), false)
 }
 
-// leftOfGroups returns the tests of the required groups that the mutant has not passed.
-func (a *attempt) leftOfGroups(s *Suite, kept bool) (tests []int) {
-	for _, group := range s.RequiredGroups(a.mutant, kept) {
-		holdsGroup := func(run passedRun) bool { return (run.kept || !kept) && HasAll(run.tests, group) }
-		if !slices.ContainsFunc(a.passed[s], holdsGroup) {
-			tests = append(tests, group...)
-		}
-	}
-	slices.Sort(tests)
-	return tests
+// isMostOf reports whether some tests take most of the time of their suite.
+func (j *Judge) isMostOf(s *Suite, tests []int) bool {
+	return j.Advisor != nil && 4*j.Advisor.Cost(s, tests) > 3*j.Advisor.Cost(s, s.Enabled)
 }
 
 // hasPassed reports whether one woven run with the mutant has passed all the tests.

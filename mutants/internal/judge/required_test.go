@@ -38,19 +38,21 @@ func TestWhatASurvivorMustPass(t *testing.T) {
 		tests  []int
 		built  bool
 	}{
-		"its covering test":         {func(*fake) {}, []int{1}, false},
-		"not reached":               {func(f *fake) { f.reachInTest1(weave.Unreached) }, nil, false},
-		"never differs":             {func(f *fake) { f.reachInTest1(weave.Same) }, nil, false},
-		"the group of that test":    {func(f *fake) { f.deps.Groups = [][]int{{0, 1}, {2}} }, []int{0, 1}, false},
-		"readers after a change":    {func(f *fake) { f.deps.Groups, f.deps.ReadOnly = [][]int{all}, []int{0, 2} }, []int{1, 2}, false},
-		"no reader after a reader":  {func(f *fake) { f.deps.Groups, f.deps.ReadOnly, f.deps.MayChange[1] = [][]int{all}, []int{1, 2}, nil }, []int{0, 1}, false},
-		"tests after an opaque one": {func(f *fake) { f.deps.Opaque = []int{1} }, []int{1, 2}, false},
-		"an earlier opaque test":    {func(f *fake) { f.deps.Opaque = []int{0} }, all, false},
-		"a later opaque test":       {func(f *fake) { f.deps.Opaque = []int{2} }, []int{1}, false},
-		"shuffled tests":            {func(f *fake) { f.deps.Opaque, f.suite.Shuffled = []int{2}, true }, all, false},
-		"reached by init":           {func(f *fake) { f.suite.Trace.Setup = f.suite.Trace.Coverage }, all, false},
-		"reached by no known test":  {func(f *fake) { f.suite.Trace.Tests[1].Coverage = nil }, all, false},
-		"a mutant from a rule":      {func(f *fake) { f.mutant.KeepsAccesses = false }, all, false},
+		"its covering test":             {func(*fake) {}, []int{1}, false},
+		"not reached":                   {func(f *fake) { f.reachInTest1(weave.Unreached) }, nil, false},
+		"never differs":                 {func(f *fake) { f.reachInTest1(weave.Same) }, nil, false},
+		"a shared variable":             {func(f *fake) { f.share([]int{0, 1}) }, []int{0, 1}, false},
+		"readers after a change":        {func(f *fake) { f.share([]int{1}, 0, 2) }, []int{1, 2}, false},
+		"no reader after a reader":      {func(f *fake) { f.share([]int{0}, 1, 2) }, []int{0, 1}, false},
+		"tests after an opaque one":     {func(f *fake) { f.deps.Opaque = []int{1} }, []int{1, 2}, false},
+		"an earlier opaque test":        {func(f *fake) { f.deps.Opaque = []int{0} }, []int{1}, false},
+		"whose goroutine helps":         {func(f *fake) { f.deps.Opaque, f.suite.Trace.Tests[1].Helped = []int{0}, true }, []int{0, 1}, false},
+		"unknown code before and in it": {func(f *fake) { f.callUnknown(0, 1) }, all, false},
+		"a later opaque test":           {func(f *fake) { f.deps.Opaque = []int{2} }, []int{1}, false},
+		"shuffled tests":                {func(f *fake) { f.deps.Opaque, f.suite.Shuffled = []int{2}, true }, []int{1, 2}, false},
+		"reached by init":               {func(f *fake) { f.suite.Trace.Setup = f.suite.Trace.Coverage }, all, false},
+		"reached by no known test":      {func(f *fake) { f.suite.Trace.Tests[1].Coverage = nil }, all, false},
+		"a mutant from a rule":          {func(f *fake) { f.mutant.KeepsAccesses = false }, all, false},
 		"its source is read": {func(f *fake) {
 			f.reachInTest1(weave.Unreached)
 			f.suite.Opened = map[string]bool{"a.go": true}
@@ -79,6 +81,58 @@ func TestWhatASurvivorMustPass(t *testing.T) {
 	}
 }
 
+func TestWatchingAVariableSparesItsReaders(t *testing.T) {
+	// Test 1 alone reaches the mutant. It hands on a variable, which test 2 reads.
+	type seen = map[token.Pos][]int
+	unchanged, changed := seen{shared.Variable: nil}, seen{shared.Variable: {1}}
+	for name, c := range map[string]struct {
+		watches             bool
+		inTrace, withMutant seen
+		want                [][]int
+	}{
+		"it stays as it is":          {true, unchanged, unchanged, [][]int{{1}}},
+		"no run watches it":          {false, unchanged, unchanged, [][]int{{1, 2}}},
+		"the mutant changes it":      {true, unchanged, changed, [][]int{{1}, {1, 2}}},
+		"the mutant hides it":        {true, unchanged, nil, [][]int{{1}, {1, 2}}},
+		"the mutant fails to set it": {true, changed, unchanged, [][]int{{1, 2}}},
+		"the trace cannot see it":    {true, nil, unchanged, [][]int{{1, 2}}},
+	} {
+		f := newFake(t, 4)
+		f.reachInTest1(weave.Differed)
+		f.share([]int{1}, 2)
+		f.suite.Trace.ChangedBy, f.config.Advisor = c.inTrace, fakeAdvisor{watches: c.watches}
+		f.respond = func(req runner.Request, _ []int) *runner.Result {
+			result := passing()
+			if req.Budget.Watches {
+				result.Recorded.ChangedBy = c.withMutant
+			}
+			return result
+		}
+		assert.Equal(t, mutant.Survived, f.judge().Status, name)
+		var got [][]int
+		for _, run := range f.mutatedRuns() {
+			got = append(got, run.tests)
+		}
+		assert.Equal(t, c.want, got, name)
+	}
+}
+
+func TestACrashWhileWatchingIsNoKill(t *testing.T) {
+	f := newFake(t, 3)
+	f.reachInTest1(weave.Differed)
+	f.config.Advisor = fakeAdvisor{watches: true}
+	f.respond = func(req runner.Request, _ []int) *runner.Result {
+		if !req.Budget.Watches {
+			return passing()
+		}
+		crash := failing()
+		crash.Recorded.Interrupted = true
+		return crash
+	}
+	assert.Equal(t, mutant.Survived, f.judge().Status)
+	assert.Empty(t, f.flaky)
+}
+
 func TestWhenAFailureInAPartCounts(t *testing.T) {
 	// Test 1 fails with the mutant, but only in a run that leaves out another test.
 	fingerprints := func(f *fake, inPart ...uint32) {
@@ -100,9 +154,10 @@ func TestWhenAFailureInAPartCounts(t *testing.T) {
 		"the same fingerprint":               {func(*fake) {}, true},
 		"another fingerprint":                {func(f *fake) { fingerprints(f, 2, 2) }, false},
 		"a random test that shares nothing":  {func(f *fake) { fingerprints(f, 2, 3) }, true},
-		"a random test that may share state": {func(f *fake) { fingerprints(f, 2, 3); f.deps.Opaque = []int{0} }, false},
+		"a random test that may share state": {func(f *fake) { fingerprints(f, 2, 3); f.callUnknown(0, 1) }, false},
 		"a long test that shares nothing":    {func(f *fake) { f.suite.Trace.Tests[1].Fingerprint = 0 }, true},
-		"a long test that may share state":   {func(f *fake) { f.suite.Trace.Tests[1].Fingerprint, f.deps.Opaque = 0, []int{0} }, false},
+		"a long test that may share state":   {func(f *fake) { f.suite.Trace.Tests[1].Fingerprint = 0; f.share([]int{0, 1, 2}) }, false},
+		"a long test after a goroutine":      {func(f *fake) { f.suite.Trace.Tests[1].Fingerprint, f.deps.Opaque = 0, []int{0} }, true},
 		"a test that counts allocations":     {func(f *fake) { f.suite.CountsAllocs = func(int) bool { return true } }, false},
 		"a setup test that fails woven":      {func(f *fake) { f.suite.FailsWoven = []int{0}; f.makeSetup(0, 1) }, false},
 	} {
@@ -142,7 +197,8 @@ func TestWhenAFailureCountsWithoutASetupTest(t *testing.T) {
 		"the killer uses a file":                {resource: effects.Files},
 	} {
 		f := newFake(t, 2)
-		f.deps.Groups, f.deps.Uses[1] = [][]int{{0, 1}}, []effects.Resource{c.resource}
+		f.deps.Uses[1] = []effects.Resource{c.resource}
+		f.share([]int{0, 1})
 		f.deps.ChangedBy[c.resource] = []int{0}
 		if c.assigns {
 			f.deps.AssignedBy = f.deps.ChangedBy
@@ -199,7 +255,8 @@ func TestACrashBeforeAnyTestCountsInAPart(t *testing.T) {
 		"after a test":          {true, true, false},
 	} {
 		f := newFake(t, 2)
-		f.suite.NoTestMain, f.deps.Groups = c.noTestMain, [][]int{{0, 1}}
+		f.suite.NoTestMain = c.noTestMain
+		f.share([]int{0, 1})
 		f.respond = func(req runner.Request, tests []int) *runner.Result {
 			if req.Mutant == nil || len(tests) == 2 {
 				return passing()

@@ -41,7 +41,7 @@ func (a *attempt) rerun(s *Suite, need Need) (outcome, error) {
 		return passed, err
 	}
 	for range min(limit/max(c.first.Cost(), 1), maxReruns) {
-		if result, err := a.runWithMutant(c); result != passed || a.verdict.Flaky || err != nil {
+		if result, err := a.runWithMutant(c, false); result != passed || a.verdict.Flaky || err != nil {
 			return result, err
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"time"
 
+	"github.com/redhanded-go/redhanded/mutants/internal/runner"
 	"github.com/redhanded-go/redhanded/mutants/internal/weave"
 )
 
@@ -26,18 +27,24 @@ func (s *Suite) CanReuse(m *Mutant, tests []int) bool {
 // wovenControl returns the control for a run of tests on the woven build. Its runs reuse
 // processes if they may, and if the run without a mutant leaves its process as good as new.
 func (a *attempt) wovenControl(s *Suite, tests []int) (*control, error) {
-	spec := a.wovenSelection(s, tests)
-	if s.CanReuse(a.mutant, tests) && a.health.mayReuse(s) {
-		reusing := spec
-		var reusable []int
-		reusable, reusing.Reuse = s.Reusable()
-		reusing.Tuning = s.tuning(a.mutant, reusable) // a process keeps the settings of its first run
-		c := a.controls.of(s, tests, reusing)
+	if spec, reuses := a.reusingSelection(s, tests); reuses {
+		c := a.controls.of(s, tests, spec)
 		if ok, err := a.passesUnmutated(a.ctx, a.run, c); err != nil || ok && c.first.Kept {
 			return c, err
 		}
 	}
-	return a.controls.of(s, tests, spec), nil
+	return a.controls.of(s, tests, a.wovenSelection(s, tests)), nil
+}
+
+// reusingSelection is wovenSelection, for a reused process if the tests may run in one.
+func (a *attempt) reusingSelection(s *Suite, tests []int) (spec runner.Spec, reuses bool) {
+	if spec = a.wovenSelection(s, tests); !s.CanReuse(a.mutant, tests) || !a.health.mayReuse(s) {
+		return spec, false
+	}
+	var reusable []int
+	reusable, spec.Reuse = s.Reusable()
+	spec.Tuning = s.tuning(a.mutant, reusable) // a process keeps the settings of its first run
+	return spec, true
 }
 
 // newProcessCost returns about how much longer a run takes in a new process than in a reused one.

@@ -79,18 +79,17 @@ func TestAFailureInAReusedProcessIsRepeatedAfterAControl(t *testing.T) {
 }
 
 func TestALongTestMayFailWithoutTestsThatLeaveNothing(t *testing.T) {
-	variable := effects.Resource{Variable: 1}
 	for name, change := range map[string]func(*fake){
 		"":                              func(*fake) {},
-		"it changed the variable":       func(f *fake) { f.suite.Trace.ChangedBy[variable.Variable] = []int{0} },
-		"it may assign with the mutant": func(f *fake) { f.deps.AssignedBy = map[effects.Resource][]int{variable: {0}} },
-		"it may leave something else":   func(f *fake) { f.allowReuse(1) },
-		"it starts a goroutine":         func(f *fake) { f.deps.Opaque = []int{0} },
+		"it changed the variable":       func(f *fake) { f.suite.Trace.ChangedBy[shared.Variable] = []int{0} },
+		"it may assign with the mutant": func(f *fake) { f.deps.AssignedBy = map[effects.Resource][]int{shared: {0}} },
+		"both call unknown code":        func(f *fake) { f.callUnknown(0, 1) },
+		"its goroutine helps":           func(f *fake) { f.deps.Opaque, f.suite.Trace.Tests[1].Helped = []int{0}, true },
 	} {
 		f := newFake(t, 2)
-		f.deps.Groups, f.deps.MayChange[0] = [][]int{{0, 1}}, []effects.Resource{variable}
+		f.share([]int{0}, 1)
 		f.suite.Trace.Tests[1].Fingerprint = 0
-		f.suite.Trace.ChangedBy = map[token.Pos][]int{variable.Variable: nil}
+		f.suite.Trace.ChangedBy = map[token.Pos][]int{shared.Variable: nil}
 		f.respond = func(req runner.Request, tests []int) *runner.Result {
 			if req.Mutant == nil || len(tests) == 2 {
 				return passing()
@@ -107,7 +106,6 @@ func TestALongTestMayFailWithoutTestsThatLeaveNothing(t *testing.T) {
 
 func TestATestThatLeavesNoGoroutineCannotAffectAReader(t *testing.T) {
 	// Test 1 reaches the mutant and starts a goroutine. The mutant is killed by test 2, if that runs.
-	variable := []effects.Resource{{Variable: 1}}
 	for name, change := range map[string]func(*fake){
 		"": func(*fake) {},
 		"the mutant leaves a goroutine": func(f *fake) {
@@ -118,13 +116,12 @@ func TestATestThatLeavesNoGoroutineCannotAffectAReader(t *testing.T) {
 				return result
 			}
 		},
-		"the process is new":        func(f *fake) { f.suite.Reusable = nil },
-		"they share a variable":     func(f *fake) { f.deps.MayChange[1], f.deps.MayUse[2] = variable, variable },
-		"test 2 does not only read": func(f *fake) { f.deps.ReadOnly = []int{0} },
+		"the process is new":    func(f *fake) { f.suite.Reusable = nil },
+		"they share a variable": func(f *fake) { f.share([]int{1}, 2) },
 	} {
 		f := newFake(t, 3)
 		f.reachInTest1(weave.Differed)
-		f.deps.Opaque, f.deps.ReadOnly = []int{1}, []int{0, 2}
+		f.deps.Opaque = []int{1}
 		f.respond = func(req runner.Request, tests []int) *runner.Result {
 			if req.Mutant != nil && slices.Contains(tests, 2) {
 				return failing(2)

@@ -113,7 +113,8 @@ func TestASlowKillOnlyRepeatsWhenItsTestTurnsOutToBeFlaky(t *testing.T) {
 				}
 				return passing()
 			}
-			s.deps.Groups, s.config.Concurrent = [][]int{{0, 1}}, false
+			s.share([]int{0, 1})
+			s.config.Concurrent = false
 			v, _ := s.judge(20)
 			assert.Equal(t, want, v.Status)
 			assert.Equal(t, []string{"Test0"}, s.flaky)

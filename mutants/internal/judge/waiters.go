@@ -64,12 +64,13 @@ func (all *waiters) putBack(group []*waiter, result *runner.Result) {
 	}
 }
 
-// timeLimit returns the limit for a combined run. It can be short, since a failure counts for nothing.
-func (all *waiters) timeLimit(s *Suite) time.Duration {
+// timeLimit returns the limit for a combined run that has the given cost. It can be short,
+// since a failure counts for nothing.
+func (all *waiters) timeLimit(s *Suite, cost time.Duration) time.Duration {
 	all.mu.Lock()
 	defer all.mu.Unlock()
 	if longest := all.paceOf(s).longest; longest > 0 {
-		return 100*time.Millisecond + longest*3/2
+		return 100*time.Millisecond + max(longest, cost)*3/2
 	}
 	return runner.DefaultTimeout
 }
@@ -80,26 +81,31 @@ func (j *Judge) takeWaiters(now bool) (taken []*waiter) {
 	all := &j.waiters
 	all.mu.Lock()
 	defer all.mu.Unlock()
-	isDone := func(w *waiter) bool { return w.passes == combinedPasses || w.setbacks >= maxSetbacks }
+	isDone := func(w *waiter) bool { return len(w.passes) == combinedPasses || w.setbacks >= maxSetbacks }
 	if i := slices.IndexFunc(all.queue, isDone); i >= 0 {
 		taken = []*waiter{all.queue[i]}
 	}
-	seen := map[*Suite]bool{}
+	// The oldest mutant that needs certain slow tests leads the next run of those.
+	var leaders []*waiter
 	for _, w := range all.queue {
-		if taken == nil && !seen[w.suite] {
-			seen[w.suite], taken = true, j.nextRun(w.suite, now)
+		needsSame := func(other *waiter) bool { return other.suite == w.suite && slices.Equal(other.slow, w.slow) }
+		if taken == nil && !slices.ContainsFunc(leaders, needsSame) {
+			leaders, taken = append(leaders, w), j.nextRun(w, now)
 		}
 	}
 	all.queue = slices.DeleteFunc(all.queue, func(w *waiter) bool { return slices.Contains(taken, w) })
 	return taken
 }
 
-// nextRun is takeWaiters for one suite, which has waiters. The caller must hold the mutex.
-func (j *Judge) nextRun(s *Suite, now bool) []*waiter {
+// nextRun is takeWaiters for the mutants that gain from the slow tests of leader. The caller
+// must hold the mutex.
+func (j *Judge) nextRun(leader *waiter, now bool) []*waiter {
 	var byPasses [combinedPasses][]*waiter
+	s, slow := leader.suite, leader.slow
 	for _, w := range j.waiters.queue {
-		if w.suite == s {
-			byPasses[w.passes] = append(byPasses[w.passes], w)
+		// Each mutant needs two runs, so it must find most of what it needs in them.
+		if w.suite == s && 3*j.Advisor.Cost(s, without(w.slow, slow)) <= j.Advisor.Cost(s, w.slow) || w == leader {
+			byPasses[len(w.passes)] = append(byPasses[len(w.passes)], w)
 		}
 	}
 	untried, p := byPasses[0], j.waiters.paceOf(s)
@@ -111,18 +117,18 @@ func (j *Judge) nextRun(s *Suite, now bool) []*waiter {
 		return untried[:1]
 	}
 	if now { // The mutants of this run cannot share their second runs, so the last runs take fewer.
-		size = min(size, int(math.Sqrt(float64(2*len(untried))))+1)
+		size = min(size, max(int(math.Sqrt(float64(2*len(untried))))+1, minCombined))
 	} else if len(untried) < max(size*size, 1) {
 		return nil // with a wider choice, fewer mutants of one function are left over in the end
 	}
 	group := j.fill(nil, untried, size)
-	if len(group) < size && !now {
+	switch {
+	case len(group) < size && !now:
 		return nil
-	}
-	if group = j.fill(group, byPasses[1], j.MaxCombined); len(group) < minCombined && group[0].passes == 0 {
+	case len(group) > 0 && len(group) < minCombined:
 		return group[:1]
 	}
-	return group
+	return j.fill(group, byPasses[1], j.MaxCombined)
 }
 
 // fill adds to group those of the candidates that can join it, up to the given size.
@@ -136,22 +142,26 @@ func (j *Judge) fill(group, candidates []*waiter, size int) []*waiter {
 }
 
 // canJoin reports whether two mutants of a suite may be in one run. Mutants of the same function are
-// the most likely to hide each other from a test that reaches them, unless they are in different cases.
+// the most likely to hide each other from a test that reaches them, unless they are in different rows.
 func (j *Judge) canJoin(a, b *waiter) bool {
 	m, n := a.mutant, b.mutant
-	near := m.Func == n.Func && m.Dir() == n.Dir() && !inDifferentCases(m, n)
+	near := m.Func == n.Func && m.Dir() == n.Dir() && !inDifferentRows(m, n)
 	return (!near || len(a.slowCovering)+len(b.slowCovering) == 0) &&
 		!slices.Contains(a.apart, b) && !slices.Contains(b.apart, a) && j.CanCombine(m.Index, n.Index)
 }
 
-// inDifferentCases reports whether two mutants lie in different cases of one switch statement.
-func inDifferentCases(m, n *Mutant) bool {
+// inDifferentRows reports whether two mutants lie in different cases of one switch statement, or in
+// different elements of one array, slice or map.
+func inDifferentRows(m, n *Mutant) bool {
 	if len(m.Changes) != 1 || len(n.Changes) != 1 {
 		return false
 	}
 	a, b := m.Changes[0].Path, n.Changes[0].Path
 	for i := range min(len(a), len(b)) {
 		if a[i] != b[i] {
+			if table, ok := a[max(i-1, 0)].(*ast.CompositeLit); ok {
+				return syntax.Is[*ast.ArrayType](table.Type) || syntax.Is[*ast.MapType](table.Type)
+			}
 			return syntax.Is[*ast.CaseClause](a[i]) && syntax.Is[*ast.CaseClause](b[i])
 		}
 	}
@@ -165,7 +175,7 @@ func suspects(group []*waiter, failed []int) []*waiter {
 	suspicion := func(w *waiter) int {
 		if len(failed) > 0 && !has(w.suite.Covering(w.mutant, weave.Reached), failed[0]) {
 			return -2
-		} else if w.passes > 0 {
+		} else if len(w.passes) > 0 {
 			return -1
 		}
 		return w.setbacks

@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"slices"
 	"time"
 
 	"github.com/redhanded-go/redhanded/mutants/internal/judge"
@@ -12,7 +11,7 @@ import (
 const (
 	// survivalRate is the share of the reached mutants that an estimate expects to survive.
 	survivalRate = 0.2
-	// combinedShare is the part of a full run that an estimate allows for a mutant which shares a slow test.
+	// combinedShare is the part of its required run that an estimate allows for a mutant which shares a slow test.
 	combinedShare = 0.25
 	// buildTime is what an estimate allows for the build of one mutant.
 	buildTime = 1500 * time.Millisecond
@@ -42,9 +41,8 @@ func (p *Planner) Estimate(mutants []*judge.Mutant, processors int, workers func
 		}
 		for _, facts := range m.Suites {
 			if s := p.suites[facts](); m.Switched && facts.Reach(m) >= weave.Reached {
-				slow := s.slowTests(slices.Sorted(slices.Values(slices.Concat(s.groups(m)...))))
-				if len(slow) > 0 {
-					add(facts, survivalRate*combinedShare, s.costs.Of(s.all))
+				if required, _ := s.required(m); len(s.slowTests(required)) > 0 {
+					add(facts, survivalRate*combinedShare, s.costs.Of(required))
 				}
 			}
 		}

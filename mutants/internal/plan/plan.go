@@ -48,6 +48,14 @@ func (c Costs) Of(tests []int) time.Duration {
 	return total
 }
 
+// busy returns the sum of Busy over the given tests.
+func (c Costs) busy(tests []int) (total time.Duration) {
+	for _, test := range tests {
+		total += c.Busy[test]
+	}
+	return total
+}
+
 // A Planner makes hints, and learns from how they turn out. It is safe for concurrent use.
 type Planner struct {
 	// reusing is like suites, for the mutants that can run in a reused process.
@@ -111,6 +119,17 @@ const tooLikelyToCombine = 0.12
 
 // SlowTests returns those of some tests for which mutants should be combined.
 func (p *Planner) SlowTests(s *judge.Suite, tests []int) []int { return p.suites[s]().slowTests(tests) }
+
+// Cost returns about how long one run of some tests takes.
+func (p *Planner) Cost(s *judge.Suite, tests []int) time.Duration {
+	return p.suites[s]().costs.Of(tests)
+}
+
+// Watches reports whether the runs with m should watch the variables.
+func (p *Planner) Watches(s *judge.Suite, m *judge.Mutant) bool {
+	_, watches := p.suites[s]().required(m)
+	return watches
+}
 
 // Hints returns hints for m. Those that promise a kill in the least time come first.
 // lastKiller is a test that killed m in an earlier run, or the zero Test.

@@ -19,9 +19,10 @@ import (
 )
 
 // fixture returns a planner and a mutant that every test reaches. The tests cost
-// the given numbers of milliseconds. If shared is set, they form one group.
+// the given numbers of milliseconds. If shared is set, each may influence all later ones.
 func fixture(shared bool, milliseconds ...int) (*Planner, *judge.Mutant) {
-	deps := effects.Dependencies{Uses: make([][]effects.Resource, len(milliseconds))}
+	none := make([][]effects.Resource, len(milliseconds))
+	deps := effects.Dependencies{Uses: none, MayUse: none, MayChange: none}
 	reached := weave.Coverage{0: weave.Reached}
 	s := &judge.Suite{
 		Suite:       &effects.Suite{Suite: &load.Suite{Package: "p", Dir: "."}},
@@ -34,11 +35,10 @@ func fixture(shared bool, milliseconds ...int) (*Planner, *judge.Mutant) {
 		s.Tests = append(s.Tests, mutant.Test{Package: "p", Name: fmt.Sprint("Test", test)})
 		s.Enabled = append(s.Enabled, test)
 		s.Trace.Tests = append(s.Trace.Tests, weave.TestTrace{Start: 2*test + 1, End: 2*test + 2, Coverage: reached})
-		deps.Groups = append(deps.Groups, []int{test})
 		costs.Tests = append(costs.Tests, time.Duration(ms)*time.Millisecond)
 	}
 	if shared {
-		deps.Opaque = []int{0}
+		deps.Opaque, deps.Lasting = s.Enabled, s.Enabled
 	}
 	source := &generate.Mutant{Mutant: mutant.Mutant{Operator: "negate", Edits: []mutant.Edit{{File: "a.go"}}}}
 	return New(map[*judge.Suite]Costs{s: costs}), &judge.Mutant{
@@ -65,7 +65,7 @@ func TestHints(t *testing.T) {
 		"quick tests go first, together":   {true, []int{900, 1, 2}, mutant.Test{}, [][]int{{1, 2}, {0, 1, 2}}},
 		"cheaper tests go first":           {true, []int{900, 100, 50}, mutant.Test{}, [][]int{{2}, {1}, {0, 1, 2}}},
 		"unlikely hints cost at most half": {true, []int{100, 100, 100, 100, 100}, mutant.Test{}, [][]int{{0}, {1}, {0, 1, 2, 3, 4}}},
-		"separate groups need no full run": {false, []int{900, 100, 1}, mutant.Test{}, [][]int{{2}, {1}, {0}}},
+		"separate tests need no full run":  {false, []int{900, 100, 1}, mutant.Test{}, [][]int{{2}, {1}, {0}}},
 		"a test that is most of the run":   {true, []int{140, 20}, mutant.Test{}, [][]int{{1}, {0, 1}}},
 		"the last killer goes first":       {false, []int{300, 100}, mutant.Test{Package: "p", Name: "Test0"}, [][]int{{0}, {1}}},
 	} {

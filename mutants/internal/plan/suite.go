@@ -74,43 +74,40 @@ func newSuite(facts *judge.Suite, costs Costs) *suite {
 
 // waits reports whether the tests mostly wait, and other runs can go on meanwhile.
 func (s *suite) waits() bool {
-	var busy time.Duration
-	for _, cost := range s.costs.Busy {
-		busy += cost
-	}
-	return len(s.costs.Busy) > 0 && 4*(s.costs.Start+busy) < s.costs.Of(s.all)
+	return len(s.costs.Busy) > 0 && 4*(s.costs.Start+s.costs.busy(s.all)) < s.costs.Of(s.all)
 }
 
-// slowTests returns the slow tests among the given tests. A combined run is a full run,
-// so slowTests returns nil unless they take at least a third of the suite's time.
+// slowTests returns the slow tests among the given tests.
 func (s *suite) slowTests(tests []int) []int {
-	var slow []int
-	var busy, busyInAll time.Duration
+	if len(s.costs.Busy) == 0 {
+		return nil
+	}
 	least := max(slowTest, s.costs.Start)
-	for _, cost := range s.costs.Busy {
-		busyInAll += cost
-		least = max(least, cost/10) // finding a kill by a far quicker test would take several runs of this one
+	for _, test := range tests {
+		least = max(least, s.costs.Busy[test]/10) // finding a kill by a far quicker test would take several runs of this one
 	}
-	for test, cost := range s.costs.Busy {
-		if _, ok := slices.BinarySearch(tests, test); ok && cost >= least {
-			slow, busy = append(slow, test), busy+cost
-		}
-	}
-	if 3*busy < busyInAll {
+	slow := slices.DeleteFunc(slices.Clone(tests), func(test int) bool { return s.costs.Busy[test] < least })
+	if 3*s.costs.busy(slow) < s.costs.busy(tests) {
 		return nil
 	}
 	return slow
 }
 
-// groups returns the groups of tests that m must pass to survive.
-func (s *suite) groups(m *judge.Mutant) [][]int {
-	if s.Need(m) != judge.CoveringGroups {
-		return [][]int{s.all}
+// watchingCost is about what it adds to a survivor's time if its runs watch the variables.
+const watchingCost = 20 * time.Millisecond
+
+// required returns the tests that m must pass to survive, and whether that needs its runs to watch the variables.
+func (s *suite) required(m *judge.Mutant) (tests []int, watches bool) {
+	if s.Need(m) != judge.AffectedTests || len(s.quick) == len(s.all) {
+		return s.all, false
 	}
-	if groups := s.RequiredGroups(m, true); s.CanReuse(m, slices.Concat(groups...)) {
-		return groups
+	tests = s.Required(m, false)
+	if cost := s.costs.Of(tests); cost > watchingCost {
+		if fewer := s.Required(m, true); cost > watchingCost+s.costs.Of(fewer)*3/2 {
+			return fewer, true
+		}
 	}
-	return s.RequiredGroups(m, false)
+	return tests, false
 }
 
 // candidates returns the hints that may be worth trying on m, with their first chances.
@@ -133,8 +130,7 @@ func (s *suite) candidates(m *judge.Mutant) (hints []rankedHint, required []int)
 	if len(s.quick) == len(s.all) {
 		return []rankedHint{full}, nil
 	}
-	groups := s.groups(m)
-	required = slices.Sorted(slices.Values(slices.Concat(groups...)))
+	required, watches := s.required(m)
 	slow := s.slowTests(required)
 	hints = s.coveringHints(m, slow)
 	if len(slow) > 0 {
@@ -147,23 +143,32 @@ func (s *suite) candidates(m *judge.Mutant) (hints []rankedHint, required []int)
 		return append(hints, rest), required
 	}
 
-	// A hint that holds a whole group saves a survivor that group's run.
+	if s.Need(m) != judge.AffectedTests {
+		return append(hints, full), required
+	}
+	// A hint that holds all that can influence its tests saves a survivor another run of them.
+	var complete [][]int
+	for _, r := range hints {
+		if judge.HasAll(r.Tests, s.WithUpstream(r.Tests)) {
+			complete = append(complete, r.Tests)
+		}
+	}
 	var total time.Duration
-	byGroup := slices.Clone(hints)
-	for _, group := range groups {
-		i := slices.IndexFunc(byGroup, func(r rankedHint) bool { return judge.HasAll(r.Tests, group) })
-		if i < 0 {
-			i, byGroup = len(byGroup), append(byGroup, s.hint(group, even))
+	planned, rest := slices.Clone(hints), s.hint(s.Required(m, watches, complete...), even)
+	for i, r := range hints {
+		isSame := func(tests []int) bool { return slices.Equal(tests, r.Tests) }
+		if slices.ContainsFunc(complete, isSame) && !judge.HasAll(rest.Tests, r.target) {
+			planned[i].required, total = true, total+r.cost
 		}
-		if !byGroup[i].required {
-			byGroup[i].required = true
-			total += byGroup[i].cost
-		}
+	}
+	if len(rest.Tests) > 0 {
+		rest.required = true
+		planned, total = append(planned, rest), total+rest.cost
 	}
 	if total > full.cost*5/4 {
 		return append(hints, full), required
 	}
-	return byGroup, required
+	return planned, required
 }
 
 // merge replaces hints for single tests with one hint for all the required tests, if together they

@@ -100,6 +100,8 @@ type TestTrace struct {
 	// Calls summarizes, for each function, how often the test called it and with which numbers
 	// and strings. A run with several mutants has an entry for only their functions.
 	Calls map[int]uint32
+	// Helped is set if woven code ran during the test, on a goroutine that no running test had started.
+	Helped bool
 	// Elapsed and CPU include the cost of tracing, and that of parallel tests.
 	Elapsed, CPU time.Duration
 	// Lap is the longest time, elapsed or of the CPU, in which no subtest started.
@@ -132,7 +134,7 @@ type decoder struct {
 	// clock counts the starts and ends of tests.
 	clock   int
 	running []*TestTrace
-	// left is the test that the Took, Covered and Called records describe, or nil.
+	// left is the test that the Took, Helped, Covered and Called records describe, or nil.
 	left *TestTrace
 }
 
@@ -168,6 +170,10 @@ func (d *decoder) decode(kind, a, b, c uint32) {
 			d.left.Elapsed += time.Duration(a) * time.Microsecond
 			d.left.CPU += time.Duration(b) * time.Microsecond
 			d.left.Lap = max(d.left.Lap, time.Duration(c)*time.Microsecond)
+		}
+	case rt.Helped:
+		if d.left != nil {
+			d.left.Helped = true
 		}
 	case rt.Covered:
 		if d.left != nil {

@@ -92,6 +92,82 @@ func TestLast(*testing.T)    { number++ }
 	assert.Empty(t, events.ChangedBy)
 }
 
+func TestATraceShowsWhichTestsAnEarlierGoroutineHelps(t *testing.T) {
+	_, _, run := wovenSuite(t, `
+-- a.go --
+package a
+
+func Positive(n int) bool { return n > 0 }
+-- a_test.go --
+package a
+
+import "testing"
+
+var questions, answers = make(chan int), make(chan bool)
+
+func serve() { answers <- Positive(<-questions) }
+
+func TestStartsAServer(*testing.T) { go serve() }
+func TestAsksIt(*testing.T)        { questions <- 1; <-answers }
+func TestAsksItsOwn(*testing.T)    { go serve(); questions <- 1; <-answers }
+`)
+	events, passed := run(Trace.Settings())
+	require.True(t, passed)
+	for test, helped := range []bool{false, true, false} {
+		assert.Equal(t, helped, events.Tests[test].Helped, test)
+	}
+}
+
+func TestParallelTests(t *testing.T) {
+	_, woven, run := wovenSuite(t, `
+-- a.go --
+package a
+
+func Positive(n int) bool { return n > 0 }
+-- a_test.go --
+package a
+
+import (
+	"testing"
+	"time"
+)
+
+func TestPaused(t *testing.T) {
+	t.Parallel()
+	t.Run("", func(t *testing.T) { t.Parallel() })
+}
+
+func TestSleeps(t *testing.T) {
+	t.Run("", func(t *testing.T) { t.Parallel(); time.Sleep(time.Second) })
+}
+
+func TestFails(t *testing.T) {
+	t.Parallel()
+	if Positive(0) {
+		t.Fail()
+	}
+}
+
+func TestNeverEnds(t *testing.T) {
+	t.Parallel()
+	time.Sleep(time.Hour)
+}
+`)
+	t.Run("a pause is not the time of a test", func(t *testing.T) {
+		events, passed := run(Count.Settings(), "-test.run=Paused|Sleeps")
+		require.True(t, passed)
+		assert.GreaterOrEqual(t, events.Tests[1].Elapsed, time.Second)
+		assert.Less(t, events.Tests[0].Elapsed, events.Tests[1].Elapsed)
+	})
+
+	t.Run("a failure ends the others", func(t *testing.T) {
+		budget := Budget{CPU: time.Minute, Reports: true}
+		events, passed := run(woven.Switch(0, budget), "-test.run=Fails|NeverEnds", "-test.failfast", "-test.parallel=2")
+		assert.False(t, passed)
+		assert.Equal(t, []int{3}, events.Running())
+	})
+}
+
 func TestStepsEndARecursionOfTheTests(t *testing.T) {
 	_, woven, run := wovenSuite(t, `
 -- a.go --

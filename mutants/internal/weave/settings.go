@@ -103,6 +103,8 @@ func (w *Woven) Switch(mutant int, b Budget, others ...int) Settings {
 	}
 	mode := rt.Switching
 	switch {
+	case len(others) > 0 && b.Watches:
+		mode = rt.CombiningAndWatching
 	case len(others) > 0:
 		mode = rt.Combining
 	case b.Watches:

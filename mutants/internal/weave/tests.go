@@ -23,6 +23,10 @@ func (w *Woven) markTests(suite *load.Suite) {
 		return
 	}
 	w.firstTest[suite] = w.tests
+	hasParallel := slices.ContainsFunc(suite.Decls, func(d load.Decl) bool {
+		body := bodyOf(d.Syntax())
+		return body != nil && slices.ContainsFunc(body.List, callsParallel)
+	})
 	for _, decl := range suite.Decls {
 		fn := decl.Syntax().(*ast.FuncDecl)
 		enter := fmt.Sprintf("%s.Enter(%d)", w.name, w.tests)
@@ -39,6 +43,9 @@ func (w *Woven) markTests(suite *load.Suite) {
 				f.usesAgain = true
 				const format = "if %s.Repeats(%d) { %[1]sagain.IfFailed(%[3]s, %s) };"
 				statement += fmt.Sprintf(format, w.name, w.tests-1, t, fn.Name.Name)
+				if hasParallel {
+					statement = fmt.Sprintf("%sagain.ExitIfFailed(%s);", w.name, t) + statement
+				}
 			}
 		}
 		if fn.Body == nil {
@@ -49,10 +56,43 @@ func (w *Woven) markTests(suite *load.Suite) {
 			statement += fmt.Sprintf("defer %sagain.EndExample(%[1]sagain.Guards());", w.name)
 		}
 		f.insert(fn.Body.Lbrace+1, statement)
-		if i := slices.IndexFunc(fn.Body.List, callsParallel); i >= 0 {
-			f.insert(fn.Body.List[i].End(), ";"+w.name+".Resume()")
+		f.markPauses(fn)
+	}
+}
+
+// markPauses marks where a test and its subtests wait for other tests to end.
+func (f *file) markPauses(test *ast.FuncDecl) {
+	pause, resume := f.woven.name+".Pause()", ";"+f.woven.name+".Resume()"
+	hasParallelSubtest := false
+	for n := range ast.Preorder(test) {
+		body := bodyOf(n)
+		if body == nil || !isTestSignature(signatureOf(n)) {
+			continue
+		}
+		switch i := slices.IndexFunc(body.List, callsParallel); {
+		case i < 0:
+		case n == test:
+			f.insert(body.List[i].Pos(), pause+";")
+			f.insert(body.List[i].End(), resume)
+		default:
+			f.insert(body.List[i].End(), resume+"; defer "+pause)
+			hasParallelSubtest = true
 		}
 	}
+	if hasParallelSubtest {
+		f.insert(test.Body.Lbrace+1, "defer "+pause+";")
+	}
+}
+
+// bodyOf returns the body of a function declaration or literal, and nil for any other node.
+func bodyOf(n ast.Node) *ast.BlockStmt {
+	switch fn := n.(type) {
+	case *ast.FuncDecl:
+		return fn.Body
+	case *ast.FuncLit:
+		return fn.Body
+	}
+	return nil
 }
 
 func callsParallel(stmt ast.Stmt) bool {

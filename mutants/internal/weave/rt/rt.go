@@ -20,16 +20,17 @@ import "syscall"
 // of a switch point, the variant that it takes and its function, and then pairs
 // of a step counter and its limit.
 const (
-	Starting           = iota // wait for requests, each with the settings of a run; see RequestFormat
-	Switching                 // run a mutant
-	Repeating                 // also repeat a test that fails; see Repeat
-	Reporting                 // run a mutant, and record when each test starts and ends
-	Watching                  // also record which variables change
-	Combining                 // run several mutants, and record how each test reaches them
-	Counting                  // run the original, and record its steps and its tests
-	Tracing                   // also record what each test reaches
-	TracingAndWatching        // also record which variables change
-	SkippingAssertions        // trace, and skip the assertions of tests that count allocations
+	Starting             = iota // wait for requests, each with the settings of a run; see RequestFormat
+	Switching                   // run a mutant
+	Repeating                   // also repeat a test that fails; see Repeat
+	Reporting                   // run a mutant, and record when each test starts and ends
+	Watching                    // also record which variables change
+	Combining                   // run several mutants, and record how each test reaches them
+	CombiningAndWatching        // also record which variables change
+	Counting                    // run the original, and record its steps and its tests
+	Tracing                     // also record what each test reaches
+	TracingAndWatching          // also record which variables change
+	SkippingAssertions          // trace, and skip the assertions of tests that count allocations
 )
 
 // The kinds of record in the events file. A record is four little-endian 32-bit
@@ -44,6 +45,7 @@ const (
 	Took             // the elapsed time, the CPU time and the longest lap of the test that was left, in microseconds
 	Covered          // a switch point, and the two halves of what the test that was left saw there
 	Called           // a function, and its sum in the test that was left; see NoteCall
+	Helped           // a goroutine that the test which was left did not start has run woven code for it
 	Looking          // 1 when a look at the variables begins and 0 when it ends, and the process ID
 	Variable         // a variable, the process ID, and what a look has shown of it
 	Repeated         // how far the repeat of a test has come
@@ -92,10 +94,13 @@ func apply(settings []int64) {
 	limits := header + 3*int(settings[header-1])
 	for i := header; i < limits; i += 3 {
 		State[settings[i]] = int8(settings[i+1])
-		Live[settings[i+2]], NotesCalls[settings[i+2]] = true, Mode == Combining
+		Live[settings[i+2]], NotesCalls[settings[i+2]] = true, combining()
 	}
 	setLimits(budget{settings[1], settings[2], settings[3], settings[4], settings[5]}, settings[limits:])
 }
+
+//go:norace
+func combining() bool { return Mode == Combining || Mode == CombiningAndWatching }
 
 func readSettings() (numbers []int64) {
 	fd, err := syscall.Open(dir+"settings", syscall.O_RDONLY|syscall.O_CLOEXEC, 0)

@@ -26,16 +26,21 @@ type test struct {
 	_ [4]uintptr // what a profiler reads: an empty set of labels
 
 	// number is the index of the test in the woven build, plus one.
-	number   int
-	running  bool
+	number  int
+	running bool
+	// helped is set once a goroutine that the test did not start has worked for it.
+	helped   bool
 	coverage *coverage
 	// calls holds, for each function, the sum of the hashes of its calls; see NoteCall.
 	calls *[functions]uint32
 	// sum is the fingerprint, and notes is the number of calls of Note that made it.
 	sum   uint32
 	notes int
-	// start and cpuStart are the clocks at the start of the test, in microseconds.
-	start, cpuStart int64
+	// start is when the test started, moved on by the time in which all of it was paused.
+	start clocks
+	// working counts its function and its parallel subtests while they run. paused is when it last fell to zero.
+	working int32
+	paused  clocks
 }
 
 var suite struct {
@@ -55,6 +60,7 @@ func currentTest() *test {
 		return t
 	}
 	if t := &suite.tests[suite.latest]; t.running {
+		t.helped = true
 		return t
 	}
 	return &suite.tests[0]
@@ -90,7 +96,7 @@ func Enter(index int) (leave func()) {
 	if Mode == Repeating {
 		return t.end
 	}
-	if Mode == Combining || Mode >= Tracing {
+	if combining() || Mode >= Tracing {
 		t.coverage, t.calls = new(coverage), new([functions]uint32)
 	}
 	if Mode >= Tracing {
@@ -108,17 +114,6 @@ func Enter(index int) (leave func()) {
 	return t.leave
 }
 
-// Resume restarts the clocks of the current test. It follows a call of Parallel,
-// so that the time in which the test is paused does not count.
-//
-//go:norace
-func Resume() {
-	if Mode >= Reporting {
-		t := currentTest()
-		t.start, t.cpuStart = microseconds(), cpuMicroseconds()
-	}
-}
-
 //go:norace
 func (t *test) stop() { t.running = false }
 
@@ -132,7 +127,7 @@ func (t *test) end() {
 //
 //go:norace
 func (t *test) leave() {
-	elapsed, cpu := microseconds()-t.start, cpuMicroseconds()-t.cpuStart
+	took := now().minus(t.start)
 	Lap()
 	if watching() {
 		look()
@@ -143,7 +138,10 @@ func (t *test) leave() {
 		fingerprint = 0
 	}
 	records := appendRecord(nil, Left, t.number-1, syscall.Getpid(), fingerprint)
-	records = appendRecord(records, Took, int(elapsed), int(cpu), int(steps.longestLap))
+	records = appendRecord(records, Took, int(took.elapsed), int(took.cpu), int(steps.longestLap))
+	if t.helped {
+		records = appendRecord(records, Helped, 0, 0, 0)
+	}
 	for point := 0; t.coverage != nil && point < len(t.coverage); point++ {
 		if seen := t.coverage[point]; seen != 0 {
 			records = appendRecord(records, Covered, point, int(uint32(seen)), int(seen>>32))

@@ -41,7 +41,7 @@ func traceEverything() {
 //go:noinline
 func Trace(point int, checked uint64, differs func(variant int) bool) int {
 	taken := int(State[point])
-	if taken > 0 && Mode != Combining {
+	if taken > 0 && !combining() {
 		return taken
 	}
 	seen := currentTest().coverage

@@ -41,7 +41,9 @@ func Watch(index int, pointer interface{}) {
 }
 
 // The race detector would report the reads of the variables.
-func watching() bool { return !race && (Mode == Watching || Mode == TracingAndWatching) }
+func watching() bool {
+	return !race && (Mode == Watching || Mode == CombiningAndWatching || Mode == TracingAndWatching)
+}
 
 // look records which variables have changed since the last look. The process may crash
 // if another goroutine writes to a map meanwhile, so the records show when a look is over.

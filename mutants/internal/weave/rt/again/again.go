@@ -68,17 +68,6 @@ func End(test interface{}, guards bool) {
 	}
 }
 
-// StopIfFailed follows each call that may fail a test. If the run is to stop at its first
-// failure, it ends the test at once. It leaves alone a test that has goroutines, which
-// the test's deferred calls might wait for.
-func StopIfFailed(test interface{}) {
-	if t, ok := test.(*testing.T); ok && t.Name() != "" && t.Failed() &&
-		(failFast || option("failfast").String() == "true") &&
-		runtime.NumGoroutine() <= outer+1+strings.Count(t.Name(), "/") {
-		t.FailNow()
-	}
-}
-
 // IfFailed arranges for a call of rt.Repeat after a top-level test has failed. Of its
 // subtests, only the first that failed is repeated.
 func IfFailed(t *testing.T, test func(*testing.T)) {

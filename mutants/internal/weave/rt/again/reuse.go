@@ -25,7 +25,7 @@ var reused, failFast bool
 // a run that has left the process changed, and after a failure without a mutant.
 func Main(m *M) {
 	if rt.Mode != rt.Starting {
-		m.Run()
+		runTests(m)
 		return
 	}
 	reused = true
@@ -51,7 +51,7 @@ func Main(m *M) {
 		choose(either(run, userRun), either(skip, userSkip), false)
 		first.failed, first.target, outer = "", "", runtime.NumGoroutine()
 		rt.Begin(parse(numbers))
-		if status = m.Run(); rt.GaveUp() {
+		if status = runTests(m); rt.GaveUp() {
 			status = 2 // the tests may have recovered from the panic
 		}
 		keep = (status == 0 || rt.Mode < rt.Counting) && rt.Restore()
