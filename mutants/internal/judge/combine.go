@@ -71,6 +71,9 @@ func (j *Judge) Waiting() int {
 // Combine goes on with the mutants that wait for others to share slow tests with.
 // With all set, it no longer waits for more of them.
 func (j *Judge) Combine(ctx context.Context, run runner.Func, all bool) (err error) {
+	if all {
+		j.waiters.awaitWork() // later on, run may hold a lock that other runs wait for
+	}
 	for err == nil {
 		switch group := j.takeWaiters(all); len(group) {
 		case 0:
@@ -84,6 +87,7 @@ func (j *Judge) Combine(ctx context.Context, run runner.Func, all bool) (err err
 			err = a.conclude(a.requireAll())
 		default:
 			err = j.runTogether(ctx, run, group)
+			j.waiters.endRun()
 		}
 	}
 	return err

@@ -101,6 +101,7 @@ type Judge struct {
 func New(c Config) *Judge {
 	j := &Judge{Config: c}
 	j.health.config, j.waiters.paces = &j.Config, map[*Suite]*pace{}
+	j.waiters.ended.L = &j.waiters.mu
 	return j
 }
 

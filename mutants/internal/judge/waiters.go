@@ -23,6 +23,9 @@ type waiters struct {
 	mu    sync.Mutex
 	queue []*waiter
 	paces map[*Suite]*pace
+	// running counts the combined runs that are under way. ended is signaled when one ends.
+	running int
+	ended   sync.Cond
 }
 
 // A pace sets the size and the time limit of a suite's next combined run.
@@ -64,6 +67,23 @@ func (all *waiters) putBack(group []*waiter, result *runner.Result) {
 	}
 }
 
+// endRun records that a combined run is no longer under way.
+func (all *waiters) endRun() {
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	all.running--
+	all.ended.Broadcast()
+}
+
+// awaitWork waits while the queue is empty and a combined run may still bring mutants back.
+func (all *waiters) awaitWork() {
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	for len(all.queue) == 0 && all.running > 0 {
+		all.ended.Wait()
+	}
+}
+
 // timeLimit returns the limit for a combined run that has the given cost. It can be short,
 // since a failure counts for nothing.
 func (all *waiters) timeLimit(s *Suite, cost time.Duration) time.Duration {
@@ -76,7 +96,7 @@ func (all *waiters) timeLimit(s *Suite, cost time.Duration) time.Duration {
 }
 
 // takeWaiters removes and returns the mutants for the next combined run, or a single mutant
-// that is to go on by itself. Unless now is set, it waits until there are enough for a run.
+// that is to go on by itself. Unless now is set, it returns nil until there are enough for a run.
 func (j *Judge) takeWaiters(now bool) (taken []*waiter) {
 	all := &j.waiters
 	all.mu.Lock()
@@ -92,6 +112,9 @@ func (j *Judge) takeWaiters(now bool) (taken []*waiter) {
 		if taken == nil && !slices.ContainsFunc(leaders, needsSame) {
 			leaders, taken = append(leaders, w), j.nextRun(w, now)
 		}
+	}
+	if len(taken) > 1 {
+		all.running++
 	}
 	all.queue = slices.DeleteFunc(all.queue, func(w *waiter) bool { return slices.Contains(taken, w) })
 	return taken

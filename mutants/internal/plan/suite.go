@@ -84,9 +84,13 @@ func (s *suite) slowTests(tests []int) []int {
 	}
 	least := max(slowTest, s.costs.Start)
 	for _, test := range tests {
-		least = max(least, s.costs.Busy[test]/10) // finding a kill by a far quicker test would take several runs of this one
+		// Finding a kill by a far quicker test would take several runs of this one.
+		least = max(least, s.costs.Busy[test]/10)
 	}
-	slow := slices.DeleteFunc(slices.Clone(tests), func(test int) bool { return s.costs.Busy[test] < least })
+	slow := slices.DeleteFunc(slices.Clone(tests), func(test int) bool {
+		// If a test nearly always waits, separate runs overlap. They end sooner than combined runs in a row.
+		return s.costs.Busy[test] < max(least, s.costs.Tests[test]/10)
+	})
 	if 3*s.costs.busy(slow) < s.costs.busy(tests) {
 		return nil
 	}
