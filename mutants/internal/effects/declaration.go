@@ -83,6 +83,8 @@ type declaration struct {
 	// names are the positions of the names that it declares, and references those
 	// of the project's declarations that it uses.
 	names, references []token.Pos
+	// plain holds the variables among names that satisfy isValue.
+	plain []token.Pos
 	// lazy holds the functions that it passes to [sync.Once.Do]. They are not in references.
 	lazy []token.Pos
 	// receiver is the type that it is a method of, and method is its name.
@@ -141,6 +143,9 @@ func (f *file) declarations() (decls []*declaration) {
 					for _, name := range v.Names {
 						if t := f.info().TypeOf(name); t != nil {
 							d.maps = append(d.maps, mapsIn(t)...)
+						}
+						if isValue(f.info().TypeOf(name)) {
+							d.plain = append(d.plain, name.Pos())
 						}
 					}
 					d.immutableValue = len(v.Values) == 1 && isImmutableValue(f.info(), v.Values[0])

@@ -1,6 +1,9 @@
 package effects
 
-import "slices"
+import (
+	"go/token"
+	"slices"
+)
 
 // Dependencies say how the tests of a suite can affect each other. Tests are
 // identified by their index in the suite.
@@ -18,8 +21,11 @@ type Dependencies struct {
 	// test off this list.
 	Sequential []int
 	// MayUse and MayChange hold the resources that each test may use and may change.
-	// Any doubt adds to them.
+	// Any doubt adds to them. They leave out what a test reaches only through a function or a pointer
+	// that another test has stored in a variable.
 	MayUse, MayChange [][]Resource
+	// Plain holds the variables that can hold no function or pointer.
+	Plain map[token.Pos]bool
 
 	// Uses holds the resources that each test uses, and ChangedBy the tests that are
 	// likely to change each resource. Unlike MayUse and MayChange these can be incomplete, so a
@@ -46,7 +52,7 @@ func (s *Suite) findDependencies() Dependencies {
 		// Code that runs before the tests can hand any of its functions to any test.
 		atInit = g.accesses(g.atInit...)
 	)
-	deps.SameName = map[int][]int{}
+	deps.SameName, deps.Plain = map[int][]int{}, g.plain
 	for test, decl := range s.Decls {
 		own := g.accesses(g.decls[declaredAt(decl)])
 		if max(own[Process], atInit[Process]) > reads {

@@ -17,6 +17,8 @@ type graph struct {
 	// assigned holds the resources that any declaration assigns to. Printing to the log
 	// changes something only if some code may have redirected it.
 	assigned map[Resource]bool
+	// plain is [Dependencies.Plain].
+	plain map[token.Pos]bool
 	// dynamic holds the names of the methods that are likely to be called through an interface.
 	dynamic map[string]bool
 }
@@ -24,7 +26,7 @@ type graph struct {
 func (s *Suite) graph() *graph {
 	g := &graph{decls: map[token.Pos]*declaration{}, methods: map[token.Pos][]*declaration{}}
 	g.changedMaps, g.assigned = map[string]bool{}, map[Resource]bool{}
-	g.dynamic = map[string]bool{"Error": true}
+	g.dynamic, g.plain = map[string]bool{"Error": true}, map[token.Pos]bool{}
 	imported := map[*types.Package]bool{}
 	for f := range s.Files {
 		for _, pkg := range f.Package.Checked().Types.Imports() {
@@ -39,6 +41,9 @@ func (s *Suite) graph() *graph {
 			}
 			for _, name := range d.names {
 				g.decls[name] = d
+			}
+			for _, name := range d.plain {
+				g.plain[name] = true
 			}
 			for _, t := range d.changesMaps {
 				g.changedMaps[t] = true

@@ -50,6 +50,12 @@ func (s *suite) seen(r effects.Resource, changers ...int) *suite {
 	return s
 }
 
+// plain records that no variable can hold a function or a pointer.
+func (s *suite) plain() *suite {
+	s.Plain = map[token.Pos]bool{x.Variable: true, y.Variable: true}
+	return s
+}
+
 func (s *suite) parallel(tests ...int) *suite {
 	for _, test := range tests {
 		s.trace.Tests[test].End += 100
@@ -72,16 +78,20 @@ func TestWhatCanInfluenceATest(t *testing.T) {
 		"no later writer":              {func(s *suite) { s.mayWrite(3, x).reads(2, x) }, []int{2}},
 		"unless it is parallel":        {func(s *suite) { s.mayWrite(3, x).reads(2, x).parallel(2) }, []int{2, 3}},
 		"or the tests are shuffled":    {func(s *suite) { s.mayWrite(3, x).reads(2, x).shuffled = true }, []int{2, 3}},
-		"no other reader":              {func(s *suite) { s.reads(0, x).mayWrite(2, x) }, []int{2}},
+		"no other reader":              {func(s *suite) { s.reads(0, x).mayWrite(2, x).plain() }, []int{2}},
 		"the writer's writer":          {func(s *suite) { s.mayWrite(0, y).reads(1, y).mayWrite(1, x).reads(2, x) }, []int{0, 1, 2}},
 		"no writer that wrote nothing": {func(s *suite) { s.mayWrite(0, x).mayWrite(1, x).reads(2, x).seen(x, 1) }, []int{1, 2}},
 		"one that did not end":         {func(s *suite) { s.mayWrite(0, x).reads(2, x).seen(x).trace.Tests[0].End = 0 }, []int{0, 2}},
 		"a write through a reference":  {func(s *suite) { s.reads(2, x).seen(x, 0) }, []int{0, 2}},
+		"a parallel writer's undoing":  {func(s *suite) { s.mayWrite(0, x).reads(2, x).seen(x).parallel(0) }, []int{0, 2}},
+		"a goroutine's late write":     {func(s *suite) { s.mayWrite(0, x).reads(2, x).seen(x, 1).Opaque = []int{0} }, []int{0, 1, 2}},
+		"what a stored function reads": {func(s *suite) { s.mayWrite(0, x).reads(0, y).mayWrite(1, y).reads(2, x) }, []int{0, 1, 2}},
+		"a number holds no function":   {func(s *suite) { s.mayWrite(0, x).reads(0, y).mayWrite(1, y).reads(2, x).plain() }, []int{0, 2}},
 		"no bystander of a write":      {func(s *suite) { s.mayWrite(1, x).reads(2, x).parallel(0, 1).seen(x, 0, 1) }, []int{1, 2}},
 		"no goroutine by itself":       {func(s *suite) { s.Opaque = []int{0} }, []int{2}},
 		"a goroutine that helps":       {func(s *suite) { s.Opaque, s.trace.Tests[2].Helped = []int{0, 3}, true }, []int{0, 2}},
 		"what unknown code may see":    {func(s *suite) { s.Opaque, s.Lasting = []int{0, 2}, []int{2} }, []int{0, 2}},
-		"what a goroutine reads later": {func(s *suite) { s.mayWrite(0, x).reads(0, y).mayWrite(1, y).reads(2, x).Opaque = []int{0} }, []int{0, 1, 2}},
+		"what a goroutine reads later": {func(s *suite) { s.mayWrite(0, x).reads(0, y).mayWrite(1, y).reads(2, x).plain().Opaque = []int{0} }, []int{0, 1, 2}},
 		"a namesake and its writer":    {func(s *suite) { s.mayWrite(0, x).reads(3, x).SameName = map[int][]int{2: {3}} }, []int{0, 2, 3}},
 		"no test that does not run":    {func(s *suite) { s.mayWrite(0, x).reads(2, x).trace.Tests[0] = weave.TestTrace{} }, []int{2}},
 		"another module's variable": {func(s *suite) {
@@ -109,6 +119,7 @@ func TestWhatAMutantCanAffect(t *testing.T) {
 		"but a write may be missing":  {func(s *suite) { s.mayWrite(1, x).reads(3, x).seen(x, 1) }, unchanged, []int{1, 3}},
 		"the reader's reader":         {func(s *suite) { s.mayWrite(1, x).reads(2, x).mayWrite(2, y).reads(3, y).seen(y) }, none, []int{1, 2, 3}},
 		"the reader of an alias":      {func(s *suite) { s.mayWrite(0, x).mayWrite(0, y).mayWrite(1, x).reads(3, y).seen(x, 0).seen(y) }, none, []int{1, 3}},
+		"and of its original":         {func(s *suite) { s.mayWrite(0, x).mayWrite(0, y).mayWrite(1, y).reads(3, x).seen(x, 0).seen(y) }, none, []int{1, 3}},
 		"all after a goroutine":       {func(s *suite) { s.Opaque = []int{1} }, none, []int{1, 2, 3}},
 		"unless that has ended":       {func(s *suite) { s.Opaque = []int{1} }, ended, []int{1}},
 		"an earlier test's goroutine": {func(s *suite) { s.reads(0, x).mayWrite(1, x).Opaque = []int{0} }, ended, []int{0, 1}},

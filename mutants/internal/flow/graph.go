@@ -19,7 +19,7 @@ import (
 // A resource is the number of an [effects.Resource], or one of the constants below.
 type resource int
 
-// These resources divide [effects.Process] by which tests can notice it.
+// These resources each stand for a part of [effects.Process]. They differ in which tests can notice them.
 const (
 	// crash stands for a goroutine that ends the process. Every test notices that, but it
 	// takes a mutant, since the trace has passed.
@@ -27,13 +27,15 @@ const (
 	// leftovers stands for goroutines and callbacks that work on after their test has ended. A test
 	// notices them if they run woven code for it, or if it calls unknown code.
 	leftovers
-	// outerVariables stands for the variables of other modules and of the standard library.
+	// outerVariables stands for the variables of other modules and of the standard library. Every
+	// test may use them. It is the number of effects.Process, which a test changes by assigning to one.
 	outerVariables
 
 	firstNamed
 )
 
-const never = math.MaxInt
+// forever is later than any start or end of a test.
+const forever = math.MaxInt
 
 // A node is what one test does.
 type node struct {
@@ -48,10 +50,11 @@ type node struct {
 	sameName            []int
 }
 
-// usesUntil returns the time up to which a change to r can influence the test.
+// usesUntil returns the time up to which a change to r can influence the test. What an opaque test
+// has left may use r at any later time.
 func (n *node) usesUntil(r resource) int {
 	if n.opaque && r >= firstNamed {
-		return never
+		return forever
 	}
 	return n.end
 }
@@ -71,38 +74,52 @@ func New(deps effects.Dependencies, trace weave.Events, shuffled bool) *Graph {
 		nodes: make([]node, len(trace.Tests)), resources: make([]effects.Resource, firstNamed),
 		numbers: map[effects.Resource]resource{effects.Process: outerVariables},
 	}
+	reaches := make([]*reach, len(g.nodes))
+	// unseen holds the tests whose changes the trace may have missed. A parallel test can undo a
+	// change at its end, after others have seen it.
+	unseen := make([]bool, len(g.nodes))
 	for test, traced := range trace.Tests {
 		n := &g.nodes[test]
-		if n.sameName = deps.SameName[test]; traced.Start == 0 {
+		n.sameName, reaches[test] = deps.SameName[test], &reach{}
+		if traced.Start > 0 {
+			n.start, n.end, reaches[test] = traced.Start, cmp.Or(traced.End, forever), g.reachOf(deps, test)
+			if shuffled {
+				n.end = forever
+			}
+			unseen[test] = n.end == forever || !has(deps.Sequential, test) && trace.Overlaps(test)
+		}
+	}
+	// changesAnyway reports whether a test may change a resource in its reach, even without a mutant.
+	changesAnyway := func(test int, r resource) bool {
+		blamed, watched := trace.ChangedBy[g.resources[r].Variable]
+		// The trace blames a later test for what a goroutine does after its own test has ended.
+		byGoroutine := reaches[test].changes.has(leftovers) && len(blamed) > 0
+		return !watched || unseen[test] || byGoroutine || slices.Contains(blamed, test)
+	}
+	g.inherit(reaches, func(test int, r resource) bool {
+		variable := g.resources[r].Variable
+		return variable.IsValid() && !deps.Plain[variable] && changesAnyway(test, r)
+	})
+	for test, own := range reaches {
+		n := &g.nodes[test]
+		if n.start == 0 {
 			continue
 		}
-		n.start, n.end, n.opaque = traced.Start, cmp.Or(traced.End, never), has(deps.Opaque, test)
-		if shuffled {
-			n.end = never
+		own.uses.add(crash)
+		own.uses.add(outerVariables)
+		if trace.Tests[test].Helped || shuffled {
+			own.uses.add(leftovers)
 		}
-		n.uses = []resource{crash, outerVariables}
-		if traced.Helped || shuffled || has(deps.Lasting, test) {
-			n.uses = append(n.uses, leftovers)
-		}
-		for _, r := range deps.MayUse[test] {
-			n.uses = append(n.uses, g.number(r))
-		}
-		if n.opaque {
-			n.changes = []resource{leftovers}
-		}
-		for _, r := range deps.MayChange[test] {
-			_, watched := trace.ChangedBy[r.Variable]
-			switch {
-			case r == effects.Process && !has(deps.ChangedBy[r], test):
-			case watched && n.end != never && !slices.Contains(trace.ChangedBy[r.Variable], test):
-				n.withMutant = append(n.withMutant, g.number(r))
-			default:
-				n.changes = append(n.changes, g.number(r))
+		n.uses, n.opaque = own.uses.list(), own.changes.has(leftovers)
+		for _, r := range own.changes.list() {
+			if changesAnyway(test, r) {
+				n.changes = append(n.changes, r)
+			} else {
+				n.withMutant = append(n.withMutant, r)
 			}
 		}
 	}
 	g.addUnnamedChanges(trace)
-	g.addAliases()
 	return g
 }
 
@@ -130,34 +147,6 @@ func (g *Graph) addUnnamedChanges(trace weave.Events) {
 			}
 		}
 	}
-}
-
-// addAliases allows for a test that makes one variable point into another. With a mutant, a
-// later test may then change the second by writing through the first.
-func (g *Graph) addAliases() {
-	isVariable := func(r resource) bool { return g.resources[r].Variable.IsValid() }
-	aliases := make([][]resource, len(g.resources))
-	for _, n := range g.nodes {
-		for _, r := range n.changes {
-			if isVariable(r) {
-				aliases[r] = union(aliases[r], n.changes, n.withMutant)
-			}
-		}
-	}
-	for test := range g.nodes {
-		n := &g.nodes[test]
-		all := [][]resource{n.withMutant}
-		for _, r := range slices.Concat(n.changes, n.withMutant) {
-			all = append(all, aliases[r])
-		}
-		n.withMutant = slices.DeleteFunc(union(all...), func(r resource) bool { return !isVariable(r) })
-	}
-}
-
-func union(lists ...[]resource) []resource {
-	all := slices.Concat(lists...)
-	slices.Sort(all)
-	return slices.Clone(slices.Compact(all))
 }
 
 func has(tests []int, test int) bool {

@@ -60,7 +60,7 @@ func (im *Impact) Downstream(tests []int) []int {
 func (g *Graph) spread(tests []int, changes func(test int) []resource) []int {
 	reached := make([]bool, len(g.nodes))
 	// since holds, for each resource, the start of the first such test that changes it.
-	since := slices.Repeat([]int{never}, len(g.resources))
+	since := slices.Repeat([]int{forever}, len(g.resources))
 	reach := func(test int) {
 		reached[test] = true
 		for _, r := range changes(test) {
@@ -85,7 +85,7 @@ func (g *Graph) spread(tests []int, changes func(test int) []resource) []int {
 
 // Upstream returns the given tests together with all that can influence them, or have their names. In
 // a run of those, the given tests meet the same state as in a full run. If matters is not nil, it can
-// rule out that a test's change to a resource has any influence.
+// rule out that a test's change to a resource has any influence. It receives [effects.Process] for goroutines.
 func (im *Impact) Upstream(tests []int, matters func(changer int, r effects.Resource) bool) []int {
 	g := im.graph
 	needed := make([]bool, len(g.nodes))

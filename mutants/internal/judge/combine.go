@@ -72,7 +72,8 @@ func (j *Judge) Waiting() int {
 // With all set, it no longer waits for more of them.
 func (j *Judge) Combine(ctx context.Context, run runner.Func, all bool) (err error) {
 	if all {
-		j.waiters.awaitWork() // later on, run may hold a lock that other runs wait for
+		// This waits only before the first run. After one, it might hold a lock that the other runs need.
+		j.waiters.awaitWork()
 	}
 	for err == nil {
 		switch group := j.takeWaiters(all); len(group) {

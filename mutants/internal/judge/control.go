@@ -181,6 +181,8 @@ func (j *Judge) request(c *control, m *Mutant) runner.Request {
 			LateCPU:  max(time.Second, 5*cpu),
 			LapCPU:   max(100*time.Millisecond, 5*c.longestLap()),
 			Elapsed:  2 * max(c.first.Cost(), c.first.InTests()),
+
+			SkipsCleanups: !c.suite.Baseline.SharesMoreThanPorts() && !c.suite.Serial,
 		}
 		if c.waits() {
 			req.Budget.Elapsed += min(3*c.first.InTests(), time.Second) // under load, such a test wakes late

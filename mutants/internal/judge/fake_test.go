@@ -3,6 +3,7 @@ package judge
 import (
 	"context"
 	"fmt"
+	"go/token"
 	"regexp"
 	"slices"
 	"testing"
@@ -47,6 +48,7 @@ func testName(test int) string { return fmt.Sprint("Test", test) }
 func newFake(t *testing.T, n int) *fake {
 	f := &fake{t: t, respond: func(runner.Request, []int) *runner.Result { return passing() }}
 	f.deps = effects.Dependencies{Uses: make([][]effects.Resource, n), ChangedBy: map[effects.Resource][]int{}}
+	f.deps.Plain = map[token.Pos]bool{shared.Variable: true}
 	f.deps.MayUse, f.deps.MayChange = make([][]effects.Resource, n), make([][]effects.Resource, n)
 	s := &Suite{
 		Suite: &effects.Suite{Suite: &load.Suite{Package: "p"}}, Baseline: passing(),

@@ -10,8 +10,8 @@ import (
 
 // A mutant that needs [AffectedTests] must pass each test that it can affect, in a run that
 // also has all the tests that can influence that one. Which tests it can affect depends on what
-// the runs with it show. So the tests that are left are first a hope, and are worked out again
-// after each run.
+// the runs with it show. So the judge chooses each run on the assumption that it will show no
+// further effect, and afterwards works out which tests remain.
 
 // A passedRun is a woven run that has passed with the mutant.
 type passedRun struct {

@@ -2,7 +2,6 @@ package judge
 
 import (
 	"slices"
-	"time"
 
 	"github.com/redhanded-go/redhanded/mutants/internal/effects"
 	"github.com/redhanded-go/redhanded/mutants/internal/flow"
@@ -37,9 +36,6 @@ func (f failure) standsForFullRun(c *control, tests []int, failed *runner.Result
 	return true, nil
 }
 
-// longTrace is the CPU time, as [Suite.traced] gives it, above which a run is traced only if nothing else can decide.
-const longTrace = 100 * time.Millisecond
-
 // meetsSameState reports whether a test meets the same state in a run of c as in
 // a full run. That is certain if every test that precedes it is there. Otherwise
 // the source and the trace must both show that the missing tests do not matter.
@@ -56,7 +52,7 @@ func (f failure) meetsSameState(c *control, test int, failed *runner.Result) (bo
 		return false, nil
 	}
 	inFull := s.Trace.Tests[test].Fingerprint
-	if inFull == 0 || f.health.isRandom(s, test) || s.traced(c.tests).CPU > longTrace {
+	if inFull == 0 || f.health.isRandom(s, test) {
 		if independent := f.isIndependent(c, test, failed); independent || inFull == 0 {
 			return independent, nil
 		}
@@ -97,8 +93,9 @@ func (f failure) isMoot(s *Suite, absent int, r effects.Resource, failed *runner
 	}
 	// The trace shows only what the test does without the mutant. With the mutant it might
 	// assign another value, or write through a reference. The run that failed shows the latter.
-	reaches := has(s.Covering(f.mutant, weave.Reached), absent)
-	assigns := reaches && has(s.Dependencies().AssignedBy[r], absent)
+	// A parallel test might undo an assignment only after the killer has seen it.
+	unseen := has(s.Covering(f.mutant, weave.Reached), absent) || s.Trace.Overlaps(absent)
+	assigns := unseen && has(s.Dependencies().AssignedBy[r], absent)
 	changers, watched := failed.Recorded.ChangedBy[r.Variable]
 	writes := !watched || len(changers) > 0 && len(s.Trace.ChangedBy[r.Variable]) == 0
 	return s.SeenUnchanged(absent, r) && !assigns && (!writes || failed.Recorded.Untouched)

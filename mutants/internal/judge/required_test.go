@@ -133,6 +133,20 @@ func TestACrashWhileWatchingIsNoKill(t *testing.T) {
 	assert.Empty(t, f.flaky)
 }
 
+func TestCleanupsAreSkippedOnlyIfNothingOutlastsTheRun(t *testing.T) {
+	for name, change := range map[string]func(*Suite){
+		"":                     func(*Suite) {},
+		"it writes elsewhere":  func(s *Suite) { s.Baseline.Written = []string{"/data"} },
+		"it talks to a server": func(s *Suite) { s.Baseline.DialsOut, s.Independent = true, true },
+		"it is serial":         func(s *Suite) { s.Serial = true },
+	} {
+		f := newFake(t, 1)
+		change(f.suite)
+		f.judge()
+		assert.Equal(t, name == "", f.mutatedRuns()[0].Budget.SkipsCleanups, name)
+	}
+}
+
 func TestWhenAFailureInAPartCounts(t *testing.T) {
 	// Test 1 fails with the mutant, but only in a run that leaves out another test.
 	fingerprints := func(f *fake, inPart ...uint32) {

@@ -75,6 +75,14 @@ func (e Events) Running() (tests []int) {
 	return tests
 }
 
+// Overlaps reports whether another test was running or paused at some time during a test.
+func (e Events) Overlaps(test int) bool {
+	t := e.Tests[test]
+	return slices.ContainsFunc(e.Tests, func(other TestTrace) bool {
+		return other.Start != t.Start && other.Start < t.End && t.Start < other.End
+	})
+}
+
 // Covering returns the tests that reach a mutant at least as far as least. Code that
 // runs outside any test counts for all of them.
 func (e Events) Covering(mutant int, least Reach) (tests []int) {

@@ -161,7 +161,7 @@ func TestNeverEnds(t *testing.T) {
 	})
 
 	t.Run("a failure ends the others", func(t *testing.T) {
-		budget := Budget{CPU: time.Minute, Reports: true}
+		budget := Budget{CPU: time.Minute, Reports: true, SkipsCleanups: true}
 		events, passed := run(woven.Switch(0, budget), "-test.run=Fails|NeverEnds", "-test.failfast", "-test.parallel=2")
 		assert.False(t, passed)
 		assert.Equal(t, []int{3}, events.Running())

@@ -40,7 +40,7 @@ const (
 )
 
 // Settings returns the settings for a run without a mutant.
-func (m Mode) Settings() Settings { return fmt.Appendf(nil, "%d 0 0 0 0 0 0 ", rt.Counting+m) }
+func (m Mode) Settings() Settings { return fmt.Appendf(nil, "%d 0 0 0 0 0 0 0 ", rt.Counting+m) }
 
 // Reuse holds what a test binary needs in order to make several runs in one process.
 type Reuse struct {
@@ -56,7 +56,7 @@ func (w *Woven) CanReuse(suite *load.Suite) bool { return w.reusable[suite] }
 // Reuse returns the settings for a process whose tests change no variables but those
 // that are declared at the given positions. The variables must be watched.
 func (w *Woven) Reuse(variables []token.Pos) *Reuse {
-	r := &Reuse{Start: fmt.Appendf(nil, "%d %d %[2]d %[2]d %[2]d 0 0 ", rt.Starting, int64(rt.Never))}
+	r := &Reuse{Start: fmt.Appendf(nil, "%d %d %[2]d %[2]d %[2]d 0 0 0 ", rt.Starting, int64(rt.Never))}
 	for _, pos := range variables {
 		r.Variables = fmt.Appendf(r.Variables, "%d ", slices.Index(w.variables, pos))
 	}
@@ -85,6 +85,8 @@ type Budget struct {
 	Reports, Watches bool
 	// Repeats makes a run that does neither repeat its first failure; see [Events.Repeated].
 	Repeats bool
+	// SkipsCleanups lets a failure end the process while parallel tests are running.
+	SkipsCleanups bool
 }
 
 const stepFactor = 3
@@ -118,7 +120,11 @@ func (w *Woven) Switch(mutant int, b Budget, others ...int) Settings {
 	for _, limit := range []time.Duration{early, b.CPU, late, b.LapCPU, b.Elapsed} {
 		s = fmt.Appendf(s, "%d ", limit.Microseconds())
 	}
-	s = fmt.Appendf(s, "%d ", len(variants))
+	skipsCleanups := 0
+	if b.SkipsCleanups {
+		skipsCleanups = 1
+	}
+	s = fmt.Appendf(s, "%d %d ", skipsCleanups, len(variants))
 	for _, v := range variants {
 		s = fmt.Appendf(s, "%d %d %d ", v.point.index, v.number, w.functions[v.point.path[1]])
 	}

@@ -252,7 +252,8 @@ func (w *Woven) buildFile(control string) string {
 	text.WriteString("package rt\n\nimport _ \"unsafe\"\n\n")
 	// A module cannot always import another one, so each gets a copy of the run
 	// time. The linker makes the copies share their variables.
-	for name := range strings.FieldsSeq("Mode State Live Noting NotesCalls recorded reuse steps suite watched") {
+	const shared = "Mode SkipsCleanups State Live Noting NotesCalls recorded reuse steps suite watched"
+	for name := range strings.FieldsSeq(shared) {
 		fmt.Fprintf(&text, "//go:linkname %s %s.%[1]s\n", name, w.name)
 	}
 	// Each size is a power of two above n. Most edits then leave this file as it was, so

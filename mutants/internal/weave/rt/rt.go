@@ -16,9 +16,9 @@ import "syscall"
 // The modes of a run.
 //
 // The settings file holds decimal numbers, each followed by a space: the mode,
-// the five times of a weave.Budget in microseconds, a count, that many triples
-// of a switch point, the variant that it takes and its function, and then pairs
-// of a step counter and its limit.
+// the five times of a weave.Budget in microseconds, SkipsCleanups as 0 or 1, a count,
+// that many triples of a switch point, the variant that it takes and its function,
+// and then pairs of a step counter and its limit.
 const (
 	Starting             = iota // wait for requests, each with the settings of a run; see RequestFormat
 	Switching                   // run a mutant
@@ -83,11 +83,11 @@ func init() { apply(readSettings()) }
 const Never = 1 << 62
 
 func apply(settings []int64) {
-	const header = 7
+	const header = 8
 	if len(settings) < header {
-		settings = []int64{Switching, Never, Never, Never, Never, 0, 0}
+		settings = []int64{Switching, Never, Never, Never, Never, 0, 0, 0}
 	}
-	Mode = settings[0]
+	Mode, SkipsCleanups = settings[0], settings[6] == 1
 	if Mode >= Tracing {
 		traceEverything()
 	}

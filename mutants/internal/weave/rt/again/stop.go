@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/redhanded-go/redhanded/mutants/internal/weave/rt"
 )
 
 // The flag -failfast lets a test that has failed go on, and the parallel tests too. The functions
@@ -36,7 +38,8 @@ func ExitIfFailed(t *testing.T) {
 	t.Cleanup(func() {
 		first.Lock()
 		defer first.Unlock()
-		if exit != nil && t.Failed() && failsFast() && first.target == "" && !strings.Contains(t.Name(), "/") {
+		isTop := first.target == "" && !strings.Contains(t.Name(), "/") // neither a repeat nor a subtest
+		if rt.SkipsCleanups && exit != nil && isTop && t.Failed() && failsFast() {
 			exit.Reset(reportTime)
 		}
 	})
