@@ -134,7 +134,7 @@ func (j *Judge) runTogether(ctx context.Context, run runner.Func, group []*waite
 		}
 	}
 	if result.Failed() {
-		divide(suspects(group, failedTests(s, result)))
+		regroup(group, failedTests(s, result))
 	}
 	j.waiters.putBack(group, result)
 	return nil

@@ -29,6 +29,8 @@ type modelMutant struct {
 	bypassedBy []int
 	// divertedBy are those with which test 1 passes other values to its function, and then passes.
 	divertedBy []int
+	// clashesWith holds the mutants with which it fails the quick test.
+	clashesWith []int
 	// random is set if test 1 passes other values to its function in each run.
 	random bool
 }
@@ -57,8 +59,15 @@ func judgeTogether(t *testing.T, model []modelMutant) (statuses []mutant.Status,
 		if req.Mutant == nil || !slices.Contains(tests, 1) {
 			return result
 		}
-		slowRuns++
 		on := append([]int{req.Mutant.Index}, req.Others...)
+		for _, i := range on {
+			if slices.ContainsFunc(model[i].clashesWith, func(other int) bool { return slices.Contains(on, other) }) {
+				early := failing(0)
+				early.Wall = 0
+				return early
+			}
+		}
+		slowRuns++
 		for _, i := range on {
 			anyIsOn := func(others []int) bool {
 				return slices.ContainsFunc(others, func(other int) bool { return other != i && slices.Contains(on, other) })
@@ -113,6 +122,16 @@ func TestSurvivorsShareASlowTest(t *testing.T) {
 		assert.Equal(t, slices.Repeat([]mutant.Status{mutant.Survived}, 200), statuses)
 		assert.Less(t, slowRuns, 200/5)
 	}
+}
+
+func TestSurvivorsThatClashStillShareASlowTest(t *testing.T) {
+	model := make([]modelMutant, 200)
+	for i := 2; i < len(model); i += 4 {
+		model[i].clashesWith = []int{i - 2}
+	}
+	statuses, slowRuns := judgeTogether(t, model)
+	assert.Equal(t, slices.Repeat([]mutant.Status{mutant.Survived}, 200), statuses)
+	assert.Less(t, slowRuns, 200/4)
 }
 
 func TestAFewKillsAmongSurvivorsAreFoundInFewRuns(t *testing.T) {

@@ -62,7 +62,7 @@ func (all *waiters) putBack(group []*waiter, result *runner.Result) {
 	case result.OverTime:
 		p.longest += p.longest / 4 // the machine may have become slower
 		fallthrough
-	default:
+	case result.Wall > p.longest/20: // an early failure has cost next to nothing
 		p.untried *= 0.85
 	}
 }
@@ -145,13 +145,13 @@ func (j *Judge) nextRun(leader *waiter, now bool) []*waiter {
 		return nil // with a wider choice, fewer mutants of one function are left over in the end
 	}
 	group := j.fill(nil, untried, size)
-	switch {
-	case len(group) < size && !now:
+	if len(group) < size && !now {
 		return nil
-	case len(group) > 0 && len(group) < minCombined:
+	}
+	if group = j.fill(group, byPasses[1], j.MaxCombined); len(group) < minCombined && len(group[0].passes) == 0 {
 		return group[:1]
 	}
-	return j.fill(group, byPasses[1], j.MaxCombined)
+	return group
 }
 
 // fill adds to group those of the candidates that can join it, up to the given size.
@@ -191,12 +191,20 @@ func inDifferentRows(m, n *Mutant) bool {
 	return false
 }
 
-// suspects returns the mutants that are most likely to have made a combined run fail in
-// the given tests. That only decides which mutants are tried together next.
-func suspects(group []*waiter, failed []int) []*waiter {
-	// A mutant that the failed test does not reach is the least likely, and then one that has passed.
+// regroup changes which mutants are tried together next, after their combined run has failed in the given tests.
+func regroup(group []*waiter, failed []int) {
+	reachesNone := func(w *waiter) bool {
+		return len(failed) > 0 && !has(w.suite.Covering(w.mutant, weave.Reached), failed[0])
+	}
+	isQuick := len(failed) > 0 && !slices.ContainsFunc(group, func(w *waiter) bool { return has(w.slow, failed[0]) })
+	if reaching := slices.DeleteFunc(slices.Clone(group), reachesNone); isQuick && len(reaching) > 1 {
+		// Each mutant has passed the quick tests by itself. So two of them clash, and none need run alone.
+		separate(reaching)
+		return
+	}
+	// A mutant that the failed test does not reach is the least likely cause, and then one that has passed.
 	suspicion := func(w *waiter) int {
-		if len(failed) > 0 && !has(w.suite.Covering(w.mutant, weave.Reached), failed[0]) {
+		if reachesNone(w) {
 			return -2
 		} else if len(w.passes) > 0 {
 			return -1
@@ -204,20 +212,19 @@ func suspects(group []*waiter, failed []int) []*waiter {
 		return w.setbacks
 	}
 	highest := suspicion(slices.MaxFunc(group, func(a, b *waiter) int { return suspicion(a) - suspicion(b) }))
-	return slices.DeleteFunc(slices.Clone(group), func(w *waiter) bool { return suspicion(w) < highest })
-}
-
-// divide keeps one half of the suspects apart from the other, so that further runs narrow
-// them down. The last suspect runs by itself.
-func divide(suspects []*waiter) {
-	half := len(suspects) / 2
-	for i, w := range suspects {
-		w.setbacks++
-		if i < half {
-			w.apart = append(w.apart, suspects[half:]...)
+	suspects := slices.DeleteFunc(slices.Clone(group), func(w *waiter) bool { return suspicion(w) < highest })
+	separate(suspects)
+	for _, w := range suspects {
+		if w.setbacks++; len(suspects) == 1 {
+			w.setbacks = maxSetbacks // the last suspect runs by itself
 		}
 	}
-	if half == 0 {
-		suspects[0].setbacks = maxSetbacks
+}
+
+// separate keeps one half of the mutants apart from the other, so that further runs narrow down a cause.
+func separate(group []*waiter) {
+	half := len(group) / 2
+	for _, w := range group[:half] {
+		w.apart = append(w.apart, group[half:]...)
 	}
 }
