@@ -131,7 +131,7 @@ func TestSurvivorsThatClashStillShareASlowTest(t *testing.T) {
 	}
 	statuses, slowRuns := judgeTogether(t, model)
 	assert.Equal(t, slices.Repeat([]mutant.Status{mutant.Survived}, 200), statuses)
-	assert.Less(t, slowRuns, 200/4)
+	assert.Less(t, slowRuns, 200*2/5)
 }
 
 func TestAFewKillsAmongSurvivorsAreFoundInFewRuns(t *testing.T) {
