@@ -197,9 +197,11 @@ func (a *attempt) tryWoven(s *Suite, tests []int, watches bool) (outcome, error)
 	if err != nil {
 		return inconclusive, err
 	}
-	if ok, err := a.passesUnmutated(a.ctx, a.run, c); err != nil {
+	usable, err := a.passesUnmutated(a.ctx, a.run, c)
+	if err != nil {
 		return inconclusive, err
-	} else if ok && c.first.CPU > worthWatching && !c.isFullRun() && !c.mayRepeatInProcess(a.mutant) {
+	}
+	if usable && c.first.CPU > worthWatching && !c.isFullRun() && !c.mayRepeatInProcess(a.mutant) {
 		watches = watches || a.watches(s)
 	}
 	result, err := a.runWithMutant(c, watches)
@@ -235,8 +237,9 @@ func (a *attempt) runWithMutant(c *control, watches bool) (outcome, error) {
 		if err != nil {
 			return inconclusive, err
 		}
-		if a.lastPass = (passedRun{}); result.Recorded.Interrupted && watches {
-			watches, tries = false, 0
+		a.lastPass = passedRun{}
+		if watches && result.Recorded.Interrupted {
+			watches, tries = false, 0 // the look at the variables may have crashed the run
 			continue
 		}
 		if !result.Failed() {

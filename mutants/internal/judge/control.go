@@ -140,7 +140,7 @@ func (j *Judge) mustPass(ctx context.Context, run runner.Func, c *control, req r
 	return result, err
 }
 
-// traceOf returns what a test did in the nth traced run of c. It is zero if the test did not end.
+// traceOf returns what a test did in the nth traced run of c. It is zero unless the test has passed.
 func (j *Judge) traceOf(ctx context.Context, run runner.Func, c *control, n, test int) (weave.TestTrace, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -152,8 +152,9 @@ func (j *Judge) traceOf(ctx context.Context, run runner.Func, c *control, n, tes
 			return weave.TestTrace{}, err
 		}
 		traces := make([]weave.TestTrace, len(c.suite.Tests))
+		failed := failedTests(c.suite, result)
 		for i, trace := range result.Recorded.Tests {
-			if trace.End > 0 {
+			if trace.End > 0 && !has(failed, i) {
 				traces[i] = weave.TestTrace{End: trace.End, Fingerprint: trace.Fingerprint, Calls: trace.Calls}
 			}
 		}
@@ -194,7 +195,8 @@ func (j *Judge) request(c *control, m *Mutant) runner.Request {
 // waits reports whether the tests of c wait for something other than a processor.
 func (c *control) waits() bool { return c.first.InTests() > c.first.CPU*3/2+10*time.Millisecond }
 
-// maxSlowdown limits the result of [control.traced], as a multiple of the control.
+// maxSlowdown limits the result of [control.traced], as a multiple of the control. The trace of a
+// parallel test includes the time of others, and so can be far longer.
 const maxSlowdown = 10
 
 // traced returns a third of what some tests took in the trace. The limits allow for that,
@@ -203,7 +205,6 @@ func (c *control) traced(tests []int) runner.Usage {
 	if !c.spec.Woven {
 		return runner.Usage{}
 	}
-	// The trace of a parallel test includes the time of others.
 	traced := c.suite.traced(tests)
 	return runner.Usage{CPU: min(traced.CPU, maxSlowdown*c.first.CPU), Wall: min(traced.Wall, maxSlowdown*c.first.Wall)}
 }

@@ -17,8 +17,9 @@ func (c clocks) minus(d clocks) clocks { return clocks{c.elapsed - d.elapsed, c.
 //
 //go:norace
 func Pause() {
-	if t := labeledTest(); Mode >= Reporting && t != nil && addTo(&t.working, -1) == 0 {
+	if t := labeledTest(); Mode >= Reporting && t != nil {
 		t.paused = now()
+		addTo(&t.working, -1)
 	}
 }
 

@@ -38,7 +38,7 @@ type test struct {
 	notes int
 	// start is when the test started, moved on by the time in which all of it was paused.
 	start clocks
-	// working counts its function and its parallel subtests while they run. paused is when it last fell to zero.
+	// working counts its function and its parallel subtests while they run. paused is when it last fell.
 	working int32
 	paused  clocks
 }
