@@ -121,6 +121,7 @@ func Run(ctx context.Context, job Job) error {
 	}
 	mutants, err := e.prepare(limited)
 	if len(mutants) > 0 {
+		e.judge.Advisor = e.planner
 		defer e.announce(mutants)()
 	}
 	for ; len(mutants) > 0 && err == nil; e.again = true {
@@ -187,7 +188,6 @@ func (e *engine) prepare(ctx context.Context) ([]*judge.Mutant, error) {
 		}
 	}
 	e.planner, e.times = plan.New(costs), newTestTimes(costs)
-	e.judge.Advisor = e.planner
 	return plan.Order(e.describeMutants(suites), !e.Deadline.IsZero()), nil
 }
 

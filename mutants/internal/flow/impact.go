@@ -74,7 +74,8 @@ func (g *Graph) spread(tests []int, changes func(test int) []resource) []int {
 		grown = false
 		for test := range g.nodes {
 			n := &g.nodes[test]
-			if !reached[test] && slices.ContainsFunc(n.uses, func(r resource) bool { return since[r] < n.usesUntil(r) }) {
+			isChanged := func(r resource) bool { return since[r] < n.usesUntil(r) }
+			if !reached[test] && slices.ContainsFunc(n.uses, isChanged) {
 				reach(test)
 				grown = true
 			}

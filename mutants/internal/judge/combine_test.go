@@ -168,7 +168,7 @@ func TestWhichMutantsOfAFunctionShareARun(t *testing.T) {
 func TestMutantsShareOnlyTheSlowTestsThatTheyNeed(t *testing.T) {
 	const tests, mutants = 3, 90
 	f := newFake(t, tests)
-	f.respond = func(req runner.Request, _ []int) *runner.Result {
+	f.respond = func(runner.Request, []int) *runner.Result {
 		result := passing()
 		result.Recorded.Tests = f.suite.Trace.Tests
 		return result

@@ -91,7 +91,8 @@ func (s *Suite) leftIf(m *Mutant, runs []passedRun, hope flow.Evidence) []int {
 	all, open := s.Switchable(s.Enabled), s.Switchable(impact.Affected)
 	for i, run := range runs {
 		metAnotherState := impact.Downstream(without(all, run.tests))
-		open = slices.DeleteFunc(open, func(test int) bool { return last[test] == &runs[i] && !has(metAnotherState, test) })
+		hasPassed := func(test int) bool { return last[test] == &runs[i] && !has(metAnotherState, test) }
+		open = slices.DeleteFunc(open, hasPassed)
 	}
 	return s.Switchable(impact.Upstream(open, nil))
 }
