@@ -21,14 +21,15 @@ type resource int
 
 // These resources each stand for a part of [effects.Process]. They differ in which tests can notice them.
 const (
-	// crash stands for a goroutine that ends the process. Every test notices that, but it
-	// takes a mutant, since the trace has passed.
+	// crash stands for a goroutine that ends the process. Every test would notice that. Only
+	// a test that a mutant affects can cause it, since the trace has passed.
 	crash resource = iota
 	// leftovers stands for goroutines and callbacks that work on after their test has ended. A test
 	// notices them if they run woven code for it, or if it calls unknown code.
 	leftovers
 	// outerVariables stands for the variables of other modules and of the standard library. Every
-	// test may use them. It is the number of effects.Process, which a test changes by assigning to one.
+	// test may use them. A test that assigns to such a variable changes effects.Process,
+	// which therefore gets this number.
 	outerVariables
 
 	firstNamed
@@ -50,8 +51,8 @@ type node struct {
 	sameName            []int
 }
 
-// usesUntil returns the time up to which a change to r can influence the test. What an opaque test
-// has left may use r at any later time.
+// usesUntil returns the time up to which a change to r can influence the test. A goroutine of an
+// opaque test may use r at any time after the test has ended.
 func (n *node) usesUntil(r resource) int {
 	if n.opaque && r >= firstNamed {
 		return forever
@@ -74,33 +75,33 @@ func New(deps effects.Dependencies, trace weave.Events, shuffled bool) *Graph {
 		nodes: make([]node, len(trace.Tests)), resources: make([]effects.Resource, firstNamed),
 		numbers: map[effects.Resource]resource{effects.Process: outerVariables},
 	}
-	reaches := make([]*reach, len(g.nodes))
+	byTest := make([]*accesses, len(g.nodes))
 	// unseen holds the tests whose changes the trace may have missed. A parallel test can undo a
 	// change at its end, after others have seen it.
 	unseen := make([]bool, len(g.nodes))
 	for test, traced := range trace.Tests {
 		n := &g.nodes[test]
-		n.sameName, reaches[test] = deps.SameName[test], &reach{}
+		n.sameName, byTest[test] = deps.SameName[test], &accesses{}
 		if traced.Start > 0 {
-			n.start, n.end, reaches[test] = traced.Start, cmp.Or(traced.End, forever), g.reachOf(deps, test)
+			n.start, n.end, byTest[test] = traced.Start, cmp.Or(traced.End, forever), g.accessesOf(deps, test)
 			if shuffled {
 				n.end = forever
 			}
-			unseen[test] = n.end == forever || !has(deps.Sequential, test) && trace.Overlaps(test)
+			unseen[test] = n.end == forever || !slices.Contains(deps.Sequential, test) && trace.Overlaps(test)
 		}
 	}
-	// changesAnyway reports whether a test may change a resource in its reach, even without a mutant.
+	// changesAnyway reports whether a test may make one of its possible changes even without a mutant.
 	changesAnyway := func(test int, r resource) bool {
 		blamed, watched := trace.ChangedBy[g.resources[r].Variable]
 		// The trace blames a later test for what a goroutine does after its own test has ended.
-		byGoroutine := reaches[test].changes.has(leftovers) && len(blamed) > 0
+		byGoroutine := byTest[test].changes.has(leftovers) && len(blamed) > 0
 		return !watched || unseen[test] || byGoroutine || slices.Contains(blamed, test)
 	}
-	g.inherit(reaches, func(test int, r resource) bool {
+	g.inherit(byTest, func(test int, r resource) bool {
 		variable := g.resources[r].Variable
 		return variable.IsValid() && !deps.Plain[variable] && changesAnyway(test, r)
 	})
-	for test, own := range reaches {
+	for test, own := range byTest {
 		n := &g.nodes[test]
 		if n.start == 0 {
 			continue
@@ -130,9 +131,9 @@ func (g *Graph) number(r effects.Resource) resource {
 	return g.numbers[r]
 }
 
-// addUnnamedChanges adds the changes that the trace shows and the source does not. A test can make
-// one through a reference that other code has kept. The trace blames every test that is running, so
-// a change counts only if none of those explains it.
+// addUnnamedChanges adds the changes that the trace shows and the source does not. A test can change
+// a variable through a reference that other code has kept. The trace blames every test that is running.
+// So a test gets such a change only if no test beside it is already known to change the variable.
 func (g *Graph) addUnnamedChanges(trace weave.Events) {
 	for variable, blamed := range trace.ChangedBy {
 		r := g.number(effects.Resource{Variable: variable})
@@ -147,9 +148,4 @@ func (g *Graph) addUnnamedChanges(trace weave.Events) {
 			}
 		}
 	}
-}
-
-func has(tests []int, test int) bool {
-	_, found := slices.BinarySearch(tests, test)
-	return found
 }

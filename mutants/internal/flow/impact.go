@@ -44,6 +44,7 @@ func (g *Graph) Impact(covering []int, evidence func(test int) Evidence) *Impact
 				changes = append(changes, r)
 			}
 		}
+		// Goroutines that have ended spread no effect of the mutant, but a later test may still need their work.
 		im.changes[test] = slices.Concat(changes, n.changes)
 		return changes
 	})
@@ -85,8 +86,8 @@ func (g *Graph) spread(tests []int, changes func(test int) []resource) []int {
 }
 
 // Upstream returns the given tests together with all that can influence them, or have their names. In
-// a run of those, the given tests meet the same state as in a full run. If matters is not nil, it can
-// rule out that a test's change to a resource has any influence. It receives [effects.Process] for goroutines.
+// a run of those, the given tests meet the same state as in a full run. If matters is not nil, a change
+// counts only if matters returns true. For goroutines, matters receives [effects.Process].
 func (im *Impact) Upstream(tests []int, matters func(changer int, r effects.Resource) bool) []int {
 	g := im.graph
 	needed := make([]bool, len(g.nodes))

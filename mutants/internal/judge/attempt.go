@@ -24,14 +24,14 @@ type attempt struct {
 
 	// passed holds the woven runs that have passed with the mutant.
 	passed map[*Suite][]passedRun
-	// watching holds the answers of watches.
+	// watching caches the results of [attempt.watches].
 	watching map[*Suite]bool
 	// doubted holds the failures in a part of a suite that have not counted.
 	doubted []doubt
 	// unsteady holds the suites of which a part failed only sometimes, in a way that has not counted.
 	unsteady []*Suite
 	inputs   []worker.Input
-	// lastPass is the last run of runWithMutant, if that has passed. It lists no tests.
+	// lastPass describes the last run of runWithMutant, if that has passed. The caller fills in its tests.
 	lastPass passedRun
 	// crowded is set once a run with the mutant has been crowded.
 	crowded bool

@@ -25,9 +25,10 @@ const (
 type waiter struct {
 	*attempt
 	suite *Suite
-	// tests are those that it needs. slow lists the slow ones, and slowCovering those of them that reach it.
+	// tests lists the tests that the mutant must still pass. slow lists the slow ones among them, and
+	// slowCovering lists the slow ones that reach the mutant.
 	tests, slow, slowCovering []int
-	// passes holds the combined runs that have counted for it.
+	// passes holds the combined runs that have counted as passes for the mutant.
 	passes   []passedRun
 	setbacks int
 	// apart holds the mutants that must not be in a run with this one. Among them are those of
@@ -72,7 +73,7 @@ func (j *Judge) Waiting() int {
 // With all set, it no longer waits for more of them.
 func (j *Judge) Combine(ctx context.Context, run runner.Func, all bool) (err error) {
 	if all {
-		// This waits only before the first run. After one, it might hold a lock that the other runs need.
+		// Wait only here. After its first run, this worker might hold a lock that the other runs need.
 		j.waiters.awaitWork()
 	}
 	for err == nil {
@@ -140,19 +141,21 @@ func (j *Judge) runTogether(ctx context.Context, run runner.Func, group []*waite
 	return nil
 }
 
-// combinedRun describes the run of a group that w leads. Since its failure counts for nothing,
-// it needs no control of its own. It takes its limits from that of a full run.
+// combinedRun describes the run of a group whose first member is w. A failure of that run counts for
+// nothing, so the run needs no control of its own. Its limits come from the control of a full run.
 func (w *waiter) combinedRun(group []*waiter) (*control, error) {
 	s, all := w.suite, w.suite.Switchable(w.suite.Enabled)
 	// The run gets the Spec of the mutant that allows the fewest shortcuts.
-	a, tests := w.attempt, w.tests
+	a := w.attempt
+	var tests []int
 	for _, other := range group {
-		tests = union(tests, other.tests)
+		tests = append(tests, other.tests...)
 		if a.mutant.KeepsAccesses && (!other.mutant.KeepsAccesses || !s.CanReuse(other.mutant, nil)) {
 			a = other.attempt
 		}
 	}
-	if w.isMostOf(s, tests) {
+	slices.Sort(tests)
+	if tests = slices.Compact(tests); w.isMostOf(s, tests) {
 		tests = all
 	}
 	full := w.controls.of(s, all, a.wovenSelection(s, all))

@@ -196,11 +196,6 @@ func common(tests, others []int) []int {
 	return slices.DeleteFunc(slices.Clone(tests), func(test int) bool { return !has(others, test) })
 }
 
-// union returns the tests that are in any of the lists, sorted.
-func union(lists ...[]int) []int {
-	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(lists...))))
-}
-
 // HasAll reports whether the sorted list tests contains every one of others.
 func HasAll(tests, others []int) bool {
 	return !slices.ContainsFunc(others, func(test int) bool { return !has(tests, test) })

@@ -14,7 +14,7 @@
 //   - A run takes a process that others have used only if they left it as good as new;
 //     see [attempt.wovenControl].
 //   - A verdict from before tests were added counts as a run of the old tests; see
-//     [attempt.keepKill] and [Suite.left].
+//     [attempt.keepKill] and [Suite.remaining].
 package judge
 
 import (

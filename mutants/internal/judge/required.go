@@ -39,7 +39,7 @@ func (s *Suite) Need(m *Mutant) Need {
 		return FullWoven
 	case len(s.Covering(m, weave.Reached)) == 0:
 		return FullWoven // a child process reached it, for an unknown test
-	case passedEarlier && len(s.left(m, false, nil)) == 0:
+	case passedEarlier && len(s.remaining(m, false, nil)) == 0:
 		return Nothing
 	}
 	return AffectedTests
@@ -79,7 +79,7 @@ func (a *attempt) require(s *Suite, need Need) (result outcome, err error) {
 		}
 		rest := all
 		if need == AffectedTests && round < maxRounds {
-			if rest = s.left(a.mutant, a.watches(s), a.passed[s]); len(rest) == 0 {
+			if rest = s.remaining(a.mutant, a.watches(s), a.passed[s]); len(rest) == 0 {
 				return passed, nil
 			}
 		}

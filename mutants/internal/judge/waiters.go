@@ -105,7 +105,7 @@ func (j *Judge) takeWaiters(now bool) (taken []*waiter) {
 	if i := slices.IndexFunc(all.queue, isDone); i >= 0 {
 		taken = []*waiter{all.queue[i]}
 	}
-	// The oldest mutant that needs certain slow tests leads the next run of those.
+	// Try to form a run around the oldest mutant with each distinct set of slow tests.
 	var leaders []*waiter
 	for _, w := range all.queue {
 		needsSame := func(other *waiter) bool { return other.suite == w.suite && slices.Equal(other.slow, w.slow) }
@@ -120,13 +120,13 @@ func (j *Judge) takeWaiters(now bool) (taken []*waiter) {
 	return taken
 }
 
-// nextRun is takeWaiters for the mutants that gain from the slow tests of leader. The caller
+// nextRun is takeWaiters for the mutants that need much the same slow tests as leader. The caller
 // must hold the mutex.
 func (j *Judge) nextRun(leader *waiter, now bool) []*waiter {
 	var byPasses [combinedPasses][]*waiter
 	s, slow := leader.suite, leader.slow
 	for _, w := range j.waiters.queue {
-		// Each mutant needs two runs, so it must find most of what it needs in them.
+		// A mutant needs two combined runs. That pays only if the leader needs most of its slow tests too.
 		if w.suite == s && 3*j.Advisor.Cost(s, without(w.slow, slow)) <= j.Advisor.Cost(s, w.slow) || w == leader {
 			byPasses[len(w.passes)] = append(byPasses[len(w.passes)], w)
 		}

@@ -77,7 +77,8 @@ func (s *suite) waits() bool {
 	return len(s.costs.Busy) > 0 && 4*(s.costs.Start+s.costs.busy(s.all)) < s.costs.Of(s.all)
 }
 
-// slowTests returns the slow tests among the given tests.
+// slowTests returns the slow tests among the given tests. A combined run has the other tests too,
+// so slowTests returns nil unless the slow ones take at least a third of the time.
 func (s *suite) slowTests(tests []int) []int {
 	if len(s.costs.Busy) == 0 {
 		return nil
@@ -97,7 +98,7 @@ func (s *suite) slowTests(tests []int) []int {
 	return slow
 }
 
-// watchingCost is about what it adds to a survivor's time if its runs watch the variables.
+// watchingCost is about the time that watching the variables adds to a survivor's runs.
 const watchingCost = 20 * time.Millisecond
 
 // required returns the tests that m must pass to survive, and whether that needs its runs to watch the variables.
@@ -150,19 +151,19 @@ func (s *suite) candidates(m *judge.Mutant) (hints []rankedHint, required []int)
 	if s.Need(m) != judge.AffectedTests {
 		return append(hints, full), required
 	}
-	// A hint that holds all that can influence its tests saves a survivor another run of them.
+	// If a hint includes every test that can influence its tests, a survivor need not run them again.
+	planned := slices.Clone(hints)
 	var complete [][]int
-	for _, r := range hints {
+	for i, r := range hints {
 		if judge.HasAll(r.Tests, s.WithUpstream(r.Tests)) {
-			complete = append(complete, r.Tests)
+			planned[i].required, complete = true, append(complete, r.Tests)
 		}
 	}
 	var total time.Duration
-	planned, rest := slices.Clone(hints), s.hint(s.Required(m, watches, complete...), even)
-	for i, r := range hints {
-		isSame := func(tests []int) bool { return slices.Equal(tests, r.Tests) }
-		if slices.ContainsFunc(complete, isSame) && !judge.HasAll(rest.Tests, r.target) {
-			planned[i].required, total = true, total+r.cost
+	rest := s.hint(s.Required(m, watches, complete...), even)
+	for i, r := range planned {
+		if planned[i].required = r.required && !judge.HasAll(rest.Tests, r.target); planned[i].required {
+			total += r.cost
 		}
 	}
 	if len(rest.Tests) > 0 {

@@ -24,7 +24,7 @@ func (w *Woven) markTests(suite *load.Suite) {
 	}
 	w.firstTest[suite] = w.tests
 	hasParallel := slices.ContainsFunc(suite.Decls, func(d load.Decl) bool {
-		body := bodyOf(d.Syntax())
+		body := d.Syntax().(*ast.FuncDecl).Body
 		return body != nil && slices.ContainsFunc(body.List, callsParallel)
 	})
 	for _, decl := range suite.Decls {
@@ -64,35 +64,25 @@ func (w *Woven) markTests(suite *load.Suite) {
 func (f *file) markPauses(test *ast.FuncDecl) {
 	pause, resume := f.woven.name+".Pause()", ";"+f.woven.name+".Resume()"
 	hasParallelSubtest := false
-	for n := range ast.Preorder(test) {
-		body := bodyOf(n)
-		if body == nil || !isTestSignature(signatureOf(n)) {
-			continue
+	ast.PreorderStack(test, nil, func(n ast.Node, parents []ast.Node) bool {
+		body, ok := n.(*ast.BlockStmt)
+		if !ok || !isTestSignature(signatureOf(parents[len(parents)-1])) {
+			return true
 		}
 		switch i := slices.IndexFunc(body.List, callsParallel); {
 		case i < 0:
-		case n == test:
+		case body == test.Body:
 			f.insert(body.List[i].Pos(), pause+";")
 			f.insert(body.List[i].End(), resume)
 		default:
 			f.insert(body.List[i].End(), resume+"; defer "+pause)
 			hasParallelSubtest = true
 		}
-	}
+		return true
+	})
 	if hasParallelSubtest {
 		f.insert(test.Body.Lbrace+1, "defer "+pause+";")
 	}
-}
-
-// bodyOf returns the body of a function declaration or literal, and nil for any other node.
-func bodyOf(n ast.Node) *ast.BlockStmt {
-	switch fn := n.(type) {
-	case *ast.FuncDecl:
-		return fn.Body
-	case *ast.FuncLit:
-		return fn.Body
-	}
-	return nil
 }
 
 func callsParallel(stmt ast.Stmt) bool {

@@ -36,9 +36,10 @@ type test struct {
 	// sum is the fingerprint, and notes is the number of calls of Note that made it.
 	sum   uint32
 	notes int
-	// start is when the test started, moved on by the time in which all of it was paused.
+	// start is when the test started, plus the time for which it and all its subtests were paused.
 	start clocks
-	// working counts its function and its parallel subtests while they run. paused is when it last fell.
+	// working counts how many of the test's function and its parallel subtests are running now.
+	// paused is the time of the last call of Pause.
 	working int32
 	paused  clocks
 }

@@ -29,49 +29,49 @@ func (s *set) list() (all []resource) {
 	return all
 }
 
-// A reach is all that the code of a test may use and may change. It includes leftovers if the test may
-// notice them, or may leave some.
-type reach struct{ uses, changes set }
+// accesses holds all that the code of a test may use and may change. The test uses leftovers if it
+// may notice those of other tests, and changes leftovers if it may leave some itself.
+type accesses struct{ uses, changes set }
 
-func (r *reach) addAll(other *reach) bool {
-	grown := r.uses.addAll(&other.uses)
-	return r.changes.addAll(&other.changes) || grown
+func (a *accesses) addAll(other *accesses) bool {
+	grown := a.uses.addAll(&other.uses)
+	return a.changes.addAll(&other.changes) || grown
 }
 
-// reachOf returns the reach of a test, as its own source shows it.
-func (g *Graph) reachOf(deps effects.Dependencies, test int) *reach {
-	own := &reach{}
+// accessesOf returns the accesses that a test's own source shows.
+func (g *Graph) accessesOf(deps effects.Dependencies, test int) *accesses {
+	own := &accesses{}
 	for _, r := range deps.MayUse[test] {
 		own.uses.add(g.number(r))
 	}
 	for _, r := range deps.MayChange[test] {
-		if r != effects.Process || has(deps.ChangedBy[r], test) {
+		if r != effects.Process || slices.Contains(deps.ChangedBy[r], test) {
 			own.changes.add(g.number(r))
 		}
 	}
-	if has(deps.Opaque, test) {
+	if slices.Contains(deps.Opaque, test) {
 		own.changes.add(leftovers)
 	}
-	if has(deps.Lasting, test) {
+	if slices.Contains(deps.Lasting, test) {
 		own.uses.add(leftovers)
 	}
 	return own
 }
 
-// inherit widens the reaches of the tests. A test that changes a variable can store a function or a
-// pointer in it. So whoever uses that variable may reach all that the first test does.
+// inherit adds to the accesses of each test. A test that changes a variable can store a function or a
+// pointer in it. So each test that uses the variable gets all the accesses of the test that changed it.
 //
 // stores reports whether a test may leave such a value in a resource that it may change.
-func (g *Graph) inherit(reaches []*reach, stores func(test int, r resource) bool) {
-	stored := make([]reach, len(g.resources))
+func (g *Graph) inherit(byTest []*accesses, stores func(test int, r resource) bool) {
+	stored := make([]accesses, len(g.resources))
 	for grown := true; grown; {
 		grown = false
-		for test, own := range reaches {
+		for test, own := range byTest {
 			for _, r := range slices.DeleteFunc(own.changes.list(), func(r resource) bool { return !stores(test, r) }) {
 				stored[r].addAll(own)
 			}
 		}
-		for _, own := range reaches {
+		for _, own := range byTest {
 			for _, r := range own.uses.list() {
 				grown = own.addAll(&stored[r]) || grown
 			}

@@ -44,37 +44,37 @@ func (r passedRun) and(other passedRun) passedRun {
 }
 
 // Required returns the tests that m is likely to need once it has passed the given runs. If watches is
-// set, its runs watch the variables. It must need [AffectedTests].
+// set, the runs with m watch the variables. The need of m in s must be [AffectedTests].
 func (s *Suite) Required(m *Mutant, watches bool, runs ...[]int) []int {
-	var hoped []passedRun
+	var assumed []passedRun
 	for _, tests := range runs {
 		run := passedRun{tests: tests, kept: s.CanReuse(m, tests), watched: watches}
 		if watches {
 			run.changedBy = s.Trace.ChangedBy
 		}
-		hoped = append(hoped, run)
+		assumed = append(assumed, run)
 	}
-	return s.left(m, watches, hoped)
+	return s.remaining(m, watches, assumed)
 }
 
-// left returns the tests for the next run that m must pass after the given ones, or nil. If
+// remaining returns the tests for the next run that m must pass after the given ones, or nil. If
 // watches is set, only the runs that have watched the variables count.
-func (s *Suite) left(m *Mutant, watches bool, runs []passedRun) []int {
+func (s *Suite) remaining(m *Mutant, watches bool, runs []passedRun) []int {
 	runs = slices.DeleteFunc(slices.Clone(runs), func(run passedRun) bool { return watches && !run.watched })
 	if added, ok := s.passedEarlier(m); ok {
 		runs = slices.Insert(runs, 0, passedRun{tests: without(s.Enabled, added.Tests)})
 	}
-	hope := flow.Evidence{Ended: s.CanReuse(m, nil), Unchanged: func(token.Pos) bool { return watches }}
-	tests := s.leftIf(m, runs, hope)
-	if hope.Ended && !s.CanReuse(m, tests) {
-		hope.Ended = false
-		return s.leftIf(m, runs, hope)
+	assumed := flow.Evidence{Ended: s.CanReuse(m, nil), Unchanged: func(token.Pos) bool { return watches }}
+	tests := s.remainingIf(m, runs, assumed)
+	if assumed.Ended && !s.CanReuse(m, tests) {
+		assumed.Ended = false
+		return s.remainingIf(m, runs, assumed)
 	}
 	return tests
 }
 
-// leftIf is left, on the assumption that the next run shows the given evidence.
-func (s *Suite) leftIf(m *Mutant, runs []passedRun, hope flow.Evidence) []int {
+// remainingIf is remaining, on the assumption that the next run shows the given evidence.
+func (s *Suite) remainingIf(m *Mutant, runs []passedRun, assumed flow.Evidence) []int {
 	// Only the last run of a test counts for it.
 	last := make([]*passedRun, len(s.Tests))
 	for i, run := range runs {
@@ -84,7 +84,7 @@ func (s *Suite) leftIf(m *Mutant, runs []passedRun, hope flow.Evidence) []int {
 	}
 	impact := s.Flow().Impact(s.Covering(m, weave.Reached), func(test int) flow.Evidence {
 		if last[test] == nil {
-			return hope
+			return assumed
 		}
 		return last[test].evidence(test)
 	})
