@@ -9,6 +9,7 @@ import (
 
 	"github.com/redhanded-go/redhanded/mutants/internal/effects"
 	"github.com/redhanded-go/redhanded/mutants/internal/runner"
+	"github.com/redhanded-go/redhanded/mutants/internal/weave"
 	"github.com/redhanded-go/redhanded/mutants/internal/worker"
 	"github.com/redhanded-go/redhanded/mutants/mutant"
 )
@@ -170,6 +171,12 @@ func (a *attempt) tryHint(hint Hint) (outcome, error) {
 	if !a.mutant.Switched {
 		return a.runWithMutant(a.controls.of(s, tests, a.selection(s, tests)), false)
 	}
+	if a.failsInVain(s, tests) {
+		tests = s.Switchable(s.Enabled)
+	}
+	if !hint.Without.Empty() {
+		return a.tryWithout(s, tests, hint.Without)
+	}
 	return a.tryWoven(s, tests, false)
 }
 
@@ -193,7 +200,7 @@ const worthWatching = 50 * time.Millisecond
 // tryWoven runs tests on the woven build with the mutant switched on. If watches is set, the run
 // must watch the variables.
 func (a *attempt) tryWoven(s *Suite, tests []int, watches bool) (outcome, error) {
-	c, err := a.wovenControl(s, tests)
+	c, err := a.wovenControl(s, tests, weave.Subtests{})
 	if err != nil {
 		return inconclusive, err
 	}
@@ -244,8 +251,11 @@ func (a *attempt) runWithMutant(c *control, watches bool) (outcome, error) {
 		}
 		if !result.Failed() {
 			a.lastPass = passedRun{kept: result.Kept, changedBy: result.Recorded.ChangedBy}
-			a.Passed = append(a.Passed, TimedRun{Hint{c.suite, c.tests}, result.Wall})
+			a.Passed = append(a.Passed, TimedRun{Hint{c.suite, c.tests, c.spec.Without}, result.Wall})
 			return passed, nil
+		}
+		if !c.spec.Without.Empty() && !result.Recorded.FailedEarly {
+			return inconclusive, nil
 		}
 		f := failure{attempt: a, first: result}
 		chance, err := f.isChance(c)

@@ -50,7 +50,7 @@ func (a *attempt) waitForOthers(s *Suite, needed []int) (outcome, error) {
 	}
 	a.waitedFor = append(a.waitedFor, s)
 	quick := without(needed, slow)
-	if a.doubts(s, quick) {
+	if a.hasFailedIn(s) {
 		return inconclusive, nil
 	}
 	if len(quick) > 0 && !a.hasPassed(s, quick) {
@@ -129,7 +129,7 @@ func (j *Judge) runTogether(ctx context.Context, run runner.Func, group []*waite
 		case same:
 			w.passes = append(w.passes, passedRun{c.tests, result.Kept, req.Budget.Watches, result.Recorded.ChangedBy})
 			w.apart = append(w.apart, group...)
-			w.Passed = append(w.Passed, TimedRun{Hint{s, w.tests}, share})
+			w.Passed = append(w.Passed, TimedRun{Hint{Suite: s, Tests: w.tests}, share})
 		default:
 			w.setbacks++
 		}

@@ -34,7 +34,8 @@ type control struct {
 
 // isFullRun reports whether the run leaves out nothing that go test would run.
 func (c *control) isFullRun() bool {
-	return c.suite == nil || len(c.tests) == len(c.suite.Enabled) && !strings.Contains(c.spec.Run, "/")
+	hasAllSubtests := c.spec.Without.Empty() && !strings.Contains(c.spec.Run, "/")
+	return c.suite == nil || len(c.tests) == len(c.suite.Enabled) && hasAllSubtests
 }
 
 // shares reports whether a run of c may affect another, or be affected by one. Its first run must have ended.

@@ -77,7 +77,7 @@ func (a *attempt) keepKill() (kept bool, err error) {
 	if v.Status == mutant.Killed {
 		v.KilledBy = []mutant.Test{s.Tests[killers[0]]} // its line may have changed
 	}
-	a.Killer = Hint{s, killers}
+	a.Killer = Hint{Suite: s, Tests: killers}
 	a.finish(m, Finding{Verdict: v, Suites: []*Suite{s}, Inputs: s.Baseline.Inputs, Killers: a.killers()})
 	return true, nil
 }
@@ -88,7 +88,7 @@ func (a *attempt) meetsEarlierState(s *Suite, test int, fingerprint uint32) (boo
 	added, _ := s.additions(a.mutant)
 	isNew := func(test int) bool { return has(added.Tests, test) }
 	switch {
-	case !slices.ContainsFunc(added.Tests, func(other int) bool { return s.precedes(other, test) }):
+	case !slices.ContainsFunc(added.Tests, func(other int) bool { return s.Precedes(other, test) }):
 		return true, nil
 	case !a.mutant.Switched || s.CountsAllocs(test) || slices.ContainsFunc(s.WithSetup([]int{test}), isNew):
 		return false, nil // without a switch, the mutant's package may add nothing to a fingerprint

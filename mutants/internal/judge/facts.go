@@ -125,9 +125,9 @@ func (s *Suite) Switchable(tests []int) []int {
 // CanSelect reports whether the trace tells enough to run only some of the tests.
 func (s *Suite) CanSelect() bool { return s.Trace.Tests != nil }
 
-// precedes reports whether test a starts before test b ends in a full run. A
+// Precedes reports whether test a starts before test b ends in a full run. A
 // parallel test ends after all sequential tests, including later ones.
-func (s *Suite) precedes(a, b int) bool {
+func (s *Suite) Precedes(a, b int) bool {
 	first, second := s.Trace.Tests[a], s.Trace.Tests[b]
 	return first.Start > 0 && (s.Shuffled || second.End == 0 || first.Start < second.End)
 }
@@ -165,7 +165,7 @@ func (s *Suite) WithSomeSetup(tests []int, matters func(changer int, r effects.R
 			}
 			scanned[resource] = test
 			for _, changer := range deps.ChangedBy[resource] {
-				if !chosen[changer] && s.precedes(changer, test) && matters(changer, resource) {
+				if !chosen[changer] && s.Precedes(changer, test) && matters(changer, resource) {
 					queue = append(queue, changer)
 				}
 			}

@@ -45,7 +45,8 @@ func (f failure) verify(c *control) (outcome, error) {
 	if len(killers) == 0 {
 		killers = blamedTests(s, last)
 	}
-	if stands, err := f.standsForFullRun(c, killers, last); !stands {
+	stands, err := f.standsForFullRun(c, killers, last)
+	if f.parts.note(c, stands); !stands {
 		f.doubted = append(f.doubted, doubt{c, killers, ranOutOfTime(first) && first.Wall > s.Baseline.Wall})
 		return inconclusive, err
 	}
@@ -53,7 +54,7 @@ func (f failure) verify(c *control) (outcome, error) {
 	if f.repeatedAlone != nil && c.first.Wall > slowSuite {
 		f.caught = f.repeatedAlone // this control shows as well whether the killer has begun to fail anyway
 	}
-	f.Killer = Hint{s, killers}
+	f.Killer = Hint{s, killers, c.spec.Without}
 	f.health.noteSlowKill(f.mutant, c, first)
 	return killed, nil
 }

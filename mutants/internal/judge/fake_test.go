@@ -6,6 +6,7 @@ import (
 	"go/token"
 	"regexp"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -127,7 +128,8 @@ func failing(tests ...int) *runner.Result {
 }
 
 func (f *fake) run(_ context.Context, req runner.Request) (*runner.Result, error) {
-	run, skip := regexp.MustCompile(req.Run), regexp.MustCompile(req.Skip)
+	topLevel, _, _ := strings.Cut(req.Run, "/")
+	run, skip := regexp.MustCompile(topLevel), regexp.MustCompile(req.Skip)
 	var tests []int
 	for test := range f.suite.Tests {
 		if run.MatchString(testName(test)) && (req.Skip == "" || !skip.MatchString(testName(test))) {
@@ -151,7 +153,7 @@ func (f *fake) run(_ context.Context, req runner.Request) (*runner.Result, error
 func (f *fake) judge(hints ...[]int) mutant.Verdict {
 	var list []Hint
 	for _, tests := range hints {
-		list = append(list, Hint{f.suite, tests})
+		list = append(list, Hint{Suite: f.suite, Tests: tests})
 	}
 	j := New(f.config)
 	for again := true; again; again = len(j.Withdrawn()) > 0 {

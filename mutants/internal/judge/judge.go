@@ -24,6 +24,7 @@ import (
 	"github.com/redhanded-go/redhanded/mutants/internal/earlier"
 	"github.com/redhanded-go/redhanded/mutants/internal/gotool"
 	"github.com/redhanded-go/redhanded/mutants/internal/runner"
+	"github.com/redhanded-go/redhanded/mutants/internal/weave"
 	"github.com/redhanded-go/redhanded/mutants/internal/worker"
 	"github.com/redhanded-go/redhanded/mutants/mutant"
 )
@@ -75,6 +76,8 @@ type Advisor interface {
 type Hint struct {
 	Suite *Suite
 	Tests []int
+	// Without holds subtests to leave out. A pass of such a run counts for nothing.
+	Without weave.Subtests
 }
 
 // A Finding is a verdict and what it depends on.
@@ -95,12 +98,16 @@ type Judge struct {
 	controls controls
 	health   health
 	waiters  waiters
+	parts    parts
+	subtests subtestCosts
 }
 
 // New returns a Judge.
 func New(c Config) *Judge {
 	j := &Judge{Config: c}
 	j.health.config, j.waiters.paces = &j.Config, map[*Suite]*pace{}
+	j.subtests.least = map[suiteTest]time.Duration{}
+	j.parts.balance = map[part]int{}
 	j.waiters.ended.L = &j.waiters.mu
 	return j
 }

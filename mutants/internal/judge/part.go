@@ -19,6 +19,14 @@ func (f failure) standsForFullRun(c *control, tests []int, failed *runner.Result
 	if c.spec.Woven && slices.ContainsFunc(tests, s.CountsAllocs) {
 		return false, nil // weaving may have added the allocation
 	}
+	if !c.spec.Without.Empty() {
+		if !failed.Recorded.FailedEarly {
+			return false, nil
+		}
+		whole := c.spec
+		whole.Without = weave.Subtests{}
+		c = f.controls.of(s, c.tests, whole)
+	}
 	if c.isFullRun() {
 		return true, nil
 	}
@@ -41,7 +49,7 @@ func (f failure) standsForFullRun(c *control, tests []int, failed *runner.Result
 // the source and the trace must both show that the missing tests do not matter.
 func (f failure) meetsSameState(c *control, test int, failed *runner.Result) (bool, error) {
 	s := c.suite
-	missing := func(other int) bool { return !has(c.tests, other) && s.precedes(other, test) }
+	missing := func(other int) bool { return !has(c.tests, other) && s.Precedes(other, test) }
 	if !slices.ContainsFunc(s.Enabled, missing) {
 		return true, nil
 	}
@@ -76,7 +84,7 @@ func (f failure) isIndependent(c *control, test int, failed *runner.Result) bool
 	// A goroutine that ends the process would kill the mutant too.
 	noCrash := func(int) flow.Evidence { return flow.Evidence{Ended: true} }
 	matters := func(changer int, r effects.Resource) bool {
-		return s.precedes(changer, test) && (has(c.tests, changer) || !f.isMoot(s, changer, r, failed))
+		return s.Precedes(changer, test) && (has(c.tests, changer) || !f.isMoot(s, changer, r, failed))
 	}
 	upstream := s.Flow().Impact(s.Covering(f.mutant, weave.Reached), noCrash).Upstream([]int{test}, matters)
 	return HasAll(c.tests, upstream)
@@ -99,24 +107,4 @@ func (f failure) isMoot(s *Suite, absent int, r effects.Resource, failed *runner
 	changers, watched := failed.Recorded.ChangedBy[r.Variable]
 	writes := !watched || len(changers) > 0 && len(s.Trace.ChangedBy[r.Variable]) == 0
 	return s.SeenUnchanged(absent, r) && !assigns && (!writes || failed.Recorded.Untouched)
-}
-
-// A doubt is a failure that has not counted. It holds the control of the run, and the tests that failed.
-type doubt struct {
-	*control
-	failed []int
-	// slow is set if the run ran out of time, and took longer than a full run does.
-	slow bool
-}
-
-// doubts reports whether a part of a suite would most likely fail in vain. That is so if it holds
-// a test whose failure has not counted, and adds none of the setup tests that were missing then.
-// After a slow failure it doubts every part, since another such failure would cost more than a full run.
-func (a *attempt) doubts(s *Suite, tests []int) bool {
-	isChosen := func(test int) bool { return has(tests, test) }
-	return len(tests) < len(s.Enabled) && slices.ContainsFunc(a.doubted, func(d doubt) bool {
-		isAdded := func(setup int) bool { return isChosen(setup) && !has(d.tests, setup) }
-		return d.suite == s && (d.slow || slices.ContainsFunc(d.failed, isChosen) &&
-			(!s.CanSelect() || !slices.ContainsFunc(s.WithSetup(d.failed), isAdded)))
-	})
 }

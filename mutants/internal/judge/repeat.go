@@ -19,6 +19,19 @@ func (f failure) repeat(c *control, killers []int) (*runner.Result, error) {
 	if first.Recorded.FollowsSwitch && plainFailure && times == 1 && !f.watches && !first.Shares() {
 		return first, nil // it has repeated in its own process
 	}
+	if plainFailure {
+		alone, err := f.subtestAlone(c, killers)
+		if err != nil {
+			return nil, err
+		}
+		if alone != nil {
+			if last, err := f.failsAgain(alone, times); last != nil || err != nil {
+				f.repeatedAlone = alone
+				return last, err
+			}
+			times++ // one pass is a reason for doubt
+		}
+	}
 	if other := f.narrowed(c, killers); other != c {
 		usable, err := f.passesUnmutated(f.ctx, f.run, other)
 		if err != nil {

@@ -85,7 +85,7 @@ func (a *attempt) require(s *Suite, need Need) (result outcome, err error) {
 		}
 		result, err = a.waitForOthers(s, rest)
 		// A part needs a control of its own, which costs more than it saves if the part is most of the suite.
-		if result == inconclusive && err == nil && len(rest) < len(all) && !a.isMostOf(s, rest) {
+		if result == inconclusive && err == nil && len(rest) < len(all) && !a.isMostOf(s, rest) && !a.doubts(s, rest) {
 			result, err = a.tryWoven(s, rest, a.watches(s))
 		}
 		if result == inconclusive && err == nil {

@@ -26,14 +26,17 @@ func (s *Suite) CanReuse(m *Mutant, tests []int) bool {
 
 // wovenControl returns the control for a run of tests on the woven build. Its runs reuse
 // processes if they may, and if the run without a mutant leaves its process as good as new.
-func (a *attempt) wovenControl(s *Suite, tests []int) (*control, error) {
+func (a *attempt) wovenControl(s *Suite, tests []int, without weave.Subtests) (*control, error) {
 	if spec, reuses := a.reusingSelection(s, tests); reuses {
+		spec.Without = without
 		c := a.controls.of(s, tests, spec)
 		if ok, err := a.passesUnmutated(a.ctx, a.run, c); err != nil || ok && c.first.Kept {
 			return c, err
 		}
 	}
-	return a.controls.of(s, tests, a.wovenSelection(s, tests)), nil
+	spec := a.wovenSelection(s, tests)
+	spec.Without = without
+	return a.controls.of(s, tests, spec), nil
 }
 
 // reusingSelection is wovenSelection, for a reused process if the tests may run in one.

@@ -26,6 +26,8 @@ type Costs struct {
 	// Busy holds the time for which each test keeps other runs from starting. That is only
 	// its CPU time if runs that wait can overlap.
 	Busy []time.Duration
+	// Slow holds the slow subtests of each test.
+	Slow []weave.SlowSubtests
 
 	// reusable lists the tests that can run in a reused process.
 	reusable []int
@@ -72,6 +74,8 @@ type countKey struct {
 	suite         *judge.Suite
 	test          int
 	dir, function string
+	// partly is set for the runs that leave out the slow subtests.
+	partly bool
 }
 
 // New returns a Planner for the suites in costs.
@@ -181,7 +185,7 @@ func (p *Planner) rank(r *rankedHint, m *judge.Mutant, lastKiller mutant.Test) {
 	learn := func(dir, function string) {
 		var count killCount
 		for _, test := range r.target {
-			c := p.counts[countKey{s, test, dir, function}]
+			c := p.counts[countKey{s, test, dir, function, !r.Without.Empty()}]
 			count.kills += c.kills
 			count.tries = max(count.tries, c.tries)
 		}
@@ -222,7 +226,7 @@ func affordable(hints []rankedHint, waits bool) []rankedHint {
 		case r.required:
 			left--
 			return false
-		case r.slow:
+		case r.slow || !r.Without.Empty():
 			return false
 		case left == 0 || r.chance < likely && r.cost > budget:
 			return true
@@ -243,15 +247,15 @@ func (p *Planner) Learn(m *judge.Mutant, feedback judge.Feedback) {
 		}
 		for _, test := range hint.Suite.Covering(m, weave.Reached) {
 			if judge.HasAll(hint.Tests, []int{test}) {
-				tried[countKey{hint.Suite, test, m.Dir(), m.Func}] = false
+				tried[countKey{hint.Suite, test, m.Dir(), m.Func, !hint.Without.Empty()}] = false
 			}
 		}
 	}
 	for _, test := range feedback.Killer.Tests {
-		tried[countKey{feedback.Killer.Suite, test, m.Dir(), m.Func}] = true
+		tried[countKey{feedback.Killer.Suite, test, m.Dir(), m.Func, !feedback.Killer.Without.Empty()}] = true
 	}
 	for key, killed := range tried {
-		for _, key := range []countKey{key, {suite: key.suite, test: key.test}} {
+		for _, key := range []countKey{key, {suite: key.suite, test: key.test, partly: key.partly}} {
 			count := p.counts[key]
 			count.tries++
 			if killed {

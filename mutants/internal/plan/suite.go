@@ -50,7 +50,9 @@ func newSuite(facts *judge.Suite, costs Costs) *suite {
 		return costs.Of([]int{changer}) < start+max(start/4, time.Millisecond) || !s.SeenUnchanged(changer, r)
 	}
 	for test := range s.Tests {
-		s.withSetup = append(s.withSetup, sync.OnceValue(func() []int { return s.WithSomeSetup([]int{test}, needed) }))
+		s.withSetup = append(s.withSetup, sync.OnceValue(func() []int {
+			return s.withQuickStart(test, s.WithSomeSetup([]int{test}, needed))
+		}))
 	}
 	// A kill by a test that counts allocations needs a build, so other tests go first.
 	// So do those that need no new process.
@@ -69,7 +71,20 @@ func newSuite(facts *judge.Suite, costs Costs) *suite {
 			return costs.Of(s.withSetup[test]()) > start+2*max(quickBudget, start)
 		}), needed)
 	}
+	if 2*costs.Of(s.quick) > costs.Of(s.all) && costs.Of(s.quick) > 4*quickBudget {
+		s.quick = s.all // a failure in the part may not count, and would have to be repeated at twice the cost
+	}
 	return s
+}
+
+// withQuickStart returns a test with all that precede it, if they add little to the cost of the given
+// tests. Its failure then needs no further evidence. Otherwise it returns the given tests.
+func (s *suite) withQuickStart(test int, tests []int) []int {
+	prefix := slices.DeleteFunc(slices.Clone(s.all), func(other int) bool { return other != test && !s.Precedes(other, test) })
+	if cost := s.costs.Of(tests); 16*s.costs.Of(prefix) < 17*cost && s.costs.Tests[test] > quickBudget {
+		return prefix
+	}
+	return tests
 }
 
 // waits reports whether the tests mostly wait, and other runs can go on meanwhile.
@@ -144,7 +159,9 @@ func (s *suite) candidates(m *judge.Mutant) (hints []rankedHint, required []int)
 		rest := s.hint(slices.DeleteFunc(slices.Clone(required), isSlow), even)
 		rest.required = true
 		// The run ends at its first failure, so trying a large part of it first gains little.
-		hints = slices.DeleteFunc(hints, func(r rankedHint) bool { return !r.slow && 4*r.cost > rest.cost })
+		hints = slices.DeleteFunc(hints, func(r rankedHint) bool {
+			return !r.slow && r.Without.Empty() && 4*r.cost > rest.cost
+		})
 		return append(hints, rest), required
 	}
 
@@ -155,7 +172,7 @@ func (s *suite) candidates(m *judge.Mutant) (hints []rankedHint, required []int)
 	planned := slices.Clone(hints)
 	var complete [][]int
 	for i, r := range hints {
-		if judge.HasAll(r.Tests, s.WithUpstream(r.Tests)) {
+		if r.Without.Empty() && judge.HasAll(r.Tests, s.WithUpstream(r.Tests)) {
 			planned[i].required, complete = true, append(complete, r.Tests)
 		}
 	}
@@ -220,6 +237,9 @@ func (s *suite) coveringHints(m *judge.Mutant, slow []int) (hints []rankedHint) 
 			r.chance *= 1.5
 		}
 		r.target, r.single, r.slow = []int{test}, true, slices.Contains(slow, test)
+		if partly, ok := s.withoutSlowSubtests(r); ok {
+			hints = append(hints, partly)
+		}
 		if r.slow && r.cost > verySlowTest {
 			r.chance = tooLikelyToCombine / 2 // combined runs show at less cost whether it kills
 		}
@@ -228,6 +248,20 @@ func (s *suite) coveringHints(m *judge.Mutant, slow []int) (hints []rankedHint) 
 		}
 	}
 	return hints
+}
+
+// withoutSlowSubtests returns the hint for one test without its slow subtests, if that saves most of the time.
+func (s *suite) withoutSlowSubtests(whole rankedHint) (partly rankedHint, ok bool) {
+	test := whole.target[0]
+	if test >= len(s.costs.Slow) {
+		return partly, false
+	}
+	// Parallel subtests overlap, so their sum can be more than the cost of their test.
+	saved := min(s.costs.Slow[test].Elapsed, s.costs.Tests[test]*19/20)
+	partly = whole
+	partly.Without, partly.cost = s.costs.Slow[test].Subtests, whole.cost-saved
+	partly.single, partly.slow = false, false
+	return partly, 3*partly.cost < whole.cost
 }
 
 func (s *suite) hint(tests []int, chance float64) rankedHint {

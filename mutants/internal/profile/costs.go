@@ -15,6 +15,8 @@ import (
 const (
 	slowTrace     = time.Second
 	timePerMutant = 5 * time.Millisecond
+	// likelySlowdown is how many times longer a test with hot loops takes in the trace.
+	likelySlowdown = 4
 )
 
 // timeUntraced sets [judge.Suite.Untraced], if that run is likely to pay. A trace slows down
@@ -24,11 +26,19 @@ func (p *Profiler) timeUntraced(ctx context.Context, run runner.Func, s *judge.S
 	for _, test := range s.Trace.Tests {
 		computing += test.CPU
 	}
-	affordable := s.Baseline.Wall < time.Duration(p.generatedReached(s))*timePerMutant
+	limit := time.Duration(p.generatedReached(s)) * timePerMutant
+	affordable := s.Baseline.Wall < likelySlowdown*limit
 	if computing < max(slowTrace, s.Baseline.Wall/2) || !affordable || !s.PassesWoven || len(s.FailsWoven) > 0 {
 		return nil
 	}
-	result, err := run(ctx, p.request(s, s.Enabled))
+	req := p.request(s, s.Enabled)
+	if s.Baseline.Wall > limit {
+		if s.SharesOutside || s.Serial {
+			return nil // a run that is cut short might leave something behind
+		}
+		req.Limits.Time = limit
+	}
+	result, err := run(ctx, req)
 	if err == nil && !result.Failed() {
 		s.Untraced = result
 	}
@@ -56,6 +66,7 @@ func Costs(s *judge.Suite, overlaps bool) plan.Costs {
 	for test, trace := range tests {
 		costs.Tests[test] = runner.Cost(trace.Elapsed, trace.CPU)
 		sum, elapsed = sum+costs.Tests[test], elapsed+trace.Elapsed
+		costs.Slow = append(costs.Slow, trace.Slow)
 		costs.Busy = append(costs.Busy, costs.Tests[test])
 		if overlaps {
 			costs.Busy[test] = trace.CPU

@@ -33,6 +33,7 @@ var _ = []int{Seen, InAssembly, InProgram, InVendor, InText, Base}
 -- p.s --
 #define A const_InAssembly
 #define B const_derived
+#define Seen 1
 -- testdata/tool/main.go --
 package main
 

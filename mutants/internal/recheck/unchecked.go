@@ -18,7 +18,10 @@ func (c *Checker) findUnchecked() map[string]bool {
 	add := func(path string) {
 		data, _ := os.ReadFile(path) // an unreadable file cannot be built either
 		for word := range identifiers(string(data)) {
-			names[strings.TrimPrefix(word, "const_")] = true // go_asm.h gives constants this prefix
+			// Assembly sees a constant only through go_asm.h, which gives it a prefix.
+			if name, prefixed := strings.CutPrefix(word, "const_"); prefixed || filepath.Ext(path) != ".s" {
+				names[name] = true
+			}
 		}
 	}
 	for _, pkg := range p.Packages {

@@ -25,6 +25,8 @@ type Spec struct {
 	// Woven runs the woven build and switches the mutant on. Otherwise the mutant
 	// gets a build of its own.
 	Woven bool
+	// Without holds the subtests that a woven run leaves out.
+	Without weave.Subtests
 	// SourceOnDisk makes a woven run find the mutated source on disk.
 	SourceOnDisk bool
 	// Tuning changes settings of the Go run time. Only a woven run has any.

@@ -63,6 +63,9 @@ type Events struct {
 	// Repeated is set if the first test that failed has run again in the same process.
 	// FollowsSwitch is set if it then passed without the mutant, and did not pass with it.
 	Repeated, FollowsSwitch bool
+	// FailedEarly is set if the run was to skip some subtests, and go test could come to its first
+	// failure before any of them; see [Settings.Without].
+	FailedEarly bool
 }
 
 // Running returns the tests that have started and have not ended.
@@ -114,6 +117,8 @@ type TestTrace struct {
 	Elapsed, CPU time.Duration
 	// Lap is the longest time, elapsed or of the CPU, in which no subtest started.
 	Lap time.Duration
+	// Slow is recorded only in a run without a mutant.
+	Slow SlowSubtests
 }
 
 // Read decodes the events file of a run of suite, which may be nil.
@@ -165,6 +170,12 @@ func (d *decoder) decode(kind, a, b, c uint32) {
 		d.Repeated, d.FollowsSwitch = true, a == rt.SwitchedOn
 	case rt.Untouched:
 		d.Untouched = true
+	case rt.FailedEarly:
+		d.FailedEarly = true
+	case rt.Subtest:
+		if i := d.testIndex(a - 1); i >= 0 && d.Tests != nil {
+			d.Tests[i].Slow.add(b, time.Duration(c)*time.Microsecond)
+		}
 	case rt.Looking:
 		if b == d.pid {
 			d.Interrupted = a == 1

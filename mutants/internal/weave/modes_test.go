@@ -55,7 +55,7 @@ var (
 	closure          = counter()
 	channel          = make(chan int, 1)
 	file             = os.Stdin
-	large            = make([]string, 100000)
+	large            = make([]string, 1000000)
 )
 
 func init() { ring.next = ring }
@@ -132,6 +132,8 @@ import (
 	"time"
 )
 
+var resumed = make(chan bool)
+
 func TestPaused(t *testing.T) {
 	t.Parallel()
 	t.Run("", func(t *testing.T) { t.Parallel() })
@@ -143,6 +145,7 @@ func TestSleeps(t *testing.T) {
 
 func TestFails(t *testing.T) {
 	t.Parallel()
+	<-resumed
 	if Positive(0) {
 		t.Fail()
 	}
@@ -150,6 +153,7 @@ func TestFails(t *testing.T) {
 
 func TestNeverEnds(t *testing.T) {
 	t.Parallel()
+	close(resumed)
 	time.Sleep(time.Hour)
 }
 `)

@@ -3,14 +3,12 @@ package weave
 import (
 	"fmt"
 	"go/ast"
-	"go/token"
 	"go/types"
 	"path"
 	"slices"
 	"strings"
 
 	"github.com/redhanded-go/redhanded/mutants/internal/load"
-	"github.com/redhanded-go/redhanded/mutants/internal/syntax"
 )
 
 // markTests makes each test of a suite tell the run time when it starts and ends.
@@ -93,34 +91,6 @@ func callsParallel(stmt ast.Stmt) bool {
 // runsAgain reports whether tests may run more than once in a process.
 func (w *Woven) runsAgain() bool { return !w.opts.Race && !w.opts.Lean }
 
-// markSubtests marks the start and the end of each function that may be a test or subtest,
-// and each call that may fail one.
-func (f instrumenter) markSubtests() {
-	if !f.woven.runsAgain() {
-		return
-	}
-	ast.PreorderStack(f.Syntax, nil, func(n ast.Node, parents []ast.Node) bool {
-		var text string
-		var at token.Pos
-		switch n := n.(type) {
-		case *ast.BlockStmt:
-			if signature := signatureOf(parents[len(parents)-1]); isTestSignature(signature) {
-				const format = "%s.Lap(); defer %[1]sagain.End(%s, %[1]sagain.Guards());"
-				at, text = n.Lbrace+1, fmt.Sprintf(format, f.woven.name, testParameter(signature))
-			}
-		case *ast.ExprStmt:
-			if t := testUsedBy(n, parents); t != "" {
-				at, text = n.End(), fmt.Sprintf(";%sagain.StopIfFailed(%s)", f.woven.name, t)
-			}
-		}
-		if text != "" && !f.avoids(n) {
-			f.insert(at, text)
-			f.usesAgain = true
-		}
-		return true
-	})
-}
-
 // signatureOf returns the type of a function declaration or literal, and nil for any other node.
 func signatureOf(n ast.Node) *ast.FuncType {
 	switch fn := n.(type) {
@@ -146,26 +116,6 @@ func testParameter(signature *ast.FuncType) string {
 		return ""
 	}
 	return first.Names[0].Name
-}
-
-// testUsedBy returns the name of the *testing.T that a statement of a block passes to a call
-// first, or calls a method of that may fail and return. It returns "" if there is none.
-func testUsedBy(stmt *ast.ExprStmt, parents []ast.Node) string {
-	call, ok := stmt.X.(*ast.CallExpr)
-	if !ok || !syntax.Is[*ast.BlockStmt](parents[len(parents)-1]) {
-		return ""
-	}
-	for _, parent := range slices.Backward(parents) {
-		if t := testParameter(signatureOf(parent)); t != "" {
-			called := types.ExprString(call.Fun)
-			isMethod := slices.Contains([]string{t + ".Error", t + ".Errorf", t + ".Run"}, called)
-			if isMethod || len(call.Args) > 0 && types.ExprString(call.Args[0]) == t && called != "panic" {
-				return t
-			}
-			break
-		}
-	}
-	return ""
 }
 
 // addTestMain gives a suite the TestMain that lets its process make several runs, unless

@@ -223,8 +223,8 @@ func (w *Woven) Functions(mutant int) (functions []int) {
 func (w *Woven) Empty() bool { return len(w.texts) == 0 }
 
 //go:embed rt/rt.go rt/notes.go rt/repeat.go rt/reuse.go rt/search.go rt/snapshot.go rt/steps.go rt/tests.go
-//go:embed rt/clocks.go rt/trace.go rt/variables.go rt/cpu_unix.go rt/cpu_windows.go
-//go:embed rt/again/again.go rt/again/reuse.go rt/again/stop.go
+//go:embed rt/clocks.go rt/subtests.go rt/trace.go rt/variables.go rt/cpu_unix.go rt/cpu_windows.go
+//go:embed rt/again/again.go rt/again/reuse.go rt/again/stop.go rt/again/subtests.go
 var runtimeSource embed.FS
 
 const runtimePath = "github.com/redhanded-go/redhanded/mutants/internal/weave/rt"

@@ -18,7 +18,8 @@ import "syscall"
 // The settings file holds decimal numbers, each followed by a space: the mode,
 // the five times of a weave.Budget in microseconds, SkipsCleanups as 0 or 1, a count,
 // that many triples of a switch point, the variant that it takes and its function,
-// and then pairs of a step counter and its limit.
+// and then pairs of a step counter and its limit. The number Never and the keys of
+// the subtests to skip may follow.
 const (
 	Starting             = iota // wait for requests, each with the settings of a run; see RequestFormat
 	Switching                   // run a mutant
@@ -36,20 +37,22 @@ const (
 // The kinds of record in the events file. A record is four little-endian 32-bit
 // numbers: its kind, and the values that are listed here.
 const (
-	Reached   = iota // a switch point, zero, and the process ID if one of its tests got there
-	Differed         // the same, with a variant in place of zero
-	Stepped          // a step counter, and more StepUnits than it has counted
-	OverSteps        // the test that was running plus one, or zero
-	Entered          // a test, and the process ID
-	Left             // a test, the process ID, and the test's fingerprint or zero
-	Took             // the elapsed time, the CPU time and the longest lap of the test that was left, in microseconds
-	Covered          // a switch point, and the two halves of what the test that was left saw there
-	Called           // a function, and its sum in the test that was left; see NoteCall
-	Helped           // nothing; it sets TestTrace.Helped for the test that was left
-	Looking          // 1 when a look at the variables begins and 0 when it ends, and the process ID
-	Variable         // a variable, the process ID, and what a look has shown of it
-	Repeated         // how far the repeat of a test has come
-	Untouched        // a run in a reused process has ended, and has changed none of its variables
+	Reached     = iota // a switch point, zero, and the process ID if one of its tests got there
+	Differed           // the same, with a variant in place of zero
+	Stepped            // a step counter, and more StepUnits than it has counted
+	OverSteps          // the test that was running plus one, or zero
+	Entered            // a test, and the process ID
+	Left               // a test, the process ID, and the test's fingerprint or zero
+	Took               // the elapsed time, the CPU time and the longest lap of the test that was left, in microseconds
+	Covered            // a switch point, and the two halves of what the test that was left saw there
+	Called             // a function, and its sum in the test that was left; see NoteCall
+	Helped             // nothing; it sets TestTrace.Helped for the test that was left
+	Looking            // 1 when a look at the variables begins and 0 when it ends, and the process ID
+	Variable           // a variable, the process ID, and what a look has shown of it
+	Repeated           // how far the repeat of a test has come
+	Untouched          // a run in a reused process has ended, and has changed none of its variables
+	Subtest            // a test plus one, the key of a slow subtest of it, and the microseconds that this took
+	FailedEarly        // nothing; it sets Events.FailedEarly
 )
 
 // In the mode Starting, a test binary first reads a quoted list of the variables to restore
@@ -96,7 +99,7 @@ func apply(settings []int64) {
 		State[settings[i]] = int8(settings[i+1])
 		Live[settings[i+2]], NotesCalls[settings[i+2]] = true, combining()
 	}
-	setLimits(budget{settings[1], settings[2], settings[3], settings[4], settings[5]}, settings[limits:])
+	setLimits(budget{settings[1], settings[2], settings[3], settings[4], settings[5]}, takeSkipped(settings[limits:]))
 }
 
 //go:norace

@@ -8,6 +8,9 @@ import (
 // maxValues is the number of values that one snapshot may hold.
 const maxValues = 50000
 
+// bytesPerValue is the amount of memory that takes about as long to compare as one value does to follow.
+const bytesPerValue = 128
+
 // A snapshot is a copy of a variable and of all that it points to.
 type snapshot struct {
 	variable, saved reflect.Value
@@ -78,7 +81,7 @@ func (s *snapshot) restore() bool {
 
 // add adds v, which must be addressable, and all that it points to.
 func (s *snapshot) add(v reflect.Value) {
-	s.count(int(v.Type().Size() / 16))
+	s.count(int(v.Type().Size() / bytesPerValue))
 	s.blocks = append(s.blocks, block{memoryOf(v), memoryOf(copyOf(v))})
 	s.addTargets(v)
 }
@@ -128,7 +131,7 @@ func (s *snapshot) addSlice(v reflect.Value) {
 	if size == 0 {
 		return
 	}
-	s.count(int(size / 16))
+	s.count(int(size / bytesPerValue))
 	saved := reflect.MakeSlice(v.Type(), v.Len(), v.Len())
 	reflect.Copy(saved, v)
 	s.blocks = append(s.blocks, block{memoryFrom(v.Index(0), size), memoryFrom(saved.Index(0), size)})

@@ -63,16 +63,18 @@ func Trace(point int, checked uint64, differs func(variant int) bool) int {
 	if open == 0 && suite.running <= 1 {
 		State[point] = 0 // there is nothing more to learn here until the next test
 	}
-	for variant := 1; open>>uint(variant) != 0; variant++ {
-		bit := uint64(1) << uint(variant)
-		if open&bit == 0 || !differsOrPanics(differs, variant) {
-			continue
+	for open != 0 {
+		variant := firstToDiffer(differs, open)
+		if variant == 0 {
+			break
 		}
+		bit := uint64(1) << uint(variant)
 		if recorded[point]&bit == 0 {
 			record(Differed, point, variant, testProcess(inTest))
 			recorded[point] |= bit
 		}
 		seen[point] |= bit
+		open &^= bit | (bit - 1)
 	}
 	return 0
 }
@@ -85,14 +87,23 @@ func testProcess(inTest bool) int {
 	return 0
 }
 
-func differsOrPanics(differs func(int) bool, variant int) (result bool) {
+// firstToDiffer returns the first of the variants in the set open whose check reports a
+// difference or panics. It returns 0 if there is none.
+func firstToDiffer(differs func(int) bool, open uint64) (variant int) {
+	checking := true
 	defer func() {
-		if result {
+		if checking {
 			_ = recover()
 		}
 	}()
-	result = true
-	return differs(variant)
+	for variant = 1; open>>uint(variant) != 0; variant++ {
+		if open>>uint(variant)&1 != 0 && differs(variant) {
+			checking = false
+			return variant
+		}
+	}
+	checking = false
+	return 0
 }
 
 // Pick returns the variant that a switch point takes.

@@ -16,55 +16,25 @@ import (
 	"github.com/redhanded-go/redhanded/mutants/internal/weave/rt"
 )
 
-// first holds the name of the first test or subtest that has failed in this run. While it is
-// repeated, target holds that name too.
+// first holds the name of the first test or subtest that has failed in this run. Once it is
+// to be repeated, target holds that name too.
 var first struct {
 	sync.Mutex
 	failed, target string
+	repeating      bool
 }
 
 // outer is the number of goroutines that there were before the current top-level test.
 var outer = 1
 
-// Guards reports whether End or EndExample has work to do for the calling function. That
-// function must have been called by package testing, as a test, a subtest or an example.
-func Guards() bool {
-	var caller [1]uintptr
-	if !reused && rt.Mode != rt.Repeating || runtime.Callers(3, caller[:]) == 0 {
-		return false
-	}
-	name := runtime.FuncForPC(caller[0] - 1).Name()
-	return name == "testing.tRunner" || name == "testing.runExample"
-}
+// Guards reports whether EndExample has work to do for the calling function.
+func Guards() bool { return reused && calledByTesting() }
 
 // EndExample is deferred by each example. In a reused process it turns a panic into output,
 // which makes the example fail.
 func EndExample(guards bool) {
-	if guards && reused && panicking() {
+	if guards && panicking() {
 		fmt.Fprintf(io.MultiWriter(os.Stderr, os.Stdout), "panic: %v\n", recover())
-	}
-}
-
-// End is deferred by each function that may be a test or subtest. In a reused process it turns a
-// panic into an ordinary failure, and applies -failfast. It also ends a repeat after its subtest.
-func End(test interface{}, guards bool) {
-	t, ok := test.(*testing.T)
-	if !ok || !guards {
-		return
-	}
-	failed := panicking()
-	if failed && reused {
-		fmt.Printf("panic: %v\n", recover())
-		t.Fail()
-	}
-	failed = failed || t.Failed()
-	first.Lock()
-	defer first.Unlock()
-	if failed && first.failed == "" {
-		first.failed = t.Name()
-	}
-	if failed && failFast || t.Name() == first.target {
-		choose("^$", "", true) // examples ignore -failfast
 	}
 }
 
@@ -80,7 +50,13 @@ func IfFailed(t *testing.T, test func(*testing.T)) {
 			first.target = t.Name()
 		}
 		levels := strings.Split(first.target, "/")
+		first.repeating = true
 		first.Unlock()
+		defer func() {
+			first.Lock()
+			defer first.Unlock()
+			first.repeating = false
+		}()
 		for _, name := range []string{"failfast", "run", "skip"} {
 			defer option(name).Set(option(name).String()) //nolint:errcheck // it had that value
 		}

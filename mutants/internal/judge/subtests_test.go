@@ -1,0 +1,75 @@
+package judge
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/redhanded-go/redhanded/mutants/internal/runner"
+	"github.com/redhanded-go/redhanded/mutants/internal/weave"
+	"github.com/redhanded-go/redhanded/mutants/mutant"
+)
+
+func TestAFailedSubtestIsRepeatedByItself(t *testing.T) {
+	for name, c := range map[string]struct {
+		// needsOthers makes the subtest fail whenever it runs by itself. once makes it fail only once with the mutant.
+		needsOthers, once bool
+		want              mutant.Status
+		wholeRuns         int
+	}{
+		"steady":               {want: mutant.Killed, wholeRuns: 1},
+		"needs others":         {needsOthers: true, want: mutant.Killed, wholeRuns: 2},
+		"chance":               {once: true, want: mutant.Survived},
+		"chance, needs others": {needsOthers: true, once: true, want: mutant.Survived},
+	} {
+		t.Run(name, func(t *testing.T) {
+			f, failures, wholeRuns := newFake(t, 1), 0, 0
+			f.respond = func(req runner.Request, _ []int) *runner.Result {
+				alone, result := strings.Contains(req.Run, "/"), passing()
+				if alone && c.needsOthers || req.Mutant != nil && (!c.once || failures == 0) {
+					result = failing(0)
+					result.Failures = append(result.Failures, "Test0/a", "Test0/a/b", "Test0/c")
+					failures++
+				}
+				if alone {
+					assert.Equal(t, "^Test0$/^a$/^b$", req.Run)
+					return result
+				}
+				if req.Mutant != nil {
+					wholeRuns++
+				}
+				result.Wall, result.CPU = 100*time.Millisecond, 100*time.Millisecond
+				result.Recorded.Tests = []weave.TestTrace{{Elapsed: result.Wall, CPU: result.CPU}}
+				return result
+			}
+			require.Equal(t, c.want, f.judge().Status)
+			if c.want == mutant.Killed {
+				assert.Equal(t, c.wholeRuns, wholeRuns)
+			}
+		})
+	}
+}
+
+func TestAFullRunReplacesAPartThatFailsInVain(t *testing.T) {
+	f := newFake(t, 2)
+	f.callUnknown(0, 1)
+	f.suite.Trace.Tests[1].Fingerprint = 0
+	f.config.Advisor = fakeAdvisor{}
+	f.respond = func(req runner.Request, _ []int) *runner.Result {
+		if req.Mutant != nil {
+			return failing(1)
+		}
+		return passing()
+	}
+	j := New(f.config)
+	var firstRuns [][]int
+	for range 3 {
+		f.runs = nil
+		require.NoError(t, j.Try(t.Context(), f.run, f.mutant, []Hint{{Suite: f.suite, Tests: []int{1}}}))
+		firstRuns = append(firstRuns, f.mutatedRuns()[0].tests)
+	}
+	assert.Equal(t, [][]int{{1}, {1}, {0, 1}}, firstRuns)
+}
