@@ -226,7 +226,7 @@ func (u use) ofArgument(call *ast.CallExpr) access {
 // readOnly lists functions that only read their arguments.
 var readOnly = names{
 	"reflect": {"DeepEqual"},
-	"slices":  {"Contains", "Equal", "Index", "BinarySearch", "Clone"},
+	"slices":  {"Contains", "Equal", "Index", "BinarySearch", "Clone", "Concat"},
 	"strings": {"Join"},
 	"sort":    {"Search"},
 }

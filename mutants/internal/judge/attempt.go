@@ -96,8 +96,13 @@ func (a *attempt) conclude(err error) error {
 func (a *attempt) bySuites() error {
 	if kill, ok := a.health.takeSlowKill(a.mutant); ok {
 		f := failure{attempt: a, first: kill.failed}
-		if result, err := f.verify(kill.control); result == killed || err != nil {
+		c := kill.control
+		result, err := f.verify(c)
+		if result == killed || err != nil {
 			return err
+		}
+		if result == passed && c.spec.Woven && c.spec.Without.Empty() {
+			a.passed[c.suite] = append(a.passed[c.suite], passedRun{tests: c.tests})
 		}
 	}
 	for _, hint := range a.hints {
@@ -129,6 +134,9 @@ func (a *attempt) requireAll() error {
 		if result, err := a.require(s, needs[s]); result == killed || result == waiting || err != nil {
 			return err
 		}
+	}
+	if result, err := a.repeatDoubted(); result == killed || err != nil {
+		return err
 	}
 	for _, s := range suites {
 		if result, err := a.rerun(s, needs[s]); result == killed || err != nil {
@@ -251,19 +259,23 @@ func (a *attempt) runWithMutant(c *control, watches bool) (outcome, error) {
 		}
 		if !result.Failed() {
 			a.lastPass = passedRun{kept: result.Kept, changedBy: result.Recorded.ChangedBy}
+			c.latestCPU.Store(int64(result.CPU))
 			a.Passed = append(a.Passed, TimedRun{Hint{c.suite, c.tests, c.spec.Without}, result.Wall})
 			return passed, nil
 		}
+		f := failure{attempt: a, first: result}
 		if !c.spec.Without.Empty() && !result.Recorded.FailedEarly {
+			if ranOutOfTime(result) {
+				f.doubt(c, failedTests(c.suite, result), nil) // these tests would take as long with all their subtests
+			}
 			return inconclusive, nil
 		}
-		f := failure{attempt: a, first: result}
 		chance, err := f.isChance(c)
 		if err != nil {
 			return inconclusive, err
 		}
 		if !chance || tries == maxChances {
-			return f.verify(c)
+			return f.verifyIfItMayCount(c)
 		}
 	}
 }

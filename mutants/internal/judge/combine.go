@@ -44,7 +44,7 @@ func (a *attempt) waitForOthers(s *Suite, needed []int) (outcome, error) {
 	if a.Advisor == nil || slices.Contains(a.waitedFor, s) || !s.CanSelect() || s.Reads(m) || len(covering) == 0 {
 		return inconclusive, nil
 	}
-	slow := a.Advisor.SlowTests(s, needed)
+	slow := a.Advisor.SlowTests(s, m, needed)
 	if len(slow) == 0 {
 		return inconclusive, nil
 	}

@@ -27,6 +27,9 @@ func (all *controls) hold(c *control, kill unconfirmed) {
 	c.kills = append(c.kills, kill)
 }
 
+// maxPause limits the time for which a kill waits because many others do.
+const maxPause = 20 * time.Second
+
 // takeDue removes and returns a control and its kills, if they have waited so long
 // that one more control adds little to the time. With now set, any kill is due.
 func (all *controls) takeDue(now bool) (*control, []unconfirmed) {
@@ -39,7 +42,9 @@ func (all *controls) takeDue(now bool) (*control, []unconfirmed) {
 		}
 		// A slow control that mostly waits is due at once, while it can still overlap with other runs.
 		free := c.kills[0].crowded && c.waits() && c.first.Wall > slowSuite
-		if now || free || time.Since(c.since) > time.Second+20*cost {
+		// The more controls there are, the less often each may run.
+		pause := max(20*cost, min(20*cost*time.Duration(len(all.waiting)), maxPause))
+		if now || free || time.Since(c.since) > time.Second+pause {
 			kills := c.kills
 			c.kills = nil
 			all.waiting = slices.Delete(all.waiting, i, i+1)

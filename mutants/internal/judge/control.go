@@ -5,6 +5,7 @@ import (
 	"context"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/redhanded-go/redhanded/mutants/internal/runner"
@@ -25,6 +26,9 @@ type control struct {
 	first *runner.Result
 	// traces holds each test's fingerprint and calls in each traced run so far.
 	traces [][]weave.TestTrace
+
+	// latestCPU is the CPU time of the latest run with a mutant that has passed, or zero.
+	latestCPU atomic.Int64
 
 	// kills wait for a run that comes after them. The first has waited since the
 	// given time. The mutex of controls guards both fields.
@@ -171,6 +175,9 @@ func (j *Judge) request(c *control, m *Mutant) runner.Request {
 	req.EndIfBlocked = m != nil && c.suite != nil && !c.suite.Baseline.Unobserved && !j.Reference
 	if c.first != nil {
 		req.Expected = runner.Usage{CPU: c.first.CPU, Wall: c.first.Wall}
+		if latest := time.Duration(c.latestCPU.Load()); latest > 0 && c.suite != nil && c.first == c.suite.Baseline {
+			req.Expected.CPU = min(req.Expected.CPU, latest) // the trace has taken more
+		}
 	}
 	if m != nil && c.spec.Woven {
 		req.TestLimit = j.testLimit(c)

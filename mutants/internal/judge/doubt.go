@@ -4,6 +4,10 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+
+	"github.com/redhanded-go/redhanded/mutants/internal/runner"
+	"github.com/redhanded-go/redhanded/mutants/internal/weave"
+	"github.com/redhanded-go/redhanded/mutants/internal/worker"
 )
 
 // This file keeps the judge from making runs whose failure would not count.
@@ -14,6 +18,47 @@ type doubt struct {
 	failed []int
 	// slow is set if the run ran out of time, and took longer than a full run does.
 	slow bool
+	// unrepeated is the run that failed, if the failure has not been repeated yet.
+	unrepeated *runner.Result
+}
+
+// doubt records that the failure of some tests in a run of c has not counted.
+func (f failure) doubt(c *control, failed []int, unrepeated *runner.Result) {
+	slow := ranOutOfTime(f.first) && f.first.Wall > c.suite.Baseline.Wall
+	f.doubted = append(f.doubted, doubt{c, failed, slow, unrepeated})
+}
+
+// verifyIfItMayCount is [failure.verify], but it puts off the repeat of a failure that would not count
+// whatever the repeat showed. A later run usually catches the mutant, and then none is needed.
+func (f failure) verifyIfItMayCount(c *control) (outcome, error) {
+	killers := failedTests(c.suite, f.first)
+	if len(killers) == 0 || c.isFullRun() {
+		return f.verify(c)
+	}
+	best := &runner.Result{Result: &worker.Result{}, Recorded: weave.Events{Untouched: true, FailedEarly: true}}
+	best.UsesNoFile = true
+	switch mayCount, err := f.standsForFullRun(c, killers, best); {
+	case err != nil:
+		return inconclusive, err
+	case mayCount:
+		return f.verify(c)
+	}
+	f.parts.note(c, false)
+	f.doubt(c, killers, f.first)
+	return inconclusive, nil
+}
+
+// repeatDoubted repeats the failures whose repeats were put off, for a mutant that has passed its required
+// runs. That shows whether a test is flaky, or the mutant is killed only sometimes.
+func (a *attempt) repeatDoubted() (outcome, error) {
+	for i, d := range a.doubted {
+		if a.doubted[i].unrepeated = nil; d.unrepeated != nil {
+			if result, err := (failure{attempt: a, first: d.unrepeated}).verify(d.control); result == killed || err != nil {
+				return result, err
+			}
+		}
+	}
+	return passed, nil
 }
 
 // doubts reports whether a part of a suite would most likely fail in vain. That is so if it holds

@@ -47,7 +47,7 @@ func (f failure) verify(c *control) (outcome, error) {
 	}
 	stands, err := f.standsForFullRun(c, killers, last)
 	if f.parts.note(c, stands); !stands {
-		f.doubted = append(f.doubted, doubt{c, killers, ranOutOfTime(first) && first.Wall > s.Baseline.Wall})
+		f.doubt(c, killers, nil)
 		return inconclusive, err
 	}
 	f.verdict, f.caught = f.caughtVerdict(c, first, killers), c

@@ -183,7 +183,7 @@ func TestFullRunsDecideIfAPartFailsSometimes(t *testing.T) {
 }
 
 func TestNoOtherPartFollowsATimeoutThatDoesNotCount(t *testing.T) {
-	for counts, want := range map[bool][][]int{true: {{1}, {1}}, false: {{1}, {1}, {0, 1, 2}, {1}}} {
+	for counts, want := range map[bool][][]int{true: {{1}, {1}}, false: {{1}, {0, 1, 2}, {1}}} {
 		f := newFake(t, 3)
 		if !counts {
 			f.suite.Trace.Tests[1].Fingerprint = 0

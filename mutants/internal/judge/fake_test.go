@@ -107,8 +107,8 @@ type fakeAdvisor struct {
 func (fakeAdvisor) Cost(_ *Suite, tests []int) time.Duration {
 	return time.Duration(len(tests)) * time.Second
 }
-func (a fakeAdvisor) SlowTests(_ *Suite, tests []int) []int { return common(tests, a.slow) }
-func (a fakeAdvisor) Watches(*Suite, *Mutant) bool          { return a.watches }
+func (a fakeAdvisor) SlowTests(_ *Suite, _ *Mutant, tests []int) []int { return common(tests, a.slow) }
+func (a fakeAdvisor) Watches(*Suite, *Mutant) bool                     { return a.watches }
 
 func passing() *runner.Result {
 	r := &runner.Result{Result: &worker.Result{Wall: time.Millisecond}, Recorded: weave.Events{Endless: -1}}

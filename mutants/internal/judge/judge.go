@@ -66,8 +66,8 @@ type Config struct {
 type Advisor interface {
 	// Cost returns about how long one run of some tests takes.
 	Cost(s *Suite, tests []int) time.Duration
-	// SlowTests returns those of some tests for which mutants should be combined.
-	SlowTests(s *Suite, tests []int) []int
+	// SlowTests returns those of some tests for which m should be combined with other mutants.
+	SlowTests(s *Suite, m *Mutant, tests []int) []int
 	// Watches reports whether the runs with m should watch the variables, so that it needs fewer tests.
 	Watches(s *Suite, m *Mutant) bool
 }

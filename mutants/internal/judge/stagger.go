@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"sync"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -15,8 +16,8 @@ var errEnough = errors.New("no more runs are needed")
 
 // upTo calls do n times, or until it returns false. It reports whether every call returned true.
 //
-// If the runs of c wait for long, the calls overlap on idle spare workers. Their starts are spread
-// over the time of one run, so that a short burst of load cannot make all of them fail.
+// If the runs of c wait for long, the calls overlap on idle spare workers. Their starts are up
+// to a second apart, so that a short burst of load cannot make all of them fail.
 func (f failure) upTo(n int, c *control, do func(failure) (bool, error)) (bool, error) {
 	if n == 1 || !f.staggers(c) {
 		for range n {
@@ -34,7 +35,7 @@ func (f failure) upTo(n int, c *control, do func(failure) (bool, error)) (bool, 
 	group, ctx := errgroup.WithContext(f.ctx)
 	for i := 0; i < n && ctx.Err() == nil; i++ {
 		if i > 0 {
-			runner.Sleep(ctx, c.first.Wall/manyRuns)
+			runner.Sleep(ctx, min(c.first.Wall/manyRuns, time.Second))
 		}
 		a := before
 		run, giveBack := f.freeWorker(own)

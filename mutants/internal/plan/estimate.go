@@ -41,7 +41,7 @@ func (p *Planner) Estimate(mutants []*judge.Mutant, processors int, workers func
 		}
 		for _, facts := range m.Suites {
 			if s := p.suites[facts](); m.Switched && facts.Reach(m) >= weave.Reached {
-				if required, _ := s.required(m); len(s.slowTests(required)) > 0 {
+				if required, _ := s.required(m); len(s.slowTests(m, required)) > 0 {
 					add(facts, survivalRate*combinedShare, s.costs.Of(required))
 				}
 			}

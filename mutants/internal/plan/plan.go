@@ -121,8 +121,10 @@ const formerKiller = 10
 // tooLikelyToCombine is the chance of a kill above which most combined runs would fail.
 const tooLikelyToCombine = 0.12
 
-// SlowTests returns those of some tests for which mutants should be combined.
-func (p *Planner) SlowTests(s *judge.Suite, tests []int) []int { return p.suites[s]().slowTests(tests) }
+// SlowTests returns those of some tests for which m should be combined with other mutants.
+func (p *Planner) SlowTests(s *judge.Suite, m *judge.Mutant, tests []int) []int {
+	return p.suites[s]().slowTests(m, tests)
+}
 
 // Cost returns about how long one run of some tests takes.
 func (p *Planner) Cost(s *judge.Suite, tests []int) time.Duration {

@@ -156,3 +156,29 @@ func TestTheEstimateDividesWaitingAmongAllWorkers(t *testing.T) {
 	assert.InEpsilon(t, 400*time.Second/2+2*time.Second, estimate(time.Second), 0.02)
 	assert.InEpsilon(t, 400*time.Second/100+2*time.Second, estimate(time.Millisecond), 0.02)
 }
+
+// plannerWith returns a planner whose tests cost the given numbers of milliseconds, and compute all the time.
+func plannerWith(m *judge.Mutant, slow []weave.SlowSubtests, milliseconds ...time.Duration) *Planner {
+	costs := Costs{Start: 3 * time.Millisecond, Slow: slow}
+	for _, ms := range milliseconds {
+		costs.Tests = append(costs.Tests, ms*time.Millisecond)
+	}
+	costs.Busy = costs.Tests
+	return New(map[*judge.Suite]Costs{m.Suites[0]: costs})
+}
+
+func TestTestsThatDoNotReachAMutantAreSharedSooner(t *testing.T) {
+	_, m := fixture(true, 0, 0, 0, 0)
+	s, p := m.Suites[0], plannerWith(m, nil, 60, 60, 60, 5)
+	assert.Empty(t, p.SlowTests(s, m, s.Enabled))
+	s.Trace.Tests[1].Coverage = nil
+	assert.Empty(t, p.SlowTests(s, m, s.Enabled), "one such test saves too little")
+	s.Trace.Tests[2].Coverage, s.Trace.Tests[3].Coverage = nil, nil
+	assert.Equal(t, []int{1, 2}, p.SlowTests(s, m, s.Enabled))
+}
+
+func TestASlowTestBringsAlongQuickTestsBeforeIt(t *testing.T) {
+	_, m := fixture(false, 0, 0, 0)
+	m.Suites[0].Trace.Tests[0].Coverage = nil
+	assert.Equal(t, [][]int{{0, 1}, {2}}, testsOf(plannerWith(m, nil, 1, 100, 120).Hints(m, mutant.Test{})))
+}

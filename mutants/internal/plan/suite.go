@@ -25,6 +25,13 @@ const (
 	verySlowTest = time.Second
 )
 
+// One mutant hardly hides another from a test that reaches neither. So such a test is shared if it
+// takes slowBystander, and all slow tests together take slowTogether.
+const (
+	slowBystander = 10 * time.Millisecond
+	slowTogether  = 100 * time.Millisecond
+)
+
 // A suite is a test binary with its costs.
 type suite struct {
 	*judge.Suite
@@ -92,26 +99,37 @@ func (s *suite) waits() bool {
 	return len(s.costs.Busy) > 0 && 4*(s.costs.Start+s.costs.busy(s.all)) < s.costs.Of(s.all)
 }
 
-// slowTests returns the slow tests among the given tests. A combined run has the other tests too,
-// so slowTests returns nil unless the slow ones take at least a third of the time.
-func (s *suite) slowTests(tests []int) []int {
+// slowTests returns the slow tests among the given tests, for m. A combined run has the other tests
+// too, so slowTests returns nil unless the slow ones take at least a third of the time.
+func (s *suite) slowTests(m *judge.Mutant, tests []int) []int {
 	if len(s.costs.Busy) == 0 {
 		return nil
 	}
-	least := max(slowTest, s.costs.Start)
+	least := s.costs.Start
 	for _, test := range tests {
 		// Finding a kill by a far quicker test would take several runs of this one.
 		least = max(least, s.costs.Busy[test]/10)
 	}
+	covering := s.Covering(m, weave.Reached)
 	slow := slices.DeleteFunc(slices.Clone(tests), func(test int) bool {
+		busy := s.costs.Busy[test]
 		// If a test nearly always waits, separate runs overlap. They end sooner than combined runs in a row.
-		return s.costs.Busy[test] < max(least, s.costs.Tests[test]/10)
+		return busy < max(least, slowBystander, s.costs.Tests[test]/10) || busy < slowTest && slices.Contains(covering, test)
 	})
-	if 3*s.costs.busy(slow) < s.costs.busy(tests) {
+	saved := s.costs.busy(slow)
+	if saved < max(slowTogether, s.costs.busy(tests)/3) {
+		return nil
+	}
+	// The last mutants wait for several combined runs in a row, and those include the tests that sleep.
+	if survivors := survivalRate * float64(len(s.Trace.Coverage)); s.waits() &&
+		survivors*float64(saved) < combinedRounds*float64(s.costs.Of(tests)) {
 		return nil
 	}
 	return slow
 }
+
+// combinedRounds is about the time that combining adds to the end of a run, in runs on one processor.
+const combinedRounds = 6
 
 // watchingCost is about the time that watching the variables adds to a survivor's runs.
 const watchingCost = 20 * time.Millisecond
@@ -151,7 +169,7 @@ func (s *suite) candidates(m *judge.Mutant) (hints []rankedHint, required []int)
 		return []rankedHint{full}, nil
 	}
 	required, watches := s.required(m)
-	slow := s.slowTests(required)
+	slow := s.slowTests(m, required)
 	hints = s.coveringHints(m, slow)
 	if len(slow) > 0 {
 		// The judge runs these tests, and leaves the slow ones to a combined run.

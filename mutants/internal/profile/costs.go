@@ -32,10 +32,13 @@ func (p *Profiler) timeUntraced(ctx context.Context, run runner.Func, s *judge.S
 		return nil
 	}
 	req := p.request(s, s.Enabled)
-	if s.Baseline.Wall > limit {
-		if s.SharesOutside || s.Serial {
-			return nil // a run that is cut short might leave something behind
-		}
+	switch {
+	case s.SharesOutside && p.Concurrent && !s.Serial:
+		return nil // checkConcurrent makes such a run anyway
+	case s.Baseline.Wall <= limit:
+	case s.SharesOutside || s.Serial:
+		return nil // a run that is cut short might leave something behind
+	default:
 		req.Limits.Time = limit
 	}
 	result, err := run(ctx, req)

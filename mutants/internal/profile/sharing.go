@@ -66,6 +66,9 @@ func (p *Profiler) checkConcurrent(ctx context.Context, s *judge.Suite) error {
 		if i := slices.IndexFunc(results[:], func(r *runner.Result) bool { return r.Failed() }); i >= 0 {
 			return p.checkAlone(ctx, s, req, results[i])
 		}
+		if s.Baseline.CPU > slowTrace && s.PassesWoven && len(s.FailsWoven) == 0 {
+			s.Untraced = results[0]
+		}
 		for _, path := range results[0].Written {
 			if slices.Contains(results[1].Written, path) && canExist(path) {
 				s.Serial = true
