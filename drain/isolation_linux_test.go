@@ -61,6 +61,17 @@ func TestOfflineCommandsHaveOnlyTheirOwnLoopback(t *testing.T) {
 	})), "Connection refused")
 }
 
+func TestOnlyOfflineCommandsSkipTimeWait(t *testing.T) {
+	limit := func(s *Supervisor) string {
+		out, _, err := capture(t.Context(), exec.Command("cat", "/proc/sys/net/ipv4/tcp_max_tw_buckets"), Under(s))
+		require.NoError(t, err)
+		return out
+	}
+	before := limit(supervisor(t, NewIsolatedSupervisor))
+	assert.Equal(t, "0\n", limit(supervisor(t, NewOfflineSupervisor)))
+	assert.Equal(t, before, limit(supervisor(t, NewIsolatedSupervisor)))
+}
+
 func TestIsolationNests(t *testing.T) {
 	s := supervisor(t, NewIsolatedSupervisor)
 	out, _, err := capture(t.Context(), rerun("^TestIsolationContainsSignals$"), Under(s))

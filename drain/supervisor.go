@@ -61,6 +61,7 @@ func NewIsolatedSupervisor() (*Supervisor, error) { return newSupervisor(isolati
 // NewOfflineSupervisor is like [NewIsolatedSupervisor], but its commands also have
 // a network namespace of their own, with only a loopback interface. They can
 // listen on a port that other processes use, and cannot reach any other host.
+// A connection that they have closed keeps no port in the state TIME_WAIT.
 func NewOfflineSupervisor() (*Supervisor, error) {
 	return newSupervisor(isolation{isolated: true, offline: true})
 }

@@ -136,6 +136,15 @@ func TestWhichSuitesBecomeSerial(t *testing.T) {
 	}
 }
 
+func TestASuiteThatUsesUpPortsGetsItsOwnNetwork(t *testing.T) {
+	suite := loadSuite(t)
+	for listeners, want := range map[int]bool{1: false, 3000: true} {
+		s, _, err := measure(t, suite, func(r fakeRun) { r.Listeners = listeners })
+		require.NoError(t, err)
+		assert.Equal(t, want, s.PrivateNetwork, listeners)
+	}
+}
+
 func TestAnIndependentSuiteSharesOnlyWhatShows(t *testing.T) {
 	suite := loadSuite(t)
 	suite.Package = "independent"

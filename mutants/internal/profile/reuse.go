@@ -19,7 +19,7 @@ var onceOnly = []string{"asan", "bench", "cover", "covermode", "coverpkg", "cpu"
 func (p *Profiler) findReusable(s *judge.Suite) {
 	if p.Woven == nil || len(p.Sources) == 0 || !p.Woven.CanReuse(s.Suite.Suite) ||
 		slices.ContainsFunc(onceOnly, p.Flags.Has) ||
-		!s.PassesWoven || !s.CanSelect() || s.Baseline.Unobserved || s.PrivateNetwork {
+		!s.PassesWoven || !s.CanSelect() || s.Baseline.Unobserved {
 		return
 	}
 	isHidden := func(r effects.Resource) bool {

@@ -15,10 +15,10 @@ import (
 )
 
 // tryPrivateNetwork gives each run of a suite its own network if fixed ports are all that
-// its runs share. The tests must pass there, and reach the same mutants.
+// its runs share, or if they would use up the machine's ports. The tests must pass there, and reach the same mutants.
 func (p *Profiler) tryPrivateNetwork(ctx context.Context, run runner.Func, s *judge.Suite) error {
 	seen := s.Baseline.Accesses
-	if !seen.BindsPort || seen.SharesMoreThanPorts() || !p.Concurrent || s.Serial || !s.PassesWoven ||
+	if !seen.BindsPort && !p.usesUpPorts(s) || seen.SharesMoreThanPorts() || !p.Concurrent || s.Serial || !s.PassesWoven ||
 		len(s.FailsWoven) > 0 || len(p.Sources) == 0 || !p.HasPrivateNetworks() {
 		return nil
 	}
@@ -36,6 +36,21 @@ func (p *Profiler) tryPrivateNetwork(ctx context.Context, run runner.Func, s *ju
 		s.PrivateNetwork, s.SharesOutside = true, false
 	}
 	return nil
+}
+
+// A closed connection keeps its port for a minute. A few thousand of those make each new listener
+// take milliseconds, and many more make it fail.
+const (
+	// manyListeners is the number of listeners, over all mutants, at which that begins to show.
+	manyListeners = 2000
+	// timePerListener is about the time that a network of its own then saves for each.
+	timePerListener = 200 * time.Microsecond
+)
+
+// usesUpPorts reports whether the runs of a suite listen on so many ports that a second trace pays.
+func (p *Profiler) usesUpPorts(s *judge.Suite) bool {
+	listeners := s.Baseline.Listeners * p.generatedReached(s)
+	return listeners > manyListeners && time.Duration(listeners)*timePerListener > s.Baseline.Wall
 }
 
 // checkConcurrent runs a suite beside itself, as it will run with mutants. The suite

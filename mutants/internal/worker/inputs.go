@@ -27,6 +27,8 @@ type Accesses struct {
 	Spawned bool
 	// BindsPort is set if the run bound a socket to a fixed port or abstract name.
 	BindsPort bool
+	// Listeners is the number of addresses on which the run has listened.
+	Listeners int
 	// DialsOut is set if the run may have connected or sent to a socket that is not its
 	// own, or has listened on an address that a network of its own would lack.
 	DialsOut bool
@@ -142,6 +144,7 @@ func (w *Worker) accesses(events []observe.Event) (a Accesses) {
 			listens[e.Name] = true
 		}
 	}
+	a.Listeners = len(listens)
 	for _, e := range events {
 		inCopy := tree.Within(w.copy.Dir, e.Name)
 		a.Spawned = a.Spawned || e.Op == observe.Exec
