@@ -9,7 +9,6 @@ import (
 
 	"github.com/redhanded-go/redhanded/mutants/internal/effects"
 	"github.com/redhanded-go/redhanded/mutants/internal/runner"
-	"github.com/redhanded-go/redhanded/mutants/internal/weave"
 	"github.com/redhanded-go/redhanded/mutants/internal/worker"
 	"github.com/redhanded-go/redhanded/mutants/mutant"
 )
@@ -101,7 +100,7 @@ func (a *attempt) bySuites() error {
 		if result == killed || err != nil {
 			return err
 		}
-		if result == passed && c.spec.Woven && c.spec.Without.Empty() {
+		if result == passed && c.spec.Woven && c.spec.Without == "" {
 			a.passed[c.suite] = append(a.passed[c.suite], passedRun{tests: c.tests})
 		}
 	}
@@ -182,7 +181,7 @@ func (a *attempt) tryHint(hint Hint) (outcome, error) {
 	if a.failsInVain(s, tests) {
 		tests = s.Switchable(s.Enabled)
 	}
-	if !hint.Without.Empty() {
+	if hint.Without != "" {
 		return a.tryWithout(s, tests, hint.Without)
 	}
 	return a.tryWoven(s, tests, false)
@@ -208,7 +207,7 @@ const worthWatching = 50 * time.Millisecond
 // tryWoven runs tests on the woven build with the mutant switched on. If watches is set, the run
 // must watch the variables.
 func (a *attempt) tryWoven(s *Suite, tests []int, watches bool) (outcome, error) {
-	c, err := a.wovenControl(s, tests, weave.Subtests{})
+	c, err := a.wovenControl(s, tests, "")
 	if err != nil {
 		return inconclusive, err
 	}
@@ -264,7 +263,7 @@ func (a *attempt) runWithMutant(c *control, watches bool) (outcome, error) {
 			return passed, nil
 		}
 		f := failure{attempt: a, first: result}
-		if !c.spec.Without.Empty() && !result.Recorded.FailedEarly {
+		if c.mayFailForLackOfSubtests(result) {
 			if ranOutOfTime(result) {
 				f.doubt(c, failedTests(c.suite, result), nil) // these tests would take as long with all their subtests
 			}

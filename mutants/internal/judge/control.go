@@ -38,7 +38,7 @@ type control struct {
 
 // isFullRun reports whether the run leaves out nothing that go test would run.
 func (c *control) isFullRun() bool {
-	hasAllSubtests := c.spec.Without.Empty() && !strings.Contains(c.spec.Run, "/")
+	hasAllSubtests := c.spec.Without == "" && !strings.Contains(c.spec.Run, "/")
 	return c.suite == nil || len(c.tests) == len(c.suite.Enabled) && hasAllSubtests
 }
 

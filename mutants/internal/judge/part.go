@@ -19,12 +19,12 @@ func (f failure) standsForFullRun(c *control, tests []int, failed *runner.Result
 	if c.spec.Woven && slices.ContainsFunc(tests, s.CountsAllocs) {
 		return false, nil // weaving may have added the allocation
 	}
-	if !c.spec.Without.Empty() {
-		if !failed.Recorded.FailedEarly {
-			return false, nil
-		}
+	if c.mayFailForLackOfSubtests(failed) {
+		return false, nil
+	}
+	if c.spec.Without != "" {
 		whole := c.spec
-		whole.Without = weave.Subtests{}
+		whole.Without = ""
 		c = f.controls.of(s, c.tests, whole)
 	}
 	if c.isFullRun() {

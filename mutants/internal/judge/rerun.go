@@ -33,7 +33,7 @@ func (a *attempt) rerun(s *Suite, need Need) (outcome, error) {
 			return passed, nil // not even their control would end in time
 		}
 		var err error
-		if c, err = a.wovenControl(s, tests, weave.Subtests{}); err != nil {
+		if c, err = a.wovenControl(s, tests, ""); err != nil {
 			return inconclusive, err
 		}
 	}

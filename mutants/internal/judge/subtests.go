@@ -9,7 +9,7 @@ import (
 	"github.com/redhanded-go/redhanded/mutants/internal/weave"
 )
 
-// This file holds the runs that leave out subtests. No survivor depends on one. A failure in one
+// This file holds the runs that leave out subtests. A pass of such a run counts for nothing. A failure
 // counts only if go test could come to it before any missing subtest; see [weave.Events.FailedEarly].
 
 // tryWithout runs tests without some of their subtests. If they fail in a way that may not count, it
@@ -29,6 +29,11 @@ func (a *attempt) tryWithout(s *Suite, tests []int, without weave.Subtests) (out
 		}
 	}
 	return result, err
+}
+
+// mayFailForLackOfSubtests reports whether a failed run of c has left out a subtest that go test would run first.
+func (c *control) mayFailForLackOfSubtests(failed *runner.Result) bool {
+	return c.spec.Without != "" && !failed.Recorded.FailedEarly
 }
 
 // subtestCosts holds, for some tests, the least time in which one of their subtests has run by itself.

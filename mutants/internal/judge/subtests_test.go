@@ -53,6 +53,39 @@ func TestAFailedSubtestIsRepeatedByItself(t *testing.T) {
 	}
 }
 
+func TestWhatARunWithoutSomeSubtestsShows(t *testing.T) {
+	for name, c := range map[string]struct {
+		partFails, early, wholeFails bool
+		want                         mutant.Status
+		wholeRuns                    int
+	}{
+		"an early failure":           {partFails: true, early: true, want: mutant.Killed},
+		"a later failure":            {partFails: true, want: mutant.Survived, wholeRuns: 1},
+		"a later one that is real":   {partFails: true, wholeFails: true, want: mutant.Killed, wholeRuns: 2},
+		"a pass":                     {want: mutant.Survived, wholeRuns: 1},
+		"a pass, and a slow failure": {wholeFails: true, want: mutant.Killed, wholeRuns: 2},
+	} {
+		f, wholeRuns := newFake(t, 1), 0
+		f.respond = func(req runner.Request, _ []int) *runner.Result {
+			fails := c.partFails
+			if req.Mutant != nil && req.Without == "" {
+				fails, wholeRuns = c.wholeFails, wholeRuns+1
+			}
+			if req.Mutant == nil || !fails {
+				return passing()
+			}
+			result := failing(0)
+			result.Recorded.FailedEarly = c.early
+			return result
+		}
+		j := New(f.config)
+		require.NoError(t, j.Try(t.Context(), f.run, f.mutant, []Hint{{f.suite, []int{0}, "7 "}}))
+		require.NoError(t, j.Confirm(t.Context(), f.run, true))
+		assert.Equal(t, c.want, f.findings[0].Status, name)
+		assert.Equal(t, c.wholeRuns, wholeRuns, name)
+	}
+}
+
 func TestAFullRunReplacesAPartThatFailsInVain(t *testing.T) {
 	f := newFake(t, 2)
 	f.callUnknown(0, 1)

@@ -187,7 +187,7 @@ func (p *Planner) rank(r *rankedHint, m *judge.Mutant, lastKiller mutant.Test) {
 	learn := func(dir, function string) {
 		var count killCount
 		for _, test := range r.target {
-			c := p.counts[countKey{s, test, dir, function, !r.Without.Empty()}]
+			c := p.counts[countKey{s, test, dir, function, r.Without != ""}]
 			count.kills += c.kills
 			count.tries = max(count.tries, c.tries)
 		}
@@ -228,7 +228,7 @@ func affordable(hints []rankedHint, waits bool) []rankedHint {
 		case r.required:
 			left--
 			return false
-		case r.slow || !r.Without.Empty():
+		case r.slow || r.Without != "":
 			return false
 		case left == 0 || r.chance < likely && r.cost > budget:
 			return true
@@ -249,12 +249,12 @@ func (p *Planner) Learn(m *judge.Mutant, feedback judge.Feedback) {
 		}
 		for _, test := range hint.Suite.Covering(m, weave.Reached) {
 			if judge.HasAll(hint.Tests, []int{test}) {
-				tried[countKey{hint.Suite, test, m.Dir(), m.Func, !hint.Without.Empty()}] = false
+				tried[countKey{hint.Suite, test, m.Dir(), m.Func, hint.Without != ""}] = false
 			}
 		}
 	}
 	for _, test := range feedback.Killer.Tests {
-		tried[countKey{feedback.Killer.Suite, test, m.Dir(), m.Func, !feedback.Killer.Without.Empty()}] = true
+		tried[countKey{feedback.Killer.Suite, test, m.Dir(), m.Func, feedback.Killer.Without != ""}] = true
 	}
 	for key, killed := range tried {
 		for _, key := range []countKey{key, {suite: key.suite, test: key.test, partly: key.partly}} {

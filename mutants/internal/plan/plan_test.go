@@ -177,6 +177,14 @@ func TestTestsThatDoNotReachAMutantAreSharedSooner(t *testing.T) {
 	assert.Equal(t, []int{1, 2}, p.SlowTests(s, m, s.Enabled))
 }
 
+func TestSlowSubtestsAreLeftOutFirst(t *testing.T) {
+	_, m := fixture(true, 0, 0)
+	for slow, want := range map[time.Duration]weave.Subtests{900 * time.Millisecond: "7 ", 300 * time.Millisecond: ""} {
+		p := plannerWith(m, []weave.SlowSubtests{{}, {Subtests: "7 ", Elapsed: slow}}, 1, 990)
+		assert.Equal(t, want, p.Hints(m, mutant.Test{})[1].Without, slow)
+	}
+}
+
 func TestASlowTestBringsAlongQuickTestsBeforeIt(t *testing.T) {
 	_, m := fixture(false, 0, 0, 0)
 	m.Suites[0].Trace.Tests[0].Coverage = nil

@@ -178,7 +178,7 @@ func (s *suite) candidates(m *judge.Mutant) (hints []rankedHint, required []int)
 		rest.required = true
 		// The run ends at its first failure, so trying a large part of it first gains little.
 		hints = slices.DeleteFunc(hints, func(r rankedHint) bool {
-			return !r.slow && r.Without.Empty() && 4*r.cost > rest.cost
+			return !r.slow && r.Without == "" && 4*r.cost > rest.cost
 		})
 		return append(hints, rest), required
 	}
@@ -190,7 +190,7 @@ func (s *suite) candidates(m *judge.Mutant) (hints []rankedHint, required []int)
 	planned := slices.Clone(hints)
 	var complete [][]int
 	for i, r := range hints {
-		if r.Without.Empty() && judge.HasAll(r.Tests, s.WithUpstream(r.Tests)) {
+		if r.Without == "" && judge.HasAll(r.Tests, s.WithUpstream(r.Tests)) {
 			planned[i].required, complete = true, append(complete, r.Tests)
 		}
 	}

@@ -12,11 +12,8 @@ import (
 	"github.com/redhanded-go/redhanded/mutants/internal/weave/rt"
 )
 
-// Subtests identifies some subtests. It is comparable, and its zero value is the empty set.
-type Subtests struct{ keys string }
-
-// Empty reports whether the set has no subtest.
-func (s Subtests) Empty() bool { return s.keys == "" }
+// Subtests lists the keys of some subtests, each followed by a space.
+type Subtests string
 
 // SlowSubtests are those subtests of a test that take over 20 ms, and have none of their own.
 type SlowSubtests struct {
@@ -26,17 +23,17 @@ type SlowSubtests struct {
 }
 
 func (s *SlowSubtests) add(key uint32, elapsed time.Duration) {
-	s.keys += fmt.Sprint(key, " ")
+	s.Subtests += Subtests(fmt.Sprint(key, " "))
 	s.Elapsed += elapsed
 }
 
 // Without returns settings for the same run without some subtests. A parallel one is skipped
 // when it is resumed.
 func (s Settings) Without(skipped Subtests) Settings {
-	if skipped.Empty() {
+	if skipped == "" {
 		return s
 	}
-	return fmt.Appendf(slices.Clip(s), "%d %s", int64(rt.Never), skipped.keys)
+	return fmt.Appendf(slices.Clip(s), "%d %s", int64(rt.Never), skipped)
 }
 
 // markSubtests marks the start and the end of each function that may be a test or subtest,

@@ -55,7 +55,7 @@ func TestOnlySlow(t *testing.T) { t.Run("slow", func(t *testing.T) { slow(t); ki
 	for test, early := range []bool{true, false, true, false, false} {
 		name, slow := program.Suites[0].Tests[test].Name, control.Tests[test].Slow
 		assert.GreaterOrEqual(t, slow.Elapsed, 50*time.Millisecond, name)
-		if len(strings.Fields(slow.keys)) > 1 {
+		if len(strings.Fields(string(slow.Subtests))) > 1 {
 			continue // the machine was so busy that the killer counts as slow too
 		}
 		events, passed := run(mutant.Without(slow.Subtests), "-test.run=^"+name+"$")
