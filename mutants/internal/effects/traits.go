@@ -22,15 +22,20 @@ type Traits struct {
 	// ReadsGoSource is set if it seems to read Go files as text. Then it may notice
 	// a mutant in a package that it does not import.
 	ReadsGoSource bool
+	// NestsTests is set if it may run tests of its own making, which may fail on purpose. Under
+	// -failfast such a failure would end the run, and the run would pass.
+	NestsTests bool
 }
 
 func (t *Traits) add(other Traits) {
 	t.Spawns = t.Spawns || other.Spawns
 	t.ReadsGoSource = t.ReadsGoSource || other.ReadsGoSource
+	t.NestsTests = t.NestsTests || other.NestsTests
 }
 
 var (
 	parsing  = names{"go/parser": {"Parse"}, "go/build": {"Import", "Default"}}
+	nesting  = names{"testing": {"RunTests", "Main"}}
 	spawning = names{
 		"os":                    {"StartProcess"},
 		"os/exec":               {"Command", "Cmd"},
@@ -43,6 +48,7 @@ func (f *file) readTraits() Traits {
 	return Traits{
 		Spawns:        f.imports().uses(f.Syntax, spawning),
 		ReadsGoSource: strings.Contains(f.Text, `.go"`) || f.imports().uses(f.Syntax, parsing),
+		NestsTests:    f.imports().uses(f.Syntax, nesting),
 	}
 }
 

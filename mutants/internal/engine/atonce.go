@@ -48,7 +48,7 @@ func (e *engine) killAtOnce(ctx context.Context) bool {
 	results := make([]*runner.Result, numRuns)
 	start := func(group *sync.WaitGroup, i int, m *runner.Mutant) {
 		req := runner.Request{
-			Spec: runner.Spec{Suite: s, Woven: true, FailFast: true}, Mutant: m, Log: true,
+			Spec: runner.Spec{Suite: s, Woven: true, FailFast: !s.NestsTests}, Mutant: m, Log: true,
 			Budget: weave.Budget{CPU: runner.DefaultTimeout},
 			Limits: worker.Limits{Time: runner.DefaultTimeout, Memory: memoryAtOnce},
 		}

@@ -100,7 +100,7 @@ func (a *attempt) bySuites() error {
 		if result == killed || err != nil {
 			return err
 		}
-		if result == passed && c.spec.Woven && c.spec.Without == "" {
+		if result == passed && c.spec.Woven {
 			a.passed[c.suite] = append(a.passed[c.suite], passedRun{tests: c.tests})
 		}
 	}
@@ -134,7 +134,7 @@ func (a *attempt) requireAll() error {
 			return err
 		}
 	}
-	if result, err := a.repeatDoubted(); result == killed || err != nil {
+	if err := a.repeatDoubted(); err != nil {
 		return err
 	}
 	for _, s := range suites {
@@ -190,7 +190,7 @@ func (a *attempt) tryHint(hint Hint) (outcome, error) {
 // selection returns the Spec that runs tests on the plain build, up to the first failure.
 func (a *attempt) selection(s *Suite, tests []int) runner.Spec {
 	spec := runner.Select(s.Suite, a.Flags, tests)
-	spec.FailFast = true
+	spec.FailFast = !s.NestsTests
 	return spec
 }
 
@@ -256,19 +256,18 @@ func (a *attempt) runWithMutant(c *control, watches bool) (outcome, error) {
 			watches, tries = false, 0 // the look at the variables may have crashed the run
 			continue
 		}
+		if result.Recorded.CutShort && exceededLimit(result) != "" && req.Budget.SkipsCleanups {
+			a.health.noteWaitsForSkipped(c.suite) // another test may wait for one that was skipped
+			tries = 0
+			continue
+		}
 		if !result.Failed() {
 			a.lastPass = passedRun{kept: result.Kept, changedBy: result.Recorded.ChangedBy}
 			c.latestCPU.Store(int64(result.CPU))
-			a.Passed = append(a.Passed, TimedRun{Hint{c.suite, c.tests, c.spec.Without}, result.Wall})
+			a.Passed = append(a.Passed, TimedRun{Hint{Suite: c.suite, Tests: c.tests}, result.Wall})
 			return passed, nil
 		}
 		f := failure{attempt: a, first: result}
-		if c.mayFailForLackOfSubtests(result) {
-			if ranOutOfTime(result) {
-				f.doubt(c, failedTests(c.suite, result), nil) // these tests would take as long with all their subtests
-			}
-			return inconclusive, nil
-		}
 		chance, err := f.isChance(c)
 		if err != nil {
 			return inconclusive, err

@@ -38,8 +38,12 @@ type control struct {
 
 // isFullRun reports whether the run leaves out nothing that go test would run.
 func (c *control) isFullRun() bool {
-	hasAllSubtests := c.spec.Without == "" && !strings.Contains(c.spec.Run, "/")
-	return c.suite == nil || len(c.tests) == len(c.suite.Enabled) && hasAllSubtests
+	return c.suite == nil || len(c.tests) == len(c.suite.Enabled) && !c.lacksSubtests()
+}
+
+// lacksSubtests reports whether the run leaves out some subtests of its tests.
+func (c *control) lacksSubtests() bool {
+	return c.spec.Without != "" || strings.Contains(c.spec.Run, "/")
 }
 
 // shares reports whether a run of c may affect another, or be affected by one. Its first run must have ended.
@@ -88,7 +92,7 @@ func (j *Judge) passesUnmutated(ctx context.Context, run runner.Func, c *control
 	default:
 		req := j.request(c, nil)
 		req.Log = s.SharesOutside
-		c.first, err = retry(ctx, run, req, nil, func(r *runner.Result) bool { return r.Crowded })
+		c.first, err = retry(ctx, run, req, nil, func(r *runner.Result) bool { return r.Crowded && !c.lacksSubtests() })
 	}
 	return err == nil && !c.first.Failed(), err
 }
@@ -191,7 +195,7 @@ func (j *Judge) request(c *control, m *Mutant) runner.Request {
 			LapCPU:   max(100*time.Millisecond, 5*c.longestLap()),
 			Elapsed:  2 * max(c.first.Cost(), c.first.InTests()),
 
-			SkipsCleanups: !c.suite.Baseline.SharesMoreThanPorts() && !c.suite.Serial,
+			SkipsCleanups: c.suite.maySkipCleanups() && !j.health.waitsForSkipped(c.suite),
 		}
 		if c.waits() {
 			req.Budget.Elapsed += min(3*c.first.InTests(), time.Second) // under load, such a test wakes late
@@ -277,6 +281,8 @@ func (j *Judge) limits(c *control, mutated bool) worker.Limits {
 		limits.Time = c.spec.Timeout
 	}
 	switch {
+	case c.first == nil && c.suite != nil && c.lacksSubtests() && !c.spec.Verbose:
+		limits.Time = time.Second + c.suite.Baseline.Wall // a subtest may wait for one that is left out
 	case !mutated && c.suite != nil:
 		limits.Time = max(time.Minute, 3*timeLimit(c.suite.Baseline.Wall))
 	case !mutated:

@@ -35,7 +35,7 @@ func (f failure) verifyIfItMayCount(c *control) (outcome, error) {
 	if len(killers) == 0 || c.isFullRun() {
 		return f.verify(c)
 	}
-	best := &runner.Result{Result: &worker.Result{}, Recorded: weave.Events{Untouched: true, FailedEarly: true}}
+	best := &runner.Result{Result: &worker.Result{}, Recorded: weave.Events{Untouched: true}}
 	best.UsesNoFile = true
 	switch mayCount, err := f.standsForFullRun(c, killers, best); {
 	case err != nil:
@@ -50,15 +50,17 @@ func (f failure) verifyIfItMayCount(c *control) (outcome, error) {
 
 // repeatDoubted repeats the failures whose repeats were put off, for a mutant that has passed its required
 // runs. That shows whether a test is flaky, or the mutant is killed only sometimes.
-func (a *attempt) repeatDoubted() (outcome, error) {
-	for i, d := range a.doubted {
-		if a.doubted[i].unrepeated = nil; d.unrepeated != nil {
-			if result, err := (failure{attempt: a, first: d.unrepeated}).verify(d.control); result == killed || err != nil {
-				return result, err
-			}
+func (a *attempt) repeatDoubted() error {
+	for _, d := range slices.Clone(a.doubted) {
+		if d.unrepeated == nil {
+			continue
+		}
+		f := failure{attempt: a, first: d.unrepeated, cannotCount: true}
+		if _, err := f.verify(d.control); err != nil {
+			return err
 		}
 	}
-	return passed, nil
+	return nil
 }
 
 // doubts reports whether a part of a suite would most likely fail in vain. That is so if it holds

@@ -97,6 +97,12 @@ func (s *Suite) Shares(r *runner.Result) bool {
 	return r.BindsPort && !s.PrivateNetwork || r.SharesMoreThanPorts() && !s.Independent
 }
 
+// maySkipCleanups reports whether a run may leave out some of what a test would do. That is not so if the
+// tests use something outside the copy, or if a test may fail on purpose.
+func (s *Suite) maySkipCleanups() bool {
+	return !s.Baseline.SharesMoreThanPorts() && !s.Serial && !s.NestsTests
+}
+
 // Reach returns how far the suite's tests reach m.
 func (s *Suite) Reach(m *Mutant) weave.Reach { return s.Trace.Coverage[m.Index] }
 

@@ -15,6 +15,8 @@ type failure struct {
 	first *runner.Result
 	// watches is set if its repeats must show which files and variables they use.
 	watches bool
+	// cannotCount is set if it is repeated only to see whether it is by chance.
+	cannotCount bool
 }
 
 // verify decides whether the failed run of c has caught the mutant. The failure must
@@ -46,7 +48,8 @@ func (f failure) verify(c *control) (outcome, error) {
 		killers = blamedTests(s, last)
 	}
 	stands, err := f.standsForFullRun(c, killers, last)
-	if f.parts.note(c, stands); !stands {
+	f.parts.note(c, stands)
+	if !stands {
 		f.doubt(c, killers, nil)
 		return inconclusive, err
 	}
@@ -54,7 +57,7 @@ func (f failure) verify(c *control) (outcome, error) {
 	if f.repeatedAlone != nil && c.first.Wall > slowSuite {
 		f.caught = f.repeatedAlone // this control shows as well whether the killer has begun to fail anyway
 	}
-	f.Killer = Hint{s, killers, c.spec.Without}
+	f.Killer = Hint{Suite: s, Tests: killers}
 	f.health.noteSlowKill(f.mutant, c, first)
 	return killed, nil
 }

@@ -46,6 +46,8 @@ type suiteHealth struct {
 	// set once a control has failed in one.
 	inReused      map[*Mutant]bool
 	spoilsProcess bool
+	// waitsForSkipped is set once a run has exceeded a limit after it had skipped a parallel test.
+	waitsForSkipped bool
 	// exclusiveRepeats counts the failures that were repeated while nothing else ran.
 	exclusiveRepeats int
 }
@@ -94,6 +96,18 @@ func (h *health) noteRandom(s *Suite, test int) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.of(s).random[test] = true
+}
+
+func (h *health) waitsForSkipped(s *Suite) bool {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return h.of(s).waitsForSkipped
+}
+
+func (h *health) noteWaitsForSkipped(s *Suite) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.of(s).waitsForSkipped = true
 }
 
 // firstFailure returns the top-level test that failed first, or "".

@@ -127,7 +127,7 @@ func (c *Column) cannotNotice(m *Mutant) bool {
 // It repeats a failure only if there is a reason to doubt it.
 func (a *attempt) cell(column *Column, status mutant.Status) (outcome, error) {
 	m, s, spec := a.mutant, column.suite, column.spec
-	spec.FailFast = true
+	spec.FailFast = !s.NestsTests
 	spec.Woven = column.switchable && m.Generated() && m.Switched
 	spec.SourceOnDisk = spec.Woven && s.Reads(m)
 	c := a.controls.of(s, column.tests, spec)

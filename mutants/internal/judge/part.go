@@ -16,16 +16,11 @@ import (
 // and then only a full run counts. failed is the last run in which they failed.
 func (f failure) standsForFullRun(c *control, tests []int, failed *runner.Result) (bool, error) {
 	s := c.suite
-	if c.spec.Woven && slices.ContainsFunc(tests, s.CountsAllocs) {
-		return false, nil // weaving may have added the allocation
-	}
-	if c.mayFailForLackOfSubtests(failed) {
+	if f.cannotCount {
 		return false, nil
 	}
-	if c.spec.Without != "" {
-		whole := c.spec
-		whole.Without = ""
-		c = f.controls.of(s, c.tests, whole)
+	if c.spec.Woven && slices.ContainsFunc(tests, s.CountsAllocs) {
+		return false, nil // weaving may have added the allocation
 	}
 	if c.isFullRun() {
 		return true, nil

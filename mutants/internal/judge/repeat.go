@@ -11,7 +11,8 @@ import (
 
 // repeat runs the mutant again. It returns the last run if every run failed,
 // and nil once a run of c has passed. It first tries a cheaper or more telling form
-// of c: the killers alone, or a verbose run that shows which test ended the process.
+// of c: one subtest, the killers alone, or a verbose run that shows which test ended the process.
+// After repeats of only a subtest, it returns the first run.
 func (f failure) repeat(c *control, killers []int) (*runner.Result, error) {
 	first, times := f.first, f.repeatsNeeded(c)
 	f.repeatedAlone = nil
@@ -27,7 +28,7 @@ func (f failure) repeat(c *control, killers []int) (*runner.Result, error) {
 		if alone != nil {
 			if last, err := f.failsAgain(alone, times); last != nil || err != nil {
 				f.repeatedAlone = alone
-				return last, err
+				return first, err
 			}
 			times++ // one pass is a reason for doubt
 		}

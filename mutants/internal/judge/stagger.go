@@ -42,7 +42,9 @@ func (f failure) upTo(n int, c *control, do func(failure) (bool, error)) (bool, 
 		a.ctx, a.run = ctx, run
 		group.Go(func() error {
 			defer giveBack()
-			goOn, err := do(failure{&a, f.first, f.watches})
+			overlapping := f
+			overlapping.attempt = &a
+			goOn, err := do(overlapping)
 			mu.Lock()
 			defer mu.Unlock()
 			f.inputs, f.Time = append(f.inputs, a.inputs...), f.Time+a.Time

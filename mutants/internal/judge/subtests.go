@@ -9,12 +9,14 @@ import (
 	"github.com/redhanded-go/redhanded/mutants/internal/weave"
 )
 
-// This file holds the runs that leave out subtests. A pass of such a run counts for nothing. A failure
-// counts only if go test could come to it before any missing subtest; see [weave.Events.FailedEarly].
+// This file holds the runs that leave out subtests. None of them decides a verdict by itself.
 
-// tryWithout runs tests without some of their subtests. If they fail in a way that may not count, it
-// runs them again with all their subtests.
+// tryWithout runs tests without some of their subtests, and again with all of them if that fails. The first run
+// counts for nothing. It only shows whether the second is likely to fail, or had better be shared with other mutants.
 func (a *attempt) tryWithout(s *Suite, tests []int, without weave.Subtests) (outcome, error) {
+	if !s.maySkipCleanups() {
+		return inconclusive, nil // a subtest may undo what an earlier one has done
+	}
 	c, err := a.wovenControl(s, tests, without)
 	if err != nil {
 		return inconclusive, err
@@ -22,18 +24,21 @@ func (a *attempt) tryWithout(s *Suite, tests []int, without weave.Subtests) (out
 	if usable, err := a.passesUnmutated(a.ctx, a.run, c); !usable {
 		return inconclusive, err
 	}
-	result, err := a.runWithMutant(c, false)
-	if result == inconclusive && err == nil && !a.doubts(s, tests) {
-		if result, err = a.tryWoven(s, tests, false); result == killed {
-			a.Killer.Without = without // the planner is to learn that its hint has led to the kill
-		}
+	req := a.request(c, a.mutant)
+	req.Limits.Time = min(req.Limits.Time, 200*time.Millisecond+3*c.first.Wall)
+	partly, err := a.start(req)
+	if err != nil {
+		return inconclusive, err
+	}
+	if !partly.Failed() {
+		a.Passed = append(a.Passed, TimedRun{Hint{s, tests, without}, partly.Wall})
+		return inconclusive, nil
+	}
+	result, err := a.tryWoven(s, tests, false)
+	if result == killed {
+		a.Killer.Without = without // the planner is to learn that its hint has led to the kill
 	}
 	return result, err
-}
-
-// mayFailForLackOfSubtests reports whether a failed run of c has left out a subtest that go test would run first.
-func (c *control) mayFailForLackOfSubtests(failed *runner.Result) bool {
-	return c.spec.Without != "" && !failed.Recorded.FailedEarly
 }
 
 // subtestCosts holds, for some tests, the least time in which one of their subtests has run by itself.
@@ -49,9 +54,12 @@ type suiteTest struct {
 
 // subtestAlone returns the control of the subtest that has failed in a run of c, if that passes
 // by itself and is likely to take far less time than the failure did. Otherwise it returns nil.
+//
+// Such a repeat shows nothing of what the other subtests use. So the first failure must have
+// brought all the evidence that it needs in order to count.
 func (f failure) subtestAlone(c *control, killers []int) (*control, error) {
 	name, s := failedSubtest(f.first), c.suite
-	if name == "" || len(killers) != 1 || !c.spec.Woven || f.watches || f.Flags.Has("run") || c.first.Recorded.Tests == nil {
+	if name == "" || len(killers) != 1 || c.first.Recorded.Tests == nil || f.Flags.Has("run") || !s.maySkipCleanups() {
 		return nil, nil
 	}
 	key, start := suiteTest{s, killers[0]}, c.first.Wall-c.first.InTests()
@@ -60,6 +68,9 @@ func (f failure) subtestAlone(c *control, killers []int) (*control, error) {
 	f.subtests.mu.Unlock()
 	if min(f.first.Wall, start+c.first.Recorded.Tests[killers[0]].Elapsed) < 3*least {
 		return nil, nil
+	}
+	if stands, err := f.standsForFullRun(c, killers, f.first); !stands {
+		return nil, err
 	}
 	spec := f.narrowed(c, killers).spec
 	spec.Run, spec.Skip = runner.Exactly(name), ""

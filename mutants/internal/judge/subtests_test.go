@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/redhanded-go/redhanded/mutants/internal/effects"
 	"github.com/redhanded-go/redhanded/mutants/internal/runner"
 	"github.com/redhanded-go/redhanded/mutants/internal/weave"
 	"github.com/redhanded-go/redhanded/mutants/mutant"
@@ -53,37 +54,71 @@ func TestAFailedSubtestIsRepeatedByItself(t *testing.T) {
 	}
 }
 
-func TestWhatARunWithoutSomeSubtestsShows(t *testing.T) {
+func TestARunWithoutSomeSubtestsDecidesNothing(t *testing.T) {
 	for name, c := range map[string]struct {
-		partFails, early, wholeFails bool
-		want                         mutant.Status
-		wholeRuns                    int
+		partFails, wholeFails, writes bool
+		want                          mutant.Status
+		partRuns                      int
 	}{
-		"an early failure":           {partFails: true, early: true, want: mutant.Killed},
-		"a later failure":            {partFails: true, want: mutant.Survived, wholeRuns: 1},
-		"a later one that is real":   {partFails: true, wholeFails: true, want: mutant.Killed, wholeRuns: 2},
-		"a pass":                     {want: mutant.Survived, wholeRuns: 1},
-		"a pass, and a slow failure": {wholeFails: true, want: mutant.Killed, wholeRuns: 2},
+		"only the part fails":  {partFails: true, want: mutant.Survived, partRuns: 1},
+		"only the whole fails": {wholeFails: true, want: mutant.Killed, partRuns: 1},
+		"both fail":            {partFails: true, wholeFails: true, want: mutant.Killed, partRuns: 1},
+		"state outside":        {writes: true, want: mutant.Survived},
 	} {
-		f, wholeRuns := newFake(t, 1), 0
+		f, partRuns := newFake(t, 1), 0
+		if c.writes {
+			f.suite.Baseline.Written = []string{"/var/app"}
+		}
 		f.respond = func(req runner.Request, _ []int) *runner.Result {
-			fails := c.partFails
-			if req.Mutant != nil && req.Without == "" {
-				fails, wholeRuns = c.wholeFails, wholeRuns+1
+			fails := c.wholeFails
+			if req.Mutant != nil && req.Without != "" {
+				fails, partRuns = c.partFails, partRuns+1
 			}
 			if req.Mutant == nil || !fails {
 				return passing()
 			}
-			result := failing(0)
-			result.Recorded.FailedEarly = c.early
-			return result
+			return failing(0)
 		}
 		j := New(f.config)
 		require.NoError(t, j.Try(t.Context(), f.run, f.mutant, []Hint{{f.suite, []int{0}, "7 "}}))
 		require.NoError(t, j.Confirm(t.Context(), f.run, true))
 		assert.Equal(t, c.want, f.findings[0].Status, name)
-		assert.Equal(t, c.wholeRuns, wholeRuns, name)
+		assert.Equal(t, c.partRuns, partRuns, name)
 	}
+}
+
+func TestARepeatOfOneSubtestExcusesNoSetupTest(t *testing.T) {
+	f := newFake(t, 2)
+	f.deps.Uses[1], f.deps.ChangedBy[effects.Files] = []effects.Resource{effects.Files}, []int{0}
+	f.respond = func(req runner.Request, tests []int) *runner.Result {
+		result := passing()
+		if req.Mutant != nil && len(tests) == 1 {
+			result = failing(1)
+			result.Failures, result.Recorded.Untouched = append(result.Failures, "Test1/peek"), true
+		}
+		if result.UsesNoFile = strings.Contains(req.Run, "/"); !result.UsesNoFile && req.Mode != weave.Trace {
+			result.Wall, result.CPU = 100*time.Millisecond, 100*time.Millisecond
+			result.Recorded.Tests = []weave.TestTrace{{}, {Elapsed: result.Wall, CPU: result.CPU}}
+		}
+		return result
+	}
+	assert.Equal(t, mutant.Survived, f.judge([]int{1}).Status)
+}
+
+func TestARunThatWaitsForASkippedTestIsMadeAgain(t *testing.T) {
+	f := newFake(t, 1)
+	f.respond = func(req runner.Request, _ []int) *runner.Result {
+		switch {
+		case req.Mutant == nil:
+			return passing()
+		case !req.Budget.SkipsCleanups:
+			return failing(0)
+		}
+		blocked := failing()
+		blocked.OverTime, blocked.Blocked, blocked.Recorded.CutShort = true, true, true
+		return blocked
+	}
+	assert.Equal(t, mutant.Killed, f.judge().Status)
 }
 
 func TestAFullRunReplacesAPartThatFailsInVain(t *testing.T) {

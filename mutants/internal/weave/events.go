@@ -63,9 +63,8 @@ type Events struct {
 	// Repeated is set if the first test that failed has run again in the same process.
 	// FollowsSwitch is set if it then passed without the mutant, and did not pass with it.
 	Repeated, FollowsSwitch bool
-	// FailedEarly is set if the run was to skip some subtests, and go test could come to its first
-	// failure before any of them; see [Settings.Without].
-	FailedEarly bool
+	// CutShort is set if a parallel test was skipped after a failure; see [Budget.SkipsCleanups].
+	CutShort bool
 }
 
 // Running returns the tests that have started and have not ended.
@@ -170,8 +169,8 @@ func (d *decoder) decode(kind, a, b, c uint32) {
 		d.Repeated, d.FollowsSwitch = true, a == rt.SwitchedOn
 	case rt.Untouched:
 		d.Untouched = true
-	case rt.FailedEarly:
-		d.FailedEarly = true
+	case rt.CutShort:
+		d.CutShort = true
 	case rt.Subtest:
 		if i := d.testIndex(a - 1); i >= 0 && d.Tests != nil {
 			d.Tests[i].Slow.add(b, time.Duration(c)*time.Microsecond)

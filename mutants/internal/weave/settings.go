@@ -85,7 +85,7 @@ type Budget struct {
 	Reports, Watches bool
 	// Repeats makes a run that does neither repeat its first failure; see [Events.Repeated].
 	Repeats bool
-	// SkipsCleanups lets a failure end the process while parallel tests are running.
+	// SkipsCleanups lets a failure end the process while parallel tests are running, and skip those that are paused.
 	SkipsCleanups bool
 }
 

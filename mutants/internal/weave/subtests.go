@@ -27,8 +27,7 @@ func (s *SlowSubtests) add(key uint32, elapsed time.Duration) {
 	s.Elapsed += elapsed
 }
 
-// Without returns settings for the same run without some subtests. A parallel one is skipped
-// when it is resumed.
+// Without returns settings for the same run without some subtests.
 func (s Settings) Without(skipped Subtests) Settings {
 	if skipped == "" {
 		return s
@@ -70,7 +69,7 @@ func (f instrumenter) markResumption(body *ast.BlockStmt, t string) {
 	ast.PreorderStack(body, nil, func(n ast.Node, parents []ast.Node) bool {
 		stmt, ok := n.(*ast.ExprStmt)
 		if ok && types.ExprString(stmt.X) == t+".Parallel()" && syntax.Is[*ast.BlockStmt](parents[len(parents)-1]) {
-			f.insert(stmt.End(), ";"+f.woven.name+"test.Resume()")
+			f.insert(stmt.End(), ";"+f.woven.name+"test.AfterParallel()")
 		}
 		return !syntax.Is[*ast.FuncLit](n)
 	})

@@ -37,22 +37,22 @@ const (
 // The kinds of record in the events file. A record is four little-endian 32-bit
 // numbers: its kind, and the values that are listed here.
 const (
-	Reached     = iota // a switch point, zero, and the process ID if one of its tests got there
-	Differed           // the same, with a variant in place of zero
-	Stepped            // a step counter, and more StepUnits than it has counted
-	OverSteps          // the test that was running plus one, or zero
-	Entered            // a test, and the process ID
-	Left               // a test, the process ID, and the test's fingerprint or zero
-	Took               // the elapsed time, the CPU time and the longest lap of the test that was left, in microseconds
-	Covered            // a switch point, and the two halves of what the test that was left saw there
-	Called             // a function, and its sum in the test that was left; see NoteCall
-	Helped             // nothing; it sets TestTrace.Helped for the test that was left
-	Looking            // 1 when a look at the variables begins and 0 when it ends, and the process ID
-	Variable           // a variable, the process ID, and what a look has shown of it
-	Repeated           // how far the repeat of a test has come
-	Untouched          // a run in a reused process has ended, and has changed none of its variables
-	Subtest            // a test plus one, the key of a slow subtest of it, and the microseconds that this took
-	FailedEarly        // nothing; it sets Events.FailedEarly
+	Reached   = iota // a switch point, zero, and the process ID if one of its tests got there
+	Differed         // the same, with a variant in place of zero
+	Stepped          // a step counter, and more StepUnits than it has counted
+	OverSteps        // the test that was running plus one, or zero
+	Entered          // a test, and the process ID
+	Left             // a test, the process ID, and the test's fingerprint or zero
+	Took             // the elapsed time, the CPU time and the longest lap of the test that was left, in microseconds
+	Covered          // a switch point, and the two halves of what the test that was left saw there
+	Called           // a function, and its sum in the test that was left; see NoteCall
+	Helped           // nothing; it sets TestTrace.Helped for the test that was left
+	Looking          // 1 when a look at the variables begins and 0 when it ends, and the process ID
+	Variable         // a variable, the process ID, and what a look has shown of it
+	Repeated         // how far the repeat of a test has come
+	Untouched        // a run in a reused process has ended, and has changed none of its variables
+	Subtest          // a test plus one, the key of a slow subtest of it, and the microseconds that this took
+	CutShort         // nothing; it sets Events.CutShort
 )
 
 // In the mode Starting, a test binary first reads a quoted list of the variables to restore

@@ -23,5 +23,5 @@ func RecordSubtest(key uint32, microseconds int64) {
 	record(Subtest, currentTest().number, int(key), int(microseconds))
 }
 
-// RecordEarlyFailure records that the first failure of the run owes nothing to a skipped subtest.
-func RecordEarlyFailure() { record(FailedEarly, 0, 0, 0) }
+// RecordCutShort records that a parallel test is skipped because another test has failed.
+func RecordCutShort() { record(CutShort, 0, 0, 0) }

@@ -5,7 +5,7 @@ import "syscall"
 var (
 	// Mode is the mode of the run.
 	Mode int64
-	// SkipsCleanups is set if a failure may end the process while other tests are running.
+	// SkipsCleanups is set if a failure may end the process while other tests are running, or skip paused ones.
 	SkipsCleanups bool
 	// State holds the variant that each switch point takes. Zero means the
 	// original, and -1 means the original with a call of Trace.

@@ -50,7 +50,6 @@ func Main(m *M) {
 		failFast = failFast || userFailFast == "true"
 		choose(either(run, userRun), either(skip, userSkip), false)
 		first.failed, first.target, outer = "", "", runtime.NumGoroutine()
-		subtests.skipped = nil
 		rt.Begin(parse(numbers))
 		if status = runTests(m); rt.GaveUp() {
 			status = 2 // the tests may have recovered from the panic

@@ -3,10 +3,9 @@ package again
 import (
 	"fmt"
 	"hash/fnv"
-	"reflect"
 	"runtime"
 	"strings"
-	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -19,30 +18,28 @@ import (
 // A Test is a call of a function that may be a test or a subtest.
 type Test struct {
 	// t is nil unless package testing has made the call.
-	t        *testing.T
-	parallel bool
-	// start is when the function began or was resumed. begun is the value of subtests.begun at that time.
+	t *testing.T
+	// start is when the function began or was resumed. begun is the value of the counter at that time.
 	start time.Time
-	begun int
+	begun int32
 }
 
-var subtests struct {
-	sync.Mutex
-	// begun counts the tests and subtests that have begun in a run without a mutant.
-	begun int
-	// skipped holds the subtests that this run has left out.
-	skipped []Test
-}
+// begun counts the tests and subtests that have begun in a run without a mutant.
+var begun int32
 
-// Begin starts each function that may be a test or a subtest.
+// Begin starts each function that may be a test or a subtest. It skips a subtest that is to be left out.
 func Begin(test interface{}) Test {
 	t, ok := test.(*testing.T)
 	if !ok || !calledByTesting() {
 		return Test{}
 	}
-	call := Test{t: t}
-	call.run(1)
-	return call
+	if len(rt.Skipped) > 0 && rt.Skipped[key(t)] {
+		t.SkipNow()
+	}
+	if rt.Mode < rt.Counting {
+		return Test{t: t}
+	}
+	return Test{t, time.Now(), atomic.AddInt32(&begun, 1)}
 }
 
 // calledByTesting reports whether package testing has called the function that called its caller.
@@ -55,41 +52,26 @@ func calledByTesting() bool {
 	return name == "testing.tRunner" || name == "testing.runExample"
 }
 
-// Resume follows a call of Parallel. The flag -failfast keeps a test from starting after
-// a failure, and Resume keeps it from going on.
-func (call *Test) Resume() {
+// AfterParallel follows a call of Parallel. The flag -failfast keeps a test from starting after
+// a failure, and AfterParallel keeps it from going on.
+func (call *Test) AfterParallel() {
 	if call.t == nil {
 		return
 	}
 	first.Lock()
-	tooLate := first.failed != "" && !first.repeating && failsFast()
+	tooLate := first.failed != "" && !first.repeating && rt.SkipsCleanups && failsFast()
 	first.Unlock()
 	if tooLate {
+		rt.RecordCutShort()
 		call.t.SkipNow()
 	}
-	call.parallel = true
-	call.run(0)
+	call.start, call.begun = time.Now(), atomic.LoadInt32(&begun)
 }
 
-// run skips the test if it is to be left out, and otherwise starts its clock.
-func (call *Test) run(begun int) {
-	if len(rt.Skipped) == 0 && rt.Mode < rt.Counting {
-		return
-	}
-	subtests.Lock()
-	defer subtests.Unlock()
-	subtests.begun += begun
-	call.start, call.begun = time.Now(), subtests.begun
-	if len(rt.Skipped) > 0 && rt.Skipped[call.key()] {
-		subtests.skipped = append(subtests.skipped, *call)
-		call.t.SkipNow()
-	}
-}
-
-// key identifies a subtest, and tells whether it has called Parallel.
-func (call *Test) key() uint32 {
+// key identifies a subtest.
+func key(t *testing.T) uint32 {
 	hash := fnv.New32a()
-	fmt.Fprint(hash, call.t.Name(), call.parallel)
+	fmt.Fprint(hash, t.Name())
 	return hash.Sum32()
 }
 
@@ -113,9 +95,6 @@ func (call *Test) End() {
 	defer first.Unlock()
 	if failed && first.failed == "" {
 		first.failed = t.Name()
-		if len(rt.Skipped) > 0 && call.mayPrecedeSkipped() {
-			rt.RecordEarlyFailure()
-		}
 	}
 	if failed && failFast || t.Name() == first.target {
 		choose("^$", "", true) // examples ignore -failfast
@@ -127,46 +106,8 @@ const slowSubtest = 20 * time.Millisecond
 
 // recordIfSlow records a slow subtest that has no subtests of its own.
 func (call *Test) recordIfSlow() {
-	subtests.Lock()
-	defer subtests.Unlock()
-	if took := time.Since(call.start); took > slowSubtest && call.begun == subtests.begun &&
-		strings.Contains(call.t.Name(), "/") {
-		rt.RecordSubtest(call.key(), took.Nanoseconds()/1000)
+	took, isLeaf := time.Since(call.start), call.begun == atomic.LoadInt32(&begun)
+	if took > slowSubtest && isLeaf && strings.Contains(call.t.Name(), "/") {
+		rt.RecordSubtest(key(call.t), took.Nanoseconds()/1000)
 	}
-}
-
-// mayPrecedeSkipped reports whether go test could end this test before it resumes any of those that
-// have been skipped. The parallel subtests of one parent are resumed in no particular order.
-func (call *Test) mayPrecedeSkipped() bool {
-	subtests.Lock()
-	defer subtests.Unlock()
-	for _, skipped := range subtests.skipped {
-		parents := ancestors(skipped.t)
-		if !skipped.parallel || len(parents) == 0 || !contains(ancestors(call.t), parents[0]) {
-			return false
-		}
-	}
-	return true
-}
-
-// ancestors returns the addresses of the tests that t is a part of, from its parent upwards. Names
-// do not show that, since the name of a subtest may hold a slash. The result is empty if package
-// testing no longer has the field.
-func ancestors(t *testing.T) (addresses []uintptr) {
-	parent := reflect.ValueOf(t).Elem().FieldByName("parent")
-	for parent.Kind() == reflect.Ptr && !parent.IsNil() {
-		addresses = append(addresses, parent.Pointer())
-		parent = parent.Elem().FieldByName("parent")
-	}
-	return addresses
-}
-
-// contains is slices.Contains, which a module for an old version of Go cannot call.
-func contains(addresses []uintptr, address uintptr) bool {
-	for _, a := range addresses {
-		if a == address {
-			return true
-		}
-	}
-	return false
 }
