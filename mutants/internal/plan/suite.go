@@ -26,9 +26,9 @@ const (
 )
 
 // One mutant hardly hides another from a test that reaches neither. So such a test is shared if it
-// takes slowBystander, and all slow tests together take slowTogether.
+// takes slowUnreached, and all slow tests together take slowTogether.
 const (
-	slowBystander = 10 * time.Millisecond
+	slowUnreached = 10 * time.Millisecond
 	slowTogether  = 100 * time.Millisecond
 )
 
@@ -87,7 +87,8 @@ func newSuite(facts *judge.Suite, costs Costs) *suite {
 // withQuickStart returns a test with all that precede it, if they add little to the cost of the given
 // tests. Its failure then needs no further evidence. Otherwise it returns the given tests.
 func (s *suite) withQuickStart(test int, tests []int) []int {
-	prefix := slices.DeleteFunc(slices.Clone(s.all), func(other int) bool { return other != test && !s.Precedes(other, test) })
+	follows := func(other int) bool { return other != test && !s.Precedes(other, test) }
+	prefix := slices.DeleteFunc(slices.Clone(s.all), follows)
 	if cost := s.costs.Of(tests); 16*s.costs.Of(prefix) < 17*cost && s.costs.Tests[test] > quickBudget {
 		return prefix
 	}
@@ -105,7 +106,7 @@ func (s *suite) slowTests(m *judge.Mutant, tests []int) []int {
 	if len(s.costs.Busy) == 0 {
 		return nil
 	}
-	least := s.costs.Start
+	least := max(slowUnreached, s.costs.Start)
 	for _, test := range tests {
 		// Finding a kill by a far quicker test would take several runs of this one.
 		least = max(least, s.costs.Busy[test]/10)
@@ -114,7 +115,7 @@ func (s *suite) slowTests(m *judge.Mutant, tests []int) []int {
 	slow := slices.DeleteFunc(slices.Clone(tests), func(test int) bool {
 		busy := s.costs.Busy[test]
 		// If a test nearly always waits, separate runs overlap. They end sooner than combined runs in a row.
-		return busy < max(least, slowBystander, s.costs.Tests[test]/10) || busy < slowTest && slices.Contains(covering, test)
+		return busy < max(least, s.costs.Tests[test]/10) || busy < slowTest && slices.Contains(covering, test)
 	})
 	saved := s.costs.busy(slow)
 	if saved < max(slowTogether, s.costs.busy(tests)/3) {

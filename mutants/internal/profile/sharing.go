@@ -18,7 +18,8 @@ import (
 // its runs share, or if they would use up the machine's ports. The tests must pass there, and reach the same mutants.
 func (p *Profiler) tryPrivateNetwork(ctx context.Context, run runner.Func, s *judge.Suite) error {
 	seen := s.Baseline.Accesses
-	if !seen.BindsPort && !p.usesUpPorts(s) || seen.SharesMoreThanPorts() || !p.Concurrent || s.Serial || !s.PassesWoven ||
+	needsPorts := seen.BindsPort || p.usesUpPorts(s)
+	if !needsPorts || seen.SharesMoreThanPorts() || !p.Concurrent || s.Serial || !s.PassesWoven ||
 		len(s.FailsWoven) > 0 || len(p.Sources) == 0 || !p.HasPrivateNetworks() {
 		return nil
 	}
