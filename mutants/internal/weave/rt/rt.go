@@ -1,6 +1,10 @@
+//go:build go1.21
+
 // Package rt is the run time of woven code. Its source is copied into each
 // module under test, so it is written in the oldest Go that a module may ask
-// for. Tests must not be able to notice it: while a test runs, it does not
+// for. Only a file with a type alias names a newer one in a build constraint.
+//
+// Tests must not be able to notice the run time: while a test runs, it does not
 // allocate, keep a file open or start a goroutine.
 //
 // It reads its settings from a file, not from the environment, because a test
