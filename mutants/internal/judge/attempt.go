@@ -256,8 +256,8 @@ func (a *attempt) runWithMutant(c *control, watches bool) (outcome, error) {
 			watches, tries = false, 0 // the look at the variables may have crashed the run
 			continue
 		}
-		if result.Recorded.CutShort && exceededLimit(result) != "" && req.Budget.SkipsCleanups {
-			a.health.noteWaitsForSkipped(c.suite) // another test may wait for one that was skipped
+		if req.Budget.SkipsCleanups && missesSkippedTest(result) {
+			a.health.noteNeedsPausedTests(c.suite)
 			tries = 0
 			continue
 		}
@@ -276,6 +276,12 @@ func (a *attempt) runWithMutant(c *control, watches bool) (outcome, error) {
 			return f.verifyIfItMayCount(c)
 		}
 	}
+}
+
+// missesSkippedTest reports whether a run has skipped a paused test, and has then not ended in a plain
+// failure. Another test may have waited for that one, or the first failure may have been on purpose.
+func missesSkippedTest(r *runner.Result) bool {
+	return r.Recorded.CutShort && (!r.Failed() || exceededLimit(r) != "")
 }
 
 // start makes one run with the mutant.

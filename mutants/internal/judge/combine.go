@@ -49,11 +49,10 @@ func (a *attempt) waitForOthers(s *Suite, needed []int) (outcome, error) {
 		return inconclusive, nil
 	}
 	a.waitedFor = append(a.waitedFor, s)
-	quick := without(needed, slow)
 	if a.hasFailedIn(s) {
-		return inconclusive, nil
+		return inconclusive, nil // it would most likely fail its combined runs
 	}
-	if len(quick) > 0 && !a.hasPassed(s, quick) {
+	if quick := without(needed, slow); len(quick) > 0 && !a.hasPassed(s, quick) {
 		if result, err := a.tryWoven(s, quick, false); result != passed || err != nil {
 			return result, err
 		}

@@ -195,7 +195,7 @@ func (j *Judge) request(c *control, m *Mutant) runner.Request {
 			LapCPU:   max(100*time.Millisecond, 5*c.longestLap()),
 			Elapsed:  2 * max(c.first.Cost(), c.first.InTests()),
 
-			SkipsCleanups: c.suite.maySkipCleanups() && !j.health.waitsForSkipped(c.suite),
+			SkipsCleanups: c.suite.maySkipCleanups() && !j.health.needsPausedTests(c.suite),
 		}
 		if c.waits() {
 			req.Budget.Elapsed += min(3*c.first.InTests(), time.Second) // under load, such a test wakes late

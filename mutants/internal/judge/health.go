@@ -46,8 +46,8 @@ type suiteHealth struct {
 	// set once a control has failed in one.
 	inReused      map[*Mutant]bool
 	spoilsProcess bool
-	// waitsForSkipped is set once a run has exceeded a limit after it had skipped a parallel test.
-	waitsForSkipped bool
+	// needsPausedTests is set once skipping them after a failure has gone wrong; see [missesSkippedTest].
+	needsPausedTests bool
 	// exclusiveRepeats counts the failures that were repeated while nothing else ran.
 	exclusiveRepeats int
 }
@@ -98,16 +98,16 @@ func (h *health) noteRandom(s *Suite, test int) {
 	h.of(s).random[test] = true
 }
 
-func (h *health) waitsForSkipped(s *Suite) bool {
+func (h *health) needsPausedTests(s *Suite) bool {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	return h.of(s).waitsForSkipped
+	return h.of(s).needsPausedTests
 }
 
-func (h *health) noteWaitsForSkipped(s *Suite) {
+func (h *health) noteNeedsPausedTests(s *Suite) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	h.of(s).waitsForSkipped = true
+	h.of(s).needsPausedTests = true
 }
 
 // firstFailure returns the top-level test that failed first, or "".

@@ -105,20 +105,22 @@ func TestARepeatOfOneSubtestExcusesNoSetupTest(t *testing.T) {
 	assert.Equal(t, mutant.Survived, f.judge([]int{1}).Status)
 }
 
-func TestARunThatWaitsForASkippedTestIsMadeAgain(t *testing.T) {
-	f := newFake(t, 1)
-	f.respond = func(req runner.Request, _ []int) *runner.Result {
-		switch {
-		case req.Mutant == nil:
-			return passing()
-		case !req.Budget.SkipsCleanups:
-			return failing(0)
+func TestARunThatMissesASkippedTestIsMadeAgain(t *testing.T) {
+	for _, blocks := range []bool{true, false} {
+		f := newFake(t, 1)
+		f.respond = func(req runner.Request, _ []int) *runner.Result {
+			result := passing()
+			switch {
+			case req.Mutant == nil:
+			case req.Budget.SkipsCleanups:
+				result.OverTime, result.Blocked, result.Recorded.CutShort = blocks, blocks, true
+			default:
+				result = failing(0)
+			}
+			return result
 		}
-		blocked := failing()
-		blocked.OverTime, blocked.Blocked, blocked.Recorded.CutShort = true, true, true
-		return blocked
+		assert.Equal(t, mutant.Killed, f.judge().Status, blocks)
 	}
-	assert.Equal(t, mutant.Killed, f.judge().Status)
 }
 
 func TestAFullRunReplacesAPartThatFailsInVain(t *testing.T) {
