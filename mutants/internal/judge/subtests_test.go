@@ -143,3 +143,19 @@ func TestAFullRunReplacesAPartThatFailsInVain(t *testing.T) {
 	}
 	assert.Equal(t, [][]int{{1}, {1}, {0, 1}}, firstRuns)
 }
+
+func TestAControlThatWaitsForAMissingSubtestIsGivenUpSoon(t *testing.T) {
+	f := newFake(t, 1)
+	var limits []time.Duration
+	f.respond = func(req runner.Request, _ []int) *runner.Result {
+		result := passing()
+		if req.Without != "" {
+			limits = append(limits, req.Limits.Time)
+			result.OverTime, result.Crowded = true, true
+		}
+		return result
+	}
+	require.NoError(t, New(f.config).Try(t.Context(), f.run, f.mutant, []Hint{{f.suite, []int{0}, "7 "}}))
+	assert.Equal(t, []time.Duration{time.Second + f.suite.Baseline.Wall}, limits)
+	assert.Equal(t, mutant.Survived, f.findings[0].Status)
+}

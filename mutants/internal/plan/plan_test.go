@@ -190,3 +190,15 @@ func TestASlowTestBringsAlongQuickTestsBeforeIt(t *testing.T) {
 	m.Suites[0].Trace.Tests[0].Coverage = nil
 	assert.Equal(t, [][]int{{0, 1}, {2}}, testsOf(plannerWith(m, nil, 1, 100, 120).Hints(m, mutant.Test{})))
 }
+
+func TestASuiteThatWaitsSharesATestOnlyAmongManyMutants(t *testing.T) {
+	for mutants, want := range map[int][]int{10: nil, 1000: {1}} {
+		_, m := fixture(true, 0, 0)
+		s, costs := m.Suites[0], Costs{Tests: []time.Duration{2 * time.Second, time.Second / 5}}
+		costs.Busy = []time.Duration{0, time.Second / 5}
+		for i := range mutants {
+			s.Trace.Coverage[i] = weave.Reached
+		}
+		assert.Equal(t, want, New(map[*judge.Suite]Costs{s: costs}).SlowTests(s, m, s.Enabled), mutants)
+	}
+}
