@@ -47,7 +47,8 @@ func prepare(m mode) error {
 		if err := startLoopback(); err != nil {
 			return err
 		}
-		// Many short commands would use up the ports. A kernel that refuses only keeps its default.
+		// Turn off TIME_WAIT, in which many short commands would leave all the ports. If the
+		// kernel refuses, the commands still work with its default.
 		_ = os.WriteFile("/proc/sys/net/ipv4/tcp_max_tw_buckets", []byte("0"), 0)
 	}
 	if mode(namespace) == userNamespace {

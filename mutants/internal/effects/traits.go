@@ -22,8 +22,8 @@ type Traits struct {
 	// ReadsGoSource is set if it seems to read Go files as text. Then it may notice
 	// a mutant in a package that it does not import.
 	ReadsGoSource bool
-	// NestsTests is set if it may run tests of its own making, which may fail on purpose. Under
-	// -failfast such a failure would end the run, and the run would pass.
+	// NestsTests is set if it seems to call testing.RunTests or testing.Main. Those inner tests
+	// may fail on purpose. Under -failfast such a failure would end the run, and the run would pass.
 	NestsTests bool
 }
 

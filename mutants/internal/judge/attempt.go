@@ -178,7 +178,7 @@ func (a *attempt) tryHint(hint Hint) (outcome, error) {
 	if !a.mutant.Switched {
 		return a.runWithMutant(a.controls.of(s, tests, a.selection(s, tests)), false)
 	}
-	if a.failsInVain(s, tests) {
+	if a.prefersFullRun(s, tests) {
 		tests = s.Switchable(s.Enabled)
 	}
 	if hint.Without != "" {
@@ -279,7 +279,7 @@ func (a *attempt) runWithMutant(c *control, watches bool) (outcome, error) {
 }
 
 // missesSkippedTest reports whether a run has skipped a paused test, and has then not ended in a plain
-// failure. Another test may have waited for that one, or the first failure may have been on purpose.
+// failure. A test may have waited for the skipped test, or the first failure may have been on purpose.
 func missesSkippedTest(r *runner.Result) bool {
 	return r.Recorded.CutShort && (!r.Failed() || exceededLimit(r) != "")
 }

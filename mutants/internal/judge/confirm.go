@@ -27,7 +27,7 @@ func (all *controls) hold(c *control, kill unconfirmed) {
 	c.kills = append(c.kills, kill)
 }
 
-// maxPause limits the time for which a kill waits because many others do.
+// maxPause limits how far the number of waiting controls can put off each of them.
 const maxPause = 20 * time.Second
 
 // takeDue removes and returns a control and its kills, if they have waited so long

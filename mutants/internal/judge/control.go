@@ -180,7 +180,7 @@ func (j *Judge) request(c *control, m *Mutant) runner.Request {
 	if c.first != nil {
 		req.Expected = runner.Usage{CPU: c.first.CPU, Wall: c.first.Wall}
 		if latest := time.Duration(c.latestCPU.Load()); latest > 0 && c.suite != nil && c.first == c.suite.Baseline {
-			req.Expected.CPU = min(req.Expected.CPU, latest) // the trace has taken more
+			req.Expected.CPU = min(req.Expected.CPU, latest) // the baseline includes the cost of tracing
 		}
 	}
 	if m != nil && c.spec.Woven {

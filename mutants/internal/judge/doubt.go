@@ -22,8 +22,8 @@ type doubt struct {
 	unrepeated *runner.Result
 }
 
-// doubt records that the failure of some tests in a run of c has not counted.
-func (f failure) doubt(c *control, failed []int, unrepeated *runner.Result) {
+// noteDoubt records that the failure of some tests in a run of c has not counted.
+func (f failure) noteDoubt(c *control, failed []int, unrepeated *runner.Result) {
 	slow := ranOutOfTime(f.first) && f.first.Wall > c.suite.Baseline.Wall
 	f.doubted = append(f.doubted, doubt{c, failed, slow, unrepeated})
 }
@@ -35,6 +35,7 @@ func (f failure) verifyIfItMayCount(c *control) (outcome, error) {
 	if len(killers) == 0 || c.isFullRun() {
 		return f.verify(c)
 	}
+	// best stands for a repeat that has used no file and changed no variable.
 	best := &runner.Result{Result: &worker.Result{}, Recorded: weave.Events{Untouched: true}}
 	best.UsesNoFile = true
 	switch mayCount, err := f.standsForFullRun(c, killers, best); {
@@ -44,7 +45,7 @@ func (f failure) verifyIfItMayCount(c *control) (outcome, error) {
 		return f.verify(c)
 	}
 	f.parts.note(c, false)
-	f.doubt(c, killers, f.first)
+	f.noteDoubt(c, killers, f.first)
 	return inconclusive, nil
 }
 
@@ -94,6 +95,9 @@ type part struct {
 
 // note records whether a failure in a run of c has counted.
 func (p *parts) note(c *control, counted bool) {
+	if c.isFullRun() {
+		return
+	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if key := (part{c.suite, fmt.Sprint(c.tests)}); counted {
@@ -103,9 +107,9 @@ func (p *parts) note(c *control, counted bool) {
 	}
 }
 
-// failsInVain reports whether a full run should take the place of some tests. That is so if most of their
-// failures have not counted, and a full run costs little more than such a failure and its repeat.
-func (j *Judge) failsInVain(s *Suite, tests []int) bool {
+// prefersFullRun reports whether a full run should take the place of some tests. That is so if most
+// of their failures have not counted, and a full run costs less than four runs of those tests.
+func (j *Judge) prefersFullRun(s *Suite, tests []int) bool {
 	j.parts.mu.Lock()
 	defer j.parts.mu.Unlock()
 	return j.parts.balance[part{s, fmt.Sprint(tests)}] < -1 && j.Advisor != nil &&

@@ -15,7 +15,7 @@ type failure struct {
 	first *runner.Result
 	// watches is set if its repeats must show which files and variables they use.
 	watches bool
-	// cannotCount is set if it is repeated only to see whether it is by chance.
+	// cannotCount is set if the failure cannot become a kill. Its repeats only show whether it was by chance.
 	cannotCount bool
 }
 
@@ -50,7 +50,7 @@ func (f failure) verify(c *control) (outcome, error) {
 	stands, err := f.standsForFullRun(c, killers, last)
 	f.parts.note(c, stands)
 	if !stands {
-		f.doubt(c, killers, nil)
+		f.noteDoubt(c, killers, nil)
 		return inconclusive, err
 	}
 	f.verdict, f.caught = f.caughtVerdict(c, first, killers), c

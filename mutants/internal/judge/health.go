@@ -46,7 +46,8 @@ type suiteHealth struct {
 	// set once a control has failed in one.
 	inReused      map[*Mutant]bool
 	spoilsProcess bool
-	// needsPausedTests is set once skipping them after a failure has gone wrong; see [missesSkippedTest].
+	// needsPausedTests is set once a run has shown that paused tests must go on after a failure.
+	// See [missesSkippedTest].
 	needsPausedTests bool
 	// exclusiveRepeats counts the failures that were repeated while nothing else ran.
 	exclusiveRepeats int

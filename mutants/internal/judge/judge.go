@@ -76,7 +76,7 @@ type Advisor interface {
 type Hint struct {
 	Suite *Suite
 	Tests []int
-	// Without holds subtests to leave out. Such a run only shows whether the tests are worth running whole.
+	// Without holds subtests to leave out. A run without them decides nothing; see [attempt.tryWithout].
 	Without weave.Subtests
 }
 

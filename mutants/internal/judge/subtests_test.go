@@ -123,7 +123,7 @@ func TestARunThatMissesASkippedTestIsMadeAgain(t *testing.T) {
 	}
 }
 
-func TestAFullRunReplacesAPartThatFailsInVain(t *testing.T) {
+func TestAFullRunReplacesAPartWhoseFailuresDoNotCount(t *testing.T) {
 	f := newFake(t, 2)
 	f.callUnknown(0, 1)
 	f.suite.Trace.Tests[1].Fingerprint = 0

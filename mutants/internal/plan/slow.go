@@ -17,8 +17,9 @@ const (
 	verySlowTest = time.Second
 )
 
-// One mutant hardly hides another from a test that reaches neither. So such a test is shared if it
-// takes slowUnreached, and all slow tests together take slowTogether.
+// A test that does not reach a mutant is slow for that mutant once it takes slowUnreached. The limit is
+// lower because mutants seldom hide each other from such a test. Mutants are combined only if their
+// slow tests together take slowTogether.
 const (
 	slowUnreached = 10 * time.Millisecond
 	slowTogether  = 100 * time.Millisecond

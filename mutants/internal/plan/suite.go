@@ -44,7 +44,7 @@ func newSuite(facts *judge.Suite, costs Costs) *suite {
 	}
 	for test := range s.Tests {
 		s.withSetup = append(s.withSetup, sync.OnceValue(func() []int {
-			return s.withQuickStart(test, s.WithSomeSetup([]int{test}, needed))
+			return s.withQuickPredecessors(test, s.WithSomeSetup([]int{test}, needed))
 		}))
 	}
 	// A kill by a test that counts allocations needs a build, so other tests go first.
@@ -70,9 +70,10 @@ func newSuite(facts *judge.Suite, costs Costs) *suite {
 	return s
 }
 
-// withQuickStart returns a test with all that precede it, if they add little to the cost of the given
-// tests. Its failure then needs no further evidence. Otherwise it returns the given tests.
-func (s *suite) withQuickStart(test int, tests []int) []int {
+// withQuickPredecessors returns a test with all the tests that precede it, if those add little to the
+// cost of the given tests. A failure of the test then needs no further evidence. Otherwise the result
+// is the given tests.
+func (s *suite) withQuickPredecessors(test int, tests []int) []int {
 	follows := func(other int) bool { return other != test && !s.Precedes(other, test) }
 	prefix := slices.DeleteFunc(slices.Clone(s.all), follows)
 	if cost := s.costs.Of(tests); 16*s.costs.Of(prefix) < 17*cost && s.costs.Tests[test] > quickBudget {

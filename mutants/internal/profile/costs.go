@@ -31,14 +31,14 @@ func (p *Profiler) timeUntraced(ctx context.Context, run runner.Func, s *judge.S
 	if computing < max(slowTrace, s.Baseline.Wall/2) || !affordable || !s.PassesWoven || len(s.FailsWoven) > 0 {
 		return nil
 	}
-	req := p.request(s, s.Enabled)
-	switch {
-	case s.SharesOutside && p.Concurrent && !s.Serial:
+	if s.SharesOutside && p.Concurrent && !s.Serial {
 		return nil // checkConcurrent makes such a run anyway
-	case s.Baseline.Wall <= limit:
-	case s.SharesOutside || s.Serial:
-		return nil // a run that is cut short might leave something behind
-	default:
+	}
+	req := p.request(s, s.Enabled)
+	if s.Baseline.Wall > limit {
+		if s.SharesOutside || s.Serial {
+			return nil // a run that is cut short might leave something behind
+		}
 		req.Limits.Time = limit
 	}
 	result, err := run(ctx, req)

@@ -15,7 +15,8 @@ import (
 )
 
 // tryPrivateNetwork gives each run of a suite its own network if fixed ports are all that
-// its runs share, or if they would use up the machine's ports. The tests must pass there, and reach the same mutants.
+// its runs share, or if its runs would use up the machine's ports. The tests must pass there, and
+// reach the same mutants.
 func (p *Profiler) tryPrivateNetwork(ctx context.Context, run runner.Func, s *judge.Suite) error {
 	seen := s.Baseline.Accesses
 	needsPorts := seen.BindsPort || p.usesUpPorts(s)
