@@ -40,7 +40,7 @@ type attempt struct {
 	caught  *control
 	// repeatedAlone is the control of a cheaper run in which the last failure was repeated, or nil.
 	repeatedAlone *control
-	// passedSince is a control that has passed since the last run with the mutant, or nil.
+	// passedSince is a control that has passed since the failure of the mutant, or nil.
 	passedSince *control
 	// failedTest is the test whose failure was last repeated. knownFlaky is set if it
 	// was known to be flaky at that time.

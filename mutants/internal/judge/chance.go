@@ -68,7 +68,7 @@ func (f failure) explain(c *control, killers []int) error {
 // the same load.
 // The limit on steps does not depend on load.
 func (f failure) loadIsToBlame(c *control, failed *runner.Result) (bool, error) {
-	if !failed.Crowded || failed.Recorded.OverSteps {
+	if !failed.Crowded || failed.Recorded.OverSteps || f.passedUnderLoad {
 		return false, nil
 	}
 	killers := blamedTests(c.suite, failed)

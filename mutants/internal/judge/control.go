@@ -36,6 +36,13 @@ type control struct {
 	since time.Time
 }
 
+// hasRun reports whether the first run has been made. It waits if that is under way.
+func (c *control) hasRun() bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.first != nil
+}
+
 // isFullRun reports whether the run leaves out nothing that go test would run.
 func (c *control) isFullRun() bool {
 	return c.suite == nil || len(c.tests) == len(c.suite.Enabled) && !c.lacksSubtests()

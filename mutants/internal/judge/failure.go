@@ -17,6 +17,8 @@ type failure struct {
 	watches bool
 	// cannotCount is set if the failure cannot become a kill. Its repeats only show whether it was by chance.
 	cannotCount bool
+	// passedUnderLoad is set if a crowded control has passed since the failure.
+	passedUnderLoad bool
 }
 
 // verify decides whether the failed run of c has caught the mutant. The failure must

@@ -151,6 +151,10 @@ func (a namedAttempt) askKiller(name string, controls []*control) (answer, error
 		if c.suite != nil && asked[c.suite] {
 			continue
 		}
+		result, before, err := a.runBeforeControl(c)
+		if err != nil {
+			return answer{}, err
+		}
 		usable, err := a.passesUnmutated(a.ctx, a.run, c)
 		if err != nil {
 			return answer{}, err
@@ -167,14 +171,15 @@ func (a namedAttempt) askKiller(name string, controls []*control) (answer, error
 			continue
 		}
 		a.health.noteRun(c, a.mutant)
-		result, err := a.start(a.request(c, a.mutant))
-		if err != nil {
-			return answer{}, err
+		if result == nil {
+			if result, err = a.start(a.request(c, a.mutant)); err != nil {
+				return answer{}, err
+			}
 		}
 		if problem = whyNotFailed(name, c.first, result); problem != "" {
 			continue
 		}
-		repeated, err := a.repeatsAsInGoTest(c, result)
+		repeated, err := a.repeatsAsInGoTest(c, result, before)
 		if err != nil || repeated {
 			return answer{control: c, failed: result}, err
 		}
@@ -183,11 +188,27 @@ func (a namedAttempt) askKiller(name string, controls []*control) (answer, error
 	return answer{problem: problem}, nil
 }
 
+// runBeforeControl makes the run of c with the mutant if c has had no control yet, and otherwise
+// returns nil. It reports whether that is still so after the run.
+//
+// The control then lies between a failure and its repeat, and no other has to follow. The baseline
+// is the control that comes first. That is enough only if one run can leave nothing for the next.
+func (a namedAttempt) runBeforeControl(c *control) (result *runner.Result, before bool, err error) {
+	s := c.suite
+	if !c.spec.Woven || s.SharesOutside || s.Serial || !s.CanSelect() || c.hasRun() {
+		return nil, false, nil
+	}
+	result, err = a.start(a.request(&control{spec: c.spec, suite: s, tests: c.tests, first: s.Baseline}, a.mutant))
+	return result, !c.hasRun(), err
+}
+
 // repeatsAsInGoTest reports whether the failure of a verbose run of a killed_by test
 // repeats in a run that is closer to go test's. That run is not verbose, and it has
 // the earlier tests that set the package-level variables which the test uses, unless
 // the suite is slow. Naming a killer is the user's way to spare such a suite.
-func (a namedAttempt) repeatsAsInGoTest(verbose *control, first *runner.Result) (bool, error) {
+//
+// before is set if the failure came before the first run of its control.
+func (a namedAttempt) repeatsAsInGoTest(verbose *control, first *runner.Result, before bool) (bool, error) {
 	s, tests, spec := verbose.suite, verbose.tests, verbose.spec
 	spec.Verbose = false
 	if s != nil && s.CanSelect() && s.Baseline.Wall < slowSuite {
@@ -198,7 +219,8 @@ func (a namedAttempt) repeatsAsInGoTest(verbose *control, first *runner.Result) 
 		}
 	}
 	c := a.controls.of(s, tests, spec)
-	if len(tests) == len(verbose.tests) {
+	sameTests := len(tests) == len(verbose.tests)
+	if sameTests {
 		c.mu.Lock()
 		if c.first == nil {
 			c.first = verbose.first // the same tests have passed under -v
@@ -209,7 +231,13 @@ func (a namedAttempt) repeatsAsInGoTest(verbose *control, first *runner.Result) 
 		return false, err
 	}
 	f := failure{attempt: a.attempt, first: first}
-	last, err := f.failsAgain(c, f.repeatsNeeded(c))
+	times := f.repeatsNeeded(c)
+	between := before && sameTests && times == 1 && !ranOutOfTime(first)
+	f.passedUnderLoad = between && verbose.first.Crowded
+	last, err := f.failsAgain(c, times)
+	if between && !f.collides || sameTests && a.passedSince == c {
+		a.passedSince = verbose
+	}
 	return last != nil, err
 }
 

@@ -51,3 +51,39 @@ func TestWhenANamedMutantNeedsItsOwnBuild(t *testing.T) {
 		})
 	}
 }
+
+func TestTheRunsOfANamedKill(t *testing.T) {
+	for name, c := range map[string]struct {
+		shares, crowded, brokenAlone bool
+		// runs has an m for each run with the mutant, and a c for each control.
+		runs   string
+		status mutant.Status
+	}{
+		"the control lies between":    {runs: "mcm", status: mutant.Killed},
+		"under load":                  {crowded: true, runs: "mcm", status: mutant.Killed},
+		"a run may leave something":   {shares: true, runs: "cmcmc", status: mutant.Killed},
+		"the killer fails without it": {brokenAlone: true, status: mutant.Pending},
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := newFake(t, 3)
+			f.mutant.Operator, f.mutant.Named = mutant.NamedOperator, &mutant.Named{KilledBy: []string{testName(1)}}
+			f.mutant.KillersOnly, f.suite.SharesOutside = true, c.shares
+			runs := ""
+			f.respond = func(req runner.Request, _ []int) *runner.Result {
+				result, kind := failing(1), "m"
+				if req.Mutant == nil {
+					kind = "c"
+				}
+				if req.Mutant == nil && !c.brokenAlone {
+					result = passing()
+				}
+				runs, result.Crowded = runs+kind, c.crowded
+				return result
+			}
+			assert.Equal(t, c.status, f.judge().Status)
+			if c.runs != "" {
+				assert.Equal(t, c.runs, runs)
+			}
+		})
+	}
+}

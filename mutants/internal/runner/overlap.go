@@ -72,11 +72,10 @@ func (r *Runner) Overlap(spares []*worker.Worker) EachFunc {
 			} else if !gate.Sleeps() {
 				useful = min(useful, (len(r.pool.Workers)+1)/2)
 			}
-			if w, giveBack := o.take(useful); w != nil {
+			// Making a copy takes the processor that was free, so no other worker is added meanwhile.
+			// If that fails, the machine may have no room for the worker. The others can do its work.
+			if w, giveBack := o.take(useful); w != nil && w.Prepare() == nil {
 				group.Go(func() error {
-					if w.Prepare() != nil {
-						return nil // The machine may have no room for it, and the others can do its work.
-					}
 					defer giveBack()
 					return work(w, hasRoom)
 				})
@@ -136,7 +135,7 @@ func (s *session) followShare(ctx context.Context, pass *admit.Pass, expected Us
 		}
 		switch {
 		case last.Wall == 0 || waits != waited: // One look may catch a run at an unusual moment.
-			pause = minPause
+			pause = min(max(minPause, now.Wall/16), 4*minPause)
 		case !waits:
 			pause = 4 * minPause
 			pass.SetShare(1)

@@ -1,6 +1,9 @@
 package rt
 
-import "runtime"
+import (
+	"runtime"
+	"strings"
+)
 
 // The functions in this file let one process make several runs. Package again calls
 // them while no test is running.
@@ -9,8 +12,9 @@ import "runtime"
 // towards the limit of the next run.
 const maxGrowth = 256 << 20
 
-// goroutineTime is the number of microseconds in which the goroutines of a run must end.
-const goroutineTime = 5000
+// These are the numbers of microseconds in which the goroutines of a run must end. A goroutine of
+// package testing gets longer. It has reported its result, and only waits for a processor.
+const goroutineTime, testGoroutineTime = 5000, 10000000
 
 // reuse holds the state of the process before its first run.
 var reuse struct {
@@ -47,10 +51,9 @@ func Begin(settings []int64) {
 // Restore undoes what a run has done to the saved variables. It reports whether the
 // process is now as good as a new one.
 func Restore() bool {
-	// Any other goroutine may hold state, even one that init has started. That of a test
-	// ends just after it has reported its result.
-	for deadline := microseconds() + goroutineTime; runtime.NumGoroutine() > 1; runtime.Gosched() {
-		if microseconds() > deadline {
+	// Any other goroutine may hold state, even one that init has started.
+	for start := microseconds(); runtime.NumGoroutine() > 1; runtime.Gosched() {
+		if waited := microseconds() - start; waited > testGoroutineTime || waited > goroutineTime && hasLeftover() {
 			return false
 		}
 	}
@@ -63,6 +66,17 @@ func Restore() bool {
 		}
 	}
 	return memory() < reuse.memory+maxGrowth
+}
+
+// hasLeftover reports whether there is a goroutine other than the caller's and those of tests that are ending.
+func hasLeftover() bool {
+	dump := make([]byte, 1<<16)
+	for _, stack := range strings.Split(string(dump[:runtime.Stack(dump, true)]), "\n\n")[1:] {
+		if !strings.Contains(stack, " [runnable]:") || !strings.Contains(stack, "\ncreated by testing.") {
+			return true
+		}
+	}
+	return false
 }
 
 // compare notes whether a saved variable has changed.
