@@ -57,7 +57,8 @@ func (e *engine) build(ctx context.Context) error {
 			inRange := func(line int) bool { return wholeFiles || first <= line && line <= last }
 			return weaveNoFile || slices.ContainsFunc(rejected[file], inRange)
 		}
-		options := weave.Options{Race: e.Flags.Has("race"), Lean: lean, Avoid: avoid}
+		// Only a generated mutant can be killed by a part of a suite, and so needs fingerprints.
+		options := weave.Options{Race: e.Flags.Has("race"), Lean: lean, NoNotes: !anyGenerated, Avoid: avoid}
 		woven := weave.Weave(e.Program, mutants, options)
 		e.runner.Schemata = runner.Schemata{Woven: woven, WovenBuild: plain, Program: e.Program, Sources: e.Sources}
 		if !woven.Empty() {

@@ -28,7 +28,7 @@ func (e *engine) profileEach() runner.EachFunc {
 		return e.runner.Each
 	}
 	spares := e.spares()
-	return e.runner.Overlap(spares[:min(len(spares), len(e.Pool.Workers))]) // their memory is unknown
+	return e.runner.Overlap(spares[:min(len(spares), 2*len(e.Pool.Workers))]) // their memory is unknown
 }
 
 // spares returns the spare workers that fit into memory and onto the disk.

@@ -276,7 +276,7 @@ func (d *decoder) leave(t *TestTrace, fingerprint uint32) {
 	d.clock++
 	t.End = d.clock
 	t.mix(fingerprint)
-	if fingerprint == 0 {
+	if fingerprint == 0 || d.woven.opts.NoNotes {
 		t.Fingerprint = 0
 	}
 	d.running = slices.DeleteFunc(d.running, func(other *TestTrace) bool { return other == t })

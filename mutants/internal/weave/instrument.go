@@ -37,7 +37,9 @@ func (f instrumenter) instrument() {
 					inBody = append(inBody, step)
 				}
 			}
-			f.insertNotes(n, parents, leaf)
+			if !f.opts.NoNotes {
+				f.insertNotes(n, parents, leaf)
+			}
 			return true
 		})
 		if woven && !f.opts.Lean {

@@ -35,6 +35,8 @@ type Options struct {
 	// Lean leaves out what pays only if the tests run many times: the plain copies of
 	// functions, and running tests again in one process.
 	Lean bool
+	// NoNotes leaves out the notes. A trace then has no fingerprints.
+	NoNotes bool
 	// Avoid reports whether the given lines of a file must stay as they are.
 	Avoid func(file string, firstLine, lastLine int) bool
 }
