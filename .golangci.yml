@@ -91,7 +91,7 @@ linters:
           deny:
             - { pkg: github.com/redhanded-go/redhanded/mutants/internal/worker, desc: "imports point one way" }
         weave:
-          files: ["!${base-path}/mutants/internal/{draft,engine,profile,plan,judge,flow,runner,worker,reuse}/*", "!${base-path}/mutants/internal/weave/**", "!$test"]
+          files: ["!${base-path}/mutants/internal/{draft,engine,profile,plan,judge,flow,rows,runner,worker,reuse}/*", "!${base-path}/mutants/internal/weave/**", "!$test"]
           deny:
             - { pkg: github.com/redhanded-go/redhanded/mutants/internal/weave, desc: "imports point one way" }
         pure-plan:

@@ -32,6 +32,9 @@ var chance = Resource{Package: "chance"}
 // processors stands for the number of processors, which code may notice if it runs beside other code.
 var processors = Resource{Package: "processors"}
 
+// Timers stands for the passing of time, which code may wait for.
+var Timers = Resource{Package: "timers"}
+
 // Files stands for the file system. settings stands for what else the system keeps for
 // the process, such as its environment and its working directory.
 var Files, settings = Resource{Package: "os"}, Resource{Package: "syscall"}
@@ -228,6 +231,9 @@ func (f *file) declarationOf(root ast.Node, names ...*ast.Ident) *declaration {
 			}
 			if concurrent.has(obj.Pkg().Path(), obj.Name()) {
 				d.accesses.add(processors, reads)
+			}
+			if waiting.has(obj.Pkg().Path(), obj.Name()) {
+				d.accesses.add(Timers, reads)
 			}
 			if usesRandomSource(obj) {
 				d.accesses.add(randomSource, u.ofRandomSource(obj))

@@ -78,6 +78,12 @@ var concurrent = names{
 	"context": {"With"}, "runtime": {"Gosched", "NumCPU"}, "sync": {"Go"}, "testing": {"Parallel"},
 }
 
+// waiting lists the functions in statelessMembers and leavesNoState that wait for a timer or for other tests.
+var waiting = names{
+	"context": {"WithDeadline", "WithTimeout"}, "testing": {"Parallel"},
+	"time": {"Sleep", "After", "NewTimer", "NewTicker", "Tick"},
+}
+
 // beforeTests lists what is harmless if it is called before the tests. That defines or parses flags.
 var beforeTests = names{"flag": {"Bool", "Duration", "Float64", "Int", "Parse", "String", "Uint"}}
 

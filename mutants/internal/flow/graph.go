@@ -9,6 +9,7 @@ package flow
 
 import (
 	"cmp"
+	"go/token"
 	"math"
 	"slices"
 
@@ -122,6 +123,27 @@ func New(deps effects.Dependencies, trace weave.Events, shuffled bool) *Graph {
 	}
 	g.addUnnamedChanges(trace)
 	return g
+}
+
+// Variables returns the variables that a test uses and that some test may change, even if only with a
+// mutant. It reports whether those are all that can influence the test, and the test waits for no timer.
+func (g *Graph) Variables(test int) (variables []token.Pos, only bool) {
+	user := &g.nodes[test]
+	for _, r := range user.uses {
+		changes := func(n node) bool {
+			return n.start < user.end && (slices.Contains(n.changes, r) || slices.Contains(n.withMutant, r))
+		}
+		switch variable := g.resources[r].Variable; {
+		case g.resources[r] == effects.Timers:
+			return nil, false
+		case !slices.ContainsFunc(g.nodes, changes):
+		case variable.IsValid():
+			variables = append(variables, variable)
+		default:
+			return nil, false
+		}
+	}
+	return variables, true
 }
 
 func (g *Graph) number(r effects.Resource) resource {

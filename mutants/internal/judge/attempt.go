@@ -247,7 +247,11 @@ func (a *attempt) runWithMutant(c *control, watches bool) (outcome, error) {
 		req.Budget.Repeats = !watches && c.mayRepeatInProcess(a.mutant) && !a.collides
 		req.Budget.Watches = watches
 		req.Log = req.Budget.Repeats // the mutant may make the run share something
+		req.Rows = a.rowsToSkip(c)
 		result, err := a.start(req)
+		if err == nil {
+			err = a.measureRows(c, result.Wall)
+		}
 		if err != nil {
 			return inconclusive, err
 		}

@@ -199,11 +199,11 @@ func (j *Judge) request(c *control, m *Mutant) runner.Request {
 			CPU:      max(100*time.Millisecond, 5*cpu),
 			EarlyCPU: max(25*time.Millisecond, 2*cpu),
 			LateCPU:  max(time.Second, 5*cpu),
-			LapCPU:   max(100*time.Millisecond, 5*c.longestLap()),
 			Elapsed:  2 * max(c.first.Cost(), c.first.InTests()),
 
 			SkipsCleanups: c.suite.maySkipCleanups() && !j.health.needsPausedTests(c.suite),
 		}
+		c.limitLaps(&req.Budget)
 		if c.waits() {
 			req.Budget.Elapsed += min(3*c.first.InTests(), time.Second) // under load, such a test wakes late
 		}
@@ -250,17 +250,21 @@ func (c *control) cpuOf(tests []int) (total time.Duration) {
 	return total
 }
 
-// longestLap returns the longest time that one test or subtest of c takes. Like traced, it
+// limitLaps sets the limits on the time of one test or subtest of c. Like traced, it
 // allows for a third of the time in the trace.
-func (c *control) longestLap() (longest time.Duration) {
+func (c *control) limitLaps(b *weave.Budget) {
+	const least, factor = 100 * time.Millisecond, 5
 	unmutated, traces := c.first.Recorded.Tests, c.suite.Trace.Tests
 	if unmutated == nil || traces == nil {
-		return max(c.first.CPU, c.first.Wall)
+		b.LapCPU = max(least, factor*max(c.first.CPU, c.first.Wall))
+		return
 	}
+	b.LapCPU, b.SlowLaps, b.Suite = least, map[int]time.Duration{}, c.suite.Suite.Suite
 	for _, test := range c.tests {
-		longest = max(longest, unmutated[test].Lap, traces[test].Lap/3)
+		if limit := factor * max(unmutated[test].Lap, traces[test].Lap/3); limit > least {
+			b.SlowLaps[test] = limit
+		}
 	}
-	return longest
 }
 
 // timeLimit returns the limit for a run that took the given time without a mutant.

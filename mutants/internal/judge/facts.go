@@ -90,6 +90,7 @@ type Suite struct {
 
 	findFlow sync.Once
 	flow     *flow.Graph
+	rows     rowTables
 }
 
 // Shares reports whether a run of the suite has used something that other runs may use too.

@@ -103,6 +103,11 @@ func (f failure) narrowed(c *control, killers []int) *control {
 		alone := f.selection(c.suite, killers)
 		spec.Run, spec.Skip = alone.Run, alone.Skip
 	}
+	alone := f.controls.of(c.suite, killers, spec)
+	if spec.Reuse == nil || f.first.Recorded.OverSteps || !alone.hasRun() || alone.cpuOf(killers) < c.suite.newProcessCost() {
+		return alone
+	}
+	spec.Reuse = nil // by themselves, the killers are slower than they were in c
 	return f.controls.of(c.suite, killers, spec)
 }
 
@@ -172,6 +177,7 @@ func (f failure) prepareRepeat(c *control) (runner.Request, error) {
 		// show that it takes too many steps again, unless it may spin while a test waits.
 		req.Budget = weave.Budget{
 			Steps: req.Budget.Steps, CPU: time.Millisecond, LapCPU: req.Budget.LapCPU, Elapsed: req.Budget.Elapsed,
+			SlowLaps: req.Budget.SlowLaps, Suite: req.Budget.Suite,
 		}
 		if !c.waits() {
 			req.Budget.Elapsed = 0

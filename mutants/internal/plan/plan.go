@@ -123,7 +123,7 @@ const tooLikelyToCombine = 0.12
 
 // SlowTests returns those of some tests for which m should be combined with other mutants.
 func (p *Planner) SlowTests(s *judge.Suite, m *judge.Mutant, tests []int) []int {
-	return p.suites[s]().slowTests(m, tests)
+	return p.suites[s]().forMutant(m).slowTests(m, tests)
 }
 
 // Cost returns about how long one run of some tests takes.
@@ -133,7 +133,7 @@ func (p *Planner) Cost(s *judge.Suite, tests []int) time.Duration {
 
 // Watches reports whether the runs with m should watch the variables.
 func (p *Planner) Watches(s *judge.Suite, m *judge.Mutant) bool {
-	_, watches := p.suites[s]().required(m)
+	_, watches := p.suites[s]().forMutant(m).required(m)
 	return watches
 }
 
@@ -153,18 +153,19 @@ func (p *Planner) rankedHints(m *judge.Mutant, lastKiller mutant.Test) []rankedH
 		if facts.Need(m) == judge.Nothing {
 			continue
 		}
-		s := p.suites[facts]
+		suites := p.suites
 		if facts.CanReuse(m, nil) {
-			s = p.reusing[facts]
+			suites = p.reusing
 		}
-		candidates, required := s().candidates(m)
+		s := suites[facts]().forMutant(m)
+		candidates, required := s.candidates(m)
 		for i := range candidates {
 			p.rank(&candidates[i], m, lastKiller)
 		}
 		leftToCombine := func(r rankedHint) bool { return r.slow && r.chance < tooLikelyToCombine }
 		candidates = slices.DeleteFunc(candidates, leftToCombine)
 		sortByPromise(candidates)
-		ranked = append(ranked, s().merge(affordable(candidates, s().waits()), required)...)
+		ranked = append(ranked, s.merge(affordable(candidates, s.waits()), required)...)
 	}
 	sortByPromise(ranked)
 	return ranked

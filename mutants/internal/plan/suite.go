@@ -70,6 +70,26 @@ func newSuite(facts *judge.Suite, costs Costs) *suite {
 	return s
 }
 
+// forMutant returns the suite with the costs that its tests have with m, which skips some of their rows.
+func (s *suite) forMutant(m *judge.Mutant) *suite {
+	own := s
+	for test := range s.costs.Busy {
+		saving := s.RowSaving(m, test)
+		if saving == 0 {
+			continue
+		}
+		if own == s {
+			own = new(*s)
+			own.costs.Tests, own.costs.Busy = slices.Clone(s.costs.Tests), slices.Clone(s.costs.Busy)
+			own.costs.Slow = slices.Clone(s.costs.Slow)
+		}
+		own.costs.Tests[test] -= time.Duration(saving * float64(s.costs.Tests[test]))
+		own.costs.Busy[test] -= time.Duration(saving * float64(s.costs.Busy[test]))
+		own.costs.Slow[test] = weave.SlowSubtests{}
+	}
+	return own
+}
+
 // withQuickPredecessors returns a test with all the tests that precede it, if those add little to the
 // cost of the given tests. A failure of the test then needs no further evidence. Otherwise the result
 // is the given tests.

@@ -114,7 +114,7 @@ func (s *session) prepare(ctx context.Context, req Request) (*worker.Build, work
 			req.Budget.Reports = req.TestLimit != nil
 			test.Settings = s.Woven.Switch(req.Mutant.Index, req.Budget, req.Others...)
 		}
-		test.Settings = test.Settings.Without(req.Without)
+		test.Settings, test.Rows = test.Settings.Without(req.Without), s.Woven.EncodeRows(req.Suite.Suite, req.Rows)
 		// The woven source has to be on disk only for tests that may build it.
 		if req.SourceOnDisk || !req.Suite.Spawns {
 			test.OnDisk = source

@@ -30,6 +30,8 @@ type Request struct {
 	// A woven run uses Budget if it has a mutant, and Mode if it has none.
 	Budget weave.Budget
 	Mode   weave.Mode
+	// Rows are the rows that a woven run skips or records.
+	Rows   weave.Rows
 	Limits worker.Limits
 	// TestLimit, if it is not nil, returns how long a woven run with a mutant may go
 	// on while the given tests are running and no test starts or ends.

@@ -65,6 +65,10 @@ type Events struct {
 	Repeated, FollowsSwitch bool
 	// CutShort is set if a parallel test was skipped after a failure; see [Budget.SkipsCleanups].
 	CutShort bool
+
+	// SkippedRows is set if a run with a mutant has skipped a row. Rows is what a run without one has recorded.
+	SkippedRows bool
+	Rows        RowTrace
 }
 
 // Running returns the tests that have started and have not ended.
@@ -148,6 +152,8 @@ type decoder struct {
 	running []*TestTrace
 	// left is the test that the Took, Helped, Covered and Called records describe, or nil.
 	left *TestTrace
+	// site is that of the last Row record.
+	site int
 }
 
 func (d *decoder) decode(kind, a, b, c uint32) {
@@ -171,6 +177,10 @@ func (d *decoder) decode(kind, a, b, c uint32) {
 		d.Untouched = true
 	case rt.CutShort:
 		d.CutShort = true
+	case rt.RowSkipped:
+		d.SkippedRows = true
+	case rt.Row, rt.RowEnded, rt.RowCovered, rt.RowState, rt.SiteDropped, rt.RowOverhead:
+		d.decodeRow(kind, a, b, c)
 	case rt.Subtest:
 		if i := d.testIndex(a - 1); i >= 0 && d.Tests != nil {
 			d.Tests[i].Slow.add(b, time.Duration(c)*time.Microsecond)
@@ -289,17 +299,21 @@ func (t *TestTrace) mix(value uint32) {
 	}
 }
 
-// addTo adds what a run saw at the switch point to c. Bit 0 of seen is set if the
-// point was reached, and bit n if variant n would have differed.
+// addTo adds what a run saw at the switch point to c.
 func (p *switchPoint) addTo(c Coverage, seen uint64) {
 	for _, v := range p.variants {
-		reach := Reached
-		switch {
-		case v.alwaysDiffers && v.check == "" || seen&(1<<v.number) != 0:
-			reach = Differed
-		case v.check != "":
-			reach = Same
-		}
-		c[v.mutant] = max(c[v.mutant], reach)
+		c[v.mutant] = max(c[v.mutant], v.reach(seen))
 	}
+}
+
+// reach returns the reach of a variant whose switch point was reached. Bit n of seen is
+// set if variant n would have differed.
+func (v *variant) reach(seen uint64) Reach {
+	switch {
+	case v.alwaysDiffers && v.check == "" || seen&(1<<v.number) != 0:
+		return Differed
+	case v.check != "":
+		return Same
+	}
+	return Reached
 }

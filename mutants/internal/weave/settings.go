@@ -40,7 +40,7 @@ const (
 )
 
 // Settings returns the settings for a run without a mutant.
-func (m Mode) Settings() Settings { return fmt.Appendf(nil, "%d 0 0 0 0 0 0 0 ", rt.Counting+m) }
+func (m Mode) Settings() Settings { return fmt.Appendf(nil, "%d 0 0 0 0 0 0 0 0 ", rt.Counting+m) }
 
 // Reuse holds what a test binary needs in order to make several runs in one process.
 type Reuse struct {
@@ -56,7 +56,7 @@ func (w *Woven) CanReuse(suite *load.Suite) bool { return w.reusable[suite] }
 // Reuse returns the settings for a process whose tests change no variables but those
 // that are declared at the given positions. The variables must be watched.
 func (w *Woven) Reuse(variables []token.Pos) *Reuse {
-	r := &Reuse{Start: fmt.Appendf(nil, "%d %d %[2]d %[2]d %[2]d 0 0 0 ", rt.Starting, int64(rt.Never))}
+	r := &Reuse{Start: fmt.Appendf(nil, "%d %d %[2]d %[2]d %[2]d 0 0 0 0 ", rt.Starting, int64(rt.Never))}
 	for _, pos := range variables {
 		r.Variables = fmt.Appendf(r.Variables, "%d ", slices.Index(w.variables, pos))
 	}
@@ -80,6 +80,9 @@ type Budget struct {
 	// LapCPU, unless it is zero, ends deep recursion or an open-ended loop whatever the other
 	// times say. It starts again with each test and subtest.
 	LapCPU time.Duration
+	// SlowLaps holds the longer LapCPU that applies while a test of Suite is running.
+	SlowLaps map[int]time.Duration
+	Suite    *load.Suite
 	// Reports makes the run record when each test starts and ends. Watches also makes
 	// it record which variables change, as [TraceAndWatch] does.
 	Reports, Watches bool
@@ -127,6 +130,10 @@ func (w *Woven) Switch(mutant int, b Budget, others ...int) Settings {
 	s = fmt.Appendf(s, "%d %d ", skipsCleanups, len(variants))
 	for _, v := range variants {
 		s = fmt.Appendf(s, "%d %d %d ", v.point.index, v.number, w.functions[v.point.path[1]])
+	}
+	s = fmt.Appendf(s, "%d ", len(b.SlowLaps))
+	for test, limit := range b.SlowLaps {
+		s = fmt.Appendf(s, "%d %d ", w.firstTest[b.Suite]+test, limit.Microseconds())
 	}
 	for counter, steps := range b.Steps {
 		s = fmt.Appendf(s, "%d %d ", counter, stepFactor*steps)

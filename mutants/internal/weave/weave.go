@@ -50,8 +50,8 @@ type Woven struct {
 	// variants holds the variants that make up each mutant.
 	variants [][]*variant
 	switched []bool
-	// These count the step counters, the calls of Note, and the marked tests.
-	counters, notes, tests int
+	// These count the step counters, the calls of Note, the marked tests, and the sites of rows.
+	counters, notes, tests, sites int
 	// variables holds the positions of the variables that the run time watches.
 	variables []token.Pos
 	// functions numbers the declarations of the mutated packages, from 1.
@@ -147,6 +147,7 @@ func (w *Woven) instrument(program *load.Program) {
 		if effects.FileCountsAllocs(source.Syntax) {
 			instrumenter{w.file(source)}.skipAssertions()
 		}
+		instrumenter{w.file(source)}.markSites()
 	}
 	for _, suite := range program.Suites {
 		w.markTests(suite)
@@ -226,6 +227,7 @@ func (w *Woven) Empty() bool { return len(w.texts) == 0 }
 
 //go:embed rt/rt.go rt/notes.go rt/repeat.go rt/reuse.go rt/search.go rt/snapshot.go rt/steps.go rt/tests.go
 //go:embed rt/clocks.go rt/subtests.go rt/trace.go rt/variables.go rt/cpu_unix.go rt/cpu_windows.go
+//go:embed rt/digest.go rt/rows.go rt/rowtrace.go
 //go:embed rt/again/again.go rt/again/reuse.go rt/again/stop.go rt/again/subtests.go
 var runtimeSource embed.FS
 
@@ -254,7 +256,8 @@ func (w *Woven) buildFile(control string) string {
 	text.WriteString("package rt\n\nimport _ \"unsafe\"\n\n")
 	// A module cannot always import another one, so each gets a copy of the run
 	// time. The linker makes the copies share their variables.
-	const shared = "Mode SkipsCleanups State Live Noting NotesCalls recorded reuse steps suite watched"
+	const shared = "Mode SkipsCleanups State Live Noting NotesCalls Sites Tests " +
+		"recorded reuse rows rowTrace steps suite watched"
 	for name := range strings.FieldsSeq(shared) {
 		fmt.Fprintf(&text, "//go:linkname %s %s.%[1]s\n", name, w.name)
 	}
@@ -262,7 +265,7 @@ func (w *Woven) buildFile(control string) string {
 	// the go command finds the compiled run time in its cache.
 	size := func(n int) int { return 1 << bits.Len(uint(n|63)) }
 	fmt.Fprintf(&text, "\nconst points, counters = %d, %d\n", size(len(w.points)), size(w.counters))
-	fmt.Fprintf(&text, "const tests, functions = %d, %d\n", size(w.tests), size(len(w.functions)))
+	fmt.Fprintf(&text, "const tests, functions, sites = %d, %d, %d\n", size(w.tests), size(len(w.functions)), size(w.sites))
 	fmt.Fprintf(&text, "const race, dir = %t, %q\n", w.opts.Race, filepath.ToSlash(control)+"/")
 	return text.String()
 }

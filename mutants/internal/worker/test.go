@@ -28,6 +28,8 @@ type Test struct {
 	Tuning   Tuning
 	// Settings are for a woven build, and nil for any other.
 	Settings weave.Settings
+	// Rows is the content of the [weave.RowsFile], or nil.
+	Rows []byte
 	// Reuse, if it is not nil, makes the run in a process that may have made others, and
 	// that has no part in Verbose, Watch or PrivateNetwork. See [Worker.testInReused].
 	Reuse *weave.Reuse
@@ -49,7 +51,7 @@ func (w *Worker) Test(ctx context.Context, b *Build, t Test, limits Limits) (*Re
 		return nil, err
 	}
 	binary, err := w.binary(ctx, b, t.Suite.Package)
-	if err = cmp.Or(err, w.reset(cmp.Or(t.OnDisk, b))); err != nil {
+	if err = cmp.Or(err, w.reset(cmp.Or(t.OnDisk, b)), w.writeRows(t.Rows)); err != nil {
 		return nil, err
 	}
 	var r *Result
@@ -109,6 +111,15 @@ func (w *Worker) testInNew(ctx context.Context, binary string, t Test, limits Li
 		r.Accesses = w.readLog(log, cmd.Dir, t.Suite.Deps)
 	}
 	return r, nil
+}
+
+// writeRows replaces the rows file, or removes it if rows is nil.
+func (w *Worker) writeRows(rows []byte) error {
+	path := filepath.Join(w.control(), weave.RowsFile)
+	if rows == nil {
+		return os.RemoveAll(path)
+	}
+	return replaceFile(path, rows)
 }
 
 // replaceFile writes a new file. Some file systems flush a file that is truncated and written again.

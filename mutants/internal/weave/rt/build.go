@@ -5,6 +5,7 @@ const (
 	points    = 1
 	counters  = 1
 	functions = 1
+	sites     = 1
 	tests     = 2
 	race      = false
 	dir       = ""

@@ -58,8 +58,10 @@ func Text(text string) int {
 	return value
 }
 
-func mix(hash uint64, value int) uint64 {
-	hash = (hash + uint64(value)*0x9e3779b97f4a7c15 + 1) * 0xbf58476d1ce4e5b9
+func mix(hash uint64, value int) uint64 { return mix64(hash, uint64(value)) }
+
+func mix64(hash, value uint64) uint64 {
+	hash = (hash + value*0x9e3779b97f4a7c15 + 1) * 0xbf58476d1ce4e5b9
 	return (hash ^ hash>>31) * 0x94d049bb133111eb
 }
 

@@ -21,7 +21,7 @@ func Repeat(passes func() bool) {
 	if repeated || GaveUp() || suite.running > 1 {
 		return // the switch would affect another test
 	}
-	repeated = true
+	repeated, rows.test = true, nil
 	compare()
 	on := State
 	State = [points]int8{}

@@ -21,9 +21,9 @@ import "syscall"
 //
 // The settings file holds decimal numbers, each followed by a space: the mode,
 // the five times of a weave.Budget in microseconds, SkipsCleanups as 0 or 1, a count,
-// that many triples of a switch point, the variant that it takes and its function,
-// and then pairs of a step counter and its limit. The number Never and the keys of
-// the subtests to skip may follow.
+// that many triples of a switch point, the variant that it takes and its function, another
+// count, that many pairs of a test and its limit on laps, and then pairs of a step counter
+// and its limit. The number Never and the keys of the subtests to skip may follow.
 const (
 	Starting             = iota // wait for requests, each with the settings of a run; see RequestFormat
 	Switching                   // run a mutant
@@ -41,22 +41,29 @@ const (
 // The kinds of record in the events file. A record is four little-endian 32-bit
 // numbers: its kind, and the values that are listed here.
 const (
-	Reached   = iota // a switch point, zero, and the process ID if one of its tests got there
-	Differed         // the same, with a variant in place of zero
-	Stepped          // a step counter, and more StepUnits than it has counted
-	OverSteps        // the test that was running plus one, or zero
-	Entered          // a test, and the process ID
-	Left             // a test, the process ID, and the test's fingerprint or zero
-	Took             // the elapsed time, the CPU time and the longest lap of the test that was left, in microseconds
-	Covered          // a switch point, and the two halves of what the test that was left saw there
-	Called           // a function, and its sum in the test that was left; see NoteCall
-	Helped           // nothing; it sets TestTrace.Helped for the test that was left
-	Looking          // 1 when a look at the variables begins and 0 when it ends, and the process ID
-	Variable         // a variable, the process ID, and what a look has shown of it
-	Repeated         // how far the repeat of a test has come
-	Untouched        // a run in a reused process has ended, and has changed none of its variables
-	Subtest          // a test plus one, the key of a slow subtest of it, and the microseconds that this took
-	CutShort         // nothing; it sets Events.CutShort
+	Reached     = iota // a switch point, zero, and the process ID if one of its tests got there
+	Differed           // the same, with a variant in place of zero
+	Stepped            // a step counter, and more StepUnits than it has counted
+	OverSteps          // the test that was running plus one, or zero
+	Entered            // a test, and the process ID
+	Left               // a test, the process ID, and the test's fingerprint or zero
+	Took               // the elapsed time, the CPU time and the longest lap of the test that was left, in microseconds
+	Covered            // a switch point, and the two halves of what the test that was left saw there
+	Called             // a function, and its sum in the test that was left; see NoteCall
+	Helped             // nothing; it sets TestTrace.Helped for the test that was left
+	Looking            // 1 when a look at the variables begins and 0 when it ends, and the process ID
+	Variable           // a variable, the process ID, and what a look has shown of it
+	Repeated           // how far the repeat of a test has come
+	Untouched          // a run in a reused process has ended, and has changed none of its variables
+	Subtest            // a test plus one, the key of a slow subtest of it, and the microseconds that this took
+	CutShort           // nothing; it sets Events.CutShort
+	RowSkipped         // nothing; it sets Events.SkippedRows
+	Row                // a site, and the two halves of the key of one of its rows
+	RowEnded           // that row was pure: its microseconds, the nanoseconds of its key, and Row.First
+	RowCovered         // like Covered, for that row
+	RowState           // the variables of the keys have changed: the nanoseconds that their digest took
+	SiteDropped        // a site whose further rows are not recorded
+	RowOverhead        // the microseconds that recording the rows has taken
 )
 
 // In the mode Starting, a test binary first reads a quoted list of the variables to restore
@@ -91,18 +98,21 @@ const Never = 1 << 62
 
 func apply(settings []int64) {
 	const header = 8
-	if len(settings) < header {
-		settings = []int64{Switching, Never, Never, Never, Never, 0, 0, 0}
+	if len(settings) <= header {
+		settings = []int64{Switching, Never, Never, Never, Never, 0, 0, 0, 0}
 	}
 	Mode, SkipsCleanups = settings[0], settings[6] == 1
+	readRows()
 	if Mode >= Tracing {
 		traceEverything()
 	}
-	limits := header + 3*int(settings[header-1])
-	for i := header; i < limits; i += 3 {
+	laps := header + 3*int(settings[header-1])
+	for i := header; i < laps; i += 3 {
 		State[settings[i]] = int8(settings[i+1])
 		Live[settings[i+2]], NotesCalls[settings[i+2]] = true, combining()
 	}
+	limits := laps + 1 + 2*int(settings[laps])
+	steps.slowLaps = settings[laps+1 : limits]
 	setLimits(budget{settings[1], settings[2], settings[3], settings[4], settings[5]}, takeSkipped(settings[limits:]))
 }
 

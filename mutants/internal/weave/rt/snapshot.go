@@ -92,7 +92,7 @@ func (s *snapshot) addTargets(v reflect.Value) {
 		return
 	}
 	s.count(1)
-	v = reflect.NewAt(v.Type(), unsafe.Pointer(v.UnsafeAddr())).Elem() // this allows copies of unexported fields
+	v = exported(v)
 	switch kind := v.Kind(); {
 	case kind == reflect.Struct && v.Type().PkgPath() == "internal/poll":
 		panic("the kernel keeps its state")
@@ -116,9 +116,7 @@ func (s *snapshot) addTargets(v reflect.Value) {
 			s.addMap(v)
 		}
 	case kind == reflect.Func:
-		// A function that captures nothing is described between the code and the variables of the binary.
-		closure := *(*uintptr)(unsafe.Pointer(v.UnsafeAddr()))
-		if closure < v.Pointer() || closure > uintptr(unsafe.Pointer(&watched)) {
+		if !capturesNothing(v) {
 			panic("a closure hides its variables")
 		}
 	default:
@@ -173,6 +171,18 @@ func (s *snapshot) visit(v reflect.Value) bool {
 // isPlain reports whether t is a boolean, a number or a string.
 func isPlain(t reflect.Type) bool {
 	return t.Kind() <= reflect.Complex128 || t.Kind() == reflect.String
+}
+
+// capturesNothing reports whether an addressable function is described between the code and
+// the variables of the binary. A closure that has variables is not.
+func capturesNothing(v reflect.Value) bool {
+	closure := *(*uintptr)(unsafe.Pointer(v.UnsafeAddr()))
+	return v.Pointer() <= closure && closure <= uintptr(unsafe.Pointer(&watched))
+}
+
+// exported returns the addressable value v in a form that can be copied, even if it is an unexported field.
+func exported(v reflect.Value) reflect.Value {
+	return reflect.NewAt(v.Type(), unsafe.Pointer(v.UnsafeAddr())).Elem()
 }
 
 // copyOf returns an addressable copy of v.

@@ -39,6 +39,8 @@ var steps struct {
 	// openEndedOver is set once an open-ended loop is over its limit.
 	openEndedOver bool
 	budget
+	// slowLaps holds pairs of a test and the time that replaces lapCPU for it.
+	slowLaps []int64
 	// notBefore is the earliest time at which the process may be ended.
 	notBefore int64
 	// overLimit, if it is not nil, replaces the checks. See Search.
@@ -125,11 +127,24 @@ func checkSteps(counter int, openEnded bool) {
 		steps.cpuSpent > steps.cpu && (steps.openEndedOver || inDeepRecursion()) ||
 		steps.cpuSpent > steps.earlyCPU && openEnded && steps.checks[counter] > farOver
 	// Where many tests run in parallel, a lap is not the time of any one of them.
-	endlessLap := steps.lapCPU > 0 && now-steps.lapCPUStart > steps.lapCPU+schedulingDelay() &&
+	endlessLap := steps.lapCPU > 0 && now-steps.lapCPUStart > lapLimit()+schedulingDelay() &&
 		runtime.NumGoroutine() <= fewGoroutines && (steps.openEndedOver || inDeepRecursion())
 	if endlessLap || endless && microseconds() > steps.notBefore+schedulingDelay() {
 		giveUp(now)
 	}
+}
+
+// lapLimit returns the CPU time that a lap of the running tests may take.
+//
+//go:norace
+func lapLimit() int64 {
+	limit := steps.lapCPU
+	for i := 0; i < len(steps.slowLaps); i += 2 {
+		if suite.tests[steps.slowLaps[i]+1].running && steps.slowLaps[i+1] > limit {
+			limit = steps.slowLaps[i+1]
+		}
+	}
+	return limit
 }
 
 // unwindTime is the number of microseconds of CPU time in which a panic must end an endless run.

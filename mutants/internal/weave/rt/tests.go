@@ -57,6 +57,9 @@ var suite struct {
 //
 //go:norace
 func currentTest() *test {
+	if t := &suite.tests[suite.latest]; getLabels() == unsafe.Pointer(t) && t.running {
+		return t // this is the usual case, and quicker to see
+	}
 	if t := labeledTest(); t != nil {
 		return t
 	}
@@ -90,6 +93,9 @@ func Enter(index int) (leave func()) {
 	*t = test{number: index + 1, running: true}
 	suite.latest = t.number
 	setLabels(unsafe.Pointer(t))
+	if rows.file != nil {
+		startRows(t)
+	}
 	if Mode == Switching {
 		return t.stop
 	}
@@ -116,7 +122,12 @@ func Enter(index int) (leave func()) {
 }
 
 //go:norace
-func (t *test) stop() { t.running = false }
+func (t *test) stop() {
+	t.running = false
+	if Mode < Counting {
+		Lap() // the limit on the next lap may be shorter
+	}
+}
 
 //go:norace
 func (t *test) end() {
@@ -128,6 +139,9 @@ func (t *test) end() {
 //
 //go:norace
 func (t *test) leave() {
+	if rows.test == t && Mode >= Counting {
+		endRowTrace()
+	}
 	took := now().minus(t.start)
 	Lap()
 	if watching() {
@@ -143,11 +157,7 @@ func (t *test) leave() {
 	if t.helped {
 		records = appendRecord(records, Helped, 0, 0, 0)
 	}
-	for point := 0; t.coverage != nil && point < len(t.coverage); point++ {
-		if seen := t.coverage[point]; seen != 0 {
-			records = appendRecord(records, Covered, point, int(uint32(seen)), int(seen>>32))
-		}
-	}
+	records = t.coverage.appendTo(records, Covered)
 	for function := 0; t.calls != nil && function < len(t.calls); function++ {
 		if sum := t.calls[function]; sum != 0 {
 			records = appendRecord(records, Called, function, int(sum), 0)

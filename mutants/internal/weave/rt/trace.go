@@ -20,14 +20,31 @@ var (
 // reached, and bit n if variant n would have differed from the original.
 type coverage [points]uint64
 
+// appendTo appends a record of the given kind for each point that was reached. c may be nil.
+//
+//go:norace
+func (c *coverage) appendTo(records []byte, kind int) []byte {
+	for point := 0; c != nil && point < len(c); point++ {
+		if seen := c[point]; seen != 0 {
+			records = appendRecord(records, kind, point, int(uint32(seen)), int(seen>>32))
+		}
+	}
+	return records
+}
+
 // recorded is the coverage that this process has written to the events file.
 var recorded coverage
 
 //go:norace
-func traceEverything() {
+func traceAllPoints() {
 	for i := range State {
 		State[i] = -1
 	}
+}
+
+//go:norace
+func traceEverything() {
+	traceAllPoints()
 	for i := range Live {
 		Live[i], NotesCalls[i] = true, true
 	}
@@ -109,7 +126,6 @@ func firstToDiffer(differs func(int) bool, open uint64) (variant int) {
 // Pick returns the variant that a switch point takes.
 //
 //go:norace
-//go:noinline
 func Pick(point int) int {
 	if State[point] == 0 {
 		return 0

@@ -35,7 +35,7 @@ var watched struct {
 
 // Watch adds the variable that pointer points to. It is called from init functions.
 func Watch(index int, pointer interface{}) {
-	if watching() || Mode == Starting {
+	if watching() || Mode == Starting || rows.file != nil {
 		watched.variables = append(watched.variables, variable{index: index, value: reflect.ValueOf(pointer).Elem()})
 	}
 }

@@ -36,6 +36,7 @@ func Begin(test interface{}) Test {
 	if len(rt.Skipped) > 0 && rt.Skipped[key(t)] {
 		t.SkipNow()
 	}
+	atomic.AddInt32(&rt.Tests, 1)
 	if rt.Mode < rt.Counting {
 		return Test{t: t}
 	}
@@ -82,6 +83,7 @@ func (call *Test) End() {
 	if t == nil {
 		return
 	}
+	atomic.AddInt32(&rt.Tests, -1)
 	failed := panicking()
 	if failed && reused {
 		fmt.Printf("panic: %v\n", recover())
