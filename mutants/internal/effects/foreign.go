@@ -21,11 +21,16 @@ var statelessPackages = []string{
 	"go/scanner", "go/token", "math", "math/big", "math/bits", "math/cmplx", "net/netip", "net/url", "path",
 	"reflect", "regexp/", "slices", "sort", "strconv", "strings", "sync/atomic", "testing/fstest",
 	"testing/iotest", "testing/quick", "text/scanner", "text/tabwriter", "unicode/", "github.com/google/go-cmp/",
+	"archive/tar", "encoding/ascii85", "encoding/asn1", "go/build/constraint", "go/doc/", "go/version", "image/color/",
+	"image/draw", "image/gif", "image/jpeg", "image/png", "index/suffixarray", "mime/quotedprintable",
+	"text/template/parse", "crypto/aes", "crypto/cipher", "crypto/des", "crypto/rc4", "crypto/sha3",
 }
 
 // statelessMembers are the harmless parts of other packages.
 var statelessMembers = names{
-	"os":           {"Exit", "Stdout", "Stderr", "Err", "Is"},
+	"os":           {"Exit", "Stdout", "Stderr", "Err", "Is", "Getpid", "Hostname"},
+	"io/ioutil":    {"Discard", "NopCloser"},
+	"log":          {"New"},
 	"sync":         {"Lock", "Unlock", "RLock", "RUnlock", "Do", "Once", "Get", "Put", "Load", "Store"},
 	"math/rand":    {"New"},
 	"math/rand/v2": {""},
@@ -44,6 +49,9 @@ var assertions = []string{
 	"Elements", "Same", "Panics", "Regexp", "Subset", "JSONEq", "Fail", "New",
 }
 
+// registries are stateless packages, apart from the listed members.
+var registries = names{"image": {"Register", "Decode"}, "archive/zip": {"Register", "OpenReader"}}
+
 // leavesNoState lists what keeps nothing in its own package, although it may start a
 // goroutine or reveal what other tests have left.
 var leavesNoState = names{
@@ -53,23 +61,26 @@ var leavesNoState = names{
 	"mime":          {"BEncoding", "QEncoding", "Encode", "Decode", "ParseMediaType", "FormatMediaType"},
 	"net":           {"ParseIP", "ParseCIDR", "ParseMAC", "SplitHostPort", "JoinHostPort", "IPv4"},
 	"net/textproto": {"Canonical", "NewReader", "Read", "Get", "Set", "Add", "Values", "Trim"},
-	"runtime":       {"GC", "Gosched", "Goexit", "KeepAlive", "NumCPU", "Caller", "FuncForPC", "Name"},
+	"runtime":       {"GC", "Gosched", "Goexit", "KeepAlive", "NumCPU", "Caller", "FuncForPC", "FileLine", "Name", "Next"},
 	"runtime/debug": {"Stack"},
 	"sync":          {""},
 	"testing":       {"Context", "ResetTimer", "ReportAllocs", "SetBytes"},
 	"text/template": {""},
+	"html/template": {""},
 	"time":          {"After", "NewTimer", "NewTicker", "Tick"},
 }
 
 // unpredictable lists the harmless functions whose results may differ between two runs.
 var unpredictable = names{
 	"crypto/rand": {""}, "hash/maphash": {""}, "testing/quick": {""}, "unsafe": {""},
-	"math/rand/v2": {"Exp", "Float", "Int", "N", "Perm", "Shuffle", "Uint"},
-	"maps":         {"All", "Keys", "Values", "DeleteFunc", "EqualFunc"},
-	"reflect":      {"MapKeys", "MapRange", "Seq", "Select", "Pointer", "Unsafe"},
-	"sync":         {"Get"},
-	"testing":      {"AllocsPerRun", "Parallel", "TempDir"},
-	"time":         {"Now", "Since", "Until", "Sleep"},
+	"math/rand/v2":  {"Exp", "Float", "Int", "N", "Perm", "Shuffle", "Uint"},
+	"maps":          {"All", "Keys", "Values", "DeleteFunc", "EqualFunc"},
+	"reflect":       {"MapKeys", "MapRange", "Seq", "Select", "Pointer", "Unsafe"},
+	"os":            {"Getpid"},
+	"crypto/cipher": {"NewGCMWithRandomNonce"},
+	"sync":          {"Get"},
+	"testing":       {"AllocsPerRun", "Parallel", "TempDir"},
+	"time":          {"Now", "Since", "Until", "Sleep"},
 }
 
 // concurrent lists the functions in statelessMembers and leavesNoState that may run other
@@ -89,7 +100,8 @@ var beforeTests = names{"flag": {"Bool", "Duration", "Float64", "Int", "Parse", 
 
 // readers only read the files or the environment.
 var readers = names{
-	"os":            {"Getenv", "LookupEnv", "ReadFile", "ReadDir", "Read", "Stat", "Lstat", "DirFS", "Close"},
+	"os":            {"Getenv", "LookupEnv", "ReadFile", "ReadDir", "Read", "Stat", "Lstat", "DirFS", "Close", "Args"},
+	"time":          {"LoadLocation"},
 	"io/ioutil":     {"Read"},
 	"path/filepath": {""},
 	"go/parser":     {"Parse"},
@@ -116,6 +128,7 @@ func (u use) addForeign(obj types.Object, to accessSet) {
 	case !isFunc && u.part().assigned():
 		to.addUnknown(assigns)
 	case isStateless(pkg) || statelessMembers.has(pkg, name):
+	case registries[pkg] != nil && !registries.has(pkg, name):
 	case isMethod && (pkg == "time" || strings.HasPrefix(pkg, "math/rand")):
 	case beforeTests.has(pkg, name) && u.runsAtInit():
 		to.add(Resource{Package: pkg}, reads)
