@@ -15,8 +15,10 @@ var allocCounters = names{"testing": {"AllocsPerRun", "Benchmark"}, "runtime": {
 // allocations. It follows references by name, so it needs no types and errs towards true.
 func (s *Suite) CountsAllocs(test int) bool { return s.analysis.countsAllocs()[s.Decls[test]] }
 
-// FileCountsAllocs reports whether any code in f counts allocations.
-func FileCountsAllocs(f *ast.File) bool { return readImports(f).uses(f, allocCounters) }
+// UsesAllocCounter reports whether the code under root, which lies in f, counts allocations itself.
+func UsesAllocCounter(f *ast.File, root ast.Node) bool {
+	return readImports(f).uses(root, allocCounters)
+}
 
 // findAllocCounters returns the declarations that count allocations or refer to one that does.
 func (a *Analysis) findAllocCounters() map[load.Decl]bool {

@@ -32,8 +32,9 @@ var chance = Resource{Package: "chance"}
 // processors stands for the number of processors, which code may notice if it runs beside other code.
 var processors = Resource{Package: "processors"}
 
-// Timers stands for the passing of time, which code may wait for.
-var Timers = Resource{Package: "timers"}
+// Progress stands for what changes as a test goes on, whatever the test does. That is the time, the other
+// tests that have ended, and the numbers in the names of its subtests.
+var Progress = Resource{Package: "progress"}
 
 // Files stands for the file system. settings stands for what else the system keeps for
 // the process, such as its environment and its working directory.
@@ -232,8 +233,8 @@ func (f *file) declarationOf(root ast.Node, names ...*ast.Ident) *declaration {
 			if concurrent.has(obj.Pkg().Path(), obj.Name()) {
 				d.accesses.add(processors, reads)
 			}
-			if waiting.has(obj.Pkg().Path(), obj.Name()) {
-				d.accesses.add(Timers, reads)
+			if followsProgress.has(obj.Pkg().Path(), obj.Name()) {
+				d.accesses.add(Progress, reads)
 			}
 			if usesRandomSource(obj) {
 				d.accesses.add(randomSource, u.ofRandomSource(obj))

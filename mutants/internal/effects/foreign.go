@@ -89,9 +89,9 @@ var concurrent = names{
 	"context": {"With"}, "runtime": {"Gosched", "NumCPU"}, "sync": {"Go"}, "testing": {"Parallel"},
 }
 
-// waiting lists the functions in statelessMembers and leavesNoState that wait for a timer or for other tests.
-var waiting = names{
-	"context": {"WithDeadline", "WithTimeout"}, "testing": {"Parallel"},
+// followsProgress lists the functions in statelessMembers and leavesNoState that depend on [Progress].
+var followsProgress = names{
+	"context": {"WithDeadline", "WithTimeout"}, "testing": {"Name", "Parallel"},
 	"time": {"Sleep", "After", "NewTimer", "NewTicker", "Tick"},
 }
 

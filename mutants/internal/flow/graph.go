@@ -126,7 +126,7 @@ func New(deps effects.Dependencies, trace weave.Events, shuffled bool) *Graph {
 }
 
 // Variables returns the variables that a test uses and that some test may change, even if only with a
-// mutant. It reports whether those are all that can influence the test, and the test waits for no timer.
+// mutant. It reports whether those are all that can influence the test, apart from chance.
 func (g *Graph) Variables(test int) (variables []token.Pos, only bool) {
 	user := &g.nodes[test]
 	for _, r := range user.uses {
@@ -134,7 +134,7 @@ func (g *Graph) Variables(test int) (variables []token.Pos, only bool) {
 			return n.start < user.end && (slices.Contains(n.changes, r) || slices.Contains(n.withMutant, r))
 		}
 		switch variable := g.resources[r].Variable; {
-		case g.resources[r] == effects.Timers:
+		case g.resources[r] == effects.Progress:
 			return nil, false
 		case !slices.ContainsFunc(g.nodes, changes):
 		case variable.IsValid():

@@ -37,10 +37,10 @@ func (f failure) verify(c *control) (outcome, error) {
 		return passed, nil // the mutant is only slow, or the machine was in trouble
 	case last == nil && f.collides:
 		return passed, nil // another mutant was in its way
-	case last == nil && first.Recorded.SkippedRows && !f.mutant.Erratic:
-		s.distrustRows()
-		return passed, nil
 	case last == nil:
+		if first.Recorded.SkippedRows && !f.mutant.Erratic {
+			s.distrustRows()
+		}
 		return passed, f.explain(c, killers)
 	case first.OverTime && !last.OverTime || first.Recorded.Repeated:
 		// The machine stalled, or the first run also holds a repeat. The last run shows what the mutant does.

@@ -12,7 +12,7 @@ import (
 )
 
 // The first run of some tests with a mutant skips the rows that cannot notice it; see package rows.
-// A pass counts as a pass of the whole tests. A failure must repeat as any other, and no repeat skips a row.
+// A pass counts as a pass of the whole tests. A failure must repeat as any other, and a repeat uses no keys.
 
 // rowTables holds the tables of a suite's tests. A test gets one once mutants have spent some time in it.
 type rowTables struct {

@@ -9,8 +9,8 @@ import (
 	"github.com/redhanded-go/redhanded/mutants/internal/weave"
 )
 
-// A Test is a top-level test that waits for no timer and for no other test. It changes nothing that
-// it uses, apart from Variables, and other tests can influence it only through those.
+// A Test is a top-level test that waits for no timer and for no other test, and asks for no subtest's name.
+// It changes nothing that it uses, apart from Variables. Other tests can influence it only through those.
 type Test struct {
 	Index     int
 	Variables []token.Pos
@@ -37,11 +37,13 @@ func Measure(test Test) (*Table, error) {
 		return nil, nil
 	}
 	t.trace = timed.Rows
-	var useful []bool
-	for _, row := range t.trace.Pure {
-		useful = append(useful, slices.Contains(t.settings.Sites, row.Site))
+	best := slices.Repeat([]choice{enter}, len(t.trace.Pure))
+	for i, row := range t.trace.Pure {
+		if slices.Contains(t.settings.Sites, row.Site) {
+			best[i] = skip
+		}
 	}
-	if t.saving(useful) < leastShare {
+	if t.saving(best) < leastShare {
 		return nil, nil
 	}
 
@@ -91,7 +93,7 @@ func usefulSites(timed weave.RowTrace) (sites []int) {
 	return sites
 }
 
-// findFixed sets t.fixed, given a second trace. A row is fixed for one of these reasons:
+// findFixed sets t.fixed and t.onlyImpure, given a second trace. A row is fixed for one of these reasons:
 //
 //   - A package-level variable changes after it. A run looks at the variables only after a row that has run.
 //   - Its key has been that of an impure row, or is not in the second trace.
@@ -113,6 +115,10 @@ func (t *Table) findFixed(second weave.RowTrace) {
 		_, repeats := coverage[row.Key]
 		t.fixed = append(t.fixed, i < t.trace.Settled || impure[row.Key] || !repeats || unsteady[row.Site])
 	}
+	for _, row := range slices.Concat(t.trace.Pure, second.Pure) {
+		delete(impure, row.Key)
+	}
+	t.onlyImpure = slices.Collect(maps.Keys(impure))
 }
 
 // takeTimes gives the rows the times that they had in a run without a trace.

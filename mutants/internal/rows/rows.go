@@ -6,8 +6,8 @@
 // a later row with the same key does the same.
 //
 // A run skips a row if a trace has shown a pure row with that key, in which the mutant made no
-// difference. The key is computed in that run. So if the mutant has changed what a row would
-// use, the row has another key, and runs.
+// difference. A row that the mutant does affect must be pure in that run too. Otherwise
+// the rest of the test may differ from the trace, and no later row is skipped.
 //
 // The caller must make sure that a test depends on nothing outside the keys; see [Test].
 package rows
@@ -29,47 +29,56 @@ type Table struct {
 	outside weave.Coverage
 	// fixed is set for each row that must run with every mutant, together with the rows inside it.
 	fixed []bool
+	// onlyImpure holds the keys that no pure row has had.
+	onlyImpure []weave.RowKey
 	// byKey holds the indexes of the rows, in the order of their keys.
 	byKey []int
 	// elapsed is the time of the test without a trace. The times in trace are from that run too.
 	elapsed time.Duration
 }
 
-// skips returns for each row whether a run with the mutant can skip it, or nil if it can skip none.
-func (t *Table) skips(mutant int) []bool {
+// A choice says what a run does with a row. Greater values are safer.
+type choice uint8
+
+const (
+	skip choice = iota
+	// enter runs a row for the sake of a row inside it.
+	enter
+	// check runs a row with all rows inside it, and checks that it is pure.
+	check
+)
+
+// choices returns the choice for each row in a run with the mutant, or nil if no row can be skipped.
+func (t *Table) choices(mutant int) []choice {
 	reaching, rows := t.trace.Reaching[mutant], t.trace.Pure
 	if t.outside[mutant] >= weave.Reached {
-		return nil // a key cannot show every difference that this makes to the rows after it
+		return nil // the rows after it may differ from the trace in ways that no key shows
 	}
-	// needed[i] is the number of rows before the ith that must run for their own sake.
-	needed := make([]int, len(rows)+1)
-	for i := range rows {
-		if needed[i+1] = needed[i]; t.fixed[i] || reaching != nil && reaching.Bit(i) == 1 {
-			needed[i+1]++
+	choices, lastChecked := make([]choice, len(rows)), -1
+	for i, row := range rows {
+		if t.fixed[i] || reaching != nil && reaching.Bit(i) == 1 {
+			choices[i], lastChecked = check, i
+		} else if lastChecked >= row.First {
+			choices[i] = enter
 		}
 	}
-	skips := make([]bool, len(rows))
-	for i := len(rows) - 1; i >= 0; i-- {
-		if needed[i+1] > needed[i] {
-			i = rows[i].First // as above, the rows inside it run too
-		} else {
-			skips[i] = needed[i] == needed[rows[i].First]
-		}
-	}
-	return skips
+	return choices
 }
 
 // Saving returns the share of the test's time that a run with the mutant saves, from 0 to 1.
-func (t *Table) Saving(mutant int) float64 { return t.saving(t.skips(mutant)) }
+func (t *Table) Saving(mutant int) float64 { return t.saving(t.choices(mutant)) }
 
-func (t *Table) saving(skips []bool) float64 {
+func (t *Table) saving(choices []choice) float64 {
 	var saved time.Duration
-	for i := len(skips) - 1; i >= 0; i-- {
+	for i := len(choices) - 1; i >= 0; i-- {
 		row := t.trace.Pure[i]
-		if saved -= row.KeyTime; skips[i] {
-			saved, i = saved+row.Elapsed, row.First
-		} else {
-			saved -= t.trace.VariablesTime
+		switch choices[i] {
+		case skip:
+			saved, i = saved+row.Elapsed-row.KeyTime, row.First
+		case enter:
+			saved -= row.KeyTime + t.trace.VariablesTime
+		case check:
+			saved, i = saved-2*(row.KeyTime+t.trace.VariablesTime), row.First
 		}
 	}
 	const leastSaving = 0.1
@@ -81,20 +90,24 @@ func (t *Table) saving(skips []bool) float64 {
 
 // Skip returns the settings for a run with the mutant. It reports whether they would save time.
 func (t *Table) Skip(mutant int) (weave.TestRows, bool) {
-	skips, settings := t.skips(mutant), t.settings
-	if t.saving(skips) == 0 {
+	choices, settings := t.choices(mutant), t.settings
+	if t.saving(choices) == 0 {
 		return settings, false
 	}
+	settings.Unaffected = slices.Clone(t.onlyImpure)
 	for rest := t.byKey; len(rest) > 0; {
-		// Rows that have the same key are skipped together or not at all.
-		key, all := t.trace.Pure[rest[0]].Key, true
+		key, safest := t.trace.Pure[rest[0]].Key, skip
 		for ; len(rest) > 0 && t.trace.Pure[rest[0]].Key == key; rest = rest[1:] {
-			all = all && skips[rest[0]]
+			safest = max(safest, choices[rest[0]])
 		}
-		if all {
+		switch safest {
+		case skip:
 			settings.Skip = append(settings.Skip, key)
+		case enter:
+			settings.Unaffected = append(settings.Unaffected, key)
 		}
 	}
+	slices.Sort(settings.Unaffected)
 	return settings, true
 }
 

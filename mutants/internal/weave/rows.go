@@ -25,8 +25,9 @@ type TestRows struct {
 	Sites []int
 	// Variables lists the package-level variables that are part of each key. The build must watch them.
 	Variables []token.Pos
-	// Skip holds the keys of the rows to skip, in order.
-	Skip []RowKey
+	// Skip holds the keys of the rows to skip, in order. Unaffected holds those of the rows that run as in the
+	// trace, apart from the rows inside them. If any other row changes its key, no later row is skipped.
+	Skip, Unaffected []RowKey
 }
 
 // A RowKey is a hash of a row's site and of all the variables that the row can use. It is zero if it is unknown.
@@ -46,7 +47,8 @@ func (w *Woven) EncodeRows(suite *load.Suite, rows Rows) (file []byte) {
 			}
 		}
 		file = binary.LittleEndian.AppendUint64(file, uint64(w.firstTest[suite]+r.Test))
-		file = appendList(appendList(appendList(file, sites), variables), r.Skip)
+		file = appendList(appendList(file, sites), variables)
+		file = appendList(appendList(file, r.Skip), r.Unaffected)
 	}
 	return file
 }

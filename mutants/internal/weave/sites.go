@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/redhanded-go/redhanded/mutants/internal/effects"
 	"github.com/redhanded-go/redhanded/mutants/internal/generate"
 	"github.com/redhanded-go/redhanded/mutants/internal/syntax"
 )
@@ -20,8 +21,9 @@ func (f instrumenter) markSites() {
 		return
 	}
 	ast.PreorderStack(f.Syntax, nil, func(n ast.Node, parents []ast.Node) bool {
-		if fn, ok := n.(*ast.FuncDecl); ok {
-			return slices.ContainsFunc(fn.Type.Params.List, isTestField)
+		// The inputs of a site move to the heap, which a test that counts allocations would notice.
+		if signature := signatureOf(n); signature != nil {
+			return slices.ContainsFunc(signature.Params.List, isTestField) && !effects.UsesAllocCounter(f.Syntax, n)
 		}
 		w := wrap{from: n.Pos(), to: n.End(), after: "}", depth: depthOf(len(parents)+1, pick)}
 		if isLoopBody(n, parents) && !leavesRow(n) && !generate.IsPure(f.info(), n) {

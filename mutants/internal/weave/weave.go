@@ -144,7 +144,7 @@ func (w *Woven) instrument(program *load.Program) {
 		instrumenter{w.file(source)}.instrumentTest()
 		instrumenter{w.file(source)}.markSubtests()
 		instrumenter{w.file(source)}.watchVariables()
-		if effects.FileCountsAllocs(source.Syntax) {
+		if effects.UsesAllocCounter(source.Syntax, source.Syntax) {
 			instrumenter{w.file(source)}.skipAssertions()
 		}
 		instrumenter{w.file(source)}.markSites()

@@ -93,7 +93,9 @@ func (d *digester) addFields(v reflect.Value) {
 	case t.PkgPath() == "internal/poll":
 		panic("the kernel keeps its state")
 	case t.PkgPath() == "testing" && t.Name() == "T":
-		d.addText(v.FieldByName("name").String())
+		// This is all that a test can see of it, apart from its name. It may be a stand-in that is meant to fail.
+		d.add(v.FieldByName("failed"))
+		d.add(v.FieldByName("skipped"))
 		d.identity = mix64(d.identity, uint64(v.FieldByName("cleanups").Len()))
 	default:
 		for i := 0; i < v.NumField(); i++ {

@@ -11,8 +11,8 @@ import (
 // The key of a row is a hash of all that it can use. Package rows explains which rows a run may skip.
 //
 // The rows file holds little-endian 64-bit numbers. It has a section for each test that has rows
-// in the run. A section is the index of the test and three lists, each after its length: the sites,
-// the indexes of the variables, and the sorted keys of the rows to skip.
+// in the run. A section is the index of the test and the four sorted lists of a weave.TestRows, each
+// after its length.
 
 var (
 	// Sites reports whether a site should call Tracks.
@@ -23,13 +23,18 @@ var (
 
 var rows struct {
 	file numbers
-	// test is the latest test that has a section. variables and skipped come from that section.
-	test      *test
-	variables []reflect.Value
-	skipped   numbers
+	// test is the latest test that has a section. The next fields come from that section.
+	test                *test
+	variables           []reflect.Value
+	skipped, unaffected numbers
 	// state is the digest of the variables, unless stale is set.
 	state digest
 	stale bool
+	// checked is a running row that the mutant may affect. Its depth counts the running rows of its site.
+	checked struct {
+		site, depth int
+		key         digest
+	}
 	// anySkipped is set once the run has skipped a row.
 	anySkipped bool
 }
@@ -86,10 +91,11 @@ func startRows(t *test) {
 		index := rest.at(0)
 		enabled, rest = rest[8:].cut()
 		indexes, rest = rest.cut()
-		if rows.skipped, rest = rest.cut(); index != uint64(t.number-1) {
+		rows.skipped, rest = rest.cut()
+		if rows.unaffected, rest = rest.cut(); index != uint64(t.number-1) {
 			continue
 		}
-		rows.test, rows.variables, rows.state, rows.stale = t, nil, digest{}, true
+		rows.test, rows.variables, rows.state, rows.stale, rows.checked.depth = t, nil, digest{}, true, 0
 		for i := 0; i < enabled.count(); i++ {
 			Sites[enabled.at(i)] = true
 		}
@@ -135,12 +141,23 @@ func BeginRow(site int, inputs ...interface{}) bool {
 		openRow(site, inputs)
 		return true
 	}
-	// Only a row that runs can do something other than in the trace.
+	checked := &rows.checked
+	if checked.depth > 0 {
+		if site == checked.site {
+			checked.depth++
+		}
+		return true
+	}
+	// The trace shows that the variables do not change after a row that may be skipped.
 	if rows.stale {
 		rows.state = digestOf(rows.variables)
 	}
-	rows.stale = !rows.skipped.has(keyOf(site, inputs).content)
-	if !rows.stale && !rows.anySkipped {
+	key := keyOf(site, inputs)
+	rows.stale = !rows.skipped.has(key.content)
+	switch {
+	case rows.stale && !rows.unaffected.has(key.content):
+		checked.site, checked.depth, checked.key = site, 1, key
+	case !rows.stale && !rows.anySkipped:
 		rows.anySkipped = true
 		record(RowSkipped, 0, 0, 0)
 	}
@@ -149,10 +166,21 @@ func BeginRow(site int, inputs ...interface{}) bool {
 
 // EndRow follows a row that has run to its end, with the same variables. It returns false.
 func EndRow(site int, inputs ...interface{}) bool {
-	if rows.stale = true; Mode >= Counting {
+	rows.stale = true
+	if checked := &rows.checked; Mode >= Counting {
 		closeRow(site, inputs)
+	} else if checked.depth > 0 && site == checked.site {
+		if checked.depth--; checked.depth == 0 && !isUnchanged(checked.key, site, inputs) {
+			rows.test = nil // the rest of the test may differ from the trace
+		}
 	}
 	return false
+}
+
+// isUnchanged reports whether a row that has ended still has the key with which it began.
+func isUnchanged(key digest, site int, inputs []interface{}) bool {
+	rows.state = digestOf(rows.variables)
+	return key.content != 0 && keyOf(site, inputs) == key
 }
 
 // keyOf returns the digest of a row, or zero if it is unknown.

@@ -14,8 +14,8 @@ type row struct {
 var table = []row{{3, "many"}, {1, "ONE"}, {2, "TWO"}}
 
 func check(t *testing.T, r row) {
-	if got := Name(r.n); got != r.want {
-		t.Errorf("got %q", got)
+	if Name(r.n) != r.want {
+		t.Fail()
 	}
 }
 
@@ -87,6 +87,43 @@ func TestSkipsUntilAVariableChanges(t *testing.T) {
 		}
 	})
 	lent = 0
+}
+
+func TestSkipsUntilALocalIsCopied(t *testing.T) {
+	counter := 0
+	t.Run("other", func(t *testing.T) { check(t, table[0]) })
+	t.Run("borrow", func(t *testing.T) { Borrow(&counter) })
+	t.Run("one", func(t *testing.T) { check(t, table[1]) })
+	lent = counter
+	t.Run("check", func(t *testing.T) {
+		if lent != 0 {
+			t.Fail()
+		}
+	})
+}
+
+func TestRowFailsAStandIn(t *testing.T) {
+	standIn := new(testing.T)
+	t.Run("first", func(*testing.T) { check(standIn, row{3, "few"}) })
+	t.Run("second", func(t *testing.T) {
+		if Name(1) == "ONE" {
+			standIn.Fail()
+		}
+		if !standIn.Failed() {
+			t.Fail()
+		}
+	})
+}
+
+func TestCountsAllocations(t *testing.T) {
+	if testing.AllocsPerRun(1, func() {
+		list := make([]int, 2)
+		for i := range list {
+			Borrow(&list[i])
+		}
+	}) > 0 {
+		t.Fail()
+	}
 }
 
 func TestRowFillsAQueue(t *testing.T) {
