@@ -168,6 +168,7 @@ func (f failure) failsInARow(c *control, times int) (last *runner.Result, err er
 // other than the mutant may have caused the failure, it first runs a control.
 func (f failure) prepareRepeat(c *control) (runner.Request, error) {
 	first, req := f.first, f.request(c, f.mutant)
+	f.collides = f.collides || !c.shares() && c.suite.Shares(first)
 	// A run that hit a time limit would keep all other workers waiting.
 	req.Exclusive = f.collides || !first.OverTime && f.health.repeatsExclusively(c)
 	req.TestLimit = nil                // only the limit on a whole run gives a verdict

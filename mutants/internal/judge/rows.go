@@ -72,6 +72,8 @@ const (
 	quickTest = 5 * time.Millisecond
 	// rowTraces is about the time that measuring the rows takes, in traces of the test.
 	rowTraces = 10
+	// leastSpent keeps a short run from measuring rows just before it ends.
+	leastSpent = time.Second
 )
 
 // measureRows notes the time of a run of c with the mutant. It measures the rows of each test
@@ -106,7 +108,8 @@ func (s *Suite) spend(test int, took time.Duration) bool {
 	if r.tables == nil {
 		r.tables, r.spent, r.measured = map[int]*rows.Table{}, map[int]time.Duration{}, map[int]bool{}
 	}
-	if r.spent[test] += took; r.measured[test] || r.spent[test] < rowTraces*s.Trace.Tests[test].Elapsed {
+	r.spent[test] += took
+	if r.measured[test] || r.spent[test] < max(leastSpent, rowTraces*s.Trace.Tests[test].Elapsed) {
 		return false
 	}
 	r.measured[test] = true

@@ -205,6 +205,9 @@ func freeName(program *load.Program) string {
 	return name
 }
 
+// CompilerFlags are flags of the go command with which it compiles the run time sooner.
+var CompilerFlags = []string{"-gcflags=.../_mutate=-dwarf=false", "-gcflags=.../_mutate/again=-dwarf=false -l"}
+
 // Switched reports whether a mutant can run without a build of its own.
 func (w *Woven) Switched(mutant int) bool { return w.switched[mutant] }
 

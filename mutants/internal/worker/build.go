@@ -19,6 +19,7 @@ import (
 	"github.com/redhanded-go/redhanded/internal/platform"
 	"github.com/redhanded-go/redhanded/mutants/internal/observe"
 	"github.com/redhanded-go/redhanded/mutants/internal/tree"
+	"github.com/redhanded-go/redhanded/mutants/internal/weave"
 	"github.com/redhanded-go/redhanded/mutants/mutant"
 )
 
@@ -104,6 +105,7 @@ func (w *Worker) Compile(ctx context.Context, b *Build, packages ...string) erro
 			args = append(args, "-ldflags=-s -w") // go test also strips a binary that it only runs.
 			if !w.pool.Flags.Has("gcflags") {
 				args = append(args, "-gcflags=./...=-dwarf=false") // The linker would discard it.
+				args = append(args, weave.CompilerFlags...)
 			}
 		}
 		if err := w.buildTests(ctx, b, args, batch); err != nil {
