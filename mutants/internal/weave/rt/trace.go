@@ -126,6 +126,7 @@ func firstToDiffer(differs func(int) bool, open uint64) (variant int) {
 // Pick returns the variant that a switch point takes.
 //
 //go:norace
+//go:noinline
 func Pick(point int) int {
 	if State[point] == 0 {
 		return 0
