@@ -1,7 +1,9 @@
 package load
 
 import (
+	"crypto/sha256"
 	"errors"
+	"fmt"
 	"go/ast"
 	"go/token"
 	"go/types"
@@ -121,8 +123,12 @@ func (pkg *Package) importOf(path string, resolve func(*Package) *Checked) (*typ
 }
 
 // CheckTexts type-checks the package with the contents of some files replaced, and returns all
-// errors. texts maps file names to their new contents.
+// errors. texts maps file names to their new contents. Texts that have passed are not checked again.
 func (pkg *Package) CheckTexts(texts map[string]string) []types.Error {
+	key := sha256.Sum256(fmt.Appendf(nil, "%q", texts))
+	if _, ok := pkg.validTexts.Load(key); ok {
+		return nil
+	}
 	var files []*ast.File
 	for _, f := range pkg.Files {
 		syntax := f.Syntax
@@ -134,7 +140,11 @@ func (pkg *Package) CheckTexts(texts map[string]string) []types.Error {
 		}
 		files = append(files, syntax)
 	}
-	return pkg.checkFiles(files, nil, (*Package).Checked).Errors
+	errs := pkg.checkFiles(files, nil, (*Package).Checked).Errors
+	if len(errs) == 0 {
+		pkg.validTexts.Store(key, true)
+	}
+	return errs
 }
 
 // CheckFunc reports whether text, a new version of a function in f, type-checks. Its cost depends

@@ -70,6 +70,8 @@ type Package struct {
 	target  bool
 	checked func() *Checked
 	cgo     func() *types.Package
+	// validTexts holds the hashes of the texts that have passed [Package.CheckTexts].
+	validTexts sync.Map
 }
 
 // A File is a Go file of the project.

@@ -292,7 +292,8 @@ func Order(mutants []*judge.Mutant, timeLimited bool) []*judge.Mutant {
 	return append(first, second...)
 }
 
-// killersTime returns the time that the killed_by tests of a mutant took in the trace.
+// killersTime returns the time that the killed_by tests of a mutant took in the trace, in tenths of a second.
+// So quick mutants keep their order, and a worker seldom changes from one test binary to another.
 func killersTime(m *judge.Mutant) (total time.Duration) {
 	if m.Named == nil {
 		return 0
@@ -304,7 +305,7 @@ func killersTime(m *judge.Mutant) (total time.Duration) {
 			}
 		}
 	}
-	return total
+	return total.Truncate(100 * time.Millisecond)
 }
 
 // spread returns one mutant of each function, then a second of each, and so on. A round

@@ -61,7 +61,9 @@ func TestRunsThatWaitGetSpareWorkers(t *testing.T) {
 		fmt.Fprint(fifo, "12345")
 	}()
 	workers := map[string]bool{}
-	results := shells(t, n, fmt.Sprintf("read -n 1 <%q; echo $MUTATE_WORKER", path), started.Done)
+	// Each run has a child that exits, and that nothing waits for.
+	script := fmt.Sprintf("echo $MUTATE_WORKER; sleep 0.01 & exec dd bs=1 count=1 status=none if=%q of=/dev/null", path)
+	results := shells(t, n, script, started.Done)
 	for _, r := range results {
 		require.False(t, r.Failed())
 		workers[r.Text] = true

@@ -18,11 +18,12 @@ func (w *Worker) Activity() (cpu time.Duration, waits bool) {
 		return 0, false
 	}
 	tree := proc.Descendants(supervisor.PID())
-	waits = len(tree) > 0
+	// A run whose first process has exited is about to end. A child that has exited may stay for long.
+	waits = len(tree) > 0 && !tree[0].Dead()
 	for _, process := range tree {
 		activity := proc.ReadActivity(process.PID)
 		cpu += activity.CPU
-		waits = waits && !activity.Running && !process.Dead()
+		waits = waits && !activity.Running
 	}
 	return cpu, waits
 }
