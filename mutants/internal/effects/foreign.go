@@ -61,13 +61,14 @@ var leavesNoState = names{
 	"mime":          {"BEncoding", "QEncoding", "Encode", "Decode", "ParseMediaType", "FormatMediaType"},
 	"net":           {"ParseIP", "ParseCIDR", "ParseMAC", "SplitHostPort", "JoinHostPort", "IPv4"},
 	"net/textproto": {"Canonical", "NewReader", "Read", "Get", "Set", "Add", "Values", "Trim"},
-	"runtime":       {"GC", "Gosched", "Goexit", "KeepAlive", "NumCPU", "Caller", "FuncForPC", "FileLine", "Name", "Next"},
 	"runtime/debug": {"Stack"},
 	"sync":          {""},
 	"testing":       {"Context", "ResetTimer", "ReportAllocs", "SetBytes"},
 	"text/template": {""},
 	"html/template": {""},
 	"time":          {"After", "NewTimer", "NewTicker", "Tick"},
+
+	"runtime": {"GC", "Gosched", "Goexit", "KeepAlive", "NumCPU", "Caller", "FuncForPC", "FileLine", "Name", "Next"},
 }
 
 // unpredictable lists the harmless functions whose results may differ between two runs.

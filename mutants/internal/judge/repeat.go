@@ -20,31 +20,32 @@ func (f failure) repeat(c *control, killers []int) (*runner.Result, error) {
 	if first.Recorded.FollowsSwitch && plainFailure && times == 1 && !f.watches && !first.Shares() {
 		return first, nil // it has repeated in its own process
 	}
+	// failsIn repeats the failure in other, unless that is nil or c, or fails without the mutant.
+	failsIn := func(other *control) (last *runner.Result, err error) {
+		if other == nil || other == c {
+			return nil, nil
+		}
+		if usable, err := f.passesUnmutated(f.ctx, f.run, other); !usable {
+			return nil, err
+		}
+		if last, err = f.failsAgain(other, times); last == nil {
+			times++ // one pass is a reason for doubt
+		} else {
+			f.repeatedAlone = other
+		}
+		return last, err
+	}
 	if plainFailure {
-		alone, err := f.subtestAlone(c, killers)
+		subtest, err := f.subtestAlone(c, killers)
 		if err != nil {
 			return nil, err
 		}
-		if alone != nil {
-			if last, err := f.failsAgain(alone, times); last != nil || err != nil {
-				f.repeatedAlone = alone
-				return first, err
-			}
-			times++ // one pass is a reason for doubt
+		if last, err := failsIn(subtest); last != nil || err != nil {
+			return first, err
 		}
 	}
-	if other := f.narrowed(c, killers); other != c {
-		usable, err := f.passesUnmutated(f.ctx, f.run, other)
-		if err != nil {
-			return nil, err
-		}
-		if usable {
-			if last, err := f.failsAgain(other, times); last != nil || err != nil {
-				f.repeatedAlone = other
-				return last, err
-			}
-			times++ // one pass is a reason for doubt
-		}
+	if last, err := failsIn(f.narrowed(c, killers)); last != nil || err != nil {
+		return last, err
 	}
 	return f.failsAgain(c, times)
 }
@@ -96,18 +97,16 @@ func (f failure) narrowed(c *control, killers []int) *control {
 	case f.Reference:
 		return c
 	}
-	if !f.first.Recorded.OverSteps && c.cpuOf(killers) > c.suite.newProcessCost() {
-		spec.Reuse = nil // a reused process would first have to pass a control
-	}
 	if !slices.Equal(killers, c.tests) {
 		alone := f.selection(c.suite, killers)
 		spec.Run, spec.Skip = alone.Run, alone.Skip
 	}
-	alone := f.controls.of(c.suite, killers, spec)
-	if spec.Reuse == nil || f.first.Recorded.OverSteps || !alone.hasRun() || alone.cpuOf(killers) < c.suite.newProcessCost() {
-		return alone
+	// A reused process would first have to pass a control. The killers may be slow only when they run alone.
+	isSlowIn := func(run *control) bool { return run.hasRun() && run.cpuOf(killers) > c.suite.newProcessCost() }
+	if spec.Reuse != nil && !f.first.Recorded.OverSteps &&
+		(isSlowIn(c) || isSlowIn(f.controls.of(c.suite, killers, spec))) {
+		spec.Reuse = nil
 	}
-	spec.Reuse = nil // by themselves, the killers are slower than they were in c
 	return f.controls.of(c.suite, killers, spec)
 }
 

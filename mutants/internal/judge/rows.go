@@ -142,10 +142,9 @@ func (a *attempt) measureRowsOf(s *Suite, test int) (*rows.Table, error) {
 // rowVariables returns the variables that the keys of a test's rows must cover. It
 // reports whether the test is as a [rows.Test] must be.
 func (s *Suite) rowVariables(test int) ([]token.Pos, bool) {
-	deps := s.Dependencies()
 	// An example has its output as a state, and a test of the same name would run with it.
-	isPlainTest := strings.HasPrefix(s.Tests[test].Name, "Test") && len(deps.SameName[test]) == 0 && !s.CountsAllocs(test)
-	if !isPlainTest || !s.maySkipCleanups() {
+	isPlainTest := strings.HasPrefix(s.Tests[test].Name, "Test") && len(s.Dependencies().SameName[test]) == 0
+	if !isPlainTest || s.CountsAllocs(test) || !s.maySkipCleanups() {
 		return nil, false
 	}
 	variables, ok := s.Flow().Variables(test)

@@ -268,7 +268,8 @@ func (w *Woven) buildFile(control string) string {
 	// the go command finds the compiled run time in its cache.
 	size := func(n int) int { return 1 << bits.Len(uint(n|63)) }
 	fmt.Fprintf(&text, "\nconst points, counters = %d, %d\n", size(len(w.points)), size(w.counters))
-	fmt.Fprintf(&text, "const tests, functions, sites = %d, %d, %d\n", size(w.tests), size(len(w.functions)), size(w.sites))
+	fmt.Fprintf(&text, "const sites = %d\n", size(w.sites))
+	fmt.Fprintf(&text, "const tests, functions = %d, %d\n", size(w.tests), size(len(w.functions)))
 	fmt.Fprintf(&text, "const race, dir = %t, %q\n", w.opts.Race, filepath.ToSlash(control)+"/")
 	return text.String()
 }
