@@ -98,6 +98,8 @@ type declaration struct {
 	callsDynamically []string
 	// atInit is set if it runs before the tests, and may do more than compute a value.
 	atInit bool
+	// isVariable is set for a line of variables.
+	isVariable bool
 	// immutableValue is set for variables whose initial values cannot be modified.
 	immutableValue bool
 	accesses       accessSet
@@ -206,7 +208,7 @@ func (f *file) declarationOf(root ast.Node, names ...*ast.Ident) *declaration {
 	if UsesMapOrder(f.info(), root) || syntax.Contains[*ast.SelectStmt](root) {
 		d.accesses.add(chance, reads)
 	}
-	_, isVar := root.(*ast.ValueSpec)
+	_, d.isVariable = root.(*ast.ValueSpec)
 	ast.PreorderStack(root, nil, func(n ast.Node, parents []ast.Node) bool {
 		if _, ok := n.(*ast.GoStmt); ok {
 			d.accesses.add(Process, passesData)
@@ -241,7 +243,7 @@ func (f *file) declarationOf(root ast.Node, names ...*ast.Ident) *declaration {
 			} else if isFunc || isVariable {
 				u.addForeign(obj, d.accesses)
 			}
-			d.atInit = d.atInit || isVar && isFunc && names[0].Name == "_"
+			d.atInit = d.atInit || d.isVariable && isFunc && names[0].Name == "_"
 		case isFunc && u.call() == nil && u.runsOnce():
 			d.lazy = append(d.lazy, obj.Pos())
 		default:
@@ -255,7 +257,7 @@ func (f *file) declarationOf(root ast.Node, names ...*ast.Ident) *declaration {
 			if named, ok := types.Unalias(obj.Type()).(*types.Named); ok {
 				d.references = append(d.references, named.Obj().Pos())
 			}
-			d.atInit = d.atInit || isVar && isFunc && u.call() != nil && !u.inLiteral()
+			d.atInit = d.atInit || d.isVariable && isFunc && u.call() != nil && !u.inLiteral()
 		}
 		return true
 	})

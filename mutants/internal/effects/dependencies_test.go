@@ -160,6 +160,7 @@ func TestDependencies(t *testing.T) {
 }
 
 func TestWhatATestLeavesAndHowItRuns(t *testing.T) {
+	const withMethod = "type T struct{}; func (T) Clear() { os.Clearenv() }; func newT() T { return T{} }; "
 	cases := map[string]struct {
 		code, body                         string
 		lasting, deterministic, sequential bool
@@ -184,6 +185,11 @@ func TestWhatATestLeavesAndHowItRuns(t *testing.T) {
 		"another's variable":  {"", "time.Local = time.UTC", true, false, false},
 		"anything at init":    {"func init() { os.Chdir(\"\") }", "", true, false, false},
 		"something done once": {"var once sync.Once; func setUp() { os.Clearenv() }", "once.Do(setUp)", true, false, false},
+
+		"a value that is only made":   {withMethod + "var _ = newT()", "", false, true, true},
+		"that value in a test":        {withMethod + "var v = newT()", "v.Clear()", true, false, false},
+		"a value that is stored":      {withMethod + "var v any; func store() bool { v = newT(); return true }; var _ = store()", "", true, false, false},
+		"a method that init may call": {withMethod + "func use(c interface{ Clear() }) bool { c.Clear(); return true }; var _ = use(newT())", "", true, false, false},
 	}
 	texts := map[string]string{}
 	for name, c := range cases {

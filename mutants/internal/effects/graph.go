@@ -62,7 +62,31 @@ func (s *Suite) graph() *graph {
 	if fixed, used := g.assigned[randomSource]; used && !fixed {
 		g.assigned[randomSource] = s.seedsElsewhere()
 	}
+	g.atInit = slices.DeleteFunc(g.atInit, func(d *declaration) bool { return d.isVariable && g.onlyComputes(d) })
 	return g
+}
+
+// onlyComputes reports whether a declaration and the functions that it names change nothing, and call
+// nothing through an interface. A test can then reach what it has built only by naming it.
+func (g *graph) onlyComputes(root *declaration) bool {
+	seen := map[*declaration]bool{root: true}
+	for queue := []*declaration{root}; len(queue) > 0; queue = queue[1:] {
+		d := queue[0]
+		if len(d.callsDynamically)+len(d.lazy) > 0 {
+			return false
+		}
+		for r, how := range d.accesses {
+			if r == randomSource || g.resolve(r, how) > reads {
+				return false
+			}
+		}
+		for _, name := range d.references {
+			if next := g.decls[name]; next != nil && !seen[next] {
+				seen[next], queue = true, append(queue, next)
+			}
+		}
+	}
+	return true
 }
 
 // addInterfaces adds the methods of the interfaces that a package declares to g.dynamic.
