@@ -1,6 +1,7 @@
 package judge
 
 import (
+	"cmp"
 	"maps"
 	"time"
 
@@ -52,7 +53,8 @@ func (a *attempt) reusingSelection(s *Suite, tests []int) (spec runner.Spec, reu
 
 // newProcessCost returns about how much longer a run takes in a new process than in a reused one.
 func (s *Suite) newProcessCost() time.Duration {
-	return 20*time.Millisecond + max(min(s.Baseline.Cost(), s.Baseline.Wall)-s.Baseline.InTests(), 0)
+	timed := cmp.Or(s.Untraced, s.Baseline)
+	return 20*time.Millisecond + max(min(timed.Cost(), timed.Wall)-timed.InTests(), 0)
 }
 
 func (h *health) mayReuse(s *Suite) bool {

@@ -22,6 +22,8 @@ type rowTables struct {
 	// tests whose rows have been measured, or are being measured.
 	spent    map[int]time.Duration
 	measured map[int]bool
+	// tried holds the mutants that have run.
+	tried map[*Mutant]bool
 	// distrusted is set once a run has failed only when it skipped rows.
 	distrusted bool
 }
@@ -72,15 +74,18 @@ const (
 	quickTest = 5 * time.Millisecond
 	// rowTraces is about the time that measuring the rows takes, in traces of the test.
 	rowTraces = 10
-	// leastSpent keeps a short run from measuring rows just before it ends.
-	leastSpent = time.Second
+	// leastToCome is the time that the remaining mutants must be likely to spend in the test.
+	leastToCome = 3 * time.Second
 )
 
-// measureRows notes the time of a run of c with the mutant. It measures the rows of each test
-// in which mutants have now spent as much time as that is likely to take.
+// measureRows notes the time of a run of c with the mutant. It measures the rows of each test for
+// which that is now likely to pay.
 func (a *attempt) measureRows(c *control, took time.Duration) error {
 	s := c.suite
-	if a.Advisor == nil || !c.spec.Woven || took < quickTest || !s.CanSelect() || !s.maySkipRows(a.mutant) {
+	if a.Advisor == nil || !c.spec.Woven || !s.CanSelect() {
+		return nil
+	}
+	if s.rows.noteTried(a.mutant); took < quickTest || !s.maySkipRows(a.mutant) {
 		return nil
 	}
 	start, total := a.Advisor.Cost(s, nil), a.Advisor.Cost(s, c.tests)
@@ -100,16 +105,26 @@ func (a *attempt) measureRows(c *control, took time.Duration) error {
 	return nil
 }
 
-// spend adds to the time in a test. It reports whether the caller should now measure the test's rows.
+func (r *rowTables) noteTried(m *Mutant) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.tables == nil {
+		r.tables, r.spent = map[int]*rows.Table{}, map[int]time.Duration{}
+		r.measured, r.tried = map[int]bool{}, map[*Mutant]bool{}
+	}
+	r.tried[m] = true
+}
+
+// spend adds to the time in a test. It reports whether the caller should now measure the test's rows. That
+// is so once mutants have spent half of its cost, and the remaining ones are likely to spend twice its cost.
 func (s *Suite) spend(test int, took time.Duration) bool {
 	r := &s.rows
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.tables == nil {
-		r.tables, r.spent, r.measured = map[int]*rows.Table{}, map[int]time.Duration{}, map[int]bool{}
-	}
 	r.spent[test] += took
-	if r.measured[test] || r.spent[test] < max(leastSpent, rowTraces*s.Trace.Tests[test].Elapsed) {
+	cost, remaining := rowTraces*s.Trace.Tests[test].Elapsed, len(s.Trace.Coverage)-len(r.tried)+1
+	toCome := r.spent[test] / time.Duration(len(r.tried)) * time.Duration(remaining)
+	if r.measured[test] || r.spent[test] < cost/2 || toCome < max(2*cost, leastToCome) {
 		return false
 	}
 	r.measured[test] = true

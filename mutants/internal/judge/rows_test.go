@@ -24,7 +24,7 @@ func withRows(t *testing.T, mutated func(skips bool) *runner.Result) *fake {
 		result := passing()
 		if req.Mutant != nil {
 			result = mutated(req.Rows != nil)
-			result.Wall, result.Recorded.SkippedRows = time.Second, req.Rows != nil
+			result.Wall, result.Recorded.SkippedRows = time.Minute, req.Rows != nil
 		} else if req.Rows != nil {
 			result.Recorded.Tests = []weave.TestTrace{{Elapsed: 2 * time.Second, Coverage: weave.Coverage{}}}
 			result.Recorded.Rows = weave.RowTrace{
