@@ -181,7 +181,8 @@ func (s *suite) candidates(m *judge.Mutant) (hints []rankedHint, required []int)
 		rest.required = true
 		planned, total = append(planned, rest), total+rest.cost
 	}
-	if total > full.cost*5/4 {
+	// A part needs a control of its own. If the tests wait, all mutants would wait for that one run.
+	if total > full.cost*5/4 || s.waits() && 4*rest.cost > 3*full.cost {
 		return append(hints, full), required
 	}
 	return planned, required
