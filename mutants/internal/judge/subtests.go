@@ -52,8 +52,8 @@ type suiteTest struct {
 	test  int
 }
 
-// subtestAlone returns the control of the subtest that has failed in a run of c, if that passes
-// by itself and is likely to take far less time than the failure did. Otherwise it returns nil.
+// subtestAlone returns the control of the subtest that has failed in a run of c, if that is likely to
+// take far less time than the failure did. Otherwise it returns nil. The control may have failed.
 //
 // Such a repeat shows nothing of what the other subtests use. So the first failure must have
 // brought all the evidence that it needs in order to count.
@@ -75,9 +75,8 @@ func (f failure) subtestAlone(c *control, killers []int) (*control, error) {
 	spec := f.narrowed(c, killers).spec
 	spec.Run, spec.Skip = runner.Exactly(name), ""
 	alone := f.controls.of(s, killers, spec)
-	usable, err := f.passesUnmutated(f.ctx, f.run, alone)
-	if !usable {
-		return nil, err
+	if usable, err := f.passesUnmutated(f.ctx, f.run, alone); !usable {
+		return alone, err // its time says nothing
 	}
 	f.subtests.mu.Lock()
 	defer f.subtests.mu.Unlock()
