@@ -49,7 +49,7 @@ var assertions = []string{
 	"Elements", "Same", "Panics", "Regexp", "Subset", "JSONEq", "Fail", "New",
 }
 
-// registries are stateless packages, apart from the listed members.
+// registries lists the only members of some packages that keep state or use files. Their other members are harmless.
 var registries = names{"image": {"Register", "Decode"}, "archive/zip": {"Register", "OpenReader"}}
 
 // leavesNoState lists what keeps nothing in its own package, although it may start a

@@ -188,11 +188,11 @@ func (a namedAttempt) askKiller(name string, controls []*control) (answer, error
 	return answer{problem: problem}, nil
 }
 
-// runBeforeControl makes the run of c with the mutant if c has had no control yet, and otherwise
-// returns nil. It reports whether that is still so after the run.
+// runBeforeControl makes the run of c with the mutant, if c has not yet run without it. Otherwise it
+// returns nil. before is set if the run without the mutant has still not begun.
 //
-// The control then lies between a failure and its repeat, and no other has to follow. The baseline
-// is the control that comes first. That is enough only if one run can leave nothing for the next.
+// That run then lies between a failure and its repeat, and the kill needs no later control. The baseline
+// serves as the earlier control. That is enough only if the runs of the suite cannot affect each other.
 func (a namedAttempt) runBeforeControl(c *control) (result *runner.Result, before bool, err error) {
 	s := c.suite
 	if !c.spec.Woven || s.SharesOutside || s.Serial || !s.CanSelect() || c.hasRun() {

@@ -12,9 +12,10 @@ import (
 )
 
 // The first run of some tests with a mutant skips the rows that cannot notice it; see package rows.
-// A pass counts as a pass of the whole tests. A failure must repeat as any other, and a repeat uses no keys.
+// A pass counts as a pass of the whole tests. A failure must repeat like any other. The repeat runs
+// the whole test, or only the subtest that failed.
 
-// rowTables holds the tables of a suite's tests. A test gets one once mutants have spent some time in it.
+// rowTables holds the [rows.Table] of each test in a suite whose rows have been measured.
 type rowTables struct {
 	mu     sync.Mutex
 	tables map[int]*rows.Table
@@ -115,8 +116,9 @@ func (r *rowTables) noteTried(m *Mutant) {
 	r.tried[m] = true
 }
 
-// spend adds to the time in a test. It reports whether the caller should now measure the test's rows. That
-// is so once mutants have spent half of its cost, and the remaining ones are likely to spend twice its cost.
+// spend adds to the time that mutants have spent in a test. It reports whether the caller should now measure
+// the test's rows. That is so once this time is half of what measuring would cost, and the remaining mutants
+// are likely to spend twice that cost.
 func (s *Suite) spend(test int, took time.Duration) bool {
 	r := &s.rows
 	r.mu.Lock()

@@ -22,7 +22,7 @@ func TestChoices(t *testing.T) {
 		"the last row":        {1 << 3, weave.Same, []choice{skip, skip, skip, check}},
 		"the code around all": {1 << 3, weave.Reached, nil},
 	} {
-		table := &Table{outside: weave.Coverage{0: c.outside}, fixed: make([]bool, len(rows))}
+		table := &Table{outside: weave.Coverage{0: c.outside}, mustRun: make([]bool, len(rows))}
 		table.trace = weave.RowTrace{Pure: rows, Reaching: map[int]*big.Int{0: big.NewInt(c.reaching)}}
 		assert.Equal(t, c.want, table.choices(0), name)
 	}

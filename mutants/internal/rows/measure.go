@@ -64,7 +64,7 @@ func Measure(test Test) (*Table, error) {
 			t.outside[mutant] = max(t.outside[mutant], reach) // the test may reach it only sometimes
 		}
 	}
-	t.findFixed(second.Rows)
+	t.findMustRun(second.Rows)
 	t.takeTimes(timed.Rows)
 	t.sortByKey()
 	return t, nil
@@ -93,12 +93,12 @@ func usefulSites(timed weave.RowTrace) (sites []int) {
 	return sites
 }
 
-// findFixed sets t.fixed and t.onlyImpure, given a second trace. A row is fixed for one of these reasons:
+// findMustRun sets t.mustRun and t.onlyImpure, given a second trace. A row must run in these cases:
 //
 //   - A package-level variable changes after it. A run looks at the variables only after a row that has run.
 //   - Its key has been that of an impure row, or is not in the second trace.
 //   - Two rows of its site had the same key and reached different code. They depend on chance.
-func (t *Table) findFixed(second weave.RowTrace) {
+func (t *Table) findMustRun(second weave.RowTrace) {
 	impure, coverage, unsteady := map[weave.RowKey]bool{}, map[weave.RowKey]uint32{}, map[int]bool{}
 	for _, key := range slices.Concat(t.trace.Impure, second.Impure) {
 		impure[key] = true
@@ -113,7 +113,7 @@ func (t *Table) findFixed(second weave.RowTrace) {
 	}
 	for i, row := range t.trace.Pure {
 		_, repeats := coverage[row.Key]
-		t.fixed = append(t.fixed, i < t.trace.Settled || impure[row.Key] || !repeats || unsteady[row.Site])
+		t.mustRun = append(t.mustRun, i < t.trace.Settled || impure[row.Key] || !repeats || unsteady[row.Site])
 	}
 	for _, row := range slices.Concat(t.trace.Pure, second.Pure) {
 		delete(impure, row.Key)

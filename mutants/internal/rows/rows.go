@@ -27,8 +27,8 @@ type Table struct {
 	trace    weave.RowTrace
 	// outside is what the test reaches outside its pure rows.
 	outside weave.Coverage
-	// fixed is set for each row that must run with every mutant, together with the rows inside it.
-	fixed []bool
+	// mustRun is set for each row that must run with every mutant, together with the rows inside it.
+	mustRun []bool
 	// onlyImpure holds the keys that no pure row has had.
 	onlyImpure []weave.RowKey
 	// byKey holds the indexes of the rows, in the order of their keys.
@@ -56,7 +56,7 @@ func (t *Table) choices(mutant int) []choice {
 	}
 	choices, lastChecked := make([]choice, len(rows)), -1
 	for i, row := range rows {
-		if t.fixed[i] || reaching != nil && reaching.Bit(i) == 1 {
+		if t.mustRun[i] || reaching != nil && reaching.Bit(i) == 1 {
 			choices[i], lastChecked = check, i
 		} else if lastChecked >= row.First {
 			choices[i] = enter

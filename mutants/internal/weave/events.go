@@ -66,9 +66,10 @@ type Events struct {
 	// CutShort is set if a parallel test was skipped after a failure; see [Budget.SkipsCleanups].
 	CutShort bool
 
-	// SkippedRows is set if a run with a mutant has skipped a row. Rows is what a run without one has recorded.
+	// SkippedRows is set if a run with a mutant has skipped a row.
 	SkippedRows bool
-	Rows        RowTrace
+	// Rows holds the rows that a run without a mutant has recorded.
+	Rows RowTrace
 }
 
 // Running returns the tests that have started and have not ended.

@@ -205,7 +205,7 @@ func freeName(program *load.Program) string {
 	return name
 }
 
-// CompilerFlags are flags of the go command with which it compiles the run time sooner.
+// CompilerFlags are flags for the go command that make the run time quicker to compile.
 var CompilerFlags = []string{"-gcflags=.../_mutate=-dwarf=false", "-gcflags=.../_mutate/again=-dwarf=false -l"}
 
 // Switched reports whether a mutant can run without a build of its own.

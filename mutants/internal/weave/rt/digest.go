@@ -18,8 +18,8 @@ type digest struct {
 type digester struct {
 	digest
 	values int
-	// numbers holds a number for each piece of memory that it has met. Values that share
-	// memory then have another content than values that are only equal.
+	// numbers numbers the addresses in the order in which they were first seen. So two values that
+	// share memory get a different content hash from two values that are merely equal.
 	numbers map[place]int
 }
 
@@ -64,7 +64,7 @@ func (d *digester) add(v reflect.Value) {
 		d.addNumber(math.MaxUint64)
 	case kind == reflect.Interface:
 		d.addText(v.Elem().Type().String())
-		d.add(copyOf(exported(v).Elem()))
+		d.add(copyOf(copyable(v).Elem()))
 	case kind == reflect.Func && capturesNothing(v):
 		d.addNumber(uint64(v.Pointer()))
 	case kind == reflect.Slice:
@@ -76,7 +76,7 @@ func (d *digester) add(v reflect.Value) {
 		panic("a closure, a channel or an unsafe pointer hides its state")
 	case !d.visit(v, 0):
 	case kind == reflect.Map:
-		d.addMap(exported(v))
+		d.addMap(copyable(v))
 	case v.Type() == typeOfTypes:
 		d.addNumber(uint64(v.Pointer()))
 	default:
@@ -93,7 +93,8 @@ func (d *digester) addFields(v reflect.Value) {
 	case t.PkgPath() == "internal/poll":
 		panic("the kernel keeps its state")
 	case t.PkgPath() == "testing" && t.Name() == "T":
-		// This is all that a test can see of it, apart from its name. It may be a stand-in that is meant to fail.
+		// Apart from the name, a test can see only these fields. It may make a testing.T of its own, to check
+		// that a helper calls Fail.
 		d.add(v.FieldByName("failed"))
 		d.add(v.FieldByName("skipped"))
 		d.identity = mix64(d.identity, uint64(v.FieldByName("cleanups").Len()))

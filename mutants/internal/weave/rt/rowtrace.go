@@ -3,7 +3,7 @@ package rt
 // The functions in this file record the rows of one test, in a run without a mutant.
 
 // A site is given up once it has more than maxRows rows, or more than maxOpen unfinished ones. The same
-// happens if it has more than fewRows, and recording them has taken maxOverhead times as long as they did.
+// happens if it has more than fewRows, and recording them has taken maxOverhead times as long as running them.
 const maxRows, maxOpen, fewRows, maxOverhead = 30000, 16, 256, 30
 
 // An unfinishedRow is a row that has begun.

@@ -5,7 +5,8 @@
 // for. Only a file with a type alias names a newer one in a build constraint.
 //
 // Tests must not be able to notice the run time: while a test runs, it does not
-// allocate, keep a file open or start a goroutine.
+// allocate, keep a file open or start a goroutine. Computing the keys of rows does
+// allocate, so a test that counts allocations never skips rows.
 //
 // It reads its settings from a file, not from the environment, because a test
 // may clear the environment before it starts a program.

@@ -92,7 +92,7 @@ func (s *snapshot) addTargets(v reflect.Value) {
 		return
 	}
 	s.count(1)
-	v = exported(v)
+	v = copyable(v)
 	switch kind := v.Kind(); {
 	case kind == reflect.Struct && v.Type().PkgPath() == "internal/poll":
 		panic("the kernel keeps its state")
@@ -173,15 +173,15 @@ func isPlain(t reflect.Type) bool {
 	return t.Kind() <= reflect.Complex128 || t.Kind() == reflect.String
 }
 
-// capturesNothing reports whether an addressable function is described between the code and
-// the variables of the binary. A closure that has variables is not.
+// capturesNothing reports whether an addressable function value captures no variables. Such a
+// value points to static data, which lies between the code and the variables of the binary.
 func capturesNothing(v reflect.Value) bool {
 	closure := *(*uintptr)(unsafe.Pointer(v.UnsafeAddr()))
 	return v.Pointer() <= closure && closure <= uintptr(unsafe.Pointer(&watched))
 }
 
-// exported returns the addressable value v in a form that can be copied, even if it is an unexported field.
-func exported(v reflect.Value) reflect.Value {
+// copyable returns the addressable value v in a form that can be copied, even if it is an unexported field.
+func copyable(v reflect.Value) reflect.Value {
 	return reflect.NewAt(v.Type(), unsafe.Pointer(v.UnsafeAddr())).Elem()
 }
 
