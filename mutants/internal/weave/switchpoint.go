@@ -164,6 +164,9 @@ func (f *file) suitsExpr(p *switchPoint, c generate.Change) bool {
 		if result != nil && !types.IsInterface(result) {
 			t = result
 		}
+		if isShiftCount(p.path) && syntax.Has(t, types.IsUntyped) {
+			t = types.Typ[types.Uint] // before Go 1.13, a count that is not constant must be unsigned
+		}
 		p.typ = f.typeText(t, e.Pos())
 		// An interface would hold the new constant with a type of its own.
 		sameType := result == nil || !types.IsInterface(result)
@@ -177,6 +180,19 @@ func (f *file) suitsExpr(p *switchPoint, c generate.Change) bool {
 		}
 		p.typ = f.typeText(t, e.Pos())
 		return c.Fits && p.typ != "" && !recovers(e) && f.keepsOrder(p.path, c)
+	}
+	return false
+}
+
+// isShiftCount reports whether the expression at the end of path says by how many bits to shift.
+func isShiftCount(path syntax.Path) bool {
+	switch parent := path.Parent().(type) {
+	case *ast.ParenExpr:
+		return isShiftCount(path.Up())
+	case *ast.BinaryExpr:
+		return parent.Y == path.Node() && (parent.Op == token.SHL || parent.Op == token.SHR)
+	case *ast.AssignStmt:
+		return parent.Tok == token.SHL_ASSIGN || parent.Tok == token.SHR_ASSIGN
 	}
 	return false
 }

@@ -80,6 +80,29 @@ func TestWovenSourcePassesWhileTraced(t *testing.T) {
 	assert.Less(t, len(unswitched), len(mutants)/25)
 }
 
+func TestShiftCountsAreWovenForAnOldGo(t *testing.T) {
+	dir := modtest.New(t, `
+-- go.mod --
+module example.com/m
+
+go 1.10
+-- p.go --
+package p
+
+func Shift(n uint64) uint64 {
+	n <<= 2
+	return n>>3 | n<<(4) | n>>(8-1)
+}
+`)
+	program := modtest.Load(t, dir)
+	woven, _ := weaveInto(t, program, modtest.Generate(t, program, modtest.Request(operators.All()...)))
+	assert.True(t, woven.SwitchesAll())
+	cmd := exec.CommandContext(t.Context(), "go", "build", ".")
+	cmd.Dir = dir
+	out, err := cmd.CombinedOutput()
+	assert.NoError(t, err, string(out))
+}
+
 func TestWhichStatementsDeclareAName(t *testing.T) {
 	for text, want := range map[string]bool{
 		"a := 1": true, "f(); var a int": true, "const a = 1": true, "type T int": true, "a := (": true,
