@@ -12,75 +12,6 @@ import (
 	"github.com/redhanded-go/redhanded/mutants/internal/syntax"
 )
 
-// A Resource is state that outlasts a test. It is a package-level variable of the
-// project, or everything that a package of another module keeps.
-type Resource struct {
-	Variable token.Pos
-	Package  string
-}
-
-// Process is the resource that every test uses. It stands for all state that the
-// analysis cannot follow, such as goroutines that are still running.
-var Process = Resource{}
-
-// foreign stands for what other modules and the standard library may keep after a call.
-var foreign = Resource{Package: "?"}
-
-// chance stands for all that may differ between two runs, such as the clock or the order of a map.
-var chance = Resource{Package: "chance"}
-
-// processors stands for the number of processors, which code may notice if it runs beside other code.
-var processors = Resource{Package: "processors"}
-
-// Progress stands for what changes as a test goes on, whatever the test does. That is the time, the other
-// tests that have ended, and the numbers in the names of its subtests.
-var Progress = Resource{Package: "progress"}
-
-// Files stands for the file system. settings stands for what else the system keeps for
-// the process, such as its environment and its working directory.
-var Files, settings = Resource{Package: "os"}, Resource{Package: "syscall"}
-
-// An access is what code does with a resource. Greater values are more likely to change it.
-type access uint8
-
-const (
-	unknownAccess access = iota
-	reads
-	// passesData means that a map of plain values goes where the analysis cannot
-	// follow. It is changed there only if some code changes maps of that type.
-	passesData
-	// passesReference means the same of a pointer, slice, interface, function or channel.
-	passesReference
-	// passesAddress means that a variable's address is an argument of a function in the same package.
-	passesAddress
-	assigns
-)
-
-type accessSet map[Resource]access
-
-func (set accessSet) add(r Resource, how access) { set[r] = max(set[r], how) }
-
-// addUnknown records a use of code whose effects are unknown.
-func (set accessSet) addUnknown(how access) {
-	set.add(Process, how)
-	set.add(foreign, passesData)
-}
-
-// addReachableFrom adds the variables in atInit if the set takes a reference from one
-// of them. The code at init may have put its own functions or variables there, as
-// when it fills a registry.
-func (set accessSet) addReachableFrom(atInit accessSet) {
-	linked := false
-	for r, how := range set {
-		linked = linked || r.Variable.IsValid() && how >= passesReference && atInit[r] != unknownAccess
-	}
-	for r, how := range atInit {
-		if linked && r.Variable.IsValid() {
-			set.add(r, how)
-		}
-	}
-}
-
 // A declaration is a package-level function, type, or line of variables. All builds
 // of a package share its syntax, so a position identifies an object.
 type declaration struct {
@@ -98,11 +29,20 @@ type declaration struct {
 	callsDynamically []string
 	// atInit is set if it runs before the tests, and may do more than compute a value.
 	atInit bool
+	// libraries holds the other libraries that it refers to. inLibrary is set if it is part of one.
+	libraries []*load.Package
+	inLibrary bool
+	// pointsTo is the result of [plainStruct] for its only variable, and changesStructs
+	// holds those of [file.structsChangedBy].
+	pointsTo       string
+	changesStructs []string
 	// isVariable is set for a line of variables.
 	isVariable bool
 	// immutableValue is set for variables whose initial values cannot be modified.
 	immutableValue bool
-	accesses       accessSet
+	// startsAsValue is set if that value satisfies isValue, even if the variable is an interface.
+	startsAsValue bool
+	accesses      accessSet
 	// maps holds the map types in the variables that it declares, and changesMaps
 	// the types of the maps that it may change.
 	maps, changesMaps []string
@@ -145,22 +85,31 @@ func (f *file) declarations() (decls []*declaration) {
 				if t, ok := spec.(*ast.TypeSpec); ok {
 					decls = append(decls, f.declarationOf(t, t.Name))
 				} else if v, ok := spec.(*ast.ValueSpec); ok && decl.Tok == token.VAR {
-					d := f.declarationOf(v, v.Names...)
-					for _, name := range v.Names {
-						if t := f.info().TypeOf(name); t != nil {
-							d.maps = append(d.maps, mapsIn(t)...)
-						}
-						if isValue(f.info().TypeOf(name)) {
-							d.plain = append(d.plain, name.Pos())
-						}
-					}
-					d.immutableValue = len(v.Values) == 1 && isImmutableValue(f.info(), v.Values[0])
-					decls = append(decls, d)
+					decls = append(decls, f.variablesOf(v))
 				}
 			}
 		}
 	}
 	return decls
+}
+
+// variablesOf returns the declaration of a line of variables.
+func (f *file) variablesOf(v *ast.ValueSpec) *declaration {
+	d := f.declarationOf(v, v.Names...)
+	for _, name := range v.Names {
+		if t := f.info().TypeOf(name); t != nil {
+			d.maps = append(d.maps, mapsIn(t)...)
+		}
+		if isValue(f.info().TypeOf(name)) {
+			d.plain = append(d.plain, name.Pos())
+		}
+	}
+	if len(v.Names) == 1 && len(v.Values) == 1 {
+		d.immutableValue = isImmutableValue(f.info(), v.Values[0])
+		d.startsAsValue = isValue(f.info().TypeOf(v.Values[0]))
+		d.pointsTo = plainStruct(f.info().TypeOf(v.Names[0]))
+	}
+	return d
 }
 
 func (f *file) info() *types.Info { return f.Package.Checked().Info }
@@ -175,6 +124,8 @@ func isImmutableValue(info *types.Info, e ast.Expr) bool {
 	case *ast.CallExpr:
 		fn := typeutil.StaticCallee(info, e)
 		return fn != nil && errorConstructors.has(fn.Pkg().Path(), fn.Name())
+	case *ast.IndexExpr:
+		return isImmutableValue(info, e.X)
 	case *ast.SelectorExpr:
 		return info.Selections[e] == nil && isImmutableValue(info, e.Sel)
 	case *ast.Ident:
@@ -215,6 +166,7 @@ func (f *file) declarationOf(root ast.Node, names ...*ast.Ident) *declaration {
 			d.accesses.add(processors, reads)
 		}
 		d.changesMaps = append(d.changesMaps, f.mapsChangedBy(n)...)
+		d.changesStructs = append(d.changesStructs, f.structsChangedBy(n)...)
 		id, _ := n.(*ast.Ident)
 		obj := f.info().Uses[id]
 		if obj == nil || obj.Pkg() == nil {
@@ -226,9 +178,16 @@ func (f *file) declarationOf(root ast.Node, names ...*ast.Ident) *declaration {
 			d.callsDynamically = append(d.callsDynamically, fn.Name())
 		}
 		_, isVariable := obj.(*types.Var)
+		if !isFunc && obj.Parent() != obj.Pkg().Scope() {
+			return true
+		}
+		at := d.locate(f, obj)
+		isOwn := at.IsValid() && at == obj.Pos()
+		if isVariable && !isOwn && u.part().assigned() {
+			d.accesses.addUnknown(assigns)
+		}
 		switch {
-		case !isFunc && obj.Parent() != obj.Pkg().Scope():
-		case !declares(f.program, obj):
+		case !at.IsValid():
 			if unpredictable.has(obj.Pkg().Path(), obj.Name()) {
 				d.accesses.add(chance, reads)
 			}
@@ -245,19 +204,20 @@ func (f *file) declarationOf(root ast.Node, names ...*ast.Ident) *declaration {
 			}
 			d.atInit = d.atInit || d.isVariable && isFunc && names[0].Name == "_"
 		case isFunc && u.call() == nil && u.runsOnce():
-			d.lazy = append(d.lazy, obj.Pos())
+			d.lazy = append(d.lazy, at)
 		default:
 			if isVariable && u.runsOnce() {
-				d.accesses.add(Resource{Variable: obj.Pos()}, min(u.ofVariable(), passesReference))
+				d.accesses.add(Resource{Variable: at}, min(u.ofVariable(), passesReference))
 			} else if isVariable {
-				d.accesses.add(Resource{Variable: obj.Pos()}, u.ofVariable())
+				d.accesses.add(Resource{Variable: at}, u.ofVariable())
 			}
-			d.references = append(d.references, obj.Pos())
+			d.references = append(d.references, at)
 			// A constant has no declaration here, so refer to its type directly.
-			if named, ok := types.Unalias(obj.Type()).(*types.Named); ok {
-				d.references = append(d.references, named.Obj().Pos())
+			if named, ok := types.Unalias(obj.Type()).(*types.Named); ok && named.Obj().Pkg() != nil {
+				d.references = append(d.references, d.locate(f, named.Obj()))
 			}
-			d.atInit = d.atInit || d.isVariable && isFunc && u.call() != nil && !u.inLiteral()
+			isCall := isFunc && u.call() != nil && !u.inLiteral()
+			d.atInit = d.atInit || d.isVariable && isCall && (isOwn || names[0].Name == "_")
 		}
 		return true
 	})

@@ -134,6 +134,9 @@ var dependencyCases = map[string]struct {
 	"a map changed by a generic":    {`func set[M ~map[int]int](m M) { m[0] = 1 }; var m = map[int]int{}`, "set(m)", "t.Log(m[0])", setup},
 	"a file read by unknown code":   {"", `os.WriteFile("a", nil, 0)`, `net.LookupHost("")`, setup},
 	"a setting of another package":  {"", `runtime.SetBlockProfileRate(1)`, `runtime.GC()`, setup},
+	"a finalizer":                   {"", `runtime.SetFinalizer(new(int), nil)`, `runtime.GC()`, shared},
+	"a flag that is looked up":      {"", `flag.Lookup("a")`, `flag.Lookup("a")`, shared},
+	"an instance of a function":     {"func id[T any](v T) T { return v }; var f = id[int]", "f(1)", "f(1)", apart},
 	"a function with no body":       {"func elsewhere()", "elsewhere()", "", shared},
 }
 
@@ -142,20 +145,25 @@ func mayChangeFor(deps effects.Dependencies, changer, user int) bool {
 	return slices.ContainsFunc(deps.MayChange[changer], func(r effects.Resource) bool { return slices.Contains(deps.MayUse[user], r) })
 }
 
+// relationIn returns how the first test of a suite can affect the second.
+func relationIn(deps effects.Dependencies) relation {
+	changedByFirst := func(r effects.Resource) bool { return slices.Contains(deps.ChangedBy[r], 0) }
+	switch {
+	case slices.ContainsFunc(deps.Uses[1], changedByFirst):
+		return setup
+	case slices.Contains(deps.Opaque, 0) || mayChangeFor(deps, 0, 1):
+		return shared
+	}
+	return apart
+}
+
 func TestDependencies(t *testing.T) {
 	texts := map[string]string{}
 	for name, c := range dependencyCases {
 		texts[name] = fmt.Sprintf("%s\nfunc TestFirst(t *testing.T) { %s }\nfunc TestSecond(t *testing.T) { %s }", c.code, c.first, c.second)
 	}
 	for name, s := range suites(t, texts) {
-		deps, got := s.Dependencies(), apart
-		changedByFirst := func(r effects.Resource) bool { return slices.Contains(deps.ChangedBy[r], 0) }
-		if slices.ContainsFunc(deps.Uses[1], changedByFirst) {
-			got = setup
-		} else if slices.Contains(deps.Opaque, 0) || mayChangeFor(deps, 0, 1) {
-			got = shared
-		}
-		assert.Equal(t, dependencyCases[name].want, got, name)
+		assert.Equal(t, dependencyCases[name].want, relationIn(s.Dependencies()), name)
 	}
 }
 

@@ -17,6 +17,7 @@ type Analysis struct {
 	files        map[*load.File]*file
 	suites       map[*load.Suite]func() *Suite
 	countsAllocs func() map[load.Decl]bool
+	libraries    libraries
 }
 
 // A file is a source file with the results that are computed from it alone.
@@ -43,6 +44,7 @@ type Suite struct {
 // New returns the analysis of program.
 func New(program *load.Program) *Analysis {
 	a := &Analysis{program: program, files: map[*load.File]*file{}, suites: map[*load.Suite]func() *Suite{}}
+	a.libraries.byPackage = map[*load.Package]func() []*declaration{}
 	a.countsAllocs = sync.OnceValue(a.findAllocCounters)
 	for _, source := range program.Files {
 		f := &file{File: source, program: program}

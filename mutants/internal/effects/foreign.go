@@ -7,9 +7,9 @@ import (
 	"strings"
 )
 
-// The source of other modules and of the standard library is not analyzed. The code
-// in this file lists what is known to be harmless there. Anything that is not listed
-// makes a test opaque, so an omission costs time and never gives a false survivor.
+// The source of the standard library is not analyzed, and neither is that of every other
+// module. The code in this file lists what is known to be harmless there. Anything that is not
+// listed makes a test opaque, so an omission costs time and never gives a false survivor.
 
 // statelessPackages keep nothing from one call to the next, and leave nothing running.
 // A name that ends in a slash includes the packages below it.
@@ -24,11 +24,13 @@ var statelessPackages = []string{
 	"archive/tar", "encoding/ascii85", "encoding/asn1", "go/build/constraint", "go/doc/", "go/version", "image/color/",
 	"image/draw", "image/gif", "image/jpeg", "image/png", "index/suffixarray", "mime/quotedprintable",
 	"text/template/parse", "crypto/aes", "crypto/cipher", "crypto/des", "crypto/rc4", "crypto/sha3",
+	"embed",
 }
 
 // statelessMembers are the harmless parts of other packages.
 var statelessMembers = names{
-	"os":           {"Exit", "Stdout", "Stderr", "Err", "Is", "Getpid", "Hostname"},
+	"os":           {"Exit", "Stdout", "Stderr", "Err", "Is", "Getpid", "Hostname", "SameFile"},
+	"runtime":      {"GOROOT", "Version"},
 	"io/ioutil":    {"Discard", "NopCloser"},
 	"log":          {"New"},
 	"sync":         {"Lock", "Unlock", "RLock", "RUnlock", "Do", "Once", "Get", "Put", "Load", "Store"},
@@ -59,7 +61,7 @@ var leavesNoState = names{
 	"log":           {"Print", "Fatal", "Panic"},
 	"crypto/x509":   {"Parse", "Marshal"},
 	"mime":          {"BEncoding", "QEncoding", "Encode", "Decode", "ParseMediaType", "FormatMediaType"},
-	"net":           {"ParseIP", "ParseCIDR", "ParseMAC", "SplitHostPort", "JoinHostPort", "IPv4"},
+	"net":           {"ParseIP", "ParseCIDR", "ParseMAC", "SplitHostPort", "JoinHostPort", "IPv4", "String"},
 	"net/textproto": {"Canonical", "NewReader", "Read", "Get", "Set", "Add", "Values", "Trim"},
 	"runtime/debug": {"Stack"},
 	"sync":          {""},
@@ -101,16 +103,22 @@ var beforeTests = names{"flag": {"Bool", "Duration", "Float64", "Int", "Parse", 
 
 // readers only read the files or the environment.
 var readers = names{
-	"os":            {"Getenv", "LookupEnv", "ReadFile", "ReadDir", "Read", "Stat", "Lstat", "DirFS", "Close", "Args"},
 	"time":          {"LoadLocation"},
 	"io/ioutil":     {"Read"},
 	"path/filepath": {""},
 	"go/parser":     {"Parse"},
+
+	"os": {
+		"Getenv", "LookupEnv", "Environ", "Expand", "Getwd", "User", "Args", "Read", "Stat", "Lstat", "DirFS", "Close",
+	},
 }
 
 // changesOnlyFiles lists functions that leave the settings of the process alone.
 var changesOnlyFiles = names{
-	"os": {"Chmod", "Create", "Get", "Link", "Mkdir", "OpenFile", "Remove", "Rename", "Symlink", "Temp", "Write"},
+	"os": {
+		"Chmod", "Chown", "Chtimes", "Create", "Get", "Link", "Mkdir", "OpenFile", "Remove", "Rename", "Symlink",
+		"Temp", "Truncate", "Write",
+	},
 }
 
 // statefulPackages are the packages whose functions commonly change what a later test
@@ -120,15 +128,20 @@ var statefulPackages = map[string]string{
 	"flag": "flag", "log": "log", "log/slog": "log", "encoding/gob": "encoding/gob",
 }
 
+// keepsPackage lists the exceptions to [mayChangePackage].
+var keepsPackage = names{
+	"flag":                  {"Arg", "Lookup", "NArg", "NFlag", "NewFlagSet", "Parsed", "Visit"},
+	"runtime":               {"SetFinalizer", "AddCleanup"},
+	"golang.org/x/sys/unix": {"IoctlGet"},
+}
+
 // addForeign records what the use does with a function or variable of another module.
 func (u use) addForeign(obj types.Object, to accessSet) {
 	pkg, name := obj.Pkg().Path(), obj.Name()
 	fn, isFunc := obj.(*types.Func)
 	isMethod := isFunc && fn.Signature().Recv() != nil
 	switch {
-	case !isFunc && u.part().assigned():
-		to.addUnknown(assigns)
-	case isStateless(pkg) || statelessMembers.has(pkg, name):
+	case isHarmless(pkg, name):
 	case registries[pkg] != nil && !registries.has(pkg, name):
 	case isMethod && (pkg == "time" || strings.HasPrefix(pkg, "math/rand")):
 	case beforeTests.has(pkg, name) && u.runsAtInit():
@@ -161,10 +174,18 @@ func (u use) addForeign(obj types.Object, to accessSet) {
 // mayChangePackage reports whether a function is likely to change the state that its
 // package keeps. Outside the standard library, any function may.
 func mayChangePackage(pkg, name string) bool {
-	first, _, _ := strings.Cut(pkg, "/")
 	setters := names{pkg: {"Set", "Register", "Handle", "Add"}}
-	return statefulPackages[pkg] != "" || strings.Contains(first, ".") || setters.has(pkg, name)
+	return (statefulPackages[pkg] != "" || !isStandard(pkg) || setters.has(pkg, name)) && !keepsPackage.has(pkg, name)
 }
+
+// isStandard reports whether an import path seems to be one of the standard library.
+func isStandard(path string) bool {
+	first, _, _ := strings.Cut(path, "/")
+	return !strings.Contains(first, ".")
+}
+
+// isHarmless reports whether a member of a package is listed as harmless.
+func isHarmless(pkg, name string) bool { return isStateless(pkg) || statelessMembers.has(pkg, name) }
 
 func isStateless(path string) bool {
 	return slices.ContainsFunc(statelessPackages, func(pkg string) bool {

@@ -4,6 +4,8 @@ import (
 	"go/token"
 	"go/types"
 	"slices"
+
+	"github.com/redhanded-go/redhanded/mutants/internal/load"
 )
 
 // A graph holds the declarations of a test binary, by the positions of their names.
@@ -12,8 +14,12 @@ type graph struct {
 	// methods holds the methods of each type.
 	methods map[token.Pos][]*declaration
 	atInit  []*declaration
+	// initializers holds, for each variable, the declarations of libraries that use it before the tests.
+	initializers map[token.Pos][]*declaration
 	// changedMaps holds the types of the maps that any declaration may change.
 	changedMaps map[string]bool
+	// changedStructs holds the structs that any declaration may change through a pointer.
+	changedStructs map[string]bool
 	// assigned holds the resources that any declaration assigns to. Printing to the log
 	// changes something only if some code may have redirected it.
 	assigned map[Resource]bool
@@ -25,37 +31,29 @@ type graph struct {
 
 func (s *Suite) graph() *graph {
 	g := &graph{decls: map[token.Pos]*declaration{}, methods: map[token.Pos][]*declaration{}}
-	g.changedMaps, g.assigned = map[string]bool{}, map[Resource]bool{}
+	g.changedMaps, g.changedStructs, g.assigned = map[string]bool{}, map[string]bool{}, map[Resource]bool{}
 	g.dynamic, g.plain = map[string]bool{"Error": true}, map[token.Pos]bool{}
-	imported := map[*types.Package]bool{}
-	for f := range s.Files {
-		for _, pkg := range f.Package.Checked().Types.Imports() {
-			if !imported[pkg] {
-				imported[pkg] = true
-				g.addInterfaces(pkg)
+	imported, isAdded := map[*types.Package]bool{}, map[*load.Package]bool{}
+	var queue []*declaration
+	addImports := func(pkg *load.Package) {
+		for _, dep := range pkg.Checked().Types.Imports() {
+			if !imported[dep] {
+				imported[dep] = true
+				g.addInterfaces(dep)
 			}
 		}
-		for _, d := range s.analysis.files[f].decls() {
-			for _, name := range d.callsDynamically {
-				g.dynamic[name] = true
-			}
-			for _, name := range d.names {
-				g.decls[name] = d
-			}
-			for _, name := range d.plain {
-				g.plain[name] = true
-			}
-			for _, t := range d.changesMaps {
-				g.changedMaps[t] = true
-			}
-			for r, how := range d.accesses {
-				g.assigned[r] = g.assigned[r] || how == assigns
-			}
-			if d.receiver.IsValid() {
-				g.methods[d.receiver] = append(g.methods[d.receiver], d)
-			}
-			if d.atInit {
-				g.atInit = append(g.atInit, d)
+	}
+	for f := range s.Files {
+		addImports(f.Package)
+		queue = append(queue, s.analysis.files[f].decls()...)
+	}
+	for ; len(queue) > 0; queue = queue[1:] {
+		g.add(queue[0])
+		for _, library := range queue[0].libraries {
+			if !isAdded[library] {
+				isAdded[library] = true
+				addImports(library)
+				queue = append(queue, s.analysis.libraries.declarations(library)...)
 			}
 		}
 	}
@@ -63,7 +61,35 @@ func (s *Suite) graph() *graph {
 		g.assigned[randomSource] = s.seedsElsewhere()
 	}
 	g.atInit = slices.DeleteFunc(g.atInit, func(d *declaration) bool { return d.isVariable && g.onlyComputes(d) })
+	g.linkInitializers()
 	return g
+}
+
+func (g *graph) add(d *declaration) {
+	for _, name := range d.callsDynamically {
+		g.dynamic[name] = true
+	}
+	for _, name := range d.names {
+		g.decls[name] = d
+	}
+	for _, name := range d.plain {
+		g.plain[name] = true
+	}
+	for _, t := range d.changesMaps {
+		g.changedMaps[t] = true
+	}
+	for _, name := range d.changesStructs {
+		g.changedStructs[name] = true
+	}
+	for r, how := range d.accesses {
+		g.assigned[r] = g.assigned[r] || how == assigns
+	}
+	if d.receiver.IsValid() {
+		g.methods[d.receiver] = append(g.methods[d.receiver], d)
+	}
+	if d.atInit {
+		g.atInit = append(g.atInit, d)
+	}
 }
 
 // onlyComputes reports whether a declaration and the functions that it names change nothing, and call
@@ -143,7 +169,7 @@ func (w walk) visit(from []*declaration, limit access) (unlikely []*declaration)
 				continue
 			}
 			w.seen[name] = true
-			queue = append(queue, w.decls[name])
+			queue = append(append(queue, w.decls[name]), w.initializers[name]...)
 			for _, method := range w.methods[name] {
 				if w.dynamic[method.method] {
 					queue = append(queue, method)
@@ -156,9 +182,16 @@ func (w walk) visit(from []*declaration, limit access) (unlikely []*declaration)
 	return unlikely
 }
 
-// add records an access. One to [randomSource] is only chance, unless that has a fixed seed.
+// add records an access. Unknown code may share a variable of a library. An access to [randomSource]
+// is only chance, unless that has a fixed seed.
 func (w walk) add(r Resource, how access) {
-	switch {
+	switch d := w.decls[r.Variable]; {
+	case d != nil && d.inLibrary:
+		w.all.add(r, how)
+		w.all.add(foreign, reads)
+		if how > reads {
+			w.all.addUnknown(passesData)
+		}
 	case r != randomSource:
 		w.all.add(r, how)
 	case w.assigned[r]:
@@ -177,6 +210,8 @@ func (g *graph) resolve(r Resource, how access) access {
 	case d == nil || how >= passesAddress:
 	case d.immutableValue:
 		return reads
+	case how == passesReference && g.seemsConstant(d):
+		return passesData
 	case how == passesData && slices.ContainsFunc(d.maps, g.changesMap):
 		return passesReference
 	}

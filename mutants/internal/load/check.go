@@ -117,7 +117,7 @@ func (pkg *Package) importOf(path string, resolve func(*Package) *Checked) (*typ
 		return p.Packages[i].Checked().Types, nil
 	}
 	if known := exports[path]; known == nil || !known.Complete() {
-		err = p.addExports(exports, path)
+		_, err = p.addExports(exports, path)
 	}
 	return exports[path], err
 }

@@ -23,37 +23,46 @@ func (p *Program) readExports() (map[string]*types.Package, error) {
 			}
 		}
 	}
-	return imported, p.addExports(imported, slices.Sorted(maps.Keys(paths))...)
+	var err error
+	p.exportFiles, err = p.addExports(imported, slices.Sorted(maps.Keys(paths))...)
+	return imported, err
 }
 
-func (p *Program) addExports(imported map[string]*types.Package, paths ...string) error {
+// addExports reads the types of some packages into imported. It returns the export files of
+// those packages and of all that they depend on.
+func (p *Program) addExports(imported map[string]*types.Package, paths ...string) (map[string]string, error) {
 	if len(paths) == 0 {
-		return nil
+		return nil, nil
 	}
-	deps, err := packages.Load(p.config(packages.NeedName|packages.NeedExportFile, false), paths...)
+	const mode = packages.NeedName | packages.NeedExportFile | packages.NeedImports | packages.NeedDeps
+	deps, err := packages.Load(p.config(mode, false), paths...)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	for _, dep := range deps {
 		if len(dep.Errors) > 0 {
-			return buildError([]string{dep.Errors[0].Msg})
+			return nil, buildError([]string{dep.Errors[0].Msg})
 		}
-		if err := readExport(p.Fset, imported, dep); err != nil {
-			return p.exportError(dep.PkgPath, err)
+		if err := readExport(p.Fset, imported, dep.PkgPath, dep.ExportFile); err != nil {
+			return nil, p.exportError(dep.PkgPath, err)
 		}
 	}
-	return nil
+	files := map[string]string{}
+	for dep := range packages.Postorder(deps) {
+		files[dep.PkgPath] = dep.ExportFile
+	}
+	return files, nil
 }
 
-func readExport(fset *token.FileSet, imported map[string]*types.Package, dep *packages.Package) error {
-	f, err := os.Open(dep.ExportFile)
+func readExport(fset *token.FileSet, imported map[string]*types.Package, path, file string) error {
+	f, err := os.Open(file)
 	if err != nil {
 		return err
 	}
 	defer f.Close()
 	r, err := gcexportdata.NewReader(f) //nolint:staticcheck // the compiler's archive is what go list names
 	if err == nil {
-		_, err = gcexportdata.Read(r, fset, imported, dep.PkgPath)
+		_, err = gcexportdata.Read(r, fset, imported, path)
 	}
 	return err
 }

@@ -53,8 +53,12 @@ type Program struct {
 	source map[*packages.Package]*Package
 	// exports returns the types of all other packages, by import path.
 	exports func() (map[string]*types.Package, error)
-	names   func() map[string][]Decl
-	all     []*packages.Package
+	// exportFiles holds the files with those types, and those of all that the packages import. The
+	// first call of exports sets it.
+	exportFiles map[string]string
+	libraries   libraries
+	names       func() map[string][]Decl
+	all         []*packages.Package
 	// scopes guards the checks that add to the scopes of a package.
 	scopes sync.Mutex
 }
@@ -112,7 +116,7 @@ var ErrBuild = errors.New("the code does not build")
 // Load reads and parses the packages. Each package is type-checked on first use.
 func Load(ctx context.Context, req Request) (*Program, error) {
 	p := &Program{Request: req, Fset: token.NewFileSet(), Files: map[string]*File{}, ctx: ctx}
-	p.source = map[*packages.Package]*Package{}
+	p.source, p.libraries.byPath = map[*packages.Package]*Package{}, map[string]*Package{}
 	var (
 		group   errgroup.Group
 		targets map[string]bool

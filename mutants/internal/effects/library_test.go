@@ -1,0 +1,120 @@
+package effects_test
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/redhanded-go/redhanded/mutants/internal/effects"
+)
+
+// withLibrary returns the text of a suite that imports the package lib of another module. That has the given
+// code, and may import the packages inner, os and time.
+func withLibrary(code, tests string) string {
+	const text = `import "example.com/other/$DIR/lib"
+%s
+-- go.mod --
+module example.com/m
+
+go 1.24
+
+require example.com/other v0.0.0
+
+replace example.com/other => ./other
+-- other/go.mod --
+module example.com/other
+
+go 1.24
+-- other/$DIR/inner/p.go --
+package inner
+
+var n int
+
+func Bump() int { n++; return n }
+
+func Twice(n int) int { return 2 * n }
+-- other/$DIR/lib/p.go --
+package lib
+
+import ("os"; "time"; "example.com/other/$DIR/inner")
+
+var _, _, _ = os.Getpid, time.Now, inner.Twice
+
+%s
+`
+	return fmt.Sprintf(text, tests, code)
+}
+
+func TestDependenciesThroughALibrary(t *testing.T) {
+	const options = "type O struct{ N int; A [1]int }; var o = &O{}; func Get() int { p := o; return p.N }; "
+	padding := "// " + strings.Repeat("x", 1<<20) + "\n"
+	cases := map[string]struct {
+		code, first, second string
+		want                relation
+	}{
+		"a computation":          {"func F() int { return inner.Twice(1) }", "lib.F()", "lib.F()", apart},
+		"one that is too large":  {padding + "func F() {}", "lib.F()", "lib.F()", setup},
+		"a generic one":          {"type T[E any] struct{}; func (T[E]) F() {}", "lib.T[int]{}.F()", "lib.T[int]{}.F()", apart},
+		"a counter":              {"var n int; func F() { n++ }", "lib.F()", "lib.F()", setup},
+		"one in a method":        {"var n int; type T[E any] struct{}; func (T[E]) F() { n++ }", "lib.T[int]{}.F()", "lib.T[int]{}.F()", setup},
+		"one in String":          {`var n int; type T int; const C T = 0; func (T) String() string { n++; return "" }`, "t.Log(lib.C)", "t.Log(lib.C)", setup},
+		"one further down":       {"func F() { inner.Bump() }; func G() { inner.Bump() }", "lib.F()", "lib.G()", setup},
+		"one that is not used":   {"var n int; func F() { n++ }; func G() {}", "lib.F()", "lib.G()", shared},
+		"a default object":       {"type T struct{ m map[int]int }; var std = &T{}; func (t *T) set() { t.m = nil }; func F() { std.set() }", "lib.F()", "lib.F()", setup},
+		"a variable that is set": {"var N int", "lib.N = 1", "", setup},
+		"the environment":        {`func F() { os.Setenv("A", "b") }`, "lib.F()", `os.Getenv("A")`, setup},
+		"a goroutine":            {"func F() { go func() {}() }", "lib.F()", "", shared},
+		"no body":                {"func F()\n-- other/$DIR/lib/p.s --", "lib.F()", "", shared},
+		"a function from init":   {"var n int; var hook any; func init() { hook = func() { n++ } }; func F() { hook.(func())() }; func G() int { return n }", "lib.F()", "lib.G()", setup},
+		"an init of no concern":  {"var n int; func set() { n++ }; func init() { set() }; func F() {}", "lib.F()", "lib.F()", apart},
+
+		"options that are read":     {options, "lib.Get()", "lib.Get()", shared},
+		"options that are set":      {options + "func Set() { p := o; p.N = 1 }", "lib.Set()", "lib.Get()", setup},
+		"options that count":        {options + "func (p *O) add() { p.A[0]++ }; func Set() { o.add() }", "lib.Set()", "lib.Get()", setup},
+		"options that are replaced": {options + "func Set() { p := o; *p = O{} }", "lib.Set()", "lib.Get()", setup},
+		"options that are sliced":   {options + "func Set() { p := o; s := p.A[:]; s[0] = 1 }", "lib.Set()", "lib.Get()", setup},
+		"options with an address":   {options + "func Set() { p := o; n := &p.N; *n = 1 }", "lib.Set()", "lib.Get()", setup},
+		"options that tests set":    {options + "func P() *O { return o }", "lib.P().N = 1", "lib.Get()", setup},
+		"options that are scanned":  {options + "func P() *O { return o }", `fmt.Sscan("", lib.P())`, "lib.Get()", setup},
+		"a value in an interface":   {"type T int; func (T) f() {}; var v interface{ f() } = T(0); func F() { v.f() }", "lib.F()", "lib.F()", shared},
+		"a pointer in an interface": {"type T int; func (p *T) f() { *p++ }; var v interface{ f() } = new(T); func F() { v.f() }", "lib.F()", "lib.F()", setup},
+	}
+	texts := map[string]string{}
+	for name, c := range cases {
+		texts[name] = withLibrary(c.code, fmt.Sprintf("func TestFirst(t *testing.T) { %s }\nfunc TestSecond(t *testing.T) { %s }", c.first, c.second))
+	}
+	for name, s := range suites(t, texts) {
+		assert.Equal(t, cases[name].want, relationIn(s.Dependencies()), name)
+	}
+}
+
+func TestALibraryMayLeaveThingsToChance(t *testing.T) {
+	deterministic := map[string]bool{
+		"var n int64; func init() { n = 1 }; func F() int64 { return n }":                 true,
+		"var n int64; func init() { n = time.Now().Unix() }; func F() int64 { return n }": false,
+		"func F() int { for k := range map[int]int{} { return k }; return 0 }":            false,
+	}
+	texts := map[string]string{}
+	for code := range deterministic {
+		texts[code] = withLibrary(code, "func TestIt(t *testing.T) { t.Log(lib.F()) }")
+	}
+	for code, s := range suites(t, texts) {
+		assert.Equal(t, deterministic[code], len(s.Dependencies().Deterministic) == 1, code)
+	}
+}
+
+func TestUnknownCodeMayShareAVariableOfALibrary(t *testing.T) {
+	const tests = `func TestSets(t *testing.T) { lib.Set() }
+		func TestUnknown(t *testing.T) { runtime.SetBlockProfileRate(0) }
+		func TestGets(t *testing.T) { lib.Get() }
+		func TestComputes(t *testing.T) { lib.Twice(1) }`
+	const code = "var n int; func Set() { n = 1 }; func Get() int { return n }; func Twice(n int) int { return 2 * n }"
+	deps := suites(t, map[string]string{"": withLibrary(code, tests)})[""].Dependencies()
+	assert.Equal(t, []int{0, 1}, deps.Lasting)
+	isChanged := func(r effects.Resource) bool { return r != effects.Process && slices.Contains(deps.MayChange[1], r) }
+	assert.True(t, slices.ContainsFunc(deps.MayUse[2], isChanged))
+	assert.False(t, slices.ContainsFunc(deps.MayUse[3], isChanged))
+}
