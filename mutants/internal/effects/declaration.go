@@ -147,7 +147,7 @@ func (f *file) receiver(method *ast.FuncDecl) token.Pos {
 }
 
 func (f *file) declarationOf(root ast.Node, names ...*ast.Ident) *declaration {
-	d := &declaration{accesses: accessSet{}}
+	d := &declaration{accesses: accessSet{}, inLibrary: f.inLibrary}
 	for _, name := range names {
 		d.names = append(d.names, name.Pos())
 	}
@@ -206,10 +206,8 @@ func (f *file) declarationOf(root ast.Node, names ...*ast.Ident) *declaration {
 		case isFunc && u.call() == nil && u.runsOnce():
 			d.lazy = append(d.lazy, at)
 		default:
-			if isVariable && u.runsOnce() {
-				d.accesses.add(Resource{Variable: at}, min(u.ofVariable(), passesReference))
-			} else if isVariable {
-				d.accesses.add(Resource{Variable: at}, u.ofVariable())
+			if isVariable {
+				d.addVariable(f, u, Resource{Variable: at})
 			}
 			d.references = append(d.references, at)
 			// A constant has no declaration here, so refer to its type directly.
@@ -224,6 +222,19 @@ func (f *file) declarationOf(root ast.Node, names ...*ast.Ident) *declaration {
 	slices.Sort(d.references)
 	d.references = slices.Compact(d.references)
 	return d
+}
+
+// addVariable records what a use in the file f does to a variable.
+func (d *declaration) addVariable(f *file, u use, variable Resource) {
+	switch how := u.ofVariable(); {
+	case how == passesReference && f.inLibrary && u.part().isUnlikelyToChange():
+		d.accesses.add(variable, reads)
+		d.accesses.addUnknown(passesData)
+	case u.runsOnce():
+		d.accesses.add(variable, min(how, passesReference))
+	default:
+		d.accesses.add(variable, how)
+	}
 }
 
 // declares reports whether an object comes from one of the program's files.

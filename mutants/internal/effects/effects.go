@@ -24,9 +24,11 @@ type Analysis struct {
 type file struct {
 	*load.File
 	program *load.Program
-	traits  func() Traits
-	imports func() importNames
-	decls   func() []*declaration
+	// inLibrary is set for a file of a library, which has none of the results below.
+	inLibrary bool
+	traits    func() Traits
+	imports   func() importNames
+	decls     func() []*declaration
 }
 
 // A Suite is a test binary together with what its source shows that it may do.

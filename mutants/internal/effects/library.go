@@ -1,6 +1,7 @@
 package effects
 
 import (
+	"go/ast"
 	"go/token"
 	"go/types"
 	"slices"
@@ -28,10 +29,7 @@ func (all *libraries) declarations(pkg *load.Package) []*declaration {
 	if all.byPackage[pkg] == nil {
 		all.byPackage[pkg] = sync.OnceValue(func() (decls []*declaration) {
 			for _, source := range pkg.Files {
-				decls = append(decls, (&file{File: source, program: pkg.Program}).declarations()...)
-			}
-			for _, d := range decls {
-				d.inLibrary = true
+				decls = append(decls, (&file{File: source, program: pkg.Program, inLibrary: true}).declarations()...)
 			}
 			return decls
 		})
@@ -96,4 +94,24 @@ func (g *graph) linkInitializers() {
 // through a reference to what it holds.
 func (g *graph) seemsConstant(d *declaration) bool {
 	return d.inLibrary && (d.startsAsValue || d.pointsTo != "" && !g.changedStructs[d.pointsTo])
+}
+
+// isUnlikelyToChange reports whether u hands on a reference that is usually only read. That is a
+// function in a table, or the argument of a Write method. Unlike the project, a library has no mutants.
+func (u use) isUnlikelyToChange() bool {
+	if element, ok := u.node().(*ast.IndexExpr); ok {
+		t := u.info.TypeOf(element)
+		if withOK, ok := t.(*types.Tuple); ok {
+			t = withOK.At(0).Type()
+		}
+		if _, ok := t.Underlying().(*types.Signature); ok {
+			return true
+		}
+	}
+	call, ok := u.parent().(*ast.CallExpr)
+	if !ok || len(call.Args) != 1 || call.Args[0] != u.node() || !holdsValues(u.info.TypeOf(call.Args[0])) {
+		return false
+	}
+	method, ok := call.Fun.(*ast.SelectorExpr)
+	return ok && method.Sel.Name == "Write"
 }

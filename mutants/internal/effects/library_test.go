@@ -79,6 +79,11 @@ func TestDependenciesThroughALibrary(t *testing.T) {
 		"options with an address":   {options + "func Set() { p := o; n := &p.N; *n = 1 }", "lib.Set()", "lib.Get()", setup},
 		"options that tests set":    {options + "func P() *O { return o }", "lib.P().N = 1", "lib.Get()", setup},
 		"options that are scanned":  {options + "func P() *O { return o }", `fmt.Sscan("", lib.P())`, "lib.Get()", setup},
+		"a function in a table":     {"var m = map[int]func(){}; func Add(f func()) { m[0] = f }; func F() { f, _ := m[0]; f() }", "lib.F()", "lib.F()", shared},
+		"one that is added":         {"var m = map[int]func(){}; func Add(f func()) { m[0] = f }; func F() { m[0]() }", "lib.Add(nil)", "lib.F()", setup},
+		"a closure with a state":    {"var F = func() func() { n := 0; return func() { n++ } }(); func G() { F() }", "lib.G()", "lib.G()", setup},
+		"bytes that are written":    {`var s = []byte("x"); func F(w interface{ Write([]byte) }) { w.Write(s) }`, "lib.F(nil)", "lib.F(nil)", shared},
+		"bytes that are read into":  {`var s = []byte("x"); func F(r interface{ Read([]byte) }) { r.Read(s) }`, "lib.F(nil)", "lib.F(nil)", setup},
 		"a value in an interface":   {"type T int; func (T) f() {}; var v interface{ f() } = T(0); func F() { v.f() }", "lib.F()", "lib.F()", shared},
 		"a pointer in an interface": {"type T int; func (p *T) f() { *p++ }; var v interface{ f() } = new(T); func F() { v.f() }", "lib.F()", "lib.F()", setup},
 	}
