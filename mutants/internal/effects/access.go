@@ -8,17 +8,21 @@ import (
 	"strings"
 
 	"golang.org/x/tools/go/types/typeutil"
+
+	"github.com/redhanded-go/redhanded/mutants/internal/syntax"
 )
 
 // A use is an expression, with the path that leads to it from its declaration.
 type use struct {
 	info *types.Info
 	path []ast.Node
+	// atInit is set if the declaration runs before the tests, or as TestMain.
+	atInit bool
 }
 
 func (u use) node() ast.Node   { return u.path[len(u.path)-1] }
 func (u use) parent() ast.Node { return u.path[len(u.path)-2] }
-func (u use) up() use          { return use{u.info, u.path[:len(u.path)-1]} }
+func (u use) up() use          { return use{u.info, u.path[:len(u.path)-1], u.atInit} }
 
 // qualified returns the selector expression that ends in the used name, or u itself.
 func (u use) qualified() use {
@@ -52,9 +56,11 @@ func (u use) inLiteral() bool {
 }
 
 // runsAtInit reports whether the use is part of the initialization of its package, or of TestMain.
-func (u use) runsAtInit() bool {
-	fn, isFunc := u.path[0].(*ast.FuncDecl)
-	return (!isFunc || runsAtInit(fn)) && !u.inLiteral()
+func (u use) runsAtInit() bool { return u.atInit && !u.inLiteral() }
+
+// isCalledAtInit reports whether the use calls a function during that initialization, and waits for it.
+func (u use) isCalledAtInit() bool {
+	return u.runsAtInit() && u.call() != nil && !slices.ContainsFunc(u.path, syntax.Is[*ast.GoStmt])
 }
 
 // part returns the use of the field or element that is selected from the variable.

@@ -5,6 +5,7 @@ import (
 	"go/token"
 	"go/types"
 	"slices"
+	"sync"
 
 	"golang.org/x/tools/go/types/typeutil"
 
@@ -22,6 +23,11 @@ type declaration struct {
 	plain []token.Pos
 	// lazy holds the functions that it passes to [sync.Once.Do]. They are not in references.
 	lazy []token.Pos
+	// calledAtInit holds the functions that it calls before the tests. They are not in references either.
+	calledAtInit []token.Pos
+	// asAtInit returns the declaration of a function as it counts for such a call. Its assignments
+	// then only give variables their initial values.
+	asAtInit func() *declaration
 	// receiver is the type that it is a method of, and method is its name.
 	receiver token.Pos
 	method   string
@@ -71,19 +77,13 @@ func (f *file) declarations() (decls []*declaration) {
 	for _, decl := range f.Syntax.Decls {
 		switch decl := decl.(type) {
 		case *ast.FuncDecl:
-			d := f.declarationOf(decl, decl.Name)
-			d.atInit = runsAtInit(decl)
-			if decl.Recv != nil {
-				d.receiver, d.method = f.receiver(decl), decl.Name.Name
-			}
-			if decl.Body == nil {
-				d.accesses.addUnknown(passesData) // the body is in assembly or in another package
-			}
+			d := f.functionOf(decl, runsAtInit(decl))
+			d.asAtInit = sync.OnceValue(func() *declaration { return f.functionOf(decl, true) })
 			decls = append(decls, d)
 		case *ast.GenDecl:
 			for _, spec := range decl.Specs {
 				if t, ok := spec.(*ast.TypeSpec); ok {
-					decls = append(decls, f.declarationOf(t, t.Name))
+					decls = append(decls, f.declarationOf(t, false, t.Name))
 				} else if v, ok := spec.(*ast.ValueSpec); ok && decl.Tok == token.VAR {
 					decls = append(decls, f.variablesOf(v))
 				}
@@ -93,9 +93,22 @@ func (f *file) declarations() (decls []*declaration) {
 	return decls
 }
 
+// functionOf returns the declaration of a function. If atInit is set, it runs before the tests.
+func (f *file) functionOf(fn *ast.FuncDecl, atInit bool) *declaration {
+	d := f.declarationOf(fn, atInit, fn.Name)
+	d.atInit = atInit
+	if fn.Recv != nil {
+		d.receiver, d.method = f.receiver(fn), fn.Name.Name
+	}
+	if fn.Body == nil {
+		d.accesses.addUnknown(passesData) // the body is in assembly or in another package
+	}
+	return d
+}
+
 // variablesOf returns the declaration of a line of variables.
 func (f *file) variablesOf(v *ast.ValueSpec) *declaration {
-	d := f.declarationOf(v, v.Names...)
+	d := f.declarationOf(v, true, v.Names...)
 	for _, name := range v.Names {
 		if t := f.info().TypeOf(name); t != nil {
 			d.maps = append(d.maps, mapsIn(t)...)
@@ -146,7 +159,7 @@ func (f *file) receiver(method *ast.FuncDecl) token.Pos {
 	return token.NoPos
 }
 
-func (f *file) declarationOf(root ast.Node, names ...*ast.Ident) *declaration {
+func (f *file) declarationOf(root ast.Node, atInit bool, names ...*ast.Ident) *declaration {
 	d := &declaration{accesses: accessSet{}, inLibrary: f.inLibrary}
 	for _, name := range names {
 		d.names = append(d.names, name.Pos())
@@ -172,7 +185,7 @@ func (f *file) declarationOf(root ast.Node, names ...*ast.Ident) *declaration {
 		if obj == nil || obj.Pkg() == nil {
 			return true
 		}
-		u := use{f.info(), append(parents, id)}
+		u := use{f.info(), append(parents, id), atInit}
 		fn, isFunc := obj.(*types.Func)
 		if isFunc && fn.Signature().Recv() != nil && types.IsInterface(fn.Signature().Recv().Type()) {
 			d.callsDynamically = append(d.callsDynamically, fn.Name())
@@ -205,6 +218,9 @@ func (f *file) declarationOf(root ast.Node, names ...*ast.Ident) *declaration {
 			d.atInit = d.atInit || d.isVariable && isFunc && names[0].Name == "_"
 		case isFunc && u.call() == nil && u.runsOnce():
 			d.lazy = append(d.lazy, at)
+		case isFunc && u.isCalledAtInit():
+			d.calledAtInit = append(d.calledAtInit, at)
+			d.atInit = d.atInit || d.isVariable && (isOwn || names[0].Name == "_")
 		default:
 			if isVariable {
 				d.addVariable(f, u, Resource{Variable: at})
@@ -214,8 +230,6 @@ func (f *file) declarationOf(root ast.Node, names ...*ast.Ident) *declaration {
 			if named, ok := types.Unalias(obj.Type()).(*types.Named); ok && named.Obj().Pkg() != nil {
 				d.references = append(d.references, d.locate(f, named.Obj()))
 			}
-			isCall := isFunc && u.call() != nil && !u.inLiteral()
-			d.atInit = d.atInit || d.isVariable && isCall && (isOwn || names[0].Name == "_")
 		}
 		return true
 	})

@@ -98,8 +98,11 @@ var followsProgress = names{
 	"time": {"Sleep", "After", "NewTimer", "NewTicker", "Tick"},
 }
 
-// beforeTests lists what is harmless if it is called before the tests. That defines or parses flags.
-var beforeTests = names{"flag": {"Bool", "Duration", "Float64", "Int", "Parse", "String", "Uint"}}
+// beforeTests lists what is harmless if it is called before the tests.
+var beforeTests = names{
+	"flag": {"Bool", "Duration", "Float64", "Int", "Parse", "String", "Uint"},
+	"os":   {"Setenv", "Unsetenv"},
+}
 
 // readers only read the files or the environment.
 var readers = names{

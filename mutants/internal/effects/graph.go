@@ -106,7 +106,7 @@ func (g *graph) onlyComputes(root *declaration) bool {
 				return false
 			}
 		}
-		for _, name := range d.references {
+		for _, name := range slices.Concat(d.references, d.calledAtInit) {
 			if next := g.decls[name]; next != nil && !seen[next] {
 				seen[next], queue = true, append(queue, next)
 			}
@@ -134,7 +134,8 @@ func (g *graph) changesMap(t string) bool { return g.changedMaps[t] || g.changed
 // Most of those methods are in no interface, so only reflection could call them. What they
 // do to a variable counts as a change, but not as an assignment.
 func (g *graph) accesses(from ...*declaration) accessSet {
-	w := walk{graph: g, all: accessSet{}, seen: map[token.Pos]bool{}, seenLazy: map[token.Pos]bool{}}
+	w := walk{graph: g, all: accessSet{}}
+	w.seen, w.seenLazy, w.seenAtInit = map[token.Pos]bool{}, map[token.Pos]bool{}, map[token.Pos]bool{}
 	for unlikely := w.visit(from, assigns); len(unlikely) > 0; {
 		unlikely = w.visit(unlikely, passesReference)
 	}
@@ -144,8 +145,8 @@ func (g *graph) accesses(from ...*declaration) accessSet {
 // A walk is the state of one call of [graph.accesses].
 type walk struct {
 	*graph
-	all            accessSet
-	seen, seenLazy map[token.Pos]bool
+	all                        accessSet
+	seen, seenLazy, seenAtInit map[token.Pos]bool
 }
 
 // visit adds the accesses of some declarations and of all that they refer to. An access to a variable
@@ -162,6 +163,12 @@ func (w walk) visit(from []*declaration, limit access) (unlikely []*declaration)
 			if d := w.decls[name]; d != nil && !w.seenLazy[name] {
 				w.seenLazy[name] = true
 				queue = append(queue, d.asLazy())
+			}
+		}
+		for _, name := range queue[0].calledAtInit {
+			if d := w.decls[name]; d != nil && !w.seenAtInit[name] {
+				w.seenAtInit[name] = true
+				queue = append(queue, d.asAtInit())
 			}
 		}
 		for _, name := range queue[0].references {
