@@ -38,17 +38,18 @@ type declaration struct {
 	// libraries holds the other libraries that it refers to. inLibrary is set if it is part of one.
 	libraries []*load.Package
 	inLibrary bool
-	// pointsTo is the result of [plainStruct] for its only variable, and changesStructs
-	// holds those of [file.structsChangedBy].
-	pointsTo       string
-	changesStructs []string
+	// ownStruct is the plain struct that its only variable points to. changesStructs holds those
+	// that it may change through a pointer.
+	ownStruct      structKey
+	changesStructs []structKey
+	// replaces holds the variables that it may give another value. A test that does so is a setup
+	// test of their users anyway, and does not count here.
+	replaces []token.Pos
 	// isVariable is set for a line of variables.
 	isVariable bool
 	// immutableValue is set for variables whose initial values cannot be modified.
 	immutableValue bool
-	// startsAsValue is set if that value satisfies isValue, even if the variable is an interface.
-	startsAsValue bool
-	accesses      accessSet
+	accesses       accessSet
 	// maps holds the map types in the variables that it declares, and changesMaps
 	// the types of the maps that it may change.
 	maps, changesMaps []string
@@ -100,9 +101,6 @@ func (f *file) functionOf(fn *ast.FuncDecl, atInit bool) *declaration {
 	if fn.Recv != nil {
 		d.receiver, d.method = f.receiver(fn), fn.Name.Name
 	}
-	if fn.Body == nil {
-		d.accesses.addUnknown(passesData) // the body is in assembly or in another package
-	}
 	return d
 }
 
@@ -118,9 +116,10 @@ func (f *file) variablesOf(v *ast.ValueSpec) *declaration {
 		}
 	}
 	if len(v.Names) == 1 && len(v.Values) == 1 {
-		d.immutableValue = isImmutableValue(f.info(), v.Values[0])
-		d.startsAsValue = isValue(f.info().TypeOf(v.Values[0]))
-		d.pointsTo = plainStruct(f.info().TypeOf(v.Names[0]))
+		// Any package may replace a function that a library exports.
+		isHook := f.inLibrary && v.Names[0].IsExported() && !types.IsInterface(f.info().TypeOf(v.Names[0]))
+		d.immutableValue = isImmutableValue(f.info(), v.Values[0]) && !isHook
+		d.ownStruct = plainStruct(f.info().TypeOf(v.Names[0]))
 	}
 	return d
 }
@@ -159,14 +158,17 @@ func (f *file) receiver(method *ast.FuncDecl) token.Pos {
 	return token.NoPos
 }
 
+// declarationOf returns the declaration of the code under root. If atInit is set, that runs before the tests.
 func (f *file) declarationOf(root ast.Node, atInit bool, names ...*ast.Ident) *declaration {
 	d := &declaration{accesses: accessSet{}, inLibrary: f.inLibrary}
 	for _, name := range names {
 		d.names = append(d.names, name.Pos())
 	}
-	if f.Package.UsesCgo() {
-		d.accesses.addUnknown(passesData)
-	} else if len(f.Package.Checked().Errors) > 0 {
+	fn, isFunc := root.(*ast.FuncDecl)
+	if f.Package.UsesCgo() || isFunc && fn.Body == nil {
+		d.accesses.addUnknown(passesData) // some of the code is in C, in assembly or in another package
+	}
+	if !f.Package.UsesCgo() && len(f.Package.Checked().Errors) > 0 {
 		d.accesses.addUnknown(assigns) // without types, nothing is known
 	}
 	if UsesMapOrder(f.info(), root) || syntax.Contains[*ast.SelectStmt](root) {
@@ -179,76 +181,77 @@ func (f *file) declarationOf(root ast.Node, atInit bool, names ...*ast.Ident) *d
 			d.accesses.add(processors, reads)
 		}
 		d.changesMaps = append(d.changesMaps, f.mapsChangedBy(n)...)
-		d.changesStructs = append(d.changesStructs, f.structsChangedBy(n)...)
-		id, _ := n.(*ast.Ident)
-		obj := f.info().Uses[id]
-		if obj == nil || obj.Pkg() == nil {
-			return true
-		}
-		u := use{f.info(), append(parents, id), atInit}
-		fn, isFunc := obj.(*types.Func)
-		if isFunc && fn.Signature().Recv() != nil && types.IsInterface(fn.Signature().Recv().Type()) {
-			d.callsDynamically = append(d.callsDynamically, fn.Name())
-		}
-		_, isVariable := obj.(*types.Var)
-		if !isFunc && obj.Parent() != obj.Pkg().Scope() {
-			return true
-		}
-		at := d.locate(f, obj)
-		isOwn := at.IsValid() && at == obj.Pos()
-		if isVariable && !isOwn && u.part().assigned() {
-			d.accesses.addUnknown(assigns)
-		}
-		switch {
-		case !at.IsValid():
-			if unpredictable.has(obj.Pkg().Path(), obj.Name()) {
-				d.accesses.add(chance, reads)
+		if e, ok := n.(ast.Expr); ok {
+			u := use{f.info(), append(parents, e), atInit}
+			if key := plainStruct(f.info().TypeOf(e)); key != "" && !f.onlyReadsStruct(u) {
+				d.changesStructs = append(d.changesStructs, key)
 			}
-			if concurrent.has(obj.Pkg().Path(), obj.Name()) {
-				d.accesses.add(processors, reads)
-			}
-			if followsProgress.has(obj.Pkg().Path(), obj.Name()) {
-				d.accesses.add(Progress, reads)
-			}
-			if usesRandomSource(obj) {
-				d.accesses.add(randomSource, u.ofRandomSource(obj))
-			} else if isFunc || isVariable {
-				u.addForeign(obj, d.accesses)
-			}
-			d.atInit = d.atInit || d.isVariable && isFunc && names[0].Name == "_"
-		case isFunc && u.call() == nil && u.runsOnce():
-			d.lazy = append(d.lazy, at)
-		case isFunc && u.isCalledAtInit():
-			d.calledAtInit = append(d.calledAtInit, at)
-			d.atInit = d.atInit || d.isVariable && (isOwn || names[0].Name == "_")
-		default:
-			if isVariable {
-				d.addVariable(f, u, Resource{Variable: at})
-			}
-			d.references = append(d.references, at)
-			// A constant has no declaration here, so refer to its type directly.
-			if named, ok := types.Unalias(obj.Type()).(*types.Named); ok && named.Obj().Pkg() != nil {
-				d.references = append(d.references, d.locate(f, named.Obj()))
+			if id, ok := e.(*ast.Ident); ok {
+				d.addUse(f, u, f.info().Uses[id], names[0].Name == "_")
 			}
 		}
 		return true
 	})
+	if f.inLibrary && d.accesses[foreign] > reads {
+		d.accesses.add(belowLibraries, assigns)
+	}
 	slices.Sort(d.references)
 	d.references = slices.Compact(d.references)
 	return d
 }
 
-// addVariable records what a use in the file f does to a variable.
-func (d *declaration) addVariable(f *file, u use, variable Resource) {
-	switch how := u.ofVariable(); {
-	case how == passesReference && f.inLibrary && u.part().isUnlikelyToChange():
-		d.accesses.add(variable, reads)
-		d.accesses.addUnknown(passesData)
-	case u.runsOnce():
-		d.accesses.add(variable, min(how, passesReference))
-	default:
-		d.accesses.add(variable, how)
+// addUse records the use of an object, which may be nil, in the file f. isBlank is set if d declares the name _.
+func (d *declaration) addUse(f *file, u use, obj types.Object, isBlank bool) {
+	fn, isFunc := obj.(*types.Func)
+	if obj == nil || obj.Pkg() == nil || !isFunc && obj.Parent() != obj.Pkg().Scope() {
+		return
 	}
+	if isFunc && fn.Signature().Recv() != nil && types.IsInterface(fn.Signature().Recv().Type()) {
+		d.callsDynamically = append(d.callsDynamically, fn.Name())
+		if mayBeOfTest(fn) {
+			u.addForeign(types.NewFunc(token.NoPos, packageTesting, fn.Name(), fn.Signature()), d.accesses)
+		}
+	}
+	_, isVariable := obj.(*types.Var)
+	at := d.locate(f, obj)
+	isOutside := !at.IsValid() || at != obj.Pos() // it is neither in the project nor in the package of f
+	if isVariable && isOutside && u.part().assigned() {
+		d.accesses.addUnknown(assigns)
+	}
+	switch {
+	case !at.IsValid():
+		u.addForeign(obj, d.accesses)
+		d.atInit = d.atInit || d.isVariable && isFunc && isBlank
+	case isFunc && u.call() == nil && u.runsOnce():
+		d.lazy = append(d.lazy, at)
+	case isFunc && u.isCalledAtInit():
+		d.calledAtInit = append(d.calledAtInit, at)
+		d.atInit = d.atInit || d.isVariable && (!isOutside || isBlank)
+	default:
+		if isVariable {
+			d.addVariable(f, u, at)
+		}
+		d.references = append(d.references, at)
+		// A constant has no declaration here, so refer to its type directly.
+		if named, ok := types.Unalias(obj.Type()).(*types.Named); ok && named.Obj().Pkg() != nil {
+			d.references = append(d.references, d.locate(f, named.Obj()))
+		}
+	}
+}
+
+// addVariable records what a use in the file f does to a variable.
+func (d *declaration) addVariable(f *file, u use, variable token.Pos) {
+	how := u.ofVariable()
+	if (how >= passesAddress || u.part().assigned()) && (u.atInit || !f.IsTest()) {
+		d.replaces = append(d.replaces, variable)
+	}
+	switch {
+	case how == passesReference && f.inLibrary && u.part().isWritten():
+		how = passesData
+	case u.runsOnce():
+		how = min(how, passesReference)
+	}
+	d.accesses.add(Resource{Variable: variable}, how)
 }
 
 // declares reports whether an object comes from one of the program's files.

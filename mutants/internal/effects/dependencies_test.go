@@ -141,7 +141,8 @@ var dependencyCases = map[string]struct {
 	"a file read by unknown code":   {"", `os.WriteFile("a", nil, 0)`, `net.LookupHost("")`, setup},
 	"a setting of another package":  {"", `runtime.SetBlockProfileRate(1)`, `runtime.GC()`, setup},
 	"a finalizer":                   {"", `runtime.SetFinalizer(new(int), nil)`, `runtime.GC()`, shared},
-	"a flag that is looked up":      {"", `flag.Lookup("a")`, `flag.Lookup("a")`, shared},
+	"a flag that is looked up":      {"", `flag.Lookup("a").Value.Set("1")`, `flag.Lookup("a")`, setup},
+	"a function that init replaces": {"var f = func() {}; func init() { n := 0; f = func() { n++ } }", "f()", "f()", setup},
 	"an instance of a function":     {"func id[T any](v T) T { return v }; var f = id[int]", "f(1)", "f(1)", apart},
 	"a function with no body":       {"func elsewhere()", "elsewhere()", "", shared},
 }

@@ -7,8 +7,8 @@ import (
 	"strings"
 )
 
-// The source of the standard library is not analyzed, and neither is that of every other
-// module. The code in this file lists what is known to be harmless there. Anything that is not
+// The source of the standard library is not analyzed, and some packages of other modules are
+// not either. The code in this file lists what is known to be harmless there. Anything that is not
 // listed makes a test opaque, so an omission costs time and never gives a false survivor.
 
 // statelessPackages keep nothing from one call to the next, and leave nothing running.
@@ -131,20 +131,45 @@ var statefulPackages = map[string]string{
 	"flag": "flag", "log": "log", "log/slog": "log", "encoding/gob": "encoding/gob",
 }
 
-// keepsPackage lists the exceptions to [mayChangePackage].
+// keepsPackage lists the exceptions to [mayChangePackage]. A wrong entry here can give a false kill.
 var keepsPackage = names{
-	"flag":                  {"Arg", "Lookup", "NArg", "NFlag", "NewFlagSet", "Parsed", "Visit"},
+	"flag":                  {"Arg", "NArg", "NFlag", "NewFlagSet", "Parsed"},
 	"runtime":               {"SetFinalizer", "AddCleanup"},
 	"golang.org/x/sys/unix": {"IoctlGet"},
 }
 
-// addForeign records what the use does with a function or variable of another module.
+var packageTesting = types.NewPackage("testing", "testing")
+
+// mayBeOfTest reports whether the method of an interface may be one of [testing.T] that has an effect.
+// Helpers for tests often declare an interface with just the methods that they call.
+func mayBeOfTest(method *types.Func) bool {
+	withEffect := []string{"Chdir", "Name", "Parallel", "Setenv", "TempDir"}
+	for other := range method.Signature().Recv().Type().Underlying().(*types.Interface).Methods() {
+		if !slices.Contains(withEffect, other.Name()) && !isHarmless("testing", other.Name()) {
+			return false
+		}
+	}
+	return slices.Contains(withEffect, method.Name())
+}
+
+// addForeign records what the use does with an object whose source is not analyzed.
 func (u use) addForeign(obj types.Object, to accessSet) {
 	pkg, name := obj.Pkg().Path(), obj.Name()
 	fn, isFunc := obj.(*types.Func)
 	isMethod := isFunc && fn.Signature().Recv() != nil
-	switch {
-	case isHarmless(pkg, name):
+	if unpredictable.has(pkg, name) {
+		to.add(chance, reads)
+	}
+	if concurrent.has(pkg, name) {
+		to.add(processors, reads)
+	}
+	if followsProgress.has(pkg, name) {
+		to.add(Progress, reads)
+	}
+	switch _, isVariable := obj.(*types.Var); {
+	case usesRandomSource(obj):
+		to.add(randomSource, u.ofRandomSource(obj))
+	case !isFunc && !isVariable || isHarmless(pkg, name):
 	case registries[pkg] != nil && !registries.has(pkg, name):
 	case isMethod && (pkg == "time" || strings.HasPrefix(pkg, "math/rand")):
 	case beforeTests.has(pkg, name) && u.runsAtInit():

@@ -19,7 +19,9 @@ type graph struct {
 	// changedMaps holds the types of the maps that any declaration may change.
 	changedMaps map[string]bool
 	// changedStructs holds the structs that any declaration may change through a pointer.
-	changedStructs map[string]bool
+	changedStructs map[structKey]bool
+	// replaced holds the variables in [declaration.replaces].
+	replaced map[token.Pos]bool
 	// assigned holds the resources that any declaration assigns to. Printing to the log
 	// changes something only if some code may have redirected it.
 	assigned map[Resource]bool
@@ -31,7 +33,8 @@ type graph struct {
 
 func (s *Suite) graph() *graph {
 	g := &graph{decls: map[token.Pos]*declaration{}, methods: map[token.Pos][]*declaration{}}
-	g.changedMaps, g.changedStructs, g.assigned = map[string]bool{}, map[string]bool{}, map[Resource]bool{}
+	g.changedMaps, g.assigned = map[string]bool{}, map[Resource]bool{}
+	g.changedStructs, g.replaced = map[structKey]bool{}, map[token.Pos]bool{}
 	g.dynamic, g.plain = map[string]bool{"Error": true}, map[token.Pos]bool{}
 	imported, isAdded := map[*types.Package]bool{}, map[*load.Package]bool{}
 	var queue []*declaration
@@ -78,8 +81,11 @@ func (g *graph) add(d *declaration) {
 	for _, t := range d.changesMaps {
 		g.changedMaps[t] = true
 	}
-	for _, name := range d.changesStructs {
-		g.changedStructs[name] = true
+	for _, key := range d.changesStructs {
+		g.changedStructs[key] = true
+	}
+	for _, name := range d.replaces {
+		g.replaced[name] = true
 	}
 	for r, how := range d.accesses {
 		g.assigned[r] = g.assigned[r] || how == assigns
@@ -196,6 +202,7 @@ func (w walk) add(r Resource, how access) {
 	case d != nil && d.inLibrary:
 		w.all.add(r, how)
 		w.all.add(foreign, reads)
+		w.all.add(belowLibraries, reads)
 		if how > reads {
 			w.all.addUnknown(passesData)
 		}
@@ -215,9 +222,9 @@ func (g *graph) resolve(r Resource, how access) access {
 	case r.Package != "" && how == passesData && g.assigned[r]:
 		return assigns
 	case d == nil || how >= passesAddress:
-	case d.immutableValue:
+	case d.immutableValue && !g.replaced[r.Variable]:
 		return reads
-	case how == passesReference && g.seemsConstant(d):
+	case how == passesReference && d.inLibrary && d.ownStruct != "" && !g.changedStructs[d.ownStruct]:
 		return passesData
 	case how == passesData && slices.ContainsFunc(d.maps, g.changesMap):
 		return passesReference

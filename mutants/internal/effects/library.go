@@ -90,24 +90,8 @@ func (g *graph) linkInitializers() {
 	g.initializers = initializers
 }
 
-// seemsConstant reports whether d declares a variable of a library that is unlikely to be changed
-// through a reference to what it holds.
-func (g *graph) seemsConstant(d *declaration) bool {
-	return d.inLibrary && (d.startsAsValue || d.pointsTo != "" && !g.changedStructs[d.pointsTo])
-}
-
-// isUnlikelyToChange reports whether u hands on a reference that is usually only read. That is a
-// function in a table, or the argument of a Write method. Unlike the project, a library has no mutants.
-func (u use) isUnlikelyToChange() bool {
-	if element, ok := u.node().(*ast.IndexExpr); ok {
-		t := u.info.TypeOf(element)
-		if withOK, ok := t.(*types.Tuple); ok {
-			t = withOK.At(0).Type()
-		}
-		if _, ok := t.Underlying().(*types.Signature); ok {
-			return true
-		}
-	}
+// isWritten reports whether u is a slice of plain values that goes to a Write method, which must not change it.
+func (u use) isWritten() bool {
 	call, ok := u.parent().(*ast.CallExpr)
 	if !ok || len(call.Args) != 1 || call.Args[0] != u.node() || !holdsValues(u.info.TypeOf(call.Args[0])) {
 		return false

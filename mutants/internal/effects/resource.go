@@ -2,8 +2,8 @@ package effects
 
 import "go/token"
 
-// A Resource is state that outlasts a test. It is a package-level variable of the
-// project, or everything that a package of another module keeps.
+// A Resource is state that outlasts a test. It is a package-level variable of the project
+// or of a library, or everything that any other package keeps.
 type Resource struct {
 	Variable token.Pos
 	Package  string
@@ -15,6 +15,10 @@ var Process = Resource{}
 
 // foreign stands for what other modules and the standard library may keep after a call.
 var foreign = Resource{Package: "?"}
+
+// belowLibraries stands for the part of that which libraries reach. It makes a test that calls unknown code
+// through a library a setup test of the next that does so, or that uses a variable of a library.
+var belowLibraries = Resource{Package: "below libraries"}
 
 // chance stands for all that may differ between two runs, such as the clock or the order of a map.
 var chance = Resource{Package: "chance"}
@@ -37,7 +41,8 @@ const (
 	unknownAccess access = iota
 	reads
 	// passesData means that a map of plain values goes where the analysis cannot
-	// follow. It is changed there only if some code changes maps of that type.
+	// follow. It is changed there only if some code changes maps of that type. It is also
+	// used for other references that are unlikely to lead to a change.
 	passesData
 	// passesReference means the same of a pointer, slice, interface, function or channel.
 	passesReference

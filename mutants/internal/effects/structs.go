@@ -2,84 +2,57 @@ package effects
 
 import (
 	"go/ast"
-	"go/token"
 	"go/types"
 	"slices"
 
 	"golang.org/x/tools/go/types/typeutil"
+
+	"github.com/redhanded-go/redhanded/mutants/internal/syntax"
 )
 
 // A library often keeps its default options in a struct, and hands on a pointer to that. The code in
-// this file shows whether anything writes through a pointer of that type.
+// this file shows whether anything may write through a pointer of that type.
 
-// plainStruct returns a name for the struct that t points to, if that struct satisfies isValue
+// A structKey identifies a struct type by its fields. Unlike a [types.Type], it is the same in all packages.
+type structKey string
+
+// plainStruct returns the key of the struct that t points to, if that struct satisfies isValue
 // and is not generic. Otherwise it returns "".
-func plainStruct(t types.Type) string {
-	if t == nil {
-		return ""
-	}
-	if pointer, ok := t.Underlying().(*types.Pointer); ok && isValue(pointer.Elem()) {
+func plainStruct(t types.Type) structKey {
+	if pointer, ok := types.Unalias(t).(*types.Pointer); ok && isValue(pointer.Elem()) {
 		named, _ := types.Unalias(pointer.Elem()).(*types.Named)
-		if fields, ok := pointer.Elem().Underlying().(*types.Struct); ok && (named == nil || named.TypeArgs() == nil) {
-			return fields.String()
+		if fields, ok := pointer.Elem().Underlying().(*types.Struct); ok && named != nil && named.TypeArgs() == nil {
+			return structKey(fields.String())
 		}
 	}
 	return ""
 }
 
-// structsChangedBy returns the results of plainStruct for the pointers through which the node n itself
-// may write. It misses a write by generic code, and one by reflection through an interface.
-func (f *file) structsChangedBy(n ast.Node) (found []string) {
-	var pointers []ast.Expr
-	switch n := n.(type) {
+// onlyReadsStruct reports whether the use of a pointer to a plain struct is harmless. That is so if it reads
+// the struct, or copies the pointer to a variable or a parameter of the same type.
+func (f *file) onlyReadsStruct(u use) bool {
+	e := u.node().(ast.Expr)
+	keepsType := func(to types.Type) bool { return plainStruct(to) == plainStruct(u.info.TypeOf(e)) }
+	switch parent := u.parent().(type) {
+	case *ast.Field:
+		return len(parent.Names) > 0 // a field that is embedded is used without being named
+	case *ast.SelectorExpr, *ast.StarExpr:
+		selector, _ := parent.(*ast.SelectorExpr)
+		return selector != nil && selector.Sel == e || u.part().node() != e && u.ofVariable() == reads
+	case *ast.BinaryExpr:
+		return true
+	case *ast.ValueSpec:
+		return parent.Type == nil || keepsType(u.info.TypeOf(parent.Type))
 	case *ast.AssignStmt:
-		for _, target := range n.Lhs {
-			pointers = append(pointers, container(target))
-		}
-	case *ast.RangeStmt:
-		pointers = []ast.Expr{container(n.Key), container(n.Value)}
-	case *ast.IncDecStmt:
-		pointers = []ast.Expr{container(n.X)}
-	case *ast.SliceExpr:
-		pointers = []ast.Expr{container(n.X)}
-	case *ast.UnaryExpr:
-		if n.Op == token.AND {
-			pointers = []ast.Expr{container(n.X)}
-		}
-	case *ast.SelectorExpr:
-		if s := f.info().Selections[n]; s != nil && s.Kind() == types.MethodVal && takesPointer(s.Obj()) {
-			pointers = []ast.Expr{n.X}
-			if len(s.Index()) == 1 && s.Obj().Pkg() == f.Package.Checked().Types {
-				pointers[0] = container(n.X) // the method's body shows what it does to its receiver
-			}
-		}
+		to := parent.Lhs[0]
+		return len(parent.Lhs) == 1 && syntax.Is[*ast.Ident](to) && keepsType(u.info.TypeOf(to))
 	case *ast.CallExpr:
-		isPointer := func(arg ast.Expr) bool { return plainStruct(f.info().TypeOf(arg)) != "" }
-		if fn := typeutil.StaticCallee(f.info(), n); fn != nil && slices.ContainsFunc(n.Args, isPointer) {
-			if at, _ := f.locate(fn); !at.IsValid() {
-				pointers = n.Args
-			}
+		fn, i := typeutil.StaticCallee(u.info, parent), slices.Index(parent.Args, e)
+		if fn == nil || i < 0 || i >= fn.Signature().Params().Len() {
+			return false
 		}
+		at, _ := f.locate(fn)
+		return at.IsValid() && keepsType(fn.Origin().Signature().Params().At(i).Type())
 	}
-	for _, e := range pointers {
-		for ; e != nil; e = container(e) {
-			if name := plainStruct(f.info().TypeOf(e)); name != "" {
-				found = append(found, name)
-			}
-		}
-	}
-	return found
-}
-
-// container returns the expression of which e is a field, an element or the target, or nil.
-func container(e ast.Expr) ast.Expr {
-	switch e := ast.Unparen(e).(type) {
-	case *ast.SelectorExpr:
-		return e.X
-	case *ast.IndexExpr:
-		return e.X
-	case *ast.StarExpr:
-		return e.X
-	}
-	return nil
+	return false
 }

@@ -92,6 +92,45 @@ func TestLast(*testing.T)    { number++ }
 	assert.Empty(t, events.ChangedBy)
 }
 
+func TestVariablesAreWatchedInPackagesThatImportAMutatedOne(t *testing.T) {
+	program, _, run := wovenSuite(t, `
+-- a.go --
+package a
+
+func Positive(n int) bool { return n > 0 }
+-- above/above.go --
+package above
+
+import _ "example.com/m"
+
+var N int
+-- beside/beside.go --
+package beside
+
+var N int
+-- internal_test.go --
+package a
+-- a_test.go --
+package a_test
+
+import (
+	"testing"
+
+	"example.com/m/above"
+	"example.com/m/beside"
+)
+
+func TestSets(*testing.T) { above.N, beside.N = 1, 1 }
+`)
+	events, passed := run(TraceAndWatch.Settings())
+	require.True(t, passed)
+	got := map[string][]int{}
+	for pos, tests := range events.ChangedBy {
+		got[program.Fset.Position(pos).Filename] = tests
+	}
+	assert.Equal(t, map[string][]int{"above/above.go": {0}}, got)
+}
+
 func TestATraceShowsWhichTestsAnEarlierGoroutineHelps(t *testing.T) {
 	_, _, run := wovenSuite(t, `
 -- a.go --

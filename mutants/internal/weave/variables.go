@@ -5,7 +5,29 @@ import (
 	"go/ast"
 	"go/token"
 	"strings"
+
+	"github.com/redhanded-go/redhanded/mutants/internal/load"
 )
+
+// withImporters returns the files of the given packages and of all that depend on them, without test
+// files. The go command has to compile those again anyway, so it costs little to watch their variables.
+func withImporters(program *load.Program, given map[*load.Package]bool) (files []*load.File) {
+	paths := map[string]bool{}
+	for pkg := range given {
+		paths[pkg.PkgPath] = true
+	}
+	for _, pkg := range program.Packages {
+		for _, dep := range pkg.Imports {
+			paths[pkg.PkgPath] = paths[pkg.PkgPath] || paths[dep.PkgPath]
+		}
+		for _, f := range pkg.Files {
+			if paths[pkg.PkgPath] && f.Package == pkg && !f.IsTest() {
+				files = append(files, f)
+			}
+		}
+	}
+	return files
+}
 
 // watchVariables appends a function that hands the file's package-level variables to the
 // run time. A run can then record which tests change them; see [Events.ChangedBy].

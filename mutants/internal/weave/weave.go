@@ -133,9 +133,11 @@ func (w *Woven) instrument(program *load.Program) {
 			mutated[pkg] = true
 			for _, source := range pkg.Files {
 				instrumenter{w.file(source)}.instrument()
-				instrumenter{w.file(source)}.watchVariables()
 			}
 		}
+	}
+	for _, source := range withImporters(program, mutated) {
+		instrumenter{w.file(source)}.watchVariables()
 	}
 	for _, source := range program.Files {
 		if len(mutated) == 0 || !source.IsTest() || !w.file(source).weavable() {
@@ -271,5 +273,6 @@ func (w *Woven) buildFile(control string) string {
 	fmt.Fprintf(&text, "const sites = %d\n", size(w.sites))
 	fmt.Fprintf(&text, "const tests, functions = %d, %d\n", size(w.tests), size(len(w.functions)))
 	fmt.Fprintf(&text, "const race, dir = %t, %q\n", w.opts.Race, filepath.ToSlash(control)+"/")
+	text.WriteString("\nfunc init() { apply(readSettings()) }\n")
 	return text.String()
 }

@@ -1,6 +1,7 @@
 package rt
 
-// Package weave writes its own version of this file for each woven build.
+// Package weave writes its own version of this file for each woven build. Only that version has an
+// init function that applies the settings, so a program that imports the constants reads no file.
 const (
 	points    = 1
 	counters  = 1

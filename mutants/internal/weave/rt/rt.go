@@ -92,8 +92,6 @@ type (
 	String = string
 )
 
-func init() { apply(readSettings()) }
-
 // Never is a time in microseconds that no run reaches.
 const Never = 1 << 62
 
