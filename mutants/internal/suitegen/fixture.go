@@ -97,6 +97,10 @@ func (g *generator) sharedFixture() *fixture {
 	out := &g.support
 	if kind.underTest {
 		out = &g.lib
+	} else if (int(g.seed)+f.id)%3 == 0 && !strings.Contains(kind.decl, "WRITER") {
+		out = &g.other
+		fmt.Fprintf(&g.support, "func Get%d() int { return other.Get%[1]d() }\n\n", f.id)
+		fmt.Fprintf(&g.support, "func Set%d(n int) { other.Set%[1]d(n) }\n\n", f.id)
 	}
 	out.WriteString(strings.NewReplacer(
 		"#", fmt.Sprint(f.id), "FIRST", fmt.Sprint(f.first), "PATH", strconv.Quote(file),

@@ -58,9 +58,9 @@ type generator struct {
 	edited  bool
 	lastID  int
 
-	// lib is the code under test, and support is the code that its tests share.
-	lib, support strings.Builder
-	fixtures     []*fixture
+	// lib is the code under test, and support is the code that its tests share. other is that of another module.
+	lib, support, other strings.Builder
+	fixtures            []*fixture
 	// slow is set if the suite has tests that sleep long enough to be worth leaving out.
 	slow bool
 	// slowSteps counts those sleeps so far.
@@ -71,7 +71,7 @@ type generator struct {
 // edited is set, it returns the same module after a small edit.
 func Generate(seed uint64, outside string, edited bool) Module {
 	g := &generator{rand: rand.New(rand.NewPCG(seed, 0)), seed: seed, outside: outside, edited: edited}
-	g.Files = map[string]string{"go.mod": "module example.com/m\n\ngo 1.22\n"}
+	g.Files = map[string]string{"go.mod": goMod, "other/go.mod": "module example.com/other\n\ngo 1.22\n"}
 	g.Outside, g.Env = map[string]string{}, map[string]string{}
 	g.Edit = pick(g, editInput, editInput, editInput, editFunction, dropCheck, addCheck, editReadme)
 	if seed%4 == 3 {
@@ -92,8 +92,18 @@ func Generate(seed uint64, outside string, edited bool) Module {
 	}
 	g.Files[Source] = goFile("lib", g.lib.String())
 	g.Files["lib/support_test.go"] = goFile("lib", g.support.String())
+	g.Files["other/other.go"] = goFile("other", g.other.String())
 	return g.Module
 }
+
+const goMod = `module example.com/m
+
+go 1.22
+
+require example.com/other v0.0.0
+
+replace example.com/other => ./other
+`
 
 func pick[T any](g *generator, choices ...T) T { return choices[g.rand.IntN(len(choices))] }
 
@@ -142,7 +152,7 @@ func (g *generator) function(bodies []string, boundary int) int {
 }
 
 var importPaths = []string{
-	"example.com/m/lib", "flag", "io/fs", "math/rand", "os", "path/filepath",
+	"example.com/m/lib", "example.com/other", "flag", "io/fs", "math/rand", "os", "path/filepath",
 	"slices", "strconv", "strings", "sync", "sync/atomic", "testing", "time",
 }
 
