@@ -93,7 +93,7 @@ func (u use) ofVariable() access {
 	t := u.info.TypeOf(e)
 	if u.assigned() {
 		if u.runsAtInit() {
-			return reads // this only gives it its initial value
+			return reads // this gives it its initial value; see also declaration.stores
 		}
 		return assigns
 	}
@@ -119,7 +119,9 @@ func (u use) ofVariable() access {
 			return reads
 		}
 	case *ast.SelectorExpr:
-		if method := u.info.Selections[parent]; method != nil && !isImmutable(t) && takesPointer(method.Obj()) {
+		_, isStruct := t.Underlying().(*types.Struct) // a method can replace a time.Time
+		if method := u.info.Selections[parent]; method != nil && takesPointer(method.Obj()) &&
+			(isStruct || !isImmutable(t)) {
 			return ofMethod(method.Obj(), t)
 		}
 	case *ast.CallExpr:

@@ -50,7 +50,9 @@ func (s *Suite) findDependencies() Dependencies {
 		deps   = Dependencies{ChangedBy: map[Resource][]int{}, AssignedBy: map[Resource][]int{}}
 		byName = map[string]int{}
 		// Code that runs before the tests can hand any of its functions to any test.
-		atInit = g.accesses(g.atInit...)
+		atInit = g.accessesWith(reads, g.atInit)
+		// It can also let two variables share something.
+		linked = g.accesses(g.atInit...)
 	)
 	deps.SameName, deps.Plain = map[int][]int{}, g.plain
 	for test, decl := range s.Decls {
@@ -66,7 +68,7 @@ func (s *Suite) findDependencies() Dependencies {
 			deps.Sequential = append(deps.Sequential, test)
 		}
 		own.add(Process, reads)
-		own.addReachableFrom(atInit)
+		own.addReachableFrom(linked)
 		var uses, mayUse, mayChange []Resource
 		for r, how := range own {
 			uses = append(uses, r)

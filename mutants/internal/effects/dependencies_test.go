@@ -57,6 +57,12 @@ var dependencyCases = map[string]struct {
 	"called and kept by init":   {"var n int; var f func(); func set() { n++ }; func init() { set(); f = set }", "f()", "t.Log(n)", setup},
 	"joined by a call at init":  {"var n int; var p *int; func join() { p = &n }; func init() { join() }", "*p = 1", "t.Log(n)", setup},
 	"started by init":           {"var n int; var c chan int; func serve() { n = <-c }; func init() { c = nil; go serve() }", "c <- 1", "t.Log(n)", setup},
+	"registered at init":        {"var m = map[int]*int{}; func define() *int { p := new(int); m[0] = p; return p }; var v = define()", "p := v; *p = 1", "t.Log(*m[0])", setup},
+	"joined through a local":    {"var a, b *int; func init() { p := new(int); a = p; b = p }", "p := a; *p = 1", "t.Log(*b)", setup},
+	"a table that init builds":  {"var s []int; func build() { s = make([]int, 1) }; func init() { build() }", "t.Log(s[0])", "t.Log(s[0])", apart},
+	"a fake that init installs": {"var f = func() {}; func fake() { n := 0; f = func() { n++ } }; func init() { fake() }", "f()", "f()", setup},
+	"a time that is parsed":     {"var at time.Time", "at.UnmarshalText(nil)", "t.Log(at.Year())", setup},
+	"a time that is read":       {"var at time.Time", "t.Log(at.Year())", "t.Log(at.Year())", apart},
 	"handed over by init":       {"var n int; var hook any; func init() { hook = func() { n++ } }", "hook.(func())()", "t.Log(n)", setup},
 	"joined by init":            {"var a, b []int; func init() { a = make([]int, 1); b = a }", "b[0] = 1", "t.Log(a[0])", setup},
 	"handed over by a variable": {"var n int; var fs []func(); func add(f func()) int { fs = append(fs, f); return 0 }; var _ = add(func() { n++ })", "t.Log(len(fs))", "t.Log(n)", shared},
@@ -228,6 +234,21 @@ func checkAssignments(t *testing.T, code string, variables int, assigns map[stri
 	for body, s := range suites(t, texts) {
 		assert.Len(t, s.Dependencies().ChangedBy, variables, body)
 		assert.Equal(t, assigns[body], len(s.Dependencies().AssignedBy) > 0, body)
+	}
+}
+
+func TestAMethodOfAnInterfaceMayBeOneOfTheTest(t *testing.T) {
+	followsProgress := map[string]bool{
+		"var v interface{ Helper(); Name() string } = t; v.Name()":                      true,
+		"var v interface{ Deadline() (time.Time, bool); Parallel() } = t; v.Parallel()": true,
+		"var v interface{ Size() int; Name() string }; v.Name()":                        false,
+	}
+	texts := map[string]string{}
+	for body := range followsProgress {
+		texts[body] = fmt.Sprintf("func TestIt(t *testing.T) { %s }", body)
+	}
+	for body, s := range suites(t, texts) {
+		assert.Equal(t, followsProgress[body], slices.Contains(s.Dependencies().MayUse[0], effects.Progress), body)
 	}
 }
 

@@ -1,4 +1,5 @@
 // Package effects estimates, from the source, what tests can read, write or start.
+// It reads the source of the project, and that of small packages of other modules.
 package effects
 
 import (

@@ -143,13 +143,14 @@ var packageTesting = types.NewPackage("testing", "testing")
 // mayBeOfTest reports whether the method of an interface may be one of [testing.T] that has an effect.
 // Helpers for tests often declare an interface with just the methods that they call.
 func mayBeOfTest(method *types.Func) bool {
-	withEffect := []string{"Chdir", "Name", "Parallel", "Setenv", "TempDir"}
-	for other := range method.Signature().Recv().Type().Underlying().(*types.Interface).Methods() {
-		if !slices.Contains(withEffect, other.Name()) && !isHarmless("testing", other.Name()) {
-			return false
-		}
+	if method.Name() != "Name" {
+		return slices.Contains([]string{"Chdir", "Parallel", "Setenv", "TempDir"}, method.Name())
 	}
-	return slices.Contains(withEffect, method.Name())
+	// Many other types have a name.
+	methods := method.Signature().Recv().Type().Underlying().(*types.Interface).Methods()
+	return slices.ContainsFunc(slices.Collect(methods), func(other *types.Func) bool {
+		return other.Name() != "Name" && isHarmless("testing", other.Name())
+	})
 }
 
 // addForeign records what the use does with an object whose source is not analyzed.
@@ -192,6 +193,9 @@ func (u use) addForeign(obj types.Object, to accessSet) {
 			to.add(keeper, passesData) // see graph.assigned
 		} else if isFunc && !isMethod && mayChangePackage(pkg, name) {
 			to.add(keeper, assigns)
+			if !isStandard(pkg) {
+				to.add(otherModules, assigns)
+			}
 		}
 		if pkg == "syscall" || pkg == "os" && isFunc && !isMethod && !changesOnlyFiles.has(pkg, name) {
 			to.add(settings, assigns)

@@ -140,7 +140,12 @@ func (g *graph) changesMap(t string) bool { return g.changedMaps[t] || g.changed
 // Most of those methods are in no interface, so only reflection could call them. What they
 // do to a variable counts as a change, but not as an assignment.
 func (g *graph) accesses(from ...*declaration) accessSet {
-	w := walk{graph: g, all: accessSet{}}
+	return g.accessesWith(passesReference, from)
+}
+
+// accessesWith is accesses, with the given access for each variable in [declaration.stores].
+func (g *graph) accessesWith(ofStores access, from []*declaration) accessSet {
+	w := walk{graph: g, all: accessSet{}, ofStores: ofStores}
 	w.seen, w.seenLazy, w.seenAtInit = map[token.Pos]bool{}, map[token.Pos]bool{}, map[token.Pos]bool{}
 	for unlikely := w.visit(from, assigns); len(unlikely) > 0; {
 		unlikely = w.visit(unlikely, passesReference)
@@ -148,9 +153,10 @@ func (g *graph) accesses(from ...*declaration) accessSet {
 	return w.all
 }
 
-// A walk is the state of one call of [graph.accesses].
+// A walk is the state of one call of [graph.accessesWith].
 type walk struct {
 	*graph
+	ofStores                   access
 	all                        accessSet
 	seen, seenLazy, seenAtInit map[token.Pos]bool
 }
@@ -164,6 +170,9 @@ func (w walk) visit(from []*declaration, limit access) (unlikely []*declaration)
 				how = min(how, limit)
 			}
 			w.add(r, how)
+		}
+		for _, name := range queue[0].stores {
+			w.add(Resource{Variable: name}, w.ofStores)
 		}
 		for _, name := range queue[0].lazy {
 			if d := w.decls[name]; d != nil && !w.seenLazy[name] {
@@ -202,7 +211,7 @@ func (w walk) add(r Resource, how access) {
 	case d != nil && d.inLibrary:
 		w.all.add(r, how)
 		w.all.add(foreign, reads)
-		w.all.add(belowLibraries, reads)
+		w.all.add(otherModules, reads)
 		if how > reads {
 			w.all.addUnknown(passesData)
 		}

@@ -16,9 +16,9 @@ var Process = Resource{}
 // foreign stands for what other modules and the standard library may keep after a call.
 var foreign = Resource{Package: "?"}
 
-// belowLibraries stands for the part of that which libraries reach. It makes a test that calls unknown code
-// through a library a setup test of the next that does so, or that uses a variable of a library.
-var belowLibraries = Resource{Package: "below libraries"}
+// otherModules stands for the state that other modules may share with each other. Unknown code of such a
+// module may change it, and so may unknown code that a library calls. Each variable of a library is part of it.
+var otherModules = Resource{Package: "other modules"}
 
 // chance stands for all that may differ between two runs, such as the clock or the order of a map.
 var chance = Resource{Package: "chance"}

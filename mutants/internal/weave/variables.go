@@ -16,7 +16,7 @@ func withImporters(program *load.Program, given map[*load.Package]bool) (files [
 	for pkg := range given {
 		paths[pkg.PkgPath] = true
 	}
-	for _, pkg := range program.Packages {
+	for _, pkg := range program.Packages { // each comes after its imports
 		for _, dep := range pkg.Imports {
 			paths[pkg.PkgPath] = paths[pkg.PkgPath] || paths[dep.PkgPath]
 		}
