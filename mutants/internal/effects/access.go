@@ -157,6 +157,13 @@ func (u use) assigned() bool {
 	return false
 }
 
+// getsValueInInterface reports whether u is the only target of an assignment that satisfies [isValueInInterface].
+func (u use) getsValueInInterface() bool {
+	assign, ok := u.parent().(*ast.AssignStmt)
+	return ok && len(assign.Lhs) == 1 && assign.Lhs[0] == u.node() &&
+		isValueInInterface(u.info.TypeOf(assign.Lhs[0]), u.info.TypeOf(assign.Rhs[0]))
+}
+
 // ofMethod returns what a method with a pointer receiver does to a variable of type t.
 func ofMethod(method types.Object, t types.Type) access {
 	if pkg := method.Pkg(); pkg == nil || pkg.Path() != "sync" && pkg.Path() != "sync/atomic" {

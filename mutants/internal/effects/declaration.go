@@ -41,8 +41,8 @@ type declaration struct {
 	// that it may change through a pointer.
 	ownStruct      structKey
 	changesStructs []structKey
-	// replaces holds the variables that it may give another value, even at init. stores holds those in
-	// which it puts a reference at init. They may then share something with other variables.
+	// replaces holds the variables that it may give a value which can be modified, even at init. stores holds
+	// those in which it puts a reference at init. They may then share something with other variables.
 	replaces, stores []token.Pos
 	// isVariable is set for a line of variables.
 	isVariable bool
@@ -115,10 +115,12 @@ func (f *file) variablesOf(v *ast.ValueSpec) *declaration {
 		}
 	}
 	if len(v.Names) == 1 && len(v.Values) == 1 {
-		// Any package may replace a function that a library exports.
-		isHook := f.inLibrary && v.Names[0].IsExported() && !types.IsInterface(f.info().TypeOf(v.Names[0]))
-		d.immutableValue = isImmutableValue(f.info(), v.Values[0]) && !isHook
-		d.ownStruct = plainStruct(f.info().TypeOf(v.Names[0]))
+		t, value := f.info().TypeOf(v.Names[0]), v.Values[0]
+		// Any package may replace a variable that a library exports, although none does so with an error.
+		if !f.inLibrary || !v.Names[0].IsExported() || t.String() == "error" {
+			d.immutableValue = isImmutableValue(f.info(), value) || isValueInInterface(t, f.info().TypeOf(value))
+		}
+		d.ownStruct = plainStruct(t)
 	}
 	return d
 }
@@ -144,6 +146,11 @@ func isImmutableValue(info *types.Info, e ast.Expr) bool {
 		return isFunc
 	}
 	return false
+}
+
+// isValueInInterface reports whether a variable is an interface, and gets a value that satisfies isValue.
+func isValueInInterface(variable, value types.Type) bool {
+	return variable != nil && types.IsInterface(variable) && isValue(value)
 }
 
 func (f *file) receiver(method *ast.FuncDecl) token.Pos {

@@ -53,6 +53,7 @@ var _, _, _ = os.Getpid, time.Now, inner.Twice
 
 func TestDependenciesThroughALibrary(t *testing.T) {
 	const options = "type O struct{ N int; A [1]int }; var o = &O{}; func Get() int { p := o; return p.N }; "
+	const value = "type I interface{ f() }; type T int; func (T) f() {}; var v I = T(0); func F() { v.f() }; "
 	padding := "// " + strings.Repeat("x", 1<<20) + "\n"
 	cases := map[string]struct {
 		code, first, second string
@@ -101,7 +102,13 @@ func TestDependenciesThroughALibrary(t *testing.T) {
 		"an unknown method":             {"func F(f *os.File) { f.Sync() }", "lib.F(nil)", "lib.F(nil)", setup},
 		"a method of the test":          {`func F(t interface{ Helper(); Setenv(k, v string) }) { t.Setenv("A", "b") }`, "lib.F(t)", "", shared},
 		"an object that init registers": {"var m = map[int]*int{}; func Define() *int { p := new(int); m[0] = p; return p }; func Get() int { return *m[0] }; var P = Define()", "p := lib.P; *p = 1", "lib.Get()", setup},
-		"a value in an interface":       {"type T int; func (T) f() {}; var v interface{ f() } = T(0); func F() { v.f() }", "lib.F()", "lib.F()", setup},
+		"a value in an interface":       {value, "lib.F()", "lib.F()", apart},
+		"another value in it":           {value + "func Use() { v = T(1) }", "lib.F()", "lib.F()", apart},
+		"another that is set":           {value + "func Use() { v = T(1) }", "lib.Use()", "lib.F()", setup},
+		"anything in it":                {value + "func Use(i I) { v = i }", "lib.F()", "lib.F()", setup},
+		"a pointer in it":               {value + "func init() { v = new(T) }", "lib.F()", "lib.F()", setup},
+		"its address":                   {value + "func P() *I { return &v }", "lib.F()", "lib.F()", setup},
+		"a value that is exported":      {value + "var V I = T(0); func G() { V.f() }", "lib.G()", "lib.G()", setup},
 		"a pointer in an interface":     {"type T int; func (p *T) f() { *p++ }; var v interface{ f() } = new(T); func F() { v.f() }", "lib.F()", "lib.F()", setup},
 	}
 	texts := map[string]string{}
