@@ -75,8 +75,9 @@ func (f failure) subtestAlone(c *control, killers []int) (*control, error) {
 	spec := f.narrowed(c, killers).spec
 	spec.Run, spec.Skip = runner.Exactly(name), ""
 	alone := f.controls.of(s, killers, spec)
-	if usable, err := f.passesUnmutated(f.ctx, f.run, alone); !usable {
-		return alone, err // its time says nothing
+	// Even a control that has failed shows what the next one would cost, unless it was cut short.
+	if _, err := f.passesUnmutated(f.ctx, f.run, alone); err != nil || alone.first.OverTime {
+		return alone, err
 	}
 	f.subtests.mu.Lock()
 	defer f.subtests.mu.Unlock()

@@ -1,6 +1,7 @@
 package judge
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -51,6 +52,35 @@ func TestAFailedSubtestIsRepeatedByItself(t *testing.T) {
 				assert.Equal(t, c.wholeRuns, wholeRuns)
 			}
 		})
+	}
+}
+
+func TestASubtestIsNotRepeatedByItselfOnceThatHasSavedNoTime(t *testing.T) {
+	for _, c := range []struct {
+		aloneTakes time.Duration
+		want       int
+	}{{time.Millisecond, 3}, {100 * time.Millisecond, 1}} {
+		f, subtest, alone := newFake(t, 1), 0, 0
+		f.respond = func(req runner.Request, _ []int) *runner.Result {
+			result := passing()
+			if strings.Contains(req.Run, "/") {
+				result, alone = failing(0), alone+1 // it needs the other subtests
+				result.Wall = c.aloneTakes
+				return result
+			}
+			if req.Mutant != nil {
+				result = failing(0)
+				result.Failures = append(result.Failures, fmt.Sprint("Test0/", subtest))
+			}
+			result.Wall, result.CPU = 100*time.Millisecond, 100*time.Millisecond
+			result.Recorded.Tests = []weave.TestTrace{{Elapsed: result.Wall, CPU: result.CPU}}
+			return result
+		}
+		j := New(f.config)
+		for ; subtest < 3; subtest++ {
+			require.NoError(t, j.Try(t.Context(), f.run, f.mutant, nil))
+		}
+		assert.Equal(t, c.want, alone, c.aloneTakes)
 	}
 }
 
