@@ -182,7 +182,7 @@ func (w *waiter) metAsInTrace(combined weave.Events) (bool, error) {
 			if has(s.Dependencies().Deterministic, test) {
 				return false, nil
 			}
-			again, err := w.retrace(test)
+			again, err := w.secondTrace(test)
 			if err != nil || again.End == 0 || again.Calls[function] == traced {
 				return false, err
 			}
@@ -191,14 +191,12 @@ func (w *waiter) metAsInTrace(combined weave.Events) (bool, error) {
 	return true, nil
 }
 
-// retrace returns a second trace of a test, in which it has met the same state as in the first.
-func (w *waiter) retrace(test int) (weave.TestTrace, error) {
+// secondTrace returns a second trace of a test, in which it has met the same state as in the first.
+func (w *waiter) secondTrace(test int) (weave.TestTrace, error) {
 	s := w.suite
 	tests := s.WithUpstream([]int{test})
 	if 2*w.Advisor.Cost(s, tests) > w.Advisor.Cost(s, s.Enabled) {
 		tests = s.Switchable(s.Enabled) // this serves for the other tests too
 	}
-	spec := w.selection(s, tests)
-	spec.Woven = true
-	return w.traceOf(w.ctx, w.run, w.controls.of(s, tests, spec), 0, test)
+	return w.retrace(s, tests, 0, test)
 }

@@ -92,7 +92,7 @@ func (j *Judge) passesUnmutated(ctx context.Context, run runner.Func, c *control
 	switch s := c.suite; {
 	case c.first != nil:
 	case s != nil && c.isFullRun() && !c.spec.Verbose && !j.Reference && s.Baseline.Wall > slowBaseline &&
-		(c.spec.Reuse == nil || s.Baseline.CPU < s.Baseline.Wall/2):
+		(c.spec.Reuse == nil || s.mostlyWaits()):
 		c.first = cmp.Or(s.Untraced, s.Baseline)
 	case c.spec.Reuse == nil && (c.isFullRun() || c.spec.Verbose):
 		c.first, err = j.runControl(ctx, run, c, j.request(c, nil)) // no other run can take its place

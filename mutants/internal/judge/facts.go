@@ -104,6 +104,9 @@ func (s *Suite) maySkipCleanups() bool {
 	return !s.Baseline.SharesMoreThanPorts() && !s.Serial && !s.NestsTests
 }
 
+// mostlyWaits reports whether a full run computes for less than half of its time.
+func (s *Suite) mostlyWaits() bool { return s.Baseline.CPU < s.Baseline.Wall/2 }
+
 // Reach returns how far the suite's tests reach m.
 func (s *Suite) Reach(m *Mutant) weave.Reach { return s.Trace.Coverage[m.Index] }
 

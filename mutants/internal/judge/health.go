@@ -38,6 +38,8 @@ type suiteHealth struct {
 	flaky map[string]bool
 	// random holds the tests whose fingerprint has differed between two traces of the same run.
 	random map[int]bool
+	// mismatches counts the failures that have not counted because of a fingerprint that may be by chance.
+	mismatches int
 	// tried holds the mutants that have run concurrently, and kills the mutants
 	// that each test has killed.
 	tried map[*Mutant]bool
@@ -97,6 +99,18 @@ func (h *health) noteRandom(s *Suite, test int) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.of(s).random[test] = true
+}
+
+func (h *health) mismatches(s *Suite) int {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return h.of(s).mismatches
+}
+
+func (h *health) noteMismatch(s *Suite) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.of(s).mismatches++
 }
 
 func (h *health) needsPausedTests(s *Suite) bool {

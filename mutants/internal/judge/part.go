@@ -61,15 +61,20 @@ func (f failure) meetsSameState(c *control, test int, failed *runner.Result) (bo
 		}
 	}
 	inPart, err := f.traceOf(f.ctx, f.run, c, 0, test)
-	if same := inPart.Fingerprint == inFull; err != nil || same || !f.isIndependent(c, test, failed) {
+	if same := inPart.Fingerprint == inFull; err != nil || same {
 		return same, err
 	}
-	again, err := f.traceOf(f.ctx, f.run, c, 1, test)
-	if err != nil || again.Fingerprint == inPart.Fingerprint {
-		return false, err
+	if f.isIndependent(c, test, failed) {
+		again, err := f.traceOf(f.ctx, f.run, c, 1, test)
+		if err != nil {
+			return false, err
+		}
+		if again.Fingerprint != inPart.Fingerprint {
+			f.health.noteRandom(s, test)
+			return true, nil
+		}
 	}
-	f.health.noteRandom(s, test)
-	return true, nil
+	return f.hasInFullRun(s, test, inPart.Fingerprint)
 }
 
 // isIndependent reports whether none of the tests that c leaves out can influence a test. That stands

@@ -1,0 +1,73 @@
+package judge
+
+import (
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/redhanded-go/redhanded/mutants/internal/runner"
+	"github.com/redhanded-go/redhanded/mutants/internal/weave"
+)
+
+func TestAFingerprintMayMatchAFurtherTraceOfTheFullRun(t *testing.T) {
+	// Test 1 fails with the mutant, but only by itself. It has the fingerprint 2 there, and 1 in the first trace.
+	// A full run takes 3 s.
+	const tries = 20
+	for name, c := range map[string]struct {
+		change func(*fake)
+		// inFull holds the fingerprints in the further traces.
+		inFull        []uint32
+		kills, traces int
+	}{
+		"the second has it":       {func(*fake) {}, []uint32{1, 2}, tries - 2, 2},
+		"none has it":             {func(*fake) {}, nil, 0, maxRetraces},
+		"a trace is slow":         {func(f *fake) { f.suite.Baseline.Wall, f.suite.Baseline.CPU = 30*time.Second, 30*time.Second }, []uint32{2}, tries - 10, 1},
+		"the suite mostly waits":  {func(f *fake) { f.suite.Baseline.CPU = time.Second }, []uint32{2}, 0, 0},
+		"nothing is left to luck": {func(f *fake) { f.deps.Deterministic = []int{1} }, []uint32{2}, 0, 0},
+	} {
+		f, traces := newFake(t, 3), 0
+		f.reachInTest1(weave.Differed)
+		f.callUnknown(0, 1)
+		f.config.Advisor = costlyFullRun{}
+		f.suite.Baseline.Wall, f.suite.Baseline.CPU = 3*time.Second, 3*time.Second
+		f.respond = func(req runner.Request, tests []int) *runner.Result {
+			if req.Mutant != nil && !slices.Contains(tests, 0) {
+				return failing(1)
+			}
+			result := passing()
+			result.Recorded.Tests = slices.Clone(f.suite.Trace.Tests)
+			switch {
+			case req.Mode != weave.Trace:
+			case len(tests) < 3:
+				result.Recorded.Tests[1].Fingerprint = 2
+			default:
+				if traces++; traces <= len(c.inFull) {
+					result.Recorded.Tests[1].Fingerprint = c.inFull[traces-1]
+				}
+			}
+			return result
+		}
+		c.change(f)
+		j := New(f.config)
+		for range tries {
+			require.NoError(t, j.Try(t.Context(), f.run, f.mutant, []Hint{{Suite: f.suite, Tests: []int{1}}}))
+			require.NoError(t, j.Confirm(t.Context(), f.run, true))
+		}
+		missed := func(finding Finding) bool { return !finding.Status.Caught() }
+		assert.Len(t, slices.DeleteFunc(f.findings, missed), c.kills, name)
+		assert.Equal(t, c.traces, traces, name)
+	}
+}
+
+// costlyFullRun is an Advisor for which only a run of all tests takes time.
+type costlyFullRun struct{ fakeAdvisor }
+
+func (a costlyFullRun) Cost(s *Suite, tests []int) time.Duration {
+	if len(tests) < len(s.Enabled) {
+		return 0
+	}
+	return a.fakeAdvisor.Cost(s, tests)
+}
