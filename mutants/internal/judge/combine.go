@@ -96,18 +96,25 @@ func (j *Judge) Combine(ctx context.Context, run runner.Func, all bool) (err err
 
 // runTogether makes one run with all the mutants, and puts them back into the queue.
 func (j *Judge) runTogether(ctx context.Context, run runner.Func, group []*waiter) error {
-	first, s := group[0], group[0].suite
-	first.ctx, first.run = ctx, run
-	c, err := first.combinedRun(group)
+	s := group[0].suite
+	for _, w := range group {
+		w.ctx, w.run = ctx, run
+	}
+	if j.waiters.screens(s) {
+		passing, removed, err := group[0].screen(group)
+		if err != nil || len(passing) < 2 {
+			j.waiters.requeue(slices.Concat(removed, passing))
+			return err
+		}
+		j.waiters.requeue(removed)
+		group = passing
+	}
+	c, err := group[0].combinedRun(group)
 	if err != nil {
 		return err
 	}
-	req := j.request(c, first.mutant)
-	req.Mutant, req.Log = &first.mutant.Mutant, j.Log
+	req := j.combinedRequest(c, group)
 	req.Budget.Watches = !c.isFullRun() && slices.ContainsFunc(group, func(w *waiter) bool { return w.watches(s) })
-	for _, w := range group[1:] {
-		req.Others = append(req.Others, w.mutant.Index)
-	}
 	req.Limits.Time = min(req.Limits.Time, j.waiters.timeLimit(s, j.Advisor.Cost(s, c.tests)))
 	result, err := run(ctx, req)
 	if err != nil {
@@ -121,7 +128,6 @@ func (j *Judge) runTogether(ctx context.Context, run runner.Func, group []*waite
 		if result.Failed() {
 			continue
 		}
-		w.ctx, w.run = ctx, run
 		switch same, err := w.metAsInTrace(result.Recorded); {
 		case err != nil:
 			return err
@@ -134,10 +140,20 @@ func (j *Judge) runTogether(ctx context.Context, run runner.Func, group []*waite
 		}
 	}
 	if result.Failed() {
-		regroup(group, failedTests(s, result))
+		j.waiters.regroup(group, result)
 	}
 	j.waiters.putBack(group, result)
 	return nil
+}
+
+// combinedRequest returns the request for a run of c with all the mutants of a group.
+func (j *Judge) combinedRequest(c *control, group []*waiter) runner.Request {
+	req := j.request(c, group[0].mutant)
+	req.Mutant, req.Log = &group[0].mutant.Mutant, j.Log
+	for _, w := range group[1:] {
+		req.Others = append(req.Others, w.mutant.Index)
+	}
+	return req
 }
 
 // combinedRun describes the run of a group whose first member is w. A failure of that run counts for
@@ -148,13 +164,12 @@ func (w *waiter) combinedRun(group []*waiter) (*control, error) {
 	a := w.attempt
 	var tests []int
 	for _, other := range group {
-		tests = append(tests, other.tests...)
+		tests = union(tests, other.tests)
 		if a.mutant.KeepsAccesses && (!other.mutant.KeepsAccesses || !s.CanReuse(other.mutant, nil)) {
 			a = other.attempt
 		}
 	}
-	slices.Sort(tests)
-	if tests = slices.Compact(tests); w.isMostOf(s, tests) {
+	if w.isMostOf(s, tests) {
 		tests = all
 	}
 	full := w.controls.of(s, all, a.wovenSelection(s, all))

@@ -206,6 +206,11 @@ func common(tests, others []int) []int {
 	return slices.DeleteFunc(slices.Clone(tests), func(test int) bool { return !has(others, test) })
 }
 
+// union returns the tests that are in either list, in order.
+func union(tests, others []int) []int {
+	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(tests, others))))
+}
+
 // HasAll reports whether the sorted list tests contains every one of others.
 func HasAll(tests, others []int) bool {
 	return !slices.ContainsFunc(others, func(test int) bool { return !has(tests, test) })

@@ -34,7 +34,12 @@ type pace struct {
 	untried float64
 	// longest is the time of the longest run, or zero until one has passed.
 	longest time.Duration
+	// screens is set once a run has failed late in a quick test; see [waiter.screen].
+	screens bool
 }
+
+// isEarly reports whether a run has failed so soon that it has cost next to nothing.
+func (p *pace) isEarly(failed *runner.Result) bool { return failed.Wall <= p.longest/20 }
 
 // paceOf returns the pace of a suite. The caller must hold the mutex.
 func (all *waiters) paceOf(s *Suite) *pace {
@@ -50,7 +55,21 @@ func (all *waiters) add(w *waiter) {
 	all.queue = append(all.queue, w)
 }
 
-// putBack returns the mutants of a run that has ended to the head of the queue.
+// screens reports whether the combined runs of a suite must first pass their quick tests.
+func (all *waiters) screens(s *Suite) bool {
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	return all.paceOf(s).screens
+}
+
+// requeue returns mutants to the head of the queue.
+func (all *waiters) requeue(group []*waiter) {
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	all.queue = slices.Concat(group, all.queue)
+}
+
+// putBack is requeue for the mutants of a run that has ended. It also sets the pace of the next run.
 func (all *waiters) putBack(group []*waiter, result *runner.Result) {
 	all.mu.Lock()
 	defer all.mu.Unlock()
@@ -62,7 +81,7 @@ func (all *waiters) putBack(group []*waiter, result *runner.Result) {
 	case result.OverTime:
 		p.longest += p.longest / 4 // the machine may have become slower
 		fallthrough
-	case result.Wall > p.longest/20: // an early failure has cost next to nothing
+	case !p.isEarly(result):
 		p.untried *= 0.85
 	}
 }
@@ -191,12 +210,18 @@ func inDifferentRows(m, n *Mutant) bool {
 	return false
 }
 
-// regroup changes which mutants are tried together next, after their combined run has failed in the given tests.
-func regroup(group []*waiter, failed []int) {
+// regroup changes which mutants are tried together next, after their combined run has failed.
+func (all *waiters) regroup(group []*waiter, result *runner.Result) {
+	failed := failedTests(group[0].suite, result)
 	reachesNone := func(w *waiter) bool {
 		return len(failed) > 0 && !has(w.suite.Covering(w.mutant, weave.Reached), failed[0])
 	}
 	isQuick := len(failed) > 0 && !slices.ContainsFunc(group, func(w *waiter) bool { return has(w.slow, failed[0]) })
+	all.mu.Lock()
+	if p := all.paceOf(group[0].suite); isQuick && !p.isEarly(result) {
+		p.screens = true
+	}
+	all.mu.Unlock()
 	if reaching := slices.DeleteFunc(slices.Clone(group), reachesNone); isQuick && len(reaching) > 1 {
 		// Each mutant has passed the quick tests by itself. So two of them clash, and none need run alone.
 		separate(reaching)
