@@ -74,8 +74,11 @@ type RowTrace struct {
 	Reaching map[int]*big.Int
 	// Dropped lists the sites that had too many rows, or whose keys took too long.
 	Dropped []int
-	// VariablesTime is the time of one hash of the package-level variables. Overhead is the time of all recording.
-	VariablesTime, Overhead time.Duration
+	// VariablesTime is the mean time of a hash of the package-level variables. One hash by itself
+	// may take far longer, if the process has to wait for a processor.
+	VariablesTime time.Duration
+	// Overhead is the time of all recording.
+	Overhead time.Duration
 }
 
 // A Row is one execution of a loop body or of a call of t.Run.
@@ -104,11 +107,11 @@ func (d *decoder) decodeRow(kind, a, b, c uint32) {
 	case rt.RowCovered:
 		r.addCoverage(d.woven.points[a], uint64(b)|uint64(c)<<32)
 	case rt.RowState:
-		r.Settled, r.VariablesTime = len(r.Pure), time.Duration(a)
+		r.Settled = len(r.Pure)
 	case rt.SiteDropped:
 		r.Dropped = append(r.Dropped, int(a))
 	case rt.RowOverhead:
-		r.Overhead = time.Duration(a) * time.Microsecond
+		r.Overhead, r.VariablesTime = time.Duration(a)*time.Microsecond, time.Duration(b)
 	}
 }
 

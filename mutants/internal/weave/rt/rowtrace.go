@@ -23,7 +23,9 @@ var rowTrace struct {
 	recorded int
 	// overhead is the number of nanoseconds that recording has taken.
 	overhead int64
-	sites    map[int]*siteTotals
+	// digests counts the digests of the variables, and digestTime is the nanoseconds that they have taken.
+	digests, digestTime int64
+	sites               map[int]*siteTotals
 }
 
 type siteTotals struct{ rows, rowTime, overhead int64 }
@@ -76,8 +78,11 @@ func addOverhead(totals *siteTotals, begin int64) int64 {
 // digestVariables sets rows.state, and records if that has changed.
 func digestVariables() {
 	begin, last := nanotime(), rows.state
-	if rows.state = digestOf(rows.variables); rows.state != last {
-		record(RowState, int(nanotime()-begin), 0, 0)
+	rows.state = digestOf(rows.variables)
+	rowTrace.digests++
+	rowTrace.digestTime += nanotime() - begin
+	if rows.state != last {
+		record(RowState, 0, 0, 0)
 	}
 }
 
@@ -127,7 +132,7 @@ func abandonRows(n int) {
 func endRowTrace() {
 	abandonRows(0)
 	digestVariables()
-	record(RowOverhead, int(rowTrace.overhead/1000), 0, 0)
+	record(RowOverhead, int(rowTrace.overhead/1000), int(rowTrace.digestTime/rowTrace.digests), 0)
 }
 
 func (row unfinishedRow) appendTo(records []byte) []byte {
