@@ -20,8 +20,8 @@ type Result struct {
 	Durations map[Test]time.Duration
 	// Matrix is nil unless the run has a complete kill matrix.
 	Matrix *Matrix
-	// FlakyTests are the tests that failed without a mutant after they had
-	// passed. A Test with no Name stands for a failure outside any test.
+	// FlakyTests are the tests that have both failed and passed on the same
+	// code. A Test with no Name stands for a failure outside any test.
 	FlakyTests []Test
 	// LeftOut names the code that the run did not judge, although a reader
 	// might expect it to. It does not affect the gate.

@@ -1,7 +1,7 @@
 package judge
 
 import (
-	"sync/atomic"
+	"sync"
 	"time"
 
 	"github.com/redhanded-go/redhanded/mutants/internal/runner"
@@ -24,44 +24,62 @@ func (f failure) explain(c *control, killers []int) error {
 	if err != nil {
 		return err
 	}
-	var (
-		failures atomic.Int64
-		last     atomic.Pointer[runner.Result]
-	)
-	_, err = f.upTo(manyRuns, repeated, func(f failure) (bool, error) {
-		if f.health.isFlaky(c.suite, first) {
-			return false, nil
+	var failures []*runner.Result
+	runs, limit := 0, f.maxAlternations(repeated)
+	for ; len(failures) == 0 && runs < limit && !f.health.isFlaky(c.suite, first); runs += manyRuns {
+		if failures, err = f.alternate(repeated, sharing); err != nil {
+			return err
 		}
-		control, mutated := f.request(repeated, nil), f.request(repeated, f.mutant)
-		control.Exclusive, control.KeepLock, mutated.Exclusive = sharing, true, sharing
-		mutated.Budget.Watches, mutated.Log = f.watches, f.watches
-		if _, err := f.mustPass(f.ctx, f.run, repeated, control); err != nil {
-			return false, err
-		}
-		result, err := f.start(mutated)
-		if err == nil && result.Failed() && !result.Recorded.Interrupted {
-			failures.Add(1)
-			last.Store(result)
-		}
-		return true, err
-	})
-	if err != nil {
-		return err
 	}
-	if failures.Load() == 0 || f.health.isFlaky(c.suite, first) {
+	if len(failures) == 0 || f.health.isFlaky(c.suite, first) {
 		f.health.noteChanceFailure(c.suite, first, sharing && f.Concurrent)
 		return nil
 	}
-	stands, err := f.standsForFullRun(c, killers, last.Load())
+	stands, err := f.standsForFullRun(c, killers, failures[len(failures)-1])
 	if !stands {
 		f.unsteady = append(f.unsteady, c.suite)
 		return err
 	}
-	f.verdict = flakyVerdict(f.caughtVerdict(c, first, killers), int(failures.Load()))
+	f.verdict = flakyVerdict(f.caughtVerdict(c, first, killers), len(failures), runs)
 	if f.verdict.Status != mutant.Survived {
 		f.caught = c
 	}
 	return nil
+}
+
+// maxAlternations returns how often the mutant may run in c before a failure that has not returned is
+// put down to the test. A small map keeps its order in as many as seven iterations of eight. So a mutant
+// that depends on that order gets more runs, if they are quick.
+func (f failure) maxAlternations(c *control) int {
+	if !f.mutant.Erratic {
+		return manyRuns
+	}
+	return min(max(int(2*slowSuite/max(c.first.Wall, 1)), manyRuns), 8*manyRuns)
+}
+
+// alternate runs c manyRuns times without the mutant and with it, and returns the failures with the mutant.
+// It stops once the test that failed first is known to be flaky.
+func (f failure) alternate(c *control, exclusive bool) (failures []*runner.Result, err error) {
+	var mu sync.Mutex
+	_, err = f.upTo(manyRuns, c, func(f failure) (bool, error) {
+		if f.health.isFlaky(c.suite, f.first) {
+			return false, nil
+		}
+		control, mutated := f.request(c, nil), f.request(c, f.mutant)
+		control.Exclusive, control.KeepLock, mutated.Exclusive = exclusive, true, exclusive
+		mutated.Budget.Watches, mutated.Log = f.watches, f.watches
+		if _, err := f.mustPass(f.ctx, f.run, c, control); err != nil {
+			return false, err
+		}
+		result, err := f.start(mutated)
+		if err == nil && result.Failed() && !result.Recorded.Interrupted {
+			mu.Lock()
+			defer mu.Unlock()
+			failures = append(failures, result)
+		}
+		return true, err
+	})
+	return failures, err
 }
 
 // loadIsToBlame reports whether a failed run was crowded, and its control fails under

@@ -67,6 +67,28 @@ func TestAFailureMustRepeat(t *testing.T) {
 	}
 }
 
+func TestARareFailureInCodeWithMapOrderIsNotPutDownToTheTest(t *testing.T) {
+	rare := "F" + strings.Repeat(".", 20) + "F."
+	for name, c := range map[string]struct {
+		mutated, controls string
+		erratic           bool
+		flakyTest         bool
+	}{
+		"it returns":            {rare, ".", true, false},
+		"it never returns":      {"F.", ".", true, true},
+		"a control fails too":   {rare, strings.Repeat(".", 15) + "F.", true, true},
+		"no map gives a reason": {rare, ".", false, true},
+	} {
+		f := newFake(t, 1)
+		f.script(c.mutated, c.controls)
+		f.mutant.Erratic = c.erratic
+		v := f.judge()
+		assert.Equal(t, mutant.Survived, v.Status, name)
+		assert.Equal(t, !c.flakyTest, strings.HasSuffix(v.Reason, "only sometimes, in 1 of 24 runs"), name)
+		assert.Equal(t, c.flakyTest, slices.Contains(f.flaky, "Test0"), name)
+	}
+}
+
 func TestARepeatInTheSameProcessCountsOnlyIfItFollowsTheSwitch(t *testing.T) {
 	for name, c := range map[string]struct {
 		change func(*fake, *runner.Result)

@@ -101,9 +101,9 @@ func exceededLimit(failed *runner.Result) string {
 
 // flakyVerdict returns the verdict for a mutant whose tests failed in some of
 // manyRuns runs. Its status is the one that go test would most often give.
-func flakyVerdict(caught mutant.Verdict, failures int) mutant.Verdict {
-	counts := fmt.Sprintf("the tests fail with it only sometimes, in %d of %d runs", failures, manyRuns)
-	if 2*failures <= manyRuns {
+func flakyVerdict(caught mutant.Verdict, failures, runs int) mutant.Verdict {
+	counts := fmt.Sprintf("the tests fail with it only sometimes, in %d of %d runs", failures, runs)
+	if 2*failures <= runs {
 		return mutant.Verdict{Status: mutant.Survived, Flaky: true, Reason: counts}
 	}
 	caught.Flaky = true
