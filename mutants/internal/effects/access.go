@@ -157,11 +157,14 @@ func (u use) assigned() bool {
 	return false
 }
 
-// getsValueInInterface reports whether u is the only target of an assignment that satisfies [isValueInInterface].
-func (u use) getsValueInInterface() bool {
-	assign, ok := u.parent().(*ast.AssignStmt)
-	return ok && len(assign.Lhs) == 1 && assign.Lhs[0] == u.node() &&
-		isValueInInterface(u.info.TypeOf(assign.Lhs[0]), u.info.TypeOf(assign.Rhs[0]))
+// storesReference reports whether an assignment to u can put a reference there, or in the key of a map that leads there.
+func (u use) storesReference() bool {
+	for n := range ast.Preorder(u.node()) {
+		if index, ok := n.(*ast.IndexExpr); ok && !isValue(u.info.TypeOf(index.Index)) {
+			return true
+		}
+	}
+	return !isValue(u.info.TypeOf(u.node().(ast.Expr)))
 }
 
 // ofMethod returns what a method with a pointer receiver does to a variable of type t.

@@ -103,7 +103,7 @@ func TestDependenciesThroughALibrary(t *testing.T) {
 		"a method of the test":          {`func F(t interface{ Helper(); Setenv(k, v string) }) { t.Setenv("A", "b") }`, "lib.F(t)", "", shared},
 		"an object that init registers": {"var m = map[int]*int{}; func Define() *int { p := new(int); m[0] = p; return p }; func Get() int { return *m[0] }; var P = Define()", "p := lib.P; *p = 1", "lib.Get()", setup},
 		"a value in an interface":       {value, "lib.F()", "lib.F()", apart},
-		"another value in it":           {value + "func Use() { v = T(1) }", "lib.F()", "lib.F()", apart},
+		"another value in it":           {value + "func Use() { v = T(1) }", "lib.F()", "lib.F()", setup},
 		"another that is set":           {value + "func Use() { v = T(1) }", "lib.Use()", "lib.F()", setup},
 		"anything in it":                {value + "func Use(i I) { v = i }", "lib.F()", "lib.F()", setup},
 		"a pointer in it":               {value + "func init() { v = new(T) }", "lib.F()", "lib.F()", setup},

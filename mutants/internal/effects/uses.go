@@ -96,10 +96,10 @@ func (d *declaration) addUse(f *file, u use, obj types.Object, isBlank bool) {
 // addVariable records what a use in the file f does to a variable.
 func (d *declaration) addVariable(f *file, u use, variable token.Pos) {
 	how, part := u.ofVariable(), u.part()
-	if (how >= passesAddress || part.assigned()) && !part.getsValueInInterface() {
+	if how >= passesAddress || part.assigned() {
 		d.replaces = append(d.replaces, variable)
 	}
-	if how == reads && part.assigned() && !isValue(f.info().TypeOf(part.node().(ast.Expr))) {
+	if how == reads && part.assigned() && part.storesReference() {
 		d.stores = append(d.stores, variable)
 	}
 	switch {
