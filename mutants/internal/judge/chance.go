@@ -11,6 +11,10 @@ import (
 // slowSuite is the time above which a suite is too slow to run many times for one mutant.
 const slowSuite = 3 * time.Second
 
+// clearFailures is the number of failures with a mutant, and none without it, that makes more runs needless.
+// The first failure of a flaky test is as likely to be in either kind of run.
+const clearFailures = 4
+
 // explain finds out why the failure of c did not repeat. It alternates controls
 // and runs with the mutant. If only the runs with the mutant ever fail again, the
 // mutant is killed only sometimes. Otherwise the test failed by chance.
@@ -26,10 +30,12 @@ func (f failure) explain(c *control, killers []int) error {
 	}
 	var failures []*runner.Result
 	runs, limit := 0, f.maxAlternations(repeated)
-	for ; len(failures) == 0 && runs < limit && !f.health.isFlaky(c.suite, first); runs += manyRuns {
-		if failures, err = f.alternate(repeated, sharing); err != nil {
+	for ; len(failures) < clearFailures && runs < limit && !f.health.isFlaky(c.suite, first); runs += manyRuns {
+		more, err := f.alternate(repeated, sharing)
+		if err != nil {
 			return err
 		}
+		failures = append(failures, more...)
 	}
 	if len(failures) == 0 || f.health.isFlaky(c.suite, first) {
 		f.health.noteChanceFailure(c.suite, first, sharing && f.Concurrent)

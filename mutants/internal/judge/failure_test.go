@@ -77,6 +77,7 @@ func TestARareFailureInCodeWithMapOrderIsNotPutDownToTheTest(t *testing.T) {
 		"it returns":            {rare, ".", true, false},
 		"it never returns":      {"F.", ".", true, true},
 		"a control fails too":   {rare, strings.Repeat(".", 15) + "F.", true, true},
+		"one fails after that":  {rare, strings.Repeat(".", 40) + "F.", true, true},
 		"no map gives a reason": {rare, ".", false, true},
 	} {
 		f := newFake(t, 1)
@@ -84,7 +85,7 @@ func TestARareFailureInCodeWithMapOrderIsNotPutDownToTheTest(t *testing.T) {
 		f.mutant.Erratic = c.erratic
 		v := f.judge()
 		assert.Equal(t, mutant.Survived, v.Status, name)
-		assert.Equal(t, !c.flakyTest, strings.HasSuffix(v.Reason, "only sometimes, in 1 of 24 runs"), name)
+		assert.Equal(t, !c.flakyTest, strings.HasSuffix(v.Reason, "only sometimes, in 1 of 64 runs"), name)
 		assert.Equal(t, c.flakyTest, slices.Contains(f.flaky, "Test0"), name)
 	}
 }
