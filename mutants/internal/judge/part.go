@@ -74,7 +74,7 @@ func (f failure) meetsSameState(c *control, test int, failed *runner.Result) (bo
 			return true, nil
 		}
 	}
-	return f.hasInFullRun(s, test, inPart.Fingerprint)
+	return f.isUsualInFullRun(s, test, inPart.Fingerprint)
 }
 
 // isIndependent reports whether none of the tests that c leaves out can influence a test. That stands

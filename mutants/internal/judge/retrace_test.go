@@ -12,7 +12,7 @@ import (
 	"github.com/redhanded-go/redhanded/mutants/internal/weave"
 )
 
-func TestAFingerprintMayMatchAFurtherTraceOfTheFullRun(t *testing.T) {
+func TestAFingerprintMayMatchMostTracesOfTheFullRun(t *testing.T) {
 	// Test 1 fails with the mutant, but only by itself. It has the fingerprint 2 there, and 1 in the first trace.
 	// A full run takes 3 s.
 	const tries = 20
@@ -22,11 +22,13 @@ func TestAFingerprintMayMatchAFurtherTraceOfTheFullRun(t *testing.T) {
 		inFull        []uint32
 		kills, traces int
 	}{
-		"the second has it":       {func(*fake) {}, []uint32{1, 2}, tries - 2, 2},
+		"most have it":            {func(*fake) {}, []uint32{1, 2, 2, 2}, tries - 4, 4},
+		"half have it":            {func(*fake) {}, []uint32{2, 1, 2, 1, 2, 1, 2}, 0, maxRetraces},
 		"none has it":             {func(*fake) {}, nil, 0, maxRetraces},
-		"a trace is slow":         {func(f *fake) { f.suite.Baseline.Wall, f.suite.Baseline.CPU = 30*time.Second, 30*time.Second }, []uint32{2}, tries - 10, 1},
-		"the suite mostly waits":  {func(f *fake) { f.suite.Baseline.CPU = time.Second }, []uint32{2}, 0, 0},
-		"nothing is left to luck": {func(f *fake) { f.deps.Deterministic = []int{1} }, []uint32{2}, 0, 0},
+		"a trace is slow":         {func(f *fake) { f.suite.Baseline.Wall, f.suite.Baseline.CPU = 15*time.Second, 15*time.Second }, []uint32{2, 2}, tries - 10, 2},
+		"the suite mostly waits":  {func(f *fake) { f.suite.Baseline.CPU = time.Second }, []uint32{2, 2}, 0, 0},
+		"nothing is left to luck": {func(f *fake) { f.deps.Deterministic = []int{1} }, []uint32{2, 2}, 0, 0},
+		"one fails when woven":    {func(f *fake) { f.suite.FailsWoven = []int{0} }, []uint32{2, 2}, 0, 0},
 	} {
 		f, traces := newFake(t, 3), 0
 		f.reachInTest1(weave.Differed)
