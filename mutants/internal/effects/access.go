@@ -157,7 +157,7 @@ func (u use) assigned() bool {
 	return false
 }
 
-// storesReference reports whether an assignment to u can put a reference there, or in the key of a map that leads there.
+// storesReference reports whether an assignment to u can store a reference, as a value or as the key of a map.
 func (u use) storesReference() bool {
 	for n := range ast.Preorder(u.node()) {
 		if index, ok := n.(*ast.IndexExpr); ok && !isValue(u.info.TypeOf(index.Index)) {
