@@ -106,7 +106,7 @@ func (f *file) functionOf(fn *ast.FuncDecl, atInit bool) *declaration {
 // variablesOf returns the declaration of a line of variables.
 func (f *file) variablesOf(v *ast.ValueSpec) *declaration {
 	d := f.declarationOf(v, true, v.Names...)
-	var references []token.Pos
+	var notPlain []token.Pos
 	for _, name := range v.Names {
 		if t := f.info().TypeOf(name); t != nil {
 			d.maps = append(d.maps, mapsIn(t)...)
@@ -114,11 +114,11 @@ func (f *file) variablesOf(v *ast.ValueSpec) *declaration {
 		if isValue(f.info().TypeOf(name)) {
 			d.plain = append(d.plain, name.Pos())
 		} else if name.Name != "_" {
-			references = append(references, name.Pos())
+			notPlain = append(notPlain, name.Pos())
 		}
 	}
-	if len(v.Values) == 1 && len(references) > 1 {
-		d.stores = append(d.stores, references...) // the results of one call may share something
+	if len(v.Values) == 1 && len(notPlain) > 1 {
+		d.stores = append(d.stores, notPlain...) // the results of one call may share something
 	}
 	if len(v.Names) == 1 && len(v.Values) == 1 {
 		t, value := f.info().TypeOf(v.Names[0]), v.Values[0]

@@ -11,9 +11,9 @@ import (
 // slowSuite is the time above which a suite is too slow to run many times for one mutant.
 const slowSuite = 3 * time.Second
 
-// clearFailures is the number of failures with a mutant, and none without it, that makes more runs needless.
-// The first failure of a flaky test is as likely to be in either kind of run.
-const clearFailures = 4
+// enoughFailures is how often the tests must fail with a mutant, while every control passes, for explain to
+// stop early. One failure is not enough, because a flaky test is as likely to fail with the mutant as without.
+const enoughFailures = 4
 
 // explain finds out why the failure of c did not repeat. It alternates controls
 // and runs with the mutant. If only the runs with the mutant ever fail again, the
@@ -30,7 +30,7 @@ func (f failure) explain(c *control, killers []int) error {
 	}
 	var failures []*runner.Result
 	runs, limit := 0, f.maxAlternations(repeated)
-	for ; len(failures) < clearFailures && runs < limit && !f.health.isFlaky(c.suite, first); runs += manyRuns {
+	for ; len(failures) < enoughFailures && runs < limit && !f.health.isFlaky(c.suite, first); runs += manyRuns {
 		more, err := f.alternate(repeated, sharing)
 		if err != nil {
 			return err
@@ -53,9 +53,9 @@ func (f failure) explain(c *control, killers []int) error {
 	return nil
 }
 
-// maxAlternations returns how often the mutant may run in c before a failure that has not returned is
-// put down to the test. A small map keeps its order in as many as seven iterations of eight. So a mutant
-// that depends on that order gets more runs, if they are quick.
+// maxAlternations returns the limit on the runs that explain makes with the mutant in c. As many as seven
+// of eight iterations over a small map have the same order. So a mutant that depends on that order may
+// seldom fail, and it gets more runs if they are quick.
 func (f failure) maxAlternations(c *control) int {
 	if !f.mutant.Erratic {
 		return manyRuns

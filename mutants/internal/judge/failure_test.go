@@ -74,11 +74,11 @@ func TestARareFailureInCodeWithMapOrderIsNotPutDownToTheTest(t *testing.T) {
 		erratic           bool
 		flakyTest         bool
 	}{
-		"it returns":            {rare, ".", true, false},
-		"it never returns":      {"F.", ".", true, true},
-		"a control fails too":   {rare, strings.Repeat(".", 15) + "F.", true, true},
-		"one fails after that":  {rare, strings.Repeat(".", 40) + "F.", true, true},
-		"no map gives a reason": {rare, ".", false, true},
+		"the failure returns":       {rare, ".", true, false},
+		"the failure never returns": {"F.", ".", true, true},
+		"a control fails too":       {rare, strings.Repeat(".", 15) + "F.", true, true},
+		"a later control fails":     {rare, strings.Repeat(".", 40) + "F.", true, true},
+		"no map is iterated":        {rare, ".", false, true},
 	} {
 		f := newFake(t, 1)
 		f.script(c.mutated, c.controls)

@@ -29,7 +29,7 @@ func (a *attempt) isUsualInFullRun(s *Suite, test int, fingerprint uint32) (bool
 		return false, nil
 	}
 	lost := time.Duration(a.health.mismatches(s)) * a.Advisor.Cost(s, s.Enabled)
-	same, different := 0, 1
+	same, different := 0, 1 // the first trace had another fingerprint
 	for n := range min(int(lost/s.Baseline.Wall), maxRetraces) {
 		inFull, err := a.retrace(s, s.Enabled, n, test)
 		if err != nil {
@@ -37,7 +37,10 @@ func (a *attempt) isUsualInFullRun(s *Suite, test int, fingerprint uint32) (bool
 		}
 		if inFull.Fingerprint != fingerprint {
 			different++
-		} else if same++; same > different {
+		} else {
+			same++
+		}
+		if same > different {
 			return true, nil
 		}
 	}

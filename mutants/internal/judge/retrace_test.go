@@ -28,7 +28,7 @@ func TestAFingerprintMayMatchMostTracesOfTheFullRun(t *testing.T) {
 		"a trace is slow":         {func(f *fake) { f.suite.Baseline.Wall, f.suite.Baseline.CPU = 15*time.Second, 15*time.Second }, []uint32{2, 2}, tries - 10, 2},
 		"the suite mostly waits":  {func(f *fake) { f.suite.Baseline.CPU = time.Second }, []uint32{2, 2}, 0, 0},
 		"nothing is left to luck": {func(f *fake) { f.deps.Deterministic = []int{1} }, []uint32{2, 2}, 0, 0},
-		"one fails when woven":    {func(f *fake) { f.suite.FailsWoven = []int{0} }, []uint32{2, 2}, 0, 0},
+		"a test fails when woven": {func(f *fake) { f.suite.FailsWoven = []int{0} }, []uint32{2, 2}, 0, 0},
 	} {
 		f, traces := newFake(t, 3), 0
 		f.reachInTest1(weave.Differed)

@@ -100,7 +100,7 @@ func exceededLimit(failed *runner.Result) string {
 }
 
 // flakyVerdict returns the verdict for a mutant whose tests failed in some of
-// manyRuns runs. Its status is the one that go test would most often give.
+// its runs. Its status is the one that go test would most often give.
 func flakyVerdict(caught mutant.Verdict, failures, runs int) mutant.Verdict {
 	counts := fmt.Sprintf("the tests fail with it only sometimes, in %d of %d runs", failures, runs)
 	if 2*failures <= runs {

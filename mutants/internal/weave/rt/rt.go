@@ -62,7 +62,7 @@ const (
 	Row                // a site, and the two halves of the key of one of its rows
 	RowEnded           // that row was pure: its microseconds, the nanoseconds of its key, and Row.First
 	RowCovered         // like Covered, for that row
-	RowState           // nothing; the variables of the keys have changed
+	RowState           // no arguments; the variables of the keys have changed
 	SiteDropped        // a site whose further rows are not recorded
 	RowOverhead        // the microseconds that recording the rows has taken, and RowTrace.VariablesTime
 )
