@@ -26,7 +26,7 @@ func fixture(shared bool, milliseconds ...int) (*Planner, *judge.Mutant) {
 	reached := weave.Coverage{0: weave.Reached}
 	s := &judge.Suite{
 		Suite:       &effects.Suite{Suite: &load.Suite{Package: "p", Dir: "."}},
-		PassesWoven: true, Trace: weave.Events{Coverage: reached},
+		PassesWoven: true, Trace: weave.Events{Coverage: reached}, Baseline: &runner.Result{Result: &worker.Result{}},
 		Dependencies: func() effects.Dependencies { return deps },
 		CountsAllocs: func(int) bool { return false },
 	}
@@ -137,6 +137,18 @@ func TestMutantsWithSlowKillersGoFirst(t *testing.T) {
 		mutants = append(mutants, &named)
 	}
 	assert.Equal(t, []*judge.Mutant{mutants[1], mutants[0]}, Order(mutants, false))
+}
+
+func TestMutantsWhoseTestsSleepGoFirst(t *testing.T) {
+	_, quick := fixture(false, 1, 1)
+	sleeping, s := *quick, quick.Suites[0]
+	sleeping.Index = 1
+	s.Trace.Tests[1].Coverage = weave.Coverage{1: weave.Reached}
+	mutants := []*judge.Mutant{quick, &sleeping}
+	s.Trace.Tests[1].Elapsed, s.Baseline.Wall = 2*time.Second, 2*time.Second
+	assert.Equal(t, []*judge.Mutant{&sleeping, quick}, Order(mutants, false))
+	s.Trace.Tests[1].CPU = 2 * time.Second
+	assert.Equal(t, mutants, Order(mutants, false), "the test computes")
 }
 
 func TestLimitedTimeIsSpreadOverFunctions(t *testing.T) {

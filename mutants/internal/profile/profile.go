@@ -6,6 +6,7 @@ import (
 	"context"
 	"go/ast"
 	"slices"
+	"time"
 
 	"github.com/redhanded-go/redhanded/mutants/internal/effects"
 	"github.com/redhanded-go/redhanded/mutants/internal/gotool"
@@ -60,38 +61,71 @@ func (p *Profiler) Measure(ctx context.Context, suites []*effects.Suite) ([]*jud
 	}
 	// A large suite is likely to be slow, and should not be the last to start.
 	slowFirst := slices.SortedStableFunc(slices.Values(all), func(a, b *judge.Suite) int { return size(b) - size(a) })
-	err := p.Each(ctx, len(suites), func(ctx context.Context, run runner.Func, i int) (err error) {
-		s := slowFirst[i]
-		req := p.trace(s, s.Enabled)
-		req.Mode = weave.TraceAndWatch
-		if s.Baseline, err = run(ctx, req); err == nil && s.Baseline.Recorded.Interrupted {
-			s.Baseline, err = run(ctx, p.trace(s, s.Enabled))
+	early := make([]*earlyRun, len(suites))
+	for i := range early {
+		early[i] = newEarlyRun()
+	}
+	// A worker gets to the early runs only once no suite is left to trace.
+	err := p.Each(ctx, 2*len(suites), func(ctx context.Context, run runner.Func, i int) error {
+		if i >= len(suites) {
+			early[i-len(suites)].serve(ctx, run)
+			return nil
 		}
-		if err != nil {
-			return err
-		}
-		s.Trace, s.PassesWoven, s.TraceComplete = s.Baseline.Recorded, true, true
-		if s.Baseline.Failed() {
-			if err := p.diagnose(ctx, run, s); err != nil {
-				return err
-			}
-		}
-		s.SharesOutside = s.Shares(s.Baseline)
-		p.Passed(s)
-		if err := p.tryPrivateNetwork(ctx, run, s); err != nil {
-			return err
-		}
-		if err := p.timeUntraced(ctx, run, s); err != nil {
-			return err
-		}
-		p.findReusable(s)
-		return p.findOpened(ctx, run, s)
+		defer early[i].abandon()
+		return p.measure(ctx, run, slowFirst[i], early[i])
 	})
 	for i := 0; i < len(all) && err == nil; i++ {
 		err = p.checkConcurrent(ctx, all[i])
 	}
 	return all, err
 }
+
+// measure finds the facts of one suite.
+func (p *Profiler) measure(ctx context.Context, run runner.Func, s *judge.Suite, early *earlyRun) (err error) {
+	if s.Baseline, err = p.firstTrace(ctx, run, s, early); err != nil {
+		return err
+	}
+	s.Trace, s.PassesWoven, s.TraceComplete = s.Baseline.Recorded, true, true
+	if s.Baseline.Failed() {
+		early.abandon()
+		if err := p.diagnose(ctx, run, s); err != nil {
+			return err
+		}
+	}
+	s.SharesOutside = s.Shares(s.Baseline)
+	p.Passed(s)
+	if err := p.tryPrivateNetwork(ctx, early.or(run), s); err != nil {
+		return err
+	}
+	if err := p.timeUntraced(ctx, early.or(run), s); err != nil {
+		return err
+	}
+	early.abandon()
+	p.findReusable(s)
+	return p.findOpened(ctx, run, s)
+}
+
+// firstTrace traces the whole suite, and watches its variables unless that crashes it.
+func (p *Profiler) firstTrace(
+	ctx context.Context, run runner.Func, s *judge.Suite, early *earlyRun,
+) (*runner.Result, error) {
+	watching := p.trace(s, s.Enabled)
+	watching.Mode = weave.TraceAndWatch
+	first := watching
+	first.Progress = p.offerEarlyRun(s, early)
+	result, err := run(ctx, first)
+	if err == nil && early.mayHaveDisturbed(result) {
+		early.take(timeForAnother(result)) // a run that is cut short might leave something behind
+		result, err = run(ctx, watching)
+	}
+	if err == nil && result.Recorded.Interrupted {
+		return run(ctx, p.trace(s, s.Enabled))
+	}
+	return result, err
+}
+
+// timeForAnother returns the limit for a run that should take no longer than a trace has.
+func timeForAnother(trace *runner.Result) time.Duration { return 2*time.Second + 3*trace.Wall }
 
 // size returns the length of a suite's test files.
 func size(s *judge.Suite) (bytes int) {

@@ -49,30 +49,37 @@ func TestOther(t *testing.T)  { exec.Command("true") }
 // measure profiles the suite with fake runs. It returns the facts and the warnings.
 func measure(t *testing.T, suite *effects.Suite, respond func(fakeRun)) (*judge.Suite, string, error) {
 	var warnings strings.Builder
-	p := &Profiler{
-		Each: func(ctx context.Context, n int, do func(context.Context, runner.Func, int) error) error {
-			for i := range n {
-				run := func(_ context.Context, req runner.Request) (*runner.Result, error) {
-					result := &runner.Result{Result: &worker.Result{Wall: time.Millisecond}}
-					result.Recorded.Coverage = weave.Coverage{0: weave.Reached}
-					respond(fakeRun{req, result, i, n > 1})
-					return result, nil
-				}
-				if err := do(ctx, run, i); err != nil {
-					return err
-				}
+	traced := false
+	p := newProfiler(func(ctx context.Context, n int, do func(context.Context, runner.Func, int) error) error {
+		defer func() { traced = true }()
+		for i := range n {
+			run := func(_ context.Context, req runner.Request) (*runner.Result, error) {
+				result := &runner.Result{Result: &worker.Result{Wall: time.Millisecond}}
+				result.Recorded.Coverage = weave.Coverage{0: weave.Reached}
+				respond(fakeRun{req, result, i, traced && n > 1})
+				return result, nil
 			}
-			return nil
-		},
+			if err := do(ctx, run, i); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	p.Warn = func(message string) { warnings.WriteString(message) }
+	facts, err := p.Measure(t.Context(), []*effects.Suite{suite})
+	return facts[0], warnings.String(), err
+}
+
+func newProfiler(each runner.EachFunc) *Profiler {
+	return &Profiler{
+		Each:   each,
 		Serial: func(*load.Suite) bool { return false }, Concurrent: true,
 		Independent:        func(s *load.Suite) bool { return s.Package == "independent" },
 		HasPrivateNetworks: func() bool { return true },
 		Generated:          func(int) bool { return true }, Sources: []string{"a.go", "b.go"},
 		SourceName: func(in worker.Input) string { return in.Name },
-		Passed:     func(*judge.Suite) {}, Warn: func(message string) { warnings.WriteString(message) },
+		Passed:     func(*judge.Suite) {}, Warn: func(string) {},
 	}
-	facts, err := p.Measure(t.Context(), []*effects.Suite{suite})
-	return facts[0], warnings.String(), err
 }
 
 func TestCostsComeFromAnUntracedRunIfThatPays(t *testing.T) {

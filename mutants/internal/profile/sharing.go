@@ -24,9 +24,8 @@ func (p *Profiler) tryPrivateNetwork(ctx context.Context, run runner.Func, s *ju
 		len(s.FailsWoven) > 0 || len(p.Sources) == 0 || !p.HasPrivateNetworks() {
 		return nil
 	}
-	req := p.trace(s, s.Enabled)
-	req.PrivateNetwork = true
-	req.Limits.Time = 2*time.Second + 3*s.Baseline.Wall
+	req := p.privateTrace(s)
+	req.Limits.Time = timeForAnother(s.Baseline)
 	private, err := run(ctx, req)
 	if err != nil {
 		return err
@@ -38,6 +37,13 @@ func (p *Profiler) tryPrivateNetwork(ctx context.Context, run runner.Func, s *ju
 		s.PrivateNetwork, s.SharesOutside = true, false
 	}
 	return nil
+}
+
+// privateTrace returns the request for a trace of the whole suite in a network of its own.
+func (p *Profiler) privateTrace(s *judge.Suite) runner.Request {
+	req := p.trace(s, s.Enabled)
+	req.PrivateNetwork = true
+	return req
 }
 
 // A closed connection keeps its port for a minute. A few thousand of those make each new listener

@@ -125,8 +125,13 @@ func (s *session) followShare(ctx context.Context, pass *admit.Pass, expected Us
 	start := time.Now()
 	var last Usage
 	waited := false
-	// Looking is not free, so a short run is left alone while it does as expected.
-	for pause := minPause + min(2*expected.Wall, 10*minPause); Sleep(ctx, pause); {
+	// Looking is not free, so a run is left alone while it does as expected. But one that
+	// will sleep for long has claimed a whole processor, and should soon give it back.
+	pause := minPause
+	if !expected.sleepsLong() {
+		pause += min(2*expected.Wall, 10*minPause)
+	}
+	for Sleep(ctx, pause) {
 		cpu, waits := s.worker.Activity()
 		now := Usage{CPU: cpu, Wall: time.Since(start)}
 		least := 0.0
@@ -151,6 +156,9 @@ func (s *session) followShare(ctx context.Context, pass *admit.Pass, expected Us
 type Usage struct{ CPU, Wall time.Duration }
 
 func (u Usage) share() float64 { return float64(max(u.CPU, 0)) / float64(u.Wall) }
+
+// sleepsLong reports whether a run takes over a second, and waits for most of that time.
+func (u Usage) sleepsLong() bool { return u.Wall > time.Second && u.share() < 0.5 }
 
 // firstShare returns the share of a processor with which a run of this usage begins. The
 // usage may have been measured under load, so the share is generous.

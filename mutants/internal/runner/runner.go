@@ -54,6 +54,9 @@ type Request struct {
 	KeepLock bool
 	// Log asks for the result's Accesses.
 	Log bool
+	// Progress, if it is not nil, is called now and then with what a run with Log has used so far.
+	// Its last call ends before the run does.
+	Progress func(Usage, worker.Accesses)
 	// Watch asks which source files the run and its child processes read.
 	Watch worker.Watch
 }
@@ -153,6 +156,11 @@ func (s *session) start(ctx context.Context, req Request, build *worker.Build, t
 	}
 	if req.EndIfBlocked {
 		go s.endIfBlocked(ctx, req, end)
+	}
+	if req.Progress != nil {
+		var reporting sync.WaitGroup
+		reporting.Go(func() { s.reportProgress(ctx, req) })
+		defer func() { end(nil); reporting.Wait() }()
 	}
 	if req.Command != nil {
 		result.Result, err = s.worker.Run(ctx, build, *req.Command, req.Limits)

@@ -33,6 +33,16 @@ func (s *session) endIfStalled(ctx context.Context, req Request, end context.Can
 	}
 }
 
+// reportProgress calls [Request.Progress] until ctx is done. The log grows, so the calls become rarer.
+func (s *session) reportProgress(ctx context.Context, req Request) {
+	for start := time.Now(); Sleep(ctx, max(stallPoll, time.Since(start)/8)); {
+		if seen, ok := s.worker.Accesses(); ok {
+			cpu, _ := s.worker.Activity()
+			req.Progress(Usage{CPU: cpu, Wall: time.Since(start)}, seen)
+		}
+	}
+}
+
 // endAfterOwnTime calls end once a run has used up [Request.OwnTime]. It returns when
 // it has done so, or when ctx is done.
 func (s *session) endAfterOwnTime(ctx context.Context, req Request, end context.CancelCauseFunc) {

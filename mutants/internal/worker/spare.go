@@ -1,6 +1,7 @@
 package worker
 
 import (
+	"cmp"
 	"fmt"
 	"path/filepath"
 
@@ -9,28 +10,30 @@ import (
 
 // These bound the spare workers. Each limit is for one processor.
 const (
-	maxSpares   = 64
+	maxSpares   = 128
 	spareMemory = 2 << 30
 	spareDisk   = 1 << 30
 )
 
-// These estimate what a worker needs besides its copy and its test process.
-const (
-	supervisorMemory = 3 << 20
-	binarySize       = 12 << 20
-)
+// supervisorMemory estimates what a worker needs besides its test process.
+const supervisorMemory = 3 << 20
+
+// usualBinary estimates the size of a test binary before one has been built.
+const usualBinary = 12 << 20
 
 // spareBinaries is the number of test binaries that a spare worker keeps.
 const spareBinaries = 4
 
 // Spares returns workers that may run tests while those of the pool's workers wait.
 // There are as many as fit if each runs the given number of suites, in processes
-// that need the given memory. They take at most half of the free memory. A spare worker costs nothing until it is used.
+// that need the given memory. They take at most half of the free memory. A spare worker
+// costs nothing until it is used. Spares must not be called while a worker is running.
 func (p *Pool) Spares(suites int, memory int64) []*Worker {
 	if !p.AllowSpares {
 		return nil
 	}
-	disk := p.snapshot.Size() + int64(min(max(suites, 1), spareBinaries))*binarySize
+	binary := cmp.Or(p.largestBinary(), usualBinary)
+	disk := p.snapshot.Size() + int64(min(max(suites, 1), spareBinaries))*binary
 	room := min(spareMemory, freeMemory()/2/int64(len(p.Workers)))
 	each := min(maxSpares, room/(memory+supervisorMemory), spareDisk/disk)
 	n := min(int(each)*len(p.Workers), MaxWorkers-len(p.Workers))
@@ -38,6 +41,17 @@ func (p *Pool) Spares(suites int, memory int64) []*Worker {
 		p.spares = append(p.spares, p.newWorker(len(p.Workers)+len(p.spares)))
 	}
 	return p.spares[:n]
+}
+
+// largestBinary returns the size of the largest test binary that the pool's workers have run, or
+// zero. None of them may be running.
+func (p *Pool) largestBinary() (size int64) {
+	for _, w := range p.Workers {
+		for _, info := range w.binaries {
+			size = max(size, info.Size())
+		}
+	}
+	return size
 }
 
 func (p *Pool) newWorker(index int) *Worker {

@@ -103,14 +103,26 @@ func (w *Worker) testInNew(ctx context.Context, binary string, t Test, limits Li
 		goFlags = slices.Concat([]string{w.pool.Project.Env["GOFLAGS"], "-count=1"}, goFlags)
 		cmd.Env = append(cmd.Env, "GOFLAGS="+strings.TrimSpace(strings.Join(goFlags, " ")))
 	}
+	if t.Log {
+		w.logged.Store(new(func() Accesses { return w.readLog(log, cmd.Dir, t.Suite.Deps) }))
+		defer w.logged.Store(nil)
+	}
 	if r, err = w.capture(ctx, cmd, limits, t.Verbose); err != nil {
 		return nil, err
 	}
 	r.Read = w.endWatch(t.Watch)
-	if t.Log {
-		r.Accesses = w.readLog(log, cmd.Dir, t.Suite.Deps)
-	}
+	r.Accesses, _ = w.Accesses()
 	return r, nil
+}
+
+// Accesses returns what the running test binary has used so far, and whether it keeps a log in a
+// new process. It may be called while [Worker.Test] runs.
+func (w *Worker) Accesses() (_ Accesses, ok bool) {
+	logged := w.logged.Load()
+	if logged == nil {
+		return Accesses{}, false
+	}
+	return (*logged)(), true
 }
 
 // writeRows replaces the rows file, or removes it if rows is nil.

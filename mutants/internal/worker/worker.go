@@ -45,6 +45,8 @@ type Worker struct {
 	ofReused *drain.Supervisor
 	// running is the supervisor of the process that is running, or nil.
 	running atomic.Pointer[drain.Supervisor]
+	// logged reads the log of the test binary that is running in a new process. It is nil if there is no such log.
+	logged atomic.Pointer[func() Accesses]
 	// binaries has the worker's test binaries by path, as they were when written.
 	binaries map[string]os.FileInfo
 	// overlays has the worker's overlay for each shared build.
