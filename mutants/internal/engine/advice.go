@@ -72,10 +72,12 @@ func estimateMessage(mutants int, estimate time.Duration) string {
 type testTimes struct {
 	costs map[*judge.Suite]plan.Costs
 
-	mu    sync.Mutex
-	total time.Duration
-	time  map[mutant.Test]time.Duration
-	kills map[mutant.Test]int
+	mu sync.Mutex
+	// total is the time of the mutants that need no more runs. passed is that of all runs which have
+	// passed. It can be the greater if the run ends while mutants wait for a combined run.
+	total, passed time.Duration
+	time          map[mutant.Test]time.Duration
+	kills         map[mutant.Test]int
 }
 
 func newTestTimes(costs map[*judge.Suite]plan.Costs) *testTimes {
@@ -92,6 +94,7 @@ func (l *testTimes) add(f judge.Feedback) {
 		l.kills[f.Killer.Suite.Tests[test]]++
 	}
 	for _, run := range f.Passed {
+		l.passed += run.Time
 		costs := l.costs[run.Suite] // a custom command has no suite and no tests
 		scale := float64(run.Time) / float64(max(costs.Of(run.Tests), 1))
 		for _, test := range run.Tests {
@@ -105,7 +108,7 @@ func (l *testTimes) add(f judge.Feedback) {
 // slowTests returns a message for each test that has taken much of the time.
 func (l *testTimes) slowTests() (messages []string) {
 	for test, took := range l.time {
-		share := float64(took) / float64(l.total)
+		share := float64(took) / float64(max(l.total, l.passed))
 		if share < slowShare {
 			continue
 		}

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"slices"
 	"testing"
 	"time"
 
@@ -31,4 +32,7 @@ func TestSlowTestsAreNamedWithTheirKills(t *testing.T) {
 
 	l.add(judge.Feedback{Time: 8 * time.Second, Killer: judge.Hint{Suite: s, Tests: []int{1}}})
 	assert.Contains(t, l.slowTests()[0], "took 50% of the time in tests, and killed 1 mutant;")
+
+	l.add(judge.Feedback{Waits: true, Passed: slices.Repeat([]judge.TimedRun{both}, 3)})
+	assert.Contains(t, l.slowTests()[0], "took 80% of the time", "a mutant still waits for a combined run")
 }

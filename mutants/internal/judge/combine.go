@@ -34,6 +34,8 @@ type waiter struct {
 	// apart holds the mutants that must not be in a run with this one. Among them are those of
 	// the combined runs that have counted as passes for it.
 	apart []*waiter
+	// likelyKillers lists the tests that have failed in a run in which the mutant was the only suspect.
+	likelyKillers []int
 }
 
 // waitForOthers makes the attempt wait if some of the tests that it needs are slow. It first
@@ -80,12 +82,9 @@ func (j *Judge) Combine(ctx context.Context, run runner.Func, all bool) (err err
 		case 0:
 			return nil
 		case 1:
-			w, a := group[0], group[0].attempt
-			if len(w.passes) == combinedPasses {
-				a.passed[w.suite] = append(a.passed[w.suite], w.passes[0].and(w.passes[1]))
-			}
-			a.ctx, a.run, a.waiter = ctx, run, nil
-			err = a.conclude(a.requireAll())
+			w := group[0]
+			w.ctx, w.run, w.waiter = ctx, run, nil
+			err = w.conclude(w.goOnAlone())
 		default:
 			err = j.runTogether(ctx, run, group)
 			j.waiters.endRun()
@@ -94,21 +93,31 @@ func (j *Judge) Combine(ctx context.Context, run runner.Func, all bool) (err err
 	return err
 }
 
+// goOnAlone makes the runs that the mutant still needs once it has stopped waiting.
+func (w *waiter) goOnAlone() error {
+	s := w.suite
+	if len(w.passes) == combinedPasses {
+		w.passed[s] = append(w.passed[s], w.passes[0].and(w.passes[1]))
+	} else if killers := w.likelyKillers; len(killers) > 0 && 3*w.Advisor.Cost(s, killers) < w.Advisor.Cost(s, w.tests) {
+		if result, err := w.tryHint(Hint{Suite: s, Tests: killers}); result == killed || err != nil {
+			return err
+		}
+	}
+	return w.requireAll()
+}
+
 // runTogether makes one run with all the mutants, and puts them back into the queue.
 func (j *Judge) runTogether(ctx context.Context, run runner.Func, group []*waiter) error {
 	s := group[0].suite
 	for _, w := range group {
 		w.ctx, w.run = ctx, run
 	}
-	if j.waiters.screens(s) {
-		passing, removed, err := group[0].screen(group)
-		if err != nil || len(passing) < 2 {
-			j.waiters.requeue(slices.Concat(removed, passing))
-			return err
-		}
-		j.waiters.requeue(removed)
-		group = passing
+	group, removed, err := group[0].screen(group)
+	if err != nil || len(group) < 2 {
+		j.waiters.requeue(slices.Concat(removed, group))
+		return err
 	}
+	j.waiters.requeue(removed)
 	c, err := group[0].combinedRun(group)
 	if err != nil {
 		return err

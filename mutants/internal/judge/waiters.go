@@ -33,9 +33,8 @@ type pace struct {
 	// untried is the number of mutants without a pass for the next run. It shrinks when runs fail.
 	untried float64
 	// longest is the time of the longest run, or zero until one has passed.
-	longest time.Duration
-	// screens is set once a run has failed late in a quick test; see [waiter.screen].
-	screens bool
+	longest   time.Duration
+	screening screening
 }
 
 // isEarly reports whether a run has failed so soon that it has cost next to nothing.
@@ -53,13 +52,6 @@ func (all *waiters) add(w *waiter) {
 	all.mu.Lock()
 	defer all.mu.Unlock()
 	all.queue = append(all.queue, w)
-}
-
-// screens reports whether the combined runs of a suite must first pass their quick tests.
-func (all *waiters) screens(s *Suite) bool {
-	all.mu.Lock()
-	defer all.mu.Unlock()
-	return all.paceOf(s).screens
 }
 
 // requeue returns mutants to the head of the queue.
@@ -218,8 +210,8 @@ func (all *waiters) regroup(group []*waiter, result *runner.Result) {
 	}
 	isQuick := len(failed) > 0 && !slices.ContainsFunc(group, func(w *waiter) bool { return has(w.slow, failed[0]) })
 	all.mu.Lock()
-	if p := all.paceOf(group[0].suite); isQuick && !p.isEarly(result) {
-		p.screens = true
+	if p := all.paceOf(group[0].suite); len(failed) > 0 && !p.isEarly(result) {
+		p.screening.noteFailure(failed, isQuick, result.Wall)
 	}
 	all.mu.Unlock()
 	if reaching := slices.DeleteFunc(slices.Clone(group), reachesNone); isQuick && len(reaching) > 1 {
@@ -241,7 +233,7 @@ func (all *waiters) regroup(group []*waiter, result *runner.Result) {
 	separate(suspects)
 	for _, w := range suspects {
 		if w.setbacks++; len(suspects) == 1 {
-			w.setbacks = maxSetbacks // the last suspect runs by itself
+			w.setbacks, w.likelyKillers = maxSetbacks, failed // the last suspect runs by itself
 		}
 	}
 }
