@@ -111,7 +111,7 @@ func (e *earlyRun) abandon() {
 // since the load of the trace may be to blame.
 func (e *earlyRun) or(run runner.Func) runner.Func {
 	return func(ctx context.Context, req runner.Request) (*runner.Result, error) {
-		if o := e.taken; o != nil && o.Spec == req.Spec && o.Mode == req.Mode && o.PrivateNetwork == req.PrivateNetwork {
+		if o := e.taken; o != nil && o.Spec == req.Spec && o.Mode == req.Mode {
 			if result := e.take(req.Limits.Time); result != nil && (result.OverTime || !result.Failed()) {
 				return result, nil
 			}
