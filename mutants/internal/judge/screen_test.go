@@ -55,19 +55,55 @@ func TestAQuickTestFailsFewSlowRuns(t *testing.T) {
 			return result
 		}
 		f.config.Advisor = slowFirstTest{fakeAdvisor{slow: []int{0}}}
-		f.config.CanCombine, f.config.MaxCombined = func(int, int) bool { return true }, 16
-		j := New(f.config)
-		for i := range mutants {
-			f.suite.Trace.Coverage[i], f.suite.Trace.Tests[0].Coverage[i], f.suite.Trace.Tests[1].Coverage[i] = weave.Reached, weave.Reached, weave.Reached
-			require.NoError(t, j.Try(t.Context(), f.run, f.mutantIn(fmt.Sprint("F", i), i), nil))
-			require.NoError(t, j.Combine(t.Context(), f.run, false))
-		}
-		require.NoError(t, j.Combine(t.Context(), f.run, true))
-		require.NoError(t, j.Confirm(t.Context(), f.run, true))
-		require.Len(t, f.findings, mutants, name)
+		f.judgeMany(mutants)
 		survived := func(finding Finding) bool { return finding.Status == mutant.Survived }
 		assert.Len(t, slices.DeleteFunc(f.findings, survived), c.kills, name)
 		assert.Equal(t, c.wasted, wasted, name)
 		assert.Equal(t, c.wasted > 0, screened > 0, name)
 	}
+}
+
+// twoSlowTests is an Advisor for which test 0 takes ten times as long as test 1.
+type twoSlowTests struct{ fakeAdvisor }
+
+func (twoSlowTests) Cost(_ *Suite, tests []int) (total time.Duration) {
+	for _, test := range tests {
+		total += []time.Duration{10 * time.Second, time.Second}[test]
+	}
+	return total
+}
+
+func TestACheapSlowTestFindsItsKillsWithoutTheSlowest(t *testing.T) {
+	const mutants = 120
+	isKilled := func(m int) bool { return m%20 == 3 }
+	f, wasted := newFake(t, 2), 0
+	f.respond = func(req runner.Request, tests []int) *runner.Result {
+		result := passing()
+		if req.Mutant != nil && slices.Contains(tests, 1) && slices.ContainsFunc(append(req.Others, req.Mutant.Index), isKilled) {
+			if result = failing(1); slices.Contains(tests, 0) {
+				wasted++
+			}
+		}
+		result.Wall, result.Recorded.Tests = f.config.Advisor.Cost(nil, tests), f.suite.Trace.Tests
+		return result
+	}
+	f.config.Advisor = twoSlowTests{fakeAdvisor{slow: []int{0, 1}}}
+	f.judgeMany(mutants)
+	survived := func(finding Finding) bool { return finding.Status == mutant.Survived }
+	assert.Len(t, slices.DeleteFunc(f.findings, survived), mutants/20)
+	assert.Equal(t, 1, wasted)
+}
+
+// judgeMany judges mutants of different functions, which the two tests of the suite reach.
+func (f *fake) judgeMany(mutants int) {
+	f.config.CanCombine, f.config.MaxCombined = func(int, int) bool { return true }, 16
+	j, ctx, trace := New(f.config), f.t.Context(), f.suite.Trace
+	for i := range mutants {
+		trace.Coverage[i], trace.Tests[0].Coverage[i], trace.Tests[1].Coverage[i] = weave.Reached, weave.Reached, weave.Reached
+		require.NoError(f.t, j.Try(ctx, f.run, f.mutantIn(fmt.Sprint("F", i), i), nil))
+		require.NoError(f.t, j.Combine(ctx, f.run, false))
+	}
+	require.NoError(f.t, j.Combine(ctx, f.run, true))
+	require.NoError(f.t, j.Confirm(ctx, f.run, true))
+	require.Len(f.t, f.findings, mutants)
 }

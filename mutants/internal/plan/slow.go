@@ -35,10 +35,6 @@ func (s *suite) slowTests(m *judge.Mutant, tests []int) []int {
 		return nil
 	}
 	least := max(slowUnreached, s.costs.Start)
-	for _, test := range tests {
-		// Finding a kill by a far quicker test would take several runs of this one.
-		least = max(least, s.costs.Busy[test]/10)
-	}
 	covering := s.Covering(m, weave.Reached)
 	slow := slices.DeleteFunc(slices.Clone(tests), func(test int) bool {
 		busy := s.costs.Busy[test]
