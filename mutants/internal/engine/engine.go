@@ -163,7 +163,7 @@ func (e *engine) prepare(ctx context.Context) ([]*judge.Mutant, error) {
 	}
 	profiler := &profile.Profiler{
 		Each: e.profileEach(), Flags: e.Flags, Skip: e.Skip, Memory: e.Limits.Memory,
-		Serial: e.Serial, Independent: e.Independent,
+		Serial: e.Serial, Independent: e.Independent, Processors: len(e.Pool.Workers),
 		Concurrent: e.concurrent(), MustSwitch: e.MustSwitch, Sources: e.settledByTrace(), Woven: e.runner.Woven,
 		HasPrivateNetworks: sync.OnceValue(e.Pool.HasPrivateNetworks),
 		Generated:          func(i int) bool { return e.Mutants[i].Named == nil },

@@ -58,11 +58,13 @@ func (p *Profiler) offerEarlyRun(s *judge.Suite, e *earlyRun) func(runner.Usage,
 		return nil
 	}
 	return func(used runner.Usage, seen worker.Accesses) {
+		// Two runs that compete for the processors would take as long as one after the other.
+		leavesRoom := 3*used.CPU < 2*time.Duration(p.Processors)*used.Wall
 		switch {
 		case e.taken != nil || seen.SharesMoreThanPorts():
 		case seen.BindsPort && p.HasPrivateNetworks():
 			e.offer(p.privateTrace(s))
-		case !seen.BindsPort && used.CPU > max(slowTrace, used.Wall/2):
+		case !seen.BindsPort && used.CPU > max(slowTrace, used.Wall/2) && leavesRoom:
 			e.offer(p.request(s, s.Enabled))
 		}
 	}

@@ -24,7 +24,8 @@ import (
 type slowSuite struct {
 	// atFirst is what a run has used after 2 s, and atLast is what it has used in the end.
 	atFirst, atLast worker.Accesses
-	sleeps          bool
+	// cores is the number of processors that a run keeps busy.
+	cores time.Duration
 	// earlyRunFails is set if a run fails when it starts during the first trace.
 	earlyRunFails bool
 	mutants       int
@@ -49,9 +50,7 @@ func (s *slowSuite) run(ctx context.Context, req runner.Request) (*runner.Result
 		s.ended = append(s.ended, kind+" "+start.String()+"-"+time.Since(s.start).String())
 	}()
 	r := &runner.Result{Result: &worker.Result{Wall: length, Accesses: s.atLast}}
-	if !s.sleeps {
-		r.CPU = length
-	}
+	r.CPU = s.cores * length
 	if runner.Sleep(ctx, length/5); req.Progress != nil {
 		req.Progress(runner.Usage{CPU: r.CPU / 5, Wall: length / 5}, s.atFirst)
 	}
@@ -85,25 +84,28 @@ func TestAnIdleWorkerMakesTheSecondRunEarly(t *testing.T) {
 		runs           string
 		timed, private bool
 	}{
-		"tests that compute": {&slowSuite{mutants: 5000}, "trace 0s-10s, untraced 2s-12s", true, false},
-		"tests that sleep":   {&slowSuite{mutants: 5000, sleeps: true}, "trace 0s-10s", false, false},
-		"too few mutants":    {&slowSuite{mutants: 1}, "trace 0s-10s, untraced 2s-10s", false, false},
+		"tests that compute": {&slowSuite{cores: 1, mutants: 5000}, "trace 0s-10s, untraced 2s-12s", true, false},
+		"tests that sleep":   {&slowSuite{mutants: 5000}, "trace 0s-10s", false, false},
+		"tests that keep both processors busy": {
+			&slowSuite{cores: 2, mutants: 5000}, "trace 0s-10s, untraced 10s-20s", true, false,
+		},
+		"too few mutants": {&slowSuite{cores: 1, mutants: 1}, "trace 0s-10s, untraced 2s-10s", false, false},
 		"a run that outlasts its limit": {
-			&slowSuite{mutants: 1800}, "trace 0s-10s, untraced 2s-11s", false, false,
+			&slowSuite{cores: 1, mutants: 1800}, "trace 0s-10s, untraced 2s-11s", false, false,
 		},
 		"an early run that fails": {
-			&slowSuite{mutants: 5000, earlyRunFails: true}, "trace 0s-10s, untraced 12s-22s, untraced 2s-12s", true, false,
+			&slowSuite{cores: 1, mutants: 5000, earlyRunFails: true}, "trace 0s-10s, untraced 12s-22s, untraced 2s-12s", true, false,
 		},
 		"a fixed port": {
-			&slowSuite{mutants: 1, atFirst: port, atLast: port, sleeps: true}, "private 2s-12s, trace 0s-10s", false, true,
+			&slowSuite{mutants: 1, atFirst: port, atLast: port}, "private 2s-12s, trace 0s-10s", false, true,
 		},
 		"a port that is bound late": {
-			&slowSuite{mutants: 1, atLast: port},
+			&slowSuite{cores: 1, mutants: 1, atLast: port},
 			"private 22s-32s, trace 0s-10s, trace 12s-22s, untraced 2s-12s", false, true,
 		},
-		"a server": {&slowSuite{atFirst: server, atLast: server}, "trace 0s-10s", false, false},
+		"a server": {&slowSuite{cores: 1, atFirst: server, atLast: server}, "trace 0s-10s", false, false},
 		"a server that is used late": {
-			&slowSuite{atLast: server}, "trace 0s-10s, trace 12s-22s, untraced 2s-12s", false, false,
+			&slowSuite{cores: 1, atLast: server}, "trace 0s-10s, trace 12s-22s, untraced 2s-12s", false, false,
 		},
 	} {
 		var s *judge.Suite

@@ -33,6 +33,8 @@ type Profiler struct {
 	Memory int64
 	// Concurrent is set if runs with mutants will overlap.
 	Concurrent bool
+	// Processors is the number of runs that can compute at the same time.
+	Processors int
 	// HasPrivateNetworks reports whether a run can have a network of its own.
 	HasPrivateNetworks func() bool
 	// Woven is the source that the suites are built from. If it is nil, no process is reused.

@@ -73,7 +73,7 @@ func measure(t *testing.T, suite *effects.Suite, respond func(fakeRun)) (*judge.
 func newProfiler(each runner.EachFunc) *Profiler {
 	return &Profiler{
 		Each:   each,
-		Serial: func(*load.Suite) bool { return false }, Concurrent: true,
+		Serial: func(*load.Suite) bool { return false }, Concurrent: true, Processors: 2,
 		Independent:        func(s *load.Suite) bool { return s.Package == "independent" },
 		HasPrivateNetworks: func() bool { return true },
 		Generated:          func(int) bool { return true }, Sources: []string{"a.go", "b.go"},
