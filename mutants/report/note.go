@@ -33,7 +33,7 @@ func notes(r *mutant.Result) []note {
 	}
 	for _, t := range r.FlakyTests {
 		name := cmp.Or(t.Name, "the test binary")
-		add("flaky, failed without a mutant after passing", name+" in "+t.Package)
+		add("flaky, failed and then passed on the same code", name+" in "+t.Package)
 	}
 	return all
 }
