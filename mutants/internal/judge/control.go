@@ -29,8 +29,6 @@ type control struct {
 
 	// latestCPU is the CPU time of the latest run with a mutant that has passed, or zero.
 	latestCPU atomic.Int64
-	// tracedCPU is the CPU time of the latest traced run that has passed, or zero.
-	tracedCPU atomic.Int64
 
 	// kills wait for a run that comes after them. The first has waited since the
 	// given time. The mutex of controls guards both fields.
@@ -169,9 +167,6 @@ func (j *Judge) traceOf(ctx context.Context, run runner.Func, c *control, n, tes
 		if err != nil {
 			return weave.TestTrace{}, err
 		}
-		if !result.Failed() {
-			c.tracedCPU.Store(int64(result.CPU))
-		}
 		traces := make([]weave.TestTrace, len(c.suite.Tests))
 		failed := failedTests(c.suite, result)
 		for i, trace := range result.Recorded.Tests {
@@ -230,9 +225,6 @@ func (c *control) traced(tests []int) runner.Usage {
 		return runner.Usage{}
 	}
 	traced := c.suite.traced(tests)
-	if own := time.Duration(c.tracedCPU.Load()); own > 0 {
-		traced.CPU = min(traced.CPU, own/3) // this leaves out the parallel tests that are not in c
-	}
 	return runner.Usage{CPU: min(traced.CPU, maxSlowdown*c.first.CPU), Wall: min(traced.Wall, maxSlowdown*c.first.Wall)}
 }
 

@@ -1,7 +1,6 @@
 package profile
 
 import (
-	"cmp"
 	"context"
 	"sync"
 	"time"
@@ -16,38 +15,40 @@ import (
 //
 // One goroutine calls serve. The other methods are for the one that makes the first trace.
 type earlyRun struct {
-	// offers hands a request to serve. It is closed once no request can come.
-	offers     chan offer
+	// offers hands a request to serve. stopOffers closes it.
+	offers     chan runner.Request
 	stopOffers func()
-	// taken is the offer that serve has taken, or nil.
-	taken *offer
-	// results receives the result of that run, or nil if it has none.
-	results chan *runner.Result
-}
-
-// An offer is a request with the means to end its run.
-type offer struct {
-	runner.Request
-	unwanted context.Context
-	end      context.CancelFunc
-	start    time.Time
+	// taken is the request that serve has taken, or nil.
+	taken *runner.Request
+	// overTime is closed to end the run. ended is closed once serve has set result, which may be nil.
+	overTime, ended chan struct{}
+	result          *runner.Result
 }
 
 func newEarlyRun() *earlyRun {
-	e := &earlyRun{offers: make(chan offer), results: make(chan *runner.Result, 1)}
+	e := &earlyRun{offers: make(chan runner.Request), overTime: make(chan struct{}), ended: make(chan struct{})}
 	e.stopOffers = sync.OnceFunc(func() { close(e.offers) })
 	return e
 }
 
 // serve waits for a request, and makes that run.
 func (e *earlyRun) serve(ctx context.Context, run runner.Func) {
-	defer close(e.results)
-	if o, ok := <-e.offers; ok {
-		ctx, cancel := context.WithCancel(ctx)
-		defer cancel()
-		defer context.AfterFunc(o.unwanted, cancel)()
-		result, _ := run(ctx, o.Request) // a run that is needed is made again, and returns the error then
-		e.results <- result
+	defer close(e.ended)
+	select {
+	case <-ctx.Done():
+	case req, ok := <-e.offers:
+		if !ok {
+			return
+		}
+		ctx, end := context.WithCancelCause(ctx)
+		go func() {
+			select {
+			case <-e.overTime:
+			case <-e.ended:
+			}
+			end(worker.ErrOverTime)
+		}()
+		e.result, _ = run(ctx, req) // without a result, the trace is made again and returns the error
 	}
 }
 
@@ -61,10 +62,10 @@ func (p *Profiler) offerEarlyRun(s *judge.Suite, e *earlyRun) func(runner.Usage,
 		// Two runs that compete for the processors would take as long as one after the other.
 		leavesRoom := 3*used.CPU < 2*time.Duration(p.Processors)*used.Wall
 		switch {
-		case e.taken != nil || seen.SharesMoreThanPorts():
+		case e.taken != nil || seen.SharesMoreThanPorts() || !leavesRoom:
 		case seen.BindsPort && p.HasPrivateNetworks():
 			e.offer(p.privateTrace(s))
-		case !seen.BindsPort && used.CPU > max(slowTrace, used.Wall/2) && leavesRoom:
+		case !seen.BindsPort && used.CPU > max(slowTrace, used.Wall/2):
 			e.offer(p.request(s, s.Enabled))
 		}
 	}
@@ -72,51 +73,38 @@ func (p *Profiler) offerEarlyRun(s *judge.Suite, e *earlyRun) func(runner.Usage,
 
 // offer starts the run if a worker is waiting in serve.
 func (e *earlyRun) offer(req runner.Request) {
-	o := offer{Request: req, start: time.Now()}
-	o.unwanted, o.end = context.WithCancel(context.Background())
 	select {
-	case e.offers <- o:
-		e.taken = &o
+	case e.offers <- req:
+		e.taken = &req
 	default:
-		o.end()
 	}
 }
 
-// mayHaveDisturbed reports whether the early run may have changed the outcome of the first trace.
-func (e *earlyRun) mayHaveDisturbed(trace *runner.Result) bool {
-	return e.taken != nil && (trace.SharesMoreThanPorts() || trace.BindsPort && !e.taken.PrivateNetwork)
-}
-
-// take returns the result of the early run, and forgets that run. It ends the run once that has
-// lasted for the given time. The result is nil if the run could not be made.
-func (e *earlyRun) take(limit time.Duration) *runner.Result {
-	defer e.abandon()
-	select {
-	case result := <-e.results:
-		return result
-	case <-time.After(limit - time.Since(e.taken.start)):
-		e.taken.end()
-		return cmp.Or(<-e.results, &runner.Result{Result: &worker.Result{OverTime: true}})
+// wait waits for the early run, if there is one. It ends the run only if that seems to hang,
+// since a run that is cut short might leave something behind.
+func (e *earlyRun) wait(trace *runner.Result) {
+	if e.stopOffers(); e.taken == nil {
+		return
 	}
+	defer time.AfterFunc(timeForAnother(trace), func() { close(e.overTime) }).Stop()
+	<-e.ended
 }
 
-// abandon ends the early run, and keeps one from starting.
-func (e *earlyRun) abandon() {
-	if e.stopOffers(); e.taken != nil {
-		e.taken.end()
-		e.taken = nil
+// mayHaveShared reports whether the early run and the first trace may have affected each other, other than
+// by their load. Either may have been the first to write a file, which the other then only looked for.
+func (e *earlyRun) mayHaveShared(trace *runner.Result) bool {
+	shares := func(r *runner.Result) bool {
+		return r == nil || r.SharesMoreThanPorts() || r.BindsPort && !e.taken.PrivateNetwork
 	}
+	return e.taken != nil && (shares(trace) || shares(e.result))
 }
 
-// or returns a function that takes the result of the early run, if that is the run which is asked
-// for. The function leaves all other requests to run. It does so too if the early run has failed,
-// since the load of the trace may be to blame.
+// or returns a function that takes the result of the early run, if that has passed and is the run which
+// is asked for. The function leaves all other requests to run.
 func (e *earlyRun) or(run runner.Func) runner.Func {
 	return func(ctx context.Context, req runner.Request) (*runner.Result, error) {
-		if o := e.taken; o != nil && o.Spec == req.Spec && o.Mode == req.Mode {
-			if result := e.take(req.Limits.Time); result != nil && (result.OverTime || !result.Failed()) {
-				return result, nil
-			}
+		if e.taken != nil && e.taken.Spec == req.Spec && e.taken.Mode == req.Mode && !e.result.Failed() {
+			return e.result, nil
 		}
 		return run(ctx, req)
 	}

@@ -2,6 +2,7 @@ package profile
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 	"sync"
@@ -20,50 +21,47 @@ import (
 	"github.com/redhanded-go/redhanded/mutants/internal/worker"
 )
 
-// A slowSuite stands for a suite whose runs take 10 s of a fake clock.
+// A slowSuite stands for a suite whose runs take 10 s of a fake clock. It has 5,000 mutants.
 type slowSuite struct {
-	// atFirst is what a run has used after 2 s, and atLast is what it has used in the end.
-	atFirst, atLast worker.Accesses
 	// cores is the number of processors that a run keeps busy.
 	cores time.Duration
-	// earlyRunFails is set if a run fails when it starts during the first trace.
-	earlyRunFails bool
-	mutants       int
+	// atFirst is what each run uses in its first 2 s.
+	atFirst worker.Accesses
+	// trace and early change the results of the first trace, and of a run that starts during it.
+	trace, early func(*runner.Result)
 
 	mu    sync.Mutex
 	start time.Time
-	// ended holds the kind of each run that has ended, with the times of its start and its end.
+	// ended holds the kind of each run, with the seconds of its start and its end.
 	ended []string
 }
 
 func (s *slowSuite) run(ctx context.Context, req runner.Request) (*runner.Result, error) {
 	const length = 10 * time.Second
 	kind, start := "trace", time.Since(s.start)
-	if req.PrivateNetwork {
+	if req.PrivateNetwork && req.Mode != weave.Count {
 		kind = "private"
 	} else if req.Mode == weave.Count {
 		kind = "untraced"
 	}
-	defer func() {
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		s.ended = append(s.ended, kind+" "+start.String()+"-"+time.Since(s.start).String())
-	}()
-	r := &runner.Result{Result: &worker.Result{Wall: length, Accesses: s.atLast}}
+	r := &runner.Result{Result: &worker.Result{Wall: length, Accesses: s.atFirst}}
 	r.CPU = s.cores * length
+	r.Recorded = weave.Events{Coverage: weave.Coverage{}, Tests: []weave.TestTrace{{Elapsed: length, CPU: r.CPU}, {}}}
+	for i := range 5000 {
+		r.Recorded.Coverage[i] = weave.Reached
+	}
+	if start == 0 && s.trace != nil {
+		s.trace(r)
+	} else if 0 < start && start < length && s.early != nil {
+		s.early(r)
+	}
 	if runner.Sleep(ctx, length/5); req.Progress != nil {
 		req.Progress(runner.Usage{CPU: r.CPU / 5, Wall: length / 5}, s.atFirst)
 	}
-	if !runner.Sleep(ctx, length*4/5) {
-		return nil, ctx.Err()
-	}
-	if s.earlyRunFails && 0 < start && start < length {
-		r.ExitCode = 1
-	}
-	r.Recorded = weave.Events{Coverage: weave.Coverage{}, Tests: []weave.TestTrace{{Elapsed: length, CPU: r.CPU}, {}}}
-	for i := range s.mutants {
-		r.Recorded.Coverage[i] = weave.Reached
-	}
+	r.OverTime = !runner.Sleep(ctx, r.Wall-length/5)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.ended = append(s.ended, fmt.Sprintf("%s %.0f-%.0f", kind, start.Seconds(), time.Since(s.start).Seconds()))
 	return r, nil
 }
 
@@ -78,34 +76,37 @@ func (s *slowSuite) each(ctx context.Context, n int, do func(context.Context, ru
 func TestAnIdleWorkerMakesTheSecondRunEarly(t *testing.T) {
 	suite := loadSuite(t)
 	suite.Spawns = false
-	port, server := worker.Accesses{BindsPort: true}, worker.Accesses{DialsOut: true}
+	var (
+		port   = worker.Accesses{BindsPort: true}
+		fails  = func(r *runner.Result) { r.ExitCode = 1 }
+		hangs  = func(r *runner.Result) { r.Wall = time.Hour }
+		binds  = func(r *runner.Result) { r.BindsPort = true }
+		writes = func(r *runner.Result) { r.Written = []string{"/lock"} }
+	)
+	const again = "trace 0-10, trace 12-22, untraced 2-12, untraced 22-32"
 	for name, c := range map[string]struct {
 		*slowSuite
 		runs           string
-		timed, private bool
+		private, flaky bool
 	}{
-		"tests that compute": {&slowSuite{cores: 1, mutants: 5000}, "trace 0s-10s, untraced 2s-12s", true, false},
-		"tests that sleep":   {&slowSuite{mutants: 5000}, "trace 0s-10s", false, false},
-		"tests that keep both processors busy": {
-			&slowSuite{cores: 2, mutants: 5000}, "trace 0s-10s, untraced 10s-20s", true, false,
+		"tests that compute":         {slowSuite: &slowSuite{cores: 1}, runs: "trace 0-10, untraced 2-12"},
+		"tests that sleep":           {slowSuite: &slowSuite{}, runs: "trace 0-10"},
+		"both processors are busy":   {slowSuite: &slowSuite{cores: 2}, runs: "trace 0-10, untraced 10-20"},
+		"the early run fails":        {slowSuite: &slowSuite{cores: 1, early: fails}, runs: "trace 0-10, untraced 12-22, untraced 2-12"},
+		"the early run hangs":        {slowSuite: &slowSuite{cores: 1, early: hangs}, runs: "trace 0-10, untraced 2-42, untraced 42-52"},
+		"the trace binds a port":     {slowSuite: &slowSuite{cores: 1, trace: binds}, runs: again},
+		"the trace writes a file":    {slowSuite: &slowSuite{cores: 1, trace: writes}, runs: again},
+		"the early run writes first": {slowSuite: &slowSuite{cores: 1, early: writes}, runs: again},
+		"a fixed port":               {&slowSuite{atFirst: port}, "private 2-12, trace 0-10", true, false},
+		"a fixed port, and the trace fails under load": {
+			&slowSuite{atFirst: port, trace: fails}, "private 2-12, private 22-32, trace 0-10, trace 12-22", true, true,
 		},
-		"too few mutants": {&slowSuite{cores: 1, mutants: 1}, "trace 0s-10s, untraced 2s-10s", false, false},
-		"a run that outlasts its limit": {
-			&slowSuite{cores: 1, mutants: 1800}, "trace 0s-10s, untraced 2s-11s", false, false,
+		"a fixed port, and the early run hangs": {
+			&slowSuite{atFirst: port, early: hangs}, "private 2-42, private 42-52, trace 0-10", true, false,
 		},
-		"an early run that fails": {
-			&slowSuite{cores: 1, mutants: 5000, earlyRunFails: true}, "trace 0s-10s, untraced 12s-22s, untraced 2s-12s", true, false,
-		},
-		"a fixed port": {
-			&slowSuite{mutants: 1, atFirst: port, atLast: port}, "private 2s-12s, trace 0s-10s", false, true,
-		},
-		"a port that is bound late": {
-			&slowSuite{cores: 1, mutants: 1, atLast: port},
-			"private 22s-32s, trace 0s-10s, trace 12s-22s, untraced 2s-12s", false, true,
-		},
-		"a server": {&slowSuite{cores: 1, atFirst: server, atLast: server}, "trace 0s-10s", false, false},
-		"a server that is used late": {
-			&slowSuite{cores: 1, atLast: server}, "trace 0s-10s, trace 12s-22s, untraced 2s-12s", false, false,
+		"a server": { // the suite then runs beside itself
+			slowSuite: &slowSuite{cores: 1, atFirst: worker.Accesses{DialsOut: true}},
+			runs:      "trace 0-10, untraced 10-20, untraced 10-20",
 		},
 	} {
 		var s *judge.Suite
@@ -117,7 +118,9 @@ func TestAnIdleWorkerMakesTheSecondRunEarly(t *testing.T) {
 		})
 		slices.Sort(c.ended)
 		assert.Equal(t, c.runs, strings.Join(c.ended, ", "), name)
-		assert.Equal(t, c.timed, s.Untraced != nil, name)
+		assert.Equal(t, c.cores > 0, s.Untraced != nil, name)
 		assert.Equal(t, c.private, s.PrivateNetwork, name)
+		assert.Equal(t, c.flaky, s.FailedByChance != nil, name)
+		assert.False(t, s.Serial, name)
 	}
 }

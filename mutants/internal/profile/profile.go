@@ -73,7 +73,7 @@ func (p *Profiler) Measure(ctx context.Context, suites []*effects.Suite) ([]*jud
 			early[i-len(suites)].serve(ctx, run)
 			return nil
 		}
-		defer early[i].abandon()
+		defer early[i].stopOffers()
 		return p.measure(ctx, run, slowFirst[i], early[i])
 	})
 	for i := 0; i < len(all) && err == nil; i++ {
@@ -89,7 +89,6 @@ func (p *Profiler) measure(ctx context.Context, run runner.Func, s *judge.Suite,
 	}
 	s.Trace, s.PassesWoven, s.TraceComplete = s.Baseline.Recorded, true, true
 	if s.Baseline.Failed() {
-		early.abandon()
 		if err := p.diagnose(ctx, run, s); err != nil {
 			return err
 		}
@@ -102,7 +101,6 @@ func (p *Profiler) measure(ctx context.Context, run runner.Func, s *judge.Suite,
 	if err := p.timeUntraced(ctx, early.or(run), s); err != nil {
 		return err
 	}
-	early.abandon()
 	p.findReusable(s)
 	return p.findOpened(ctx, run, s)
 }
@@ -116,14 +114,25 @@ func (p *Profiler) firstTrace(
 	first := watching
 	first.Progress = p.offerEarlyRun(s, early)
 	result, err := run(ctx, first)
-	if err == nil && early.mayHaveDisturbed(result) {
-		early.take(timeForAnother(result)) // a run that is cut short might leave something behind
-		result, err = run(ctx, watching)
+	if err != nil {
+		return nil, err
 	}
-	if err == nil && result.Recorded.Interrupted {
+	early.wait(result)
+	if shared := early.mayHaveShared(result); shared || early.taken != nil && result.Failed() {
+		// Only a trace that runs by itself shows what go test would see.
+		disturbed := result
+		early.taken = nil
+		if result, err = run(ctx, watching); err != nil {
+			return nil, err
+		}
+		if !shared && !result.Failed() && !disturbed.Recorded.Interrupted {
+			s.FailedByChance = disturbed
+		}
+	}
+	if result.Recorded.Interrupted {
 		return run(ctx, p.trace(s, s.Enabled))
 	}
-	return result, err
+	return result, nil
 }
 
 // timeForAnother returns the limit for a run that should take no longer than a trace has.
