@@ -129,6 +129,11 @@ func TestWhichSuitesBecomeSerial(t *testing.T) {
 		"a file for each worker":   {func(r fakeRun) { r.Written = []string{fmt.Sprint("/out", r.worker)} }, true, false},
 		"a file that cannot exist": {func(r fakeRun) { r.Written = []string{"/no/such/file"} }, true, false},
 		"one file for all":         {func(r fakeRun) { r.Written = []string{"/out"} }, true, true},
+		"a lock file that one run only finds": {func(r fakeRun) {
+			if r.Inputs = []worker.Input{{Name: "/lock"}}; !r.together || r.worker == 1 {
+				r.Written = []string{"/lock"}
+			}
+		}, true, true},
 		"a failure side by side": {func(r fakeRun) {
 			if r.together {
 				r.fail("TestOther")

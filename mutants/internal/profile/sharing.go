@@ -1,6 +1,7 @@
 package profile
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -62,7 +63,7 @@ func (p *Profiler) usesUpPorts(s *judge.Suite) bool {
 }
 
 // checkConcurrent runs a suite beside itself, as it will run with mutants. The suite
-// becomes serial if that fails, or if both runs write the same file. Two unmutated
+// becomes serial if that fails, or if one run writes a file that the other uses. Two unmutated
 // runs write the same content, so a failure is not the only sign of interference.
 func (p *Profiler) checkConcurrent(ctx context.Context, s *judge.Suite) error {
 	quick := s.Baseline.Wall < 50*time.Millisecond
@@ -92,16 +93,32 @@ func (p *Profiler) checkConcurrent(ctx context.Context, s *judge.Suite) error {
 		if s.Baseline.CPU > slowTrace && s.PassesWoven && len(s.FailsWoven) == 0 {
 			s.Untraced = results[0]
 		}
-		for _, path := range results[0].Written {
-			if slices.Contains(results[1].Written, path) && canExist(path) {
-				s.Serial = true
-				p.Warn(fmt.Sprintf("%s: each run of the tests writes %s, so its mutants run one at a time; "+
-					"t.TempDir gives a test a directory of its own", s.Package, path))
-				return nil
-			}
+		if path := cmp.Or(writtenAndUsed(results[0], results[1]), writtenAndUsed(results[1], results[0])); path != "" {
+			s.Serial = true
+			p.Warn(fmt.Sprintf("%s: each run of the tests writes %s, so its mutants run one at a time; "+
+				"t.TempDir gives a test a directory of its own", s.Package, path))
+			return nil
 		}
 	}
 	return nil
+}
+
+// writtenAndUsed returns a file that one run has written and another has used, or "". The other may only
+// have looked for the file, as when a test is skipped while a lock file exists.
+func writtenAndUsed(writer, other *runner.Result) string {
+	used := map[string]bool{}
+	for _, path := range other.Written {
+		used[path] = true
+	}
+	for _, in := range other.Inputs {
+		used[in.Name] = true
+	}
+	for _, path := range writer.Written {
+		if used[path] && canExist(path) {
+			return path
+		}
+	}
+	return ""
 }
 
 // canExist reports whether the directory of a path exists. Tests often try to write
