@@ -95,10 +95,10 @@ func (j *Judge) Combine(ctx context.Context, run runner.Func, all bool) (err err
 
 // goOnAlone makes the runs that the mutant still needs once it has stopped waiting.
 func (w *waiter) goOnAlone() error {
-	s := w.suite
+	s, killers := w.suite, w.likelyKillers
 	if len(w.passes) == combinedPasses {
 		w.passed[s] = append(w.passed[s], w.passes[0].and(w.passes[1]))
-	} else if killers := w.likelyKillers; len(killers) > 0 && 3*w.Advisor.Cost(s, killers) < w.Advisor.Cost(s, w.tests) {
+	} else if len(killers) > 0 && 3*w.Advisor.Cost(s, killers) < w.Advisor.Cost(s, w.tests) {
 		if result, err := w.tryHint(Hint{Suite: s, Tests: killers}); result == killed || err != nil {
 			return err
 		}
