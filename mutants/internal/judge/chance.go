@@ -31,7 +31,7 @@ func (f failure) explain(c *control, killers []int) error {
 	var failures []*runner.Result
 	runs, limit := 0, f.maxAlternations(repeated)
 	for ; len(failures) < enoughFailures && runs < limit && !f.health.isFlaky(c.suite, first); runs += manyRuns {
-		more, err := f.alternate(repeated, sharing)
+		more, err := f.alternate(repeated, sharing && len(failures) == 0)
 		if err != nil {
 			return err
 		}
@@ -64,7 +64,8 @@ func (f failure) maxAlternations(c *control) int {
 }
 
 // alternate runs c manyRuns times without the mutant and with it, and returns the failures with the mutant.
-// It stops once the test that failed first is known to be flaky.
+// It stops once the test that failed first is known to be flaky. If exclusive is set, nothing else runs
+// meanwhile, until a failure has shown that other runs are not the cause.
 func (f failure) alternate(c *control, exclusive bool) (failures []*runner.Result, err error) {
 	var mu sync.Mutex
 	_, err = f.upTo(manyRuns, c, func(f failure) (bool, error) {
@@ -72,7 +73,10 @@ func (f failure) alternate(c *control, exclusive bool) (failures []*runner.Resul
 			return false, nil
 		}
 		control, mutated := f.request(c, nil), f.request(c, f.mutant)
-		control.Exclusive, control.KeepLock, mutated.Exclusive = exclusive, true, exclusive
+		mu.Lock()
+		alone := exclusive && len(failures) == 0
+		mu.Unlock()
+		control.Exclusive, control.KeepLock, mutated.Exclusive = alone, true, alone
 		mutated.Budget.Watches, mutated.Log = f.watches, f.watches
 		if _, err := f.mustPass(f.ctx, f.run, c, control); err != nil {
 			return false, err

@@ -525,3 +525,15 @@ func TestAChanceFailureGetsNoCreditForAnother(t *testing.T) {
 		}
 	}
 }
+
+func TestRunsOfASharingSuiteOverlapAgainOnceAFailureHasReturned(t *testing.T) {
+	f := newFake(t, 1)
+	f.suite.SharesOutside = true
+	f.script("F...F.F..F.F", ".")
+	assert.True(t, f.judge().Flaky)
+	var exclusive []bool
+	for _, r := range f.mutatedRuns()[2:8] { // the first two are the failure and its repeat
+		exclusive = append(exclusive, r.Exclusive)
+	}
+	assert.Equal(t, []bool{true, true, true, false, false, false}, exclusive)
+}
