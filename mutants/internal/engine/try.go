@@ -43,14 +43,15 @@ func (e *engine) try(ctx context.Context, spares []*worker.Worker, mutants []*ju
 	if len(mutants) == 0 {
 		return nil
 	}
-	// A few mutants can take far longer than the rest. Meanwhile, some of the idle workers finish what
-	// the rest have left waiting. The other spare workers stay free for the repeats of those few.
+	// A few mutants can take far longer than the rest. Once only those are left, some idle workers make
+	// all the combined runs and controls that are waiting. The other spare workers stay free, so that
+	// the remaining mutants can repeat their failures on them.
 	each, processors := e.runner.Overlap(spares), len(e.Pool.Workers)
 	finishers := processors + min(len(spares)/2, 16*processors)
-	open := newCountdown(len(mutants) - max(processors/2, 1))
+	fewAreLeft := newCountdown(len(mutants) - max(processors/2, 1))
 	err := each(ctx, len(mutants)+finishers, func(ctx context.Context, run runner.Func, i int) error {
 		if i >= len(mutants) {
-			open.wait(ctx)
+			fewAreLeft.wait(ctx)
 			return e.catchUp(ctx, run, true)
 		}
 		m := mutants[i]
@@ -61,7 +62,7 @@ func (e *engine) try(ctx context.Context, spares []*worker.Worker, mutants []*ju
 		if err := e.judge.Try(ctx, run, m, hints); err != nil {
 			return err
 		}
-		open.count()
+		fewAreLeft.count()
 		return e.catchUp(ctx, run, false)
 	})
 	if err != nil {

@@ -8,18 +8,18 @@ import (
 	"github.com/redhanded-go/redhanded/mutants/internal/runner"
 )
 
-// A combined run may fail in a cheap test after it has paid for the slowest ones. Two of its mutants
-// clash, one of them is killed only sometimes, or the test is slow too and kills one. Once that has
-// happened in a suite, the mutants of further runs must first pass the cheap tests together. Those runs
-// count for no verdict.
+// A combined run may spend most of its time in the slowest tests, and then fail in a shorter test. Two
+// mutants may clash, a mutant may be killed only sometimes, or the shorter test may kill a mutant that has
+// not met it alone. Once that has happened in a suite, the mutants of further runs must first pass the
+// shorter tests together. That is called screening, and its runs count for no verdict.
 
 // A screening says which tests of a suite the mutants of a combined run must pass first.
 type screening struct {
 	// failed lists the tests that have failed late in a combined run. quick is set if one of them was not slow.
 	failed []int
 	quick  bool
-	// credit is the time that may still go into screening with slow tests. Each late failure
-	// adds to it, and so does each that screening prevents.
+	// credit is the time that may still go into screening with slow tests. It grows by the time of each
+	// combined run that fails late, and of each combined run that screening keeps from failing.
 	credit time.Duration
 }
 
@@ -49,7 +49,7 @@ func (j *Judge) screenTests(group []*waiter) (tests []int, saves time.Duration) 
 	return nil, 0
 }
 
-// addCredit records that screening has saved, or could have saved, a run with the given cost.
+// addCredit records that screening has saved a combined run with the given cost.
 func (all *waiters) addCredit(s *Suite, cost time.Duration) {
 	all.mu.Lock()
 	defer all.mu.Unlock()

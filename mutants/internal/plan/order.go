@@ -13,8 +13,8 @@ import (
 // Order returns the mutants in the order in which to try them. Mutants that need
 // their own build take longest, so they go first and the workers finish together. So do
 // those whose killed_by tests are slow, and those whose covering tests sleep for long.
-// If time is limited they go last, so that more mutants get a verdict, and the
-// others are spread over the code.
+// If time is limited, the mutants that need their own build go last, so that more
+// mutants get a verdict, and the others are spread over the code.
 func Order(mutants []*judge.Mutant, timeLimited bool) []*judge.Mutant {
 	if timeLimited {
 		mutants = spread(mutants)

@@ -13,7 +13,7 @@ import (
 // An earlyRun is the second run of a slow suite, which an idle worker starts before the first trace
 // has ended. It is either the trace in a private network, or the run that times the tests.
 //
-// One goroutine calls serve. The other methods are for the one that makes the first trace.
+// One goroutine calls serve. The goroutine that makes the first trace calls the other methods.
 type earlyRun struct {
 	// offers hands a request to serve. stopOffers closes it.
 	offers     chan runner.Request
@@ -86,7 +86,7 @@ func (e *earlyRun) wait(trace *runner.Result) {
 	if e.stopOffers(); e.taken == nil {
 		return
 	}
-	defer time.AfterFunc(timeForAnother(trace), func() { close(e.overTime) }).Stop()
+	defer time.AfterFunc(secondRunLimit(trace), func() { close(e.overTime) }).Stop()
 	<-e.ended
 }
 
@@ -99,9 +99,9 @@ func (e *earlyRun) mayHaveShared(trace *runner.Result) bool {
 	return e.taken != nil && (shares(trace) || shares(e.result))
 }
 
-// or returns a function that takes the result of the early run, if that has passed and is the run which
-// is asked for. The function leaves all other requests to run.
-func (e *earlyRun) or(run runner.Func) runner.Func {
+// reusingResult wraps run. If the early run has passed, the wrapper answers a request for the same
+// run with that result. It passes all other requests to run.
+func (e *earlyRun) reusingResult(run runner.Func) runner.Func {
 	return func(ctx context.Context, req runner.Request) (*runner.Result, error) {
 		if e.taken != nil && e.taken.Spec == req.Spec && e.taken.Mode == req.Mode && !e.result.Failed() {
 			return e.result, nil

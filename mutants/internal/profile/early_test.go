@@ -24,7 +24,7 @@ import (
 // A slowSuite stands for a suite whose runs take 10 s of a fake clock. It has 5,000 mutants.
 type slowSuite struct {
 	// cores is the number of processors that a run keeps busy.
-	cores time.Duration
+	cores int
 	// atFirst is what each run uses in its first 2 s.
 	atFirst worker.Accesses
 	// trace and early change the results of the first trace, and of a run that starts during it.
@@ -45,7 +45,7 @@ func (s *slowSuite) run(ctx context.Context, req runner.Request) (*runner.Result
 		kind = "untraced"
 	}
 	r := &runner.Result{Result: &worker.Result{Wall: length, Accesses: s.atFirst}}
-	r.CPU = s.cores * length
+	r.CPU = time.Duration(s.cores) * length
 	r.Recorded = weave.Events{Coverage: weave.Coverage{}, Tests: []weave.TestTrace{{Elapsed: length, CPU: r.CPU}, {}}}
 	for i := range 5000 {
 		r.Recorded.Coverage[i] = weave.Reached

@@ -95,10 +95,10 @@ func (p *Profiler) measure(ctx context.Context, run runner.Func, s *judge.Suite,
 	}
 	s.SharesOutside = s.Shares(s.Baseline)
 	p.Passed(s)
-	if err := p.tryPrivateNetwork(ctx, early.or(run), s); err != nil {
+	if err := p.tryPrivateNetwork(ctx, early.reusingResult(run), s); err != nil {
 		return err
 	}
-	if err := p.timeUntraced(ctx, early.or(run), s); err != nil {
+	if err := p.timeUntraced(ctx, early.reusingResult(run), s); err != nil {
 		return err
 	}
 	p.findReusable(s)
@@ -135,8 +135,8 @@ func (p *Profiler) firstTrace(
 	return result, nil
 }
 
-// timeForAnother returns the limit for a run that should take no longer than a trace has.
-func timeForAnother(trace *runner.Result) time.Duration { return 2*time.Second + 3*trace.Wall }
+// secondRunLimit returns the limit on the time of a suite's second run, given its first trace.
+func secondRunLimit(trace *runner.Result) time.Duration { return 2*time.Second + 3*trace.Wall }
 
 // size returns the length of a suite's test files.
 func size(s *judge.Suite) (bytes int) {

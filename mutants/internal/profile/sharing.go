@@ -26,7 +26,7 @@ func (p *Profiler) tryPrivateNetwork(ctx context.Context, run runner.Func, s *ju
 		return nil
 	}
 	req := p.privateTrace(s)
-	req.Limits.Time = timeForAnother(s.Baseline)
+	req.Limits.Time = secondRunLimit(s.Baseline)
 	private, err := run(ctx, req)
 	if err != nil {
 		return err

@@ -125,8 +125,8 @@ func (s *session) followShare(ctx context.Context, pass *admit.Pass, expected Us
 	start := time.Now()
 	var last Usage
 	waited := false
-	// Looking is not free, so a run is left alone while it does as expected. But one that
-	// will sleep for long has claimed a whole processor, and should soon give it back.
+	// Measuring a run costs time, so the first measurement is usually put off. But a run that will
+	// sleep for long begins with a whole processor, and an early measurement frees that processor.
 	pause := minPause
 	if !expected.sleepsLong() {
 		pause += min(2*expected.Wall, 10*minPause)

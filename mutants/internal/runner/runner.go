@@ -55,7 +55,7 @@ type Request struct {
 	// Log asks for the result's Accesses.
 	Log bool
 	// Progress, if it is not nil, is called now and then with what a run with Log has used so far.
-	// Its last call ends before the run does.
+	// The [Func] returns only after the last call of Progress has returned.
 	Progress func(Usage, worker.Accesses)
 	// Watch asks which source files the run and its child processes read.
 	Watch worker.Watch

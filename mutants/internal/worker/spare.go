@@ -44,7 +44,7 @@ func (p *Pool) Spares(suites int, memory int64) []*Worker {
 }
 
 // largestBinary returns the size of the largest test binary that the pool's workers have run, or
-// zero. None of them may be running.
+// zero. No worker may be running during the call.
 func (p *Pool) largestBinary() (size int64) {
 	for _, w := range p.Workers {
 		for _, info := range w.binaries {

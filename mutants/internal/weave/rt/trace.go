@@ -72,9 +72,7 @@ func Trace(point int, checked uint64, differs func(variant int) bool) int {
 		record(Reached, point, 0, testProcess(inTest))
 		recorded[point] |= 1
 	}
-	if seen[point]&1 == 0 { // a store would slow down the other processors that get here
-		seen[point] |= 1
-	}
+	seen[point] |= 1
 	if taken > 0 {
 		return taken
 	}
