@@ -2,6 +2,7 @@ package observe
 
 import (
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -24,7 +25,10 @@ const (
 	Environ  Op = "environ"  // listed the environment
 	Bind     Op = "bind"     // bound a socket to a fixed port or abstract name, or tried to
 	Listen   Op = "listen"   // gave a socket an address
-	Dial     Op = "dial"     // connected or sent to an address, or tried to
+	Dial     Op = "dial"     // connected or sent to an address, or may have
+	Attempt  Op = "attempt"  // began to connect to a loopback port; Dial or Refused usually follows
+	Refused  Op = "refused"  // tried to connect to an address, and found no socket there
+	Lookup   Op = "lookup"   // connected to the port of a name server
 	Unknown  Op = "unknown"  // used a name that the log cannot hold
 )
 
@@ -32,8 +36,8 @@ const (
 type Event struct {
 	Op Op
 	// Name is the name of an environment variable, a clean absolute path, or a port
-	// of the loopback interface, such as ":08080". It is empty for Environ, Bind and
-	// Unknown, and for any other address.
+	// of the loopback interface, such as ":08080". It is empty for Environ, Bind,
+	// Lookup and Unknown, and for any other address.
 	Name string
 }
 
@@ -51,7 +55,7 @@ func Parse(log, dir string) (events []Event, complete bool) {
 			continue
 		case e.Op == Unknown:
 			complete = false
-		case (e.Op == Listen || e.Op == Dial) && strings.HasPrefix(name, ":"):
+		case slices.Contains([]Op{Listen, Dial, Attempt, Refused}, e.Op) && strings.HasPrefix(name, ":"):
 		case e.Op != Getenv && filepath.IsAbs(name):
 			e.Name = filepath.Clean(name)
 		case e.Op != Getenv && name != "":

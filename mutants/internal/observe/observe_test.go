@@ -85,29 +85,37 @@ func TestTheLogShowsWhatTheProcessDid(t *testing.T) {
 		assert.NotContains(t, start, "environ")
 
 		for test, want := range map[string]string{
-			"TestRead":         "open data/a b, stat data, stat missing, open missing",
-			"TestLink":         "open link, open data/target",
-			"TestRoot":         "open data, open data/target",
-			"TestChdir":        "stat data, open data/target",
-			"TestSyscall":      "open data/target",
-			"TestWrite":        "truncate new, write data/log, stat lock, write lock, write data/target, open data/target",
-			"TestMkdir":        "write made, write data, stat no/parent, write no/parent",
-			"TestRename":       "stat from, write from, stat to, write to",
-			"TestEnviron":      "environ",
-			"TestStart":        "exec data/program",
-			"TestAnyPort":      "",
-			"TestFixedPort":    "bind",
-			"TestSocket":       "write socket, listen socket",
-			"TestDialLoopback": "dial :00080, dial :54321",
-			"TestDialHost":     "dial",
-			"TestDialSocket":   "dial missing",
-			"TestPanic":        "getenv LAST",
-			"TestKilled":       "getenv LAST",
+			"TestRead":           "open data/a b, stat data, stat missing, open missing",
+			"TestLink":           "open link, open data/target",
+			"TestRoot":           "open data, open data/target",
+			"TestChdir":          "stat data, open data/target",
+			"TestSyscall":        "open data/target",
+			"TestWrite":          "truncate new, write data/log, stat lock, write lock, write data/target, open data/target",
+			"TestMkdir":          "write made, write data, stat no/parent, write no/parent",
+			"TestRename":         "stat from, write from, stat to, write to",
+			"TestEnviron":        "environ",
+			"TestStart":          "exec data/program",
+			"TestAnyPort":        "",
+			"TestFixedPort":      "bind",
+			"TestSocket":         "write socket, listen socket",
+			"TestDialLoopback":   "dial :00080, dial :54321",
+			"TestDialHost":       "dial",
+			"TestDialSocket":     "refused missing",
+			"TestDialNameServer": "lookup",
+			"TestPanic":          "getenv LAST",
+			"TestKilled":         "getenv LAST",
 		} {
 			_, events, complete := run(test, true)
 			events = slices.DeleteFunc(events, func(e string) bool { return slices.Contains(start, e) })
 			assert.Equal(t, want, strings.Join(events, ", "), test)
 			assert.True(t, complete, test)
+		}
+		for test, outcome := range map[string]string{"TestAccepted": "dial", "TestRefused": "refused"} {
+			_, events, _ := run(test, true)
+			events = slices.DeleteFunc(events, func(e string) bool { return !strings.Contains(e, " :") })
+			require.NotEmpty(t, events, test)
+			port := strings.TrimPrefix(events[0], "listen")
+			assert.Equal(t, []string{"listen" + port, "attempt" + port, outcome + port}, events, test)
 		}
 		for _, test := range []string{"TestNewline", "TestNoDescriptors"} {
 			_, _, complete := run(test, true)

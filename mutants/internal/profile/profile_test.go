@@ -112,7 +112,9 @@ func TestWhichSuitesBecomeSerial(t *testing.T) {
 				r.fail("TestOther")
 			}
 		}, false, false},
-		"a fixed port and a server": {func(r fakeRun) { r.BindsPort, r.DialsOut = true, true }, true, false},
+		"a fixed port and a server":      {func(r fakeRun) { r.BindsPort, r.DialsOut = true, true }, true, false},
+		"a name server":                  {func(r fakeRun) { r.LooksUpNames = true }, false, false},
+		"a fixed port and a name server": {func(r fakeRun) { r.BindsPort, r.LooksUpNames = true, true }, true, false},
 		"a failure in a private network": {func(r fakeRun) {
 			r.BindsPort = true
 			if r.PrivateNetwork {

@@ -94,6 +94,13 @@ func (r *Runner) hasExclusiveRun() bool {
 	return false
 }
 
+// awaitSleepers returns once no run is sleeping, or ctx is done. Other runs go on starting meanwhile. They
+// cannot start once an exclusive run waits for its lock, and so the processors would be idle for long.
+func (s *session) awaitSleepers(ctx context.Context) {
+	for s.gate != nil && s.gate.Sleeps() && Sleep(ctx, 4*roomPoll) {
+	}
+}
+
 // Borrow lends an idle spare worker to a call that a function from [Runner.Overlap] has
 // made. That call must give it back before it returns. Borrow returns nil if there is none.
 func (r *Runner) Borrow() (run Func, giveBack func()) {
@@ -119,7 +126,7 @@ func (s *session) admit(ctx context.Context, share float64) (*admit.Pass, error)
 
 // followShare tells the gate how much of a processor a run uses, until ctx is done.
 // A test may sleep first and compute later. So for as long as the run is expected to
-// last, it keeps at least the share that it is expected to use.
+// last, it keeps at least a share for the CPU time that it is still expected to use.
 func (s *session) followShare(ctx context.Context, pass *admit.Pass, expected Usage) {
 	const minPause, maxPause = 10 * time.Millisecond, time.Second
 	start := time.Now()
@@ -136,7 +143,7 @@ func (s *session) followShare(ctx context.Context, pass *admit.Pass, expected Us
 		now := Usage{CPU: cpu, Wall: time.Since(start)}
 		least := 0.0
 		if now.Wall < 2*expected.Wall {
-			least = expected.share()
+			least = Usage{expected.CPU - now.CPU, expected.Wall}.share()
 		}
 		switch {
 		case last.Wall == 0 || waits != waited: // One look may catch a run at an unusual moment.

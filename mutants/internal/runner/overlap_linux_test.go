@@ -2,6 +2,7 @@ package runner
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -46,12 +47,18 @@ func shells(t *testing.T, n int, script string, starts func()) []*Result {
 	return results
 }
 
-func TestRunsThatWaitGetSpareWorkers(t *testing.T) {
+// newFIFO returns a named pipe that is open for reading and writing.
+func newFIFO(t *testing.T) *os.File {
 	path := filepath.Join(t.TempDir(), "fifo")
 	require.NoError(t, syscall.Mkfifo(path, 0o600))
 	fifo, err := os.OpenFile(path, os.O_RDWR, 0)
 	require.NoError(t, err)
-	defer fifo.Close()
+	t.Cleanup(func() { fifo.Close() })
+	return fifo
+}
+
+func TestRunsThatWaitGetSpareWorkers(t *testing.T) {
+	fifo := newFIFO(t)
 	// No run can end before all of them have been given a worker.
 	const n = 5
 	var started sync.WaitGroup
@@ -62,7 +69,8 @@ func TestRunsThatWaitGetSpareWorkers(t *testing.T) {
 	}()
 	workers := map[string]bool{}
 	// Each run has a child that exits, and that nothing waits for.
-	script := fmt.Sprintf("echo $MUTATE_WORKER; sleep 0.01 & exec dd bs=1 count=1 status=none if=%q of=/dev/null", path)
+	script := fmt.Sprintf("echo $MUTATE_WORKER; sleep 0.01 & exec dd bs=1 count=1 status=none if=%q of=/dev/null",
+		fifo.Name())
 	results := shells(t, n, script, started.Done)
 	for _, r := range results {
 		require.False(t, r.Failed())
@@ -70,6 +78,41 @@ func TestRunsThatWaitGetSpareWorkers(t *testing.T) {
 	}
 	assert.Len(t, workers, n)
 	assert.True(t, results[0].Crowded)
+}
+
+func TestOtherRunsStartWhileAnExclusiveRunWaitsForASleeper(t *testing.T) {
+	r, asleep, wake := newRunner(t), newFIFO(t), newFIFO(t)
+	order := filepath.Join(t.TempDir(), "order")
+	request := func(name, script string) Request {
+		script = fmt.Sprintf("%s; echo %s >>%q", script, name, order)
+		return Request{Spec: bash(r, script), Limits: worker.Limits{Time: 20 * time.Second}, Exclusive: name == "exclusive"}
+	}
+	requests := [][]Request{
+		{request("sleeper", fmt.Sprintf("echo >%q; read <%q", asleep.Name(), wake.Name()))},
+		{request("exclusive", "true")},
+		{request("other", "true"), {Spec: bash(r, fmt.Sprintf("echo >%q", wake.Name()))}},
+	}
+	isWaiting := make(chan struct{})
+	each := r.Overlap(r.pool.Spares(1, 0))
+	require.NoError(t, each(t.Context(), len(requests), func(ctx context.Context, run Func, i int) (err error) {
+		switch i {
+		case 1:
+			_, err = asleep.Read(make([]byte, 1))
+			for !r.overlap.Load().gate.Sleeps() && Sleep(ctx, roomPoll) {
+			}
+			close(isWaiting)
+		case 2:
+			<-isWaiting
+		}
+		for _, req := range requests[i] {
+			_, runErr := run(ctx, req)
+			err = errors.Join(err, runErr)
+		}
+		return err
+	}))
+	ended, err := os.ReadFile(order)
+	require.NoError(t, err)
+	assert.Equal(t, "other\nsleeper\nexclusive\n", string(ended))
 }
 
 func TestRunsThatComputeGetNoSpareWorker(t *testing.T) {

@@ -123,7 +123,7 @@ func (s *session) run(ctx context.Context, req Request) (*Result, error) {
 		return nil, err
 	}
 	exclusive := req.Exclusive || req.Serial
-	s.lock(exclusive)
+	s.lock(ctx, exclusive)
 	if !exclusive || !req.KeepLock {
 		defer s.unlock()
 	}
@@ -178,10 +178,11 @@ func (s *session) start(ctx context.Context, req Request, build *worker.Build, t
 	return result, nil
 }
 
-func (s *session) lock(exclusive bool) {
+func (s *session) lock(ctx context.Context, exclusive bool) {
 	switch {
 	case s.release != nil:
 	case exclusive:
+		s.awaitSleepers(ctx)
 		s.exclusive.Lock()
 		s.release = s.exclusive.Unlock
 	default:

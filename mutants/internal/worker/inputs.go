@@ -31,7 +31,10 @@ type Accesses struct {
 	Listeners int
 	// DialsOut is set if the run may have connected or sent to a socket that is not its
 	// own, or has listened on an address that a network of its own would lack.
+	// Neither a refused connection nor the lookup of a name counts.
 	DialsOut bool
+	// LooksUpNames is set if the run may have asked a name server.
+	LooksUpNames bool
 	// Unobserved is set if the run may have done more than the other fields
 	// show. The binary has C code, or it could not be made to log.
 	Unobserved bool
@@ -46,6 +49,10 @@ func (a Accesses) Shares() bool { return a.BindsPort || a.SharesMoreThanPorts() 
 func (a Accesses) SharesMoreThanPorts() bool {
 	return a.Unobserved || a.Spawned || a.DialsOut || len(a.Written) > 0
 }
+
+// CanRunOffline reports whether the run has used nothing that a network of its own would lack,
+// and has shared at most ports.
+func (a Accesses) CanRunOffline() bool { return !a.LooksUpNames && !a.SharesMoreThanPorts() }
 
 // ReadsIndex reports whether the run may have read [IndexVar].
 func (a Accesses) ReadsIndex() bool {
@@ -138,10 +145,12 @@ func isKernelPath(path string) bool {
 
 // accesses sorts events into the fields of Accesses. It omits the paths that belong to this run alone.
 func (w *Worker) accesses(events []observe.Event) (a Accesses) {
-	truncated, listens := map[string]bool{}, map[string]bool{}
+	truncated, listens, refused := map[string]bool{}, map[string]bool{}, map[string]bool{}
 	for _, e := range events { // A client may try to connect before its server listens.
 		if e.Op == observe.Listen && e.Name != "" {
 			listens[e.Name] = true
+		} else if e.Op == observe.Refused {
+			refused[e.Name] = true
 		}
 	}
 	a.Listeners = len(listens)
@@ -160,6 +169,11 @@ func (w *Worker) accesses(events []observe.Event) (a Accesses) {
 		case e.Op == observe.Dial:
 			ownFile := filepath.IsAbs(e.Name) && (inCopy || w.isTemporary(e.Name))
 			a.DialsOut = a.DialsOut || !listens[e.Name] && !ownFile
+		case e.Op == observe.Attempt:
+			a.DialsOut = a.DialsOut || !listens[e.Name] && !refused[e.Name]
+		case e.Op == observe.Lookup:
+			a.LooksUpNames = true
+		case e.Op == observe.Refused:
 		case e.Name == "" || !inCopy && w.isTemporary(e.Name) || perProcessPath.MatchString(e.Name):
 		case e.Op == observe.Write || e.Op == observe.Truncate:
 			truncated[e.Name] = truncated[e.Name] || e.Op == observe.Truncate

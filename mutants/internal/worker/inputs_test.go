@@ -50,8 +50,14 @@ func TestInputsAreWhatAnotherRunCouldFindChanged(t *testing.T) {
 		"listen":                                             {DialsOut: true},
 		"dial":                                               {DialsOut: true},
 		"dial /run/database":                                 {DialsOut: true},
-		"exec /tmp/run/0/built":                              {Spawned: true, Inputs: anything},
-		"unknown":                                            {Unobserved: true, Inputs: anything},
+		"attempt :05432":                                     {DialsOut: true},
+		"attempt :05432, refused :05432, refused /run/database, refused": {},
+		"attempt :05432, refused :05432, dial :05432":                    {DialsOut: true},
+		"attempt :05432, refused :00080":                                 {DialsOut: true},
+		"attempt :00080, listen :00080":                                  {Listeners: 1},
+		"lookup":                                                         {LooksUpNames: true},
+		"exec /tmp/run/0/built":                                          {Spawned: true, Inputs: anything},
+		"unknown":                                                        {Unobserved: true, Inputs: anything},
 	} {
 		got := readLines(t, "# observed, "+log, time.Now())
 		got.UsesNoFile = false
@@ -67,6 +73,8 @@ func TestARunUsesNoFileOnlyIfItsLogShowsThat(t *testing.T) {
 		"# observed, write a":             false,
 		"# observed, open /tmp/run/0/x":   false,
 		"# observed, dial :00080":         false,
+		"# observed, refused :00080":      false,
+		"# observed, lookup":              false,
 		"# observed, exec /proc/self/exe": false,
 	} {
 		assert.Equal(t, want, readLines(t, log, time.Now()).UsesNoFile, log)

@@ -77,7 +77,12 @@ func ObserveSyscall(trap, a1, a2, a3, a4, result uintptr, errno syscall.Errno) {
 		observeBind(a1, unsafe.Add(nil, a2), int(a3), errno)
 		return
 	case syscall.SYS_CONNECT:
-		observeConnect(unsafe.Add(nil, a2), int(a3))
+		observeConnect(a1, unsafe.Add(nil, a2), int(a3), errno)
+		return
+	case syscall.SYS_GETSOCKOPT:
+		if a2 == syscall.SOL_SOCKET && a3 == syscall.SO_ERROR && a4 != 0 && errno == 0 {
+			observeSocketError(a1, syscall.Errno(*(*int32)(unsafe.Add(nil, a4))))
+		}
 		return
 	case syscall.SYS_SENDTO, syscall.SYS_SENDMSG:
 		observeSend()
