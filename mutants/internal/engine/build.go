@@ -5,11 +5,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"go/token"
+	"path"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"golang.org/x/sync/errgroup"
 
@@ -51,14 +54,17 @@ func (e *engine) build(ctx context.Context) error {
 	)
 	mutants := e.mutantsToWeave()
 	lean := len(mutants) == 1 || !anyGenerated
+	// Only a generated mutant can be killed by a part of a suite, and so needs fingerprints.
+	options := weave.Options{Race: e.Flags.Has("race"), Lean: lean, NoNotes: !anyGenerated}
+	if !lean && !options.Race && !e.Reference {
+		options.MayChange = e.changedByOwnTests()
+	}
 	for attempt := 0; ; attempt++ {
 		wholeFiles := attempt > 2
-		avoid := func(file string, first, last int) bool {
+		options.Avoid = func(file string, first, last int) bool {
 			inRange := func(line int) bool { return wholeFiles || first <= line && line <= last }
 			return weaveNoFile || slices.ContainsFunc(rejected[file], inRange)
 		}
-		// Only a generated mutant can be killed by a part of a suite, and so needs fingerprints.
-		options := weave.Options{Race: e.Flags.Has("race"), Lean: lean, NoNotes: !anyGenerated, Avoid: avoid}
 		woven := weave.Weave(e.Program, mutants, options)
 		e.runner.Schemata = runner.Schemata{Woven: woven, WovenBuild: plain, Program: e.Program, Sources: e.Sources}
 		if !woven.Empty() {
@@ -99,6 +105,26 @@ func (e *engine) build(ctx context.Context) error {
 			return fmt.Errorf("the woven source does not build, so use --engine auto: %s", firstError)
 		}
 	}
+}
+
+// changedByOwnTests returns a function that reports whether the tests of a package with
+// mutants may change a variable. Its first call is slow.
+func (e *engine) changedByOwnTests() func(variable token.Pos) bool {
+	changed := sync.OnceValue(func() map[token.Pos]bool {
+		mutated, variables := map[string]bool{}, map[token.Pos]bool{}
+		for _, m := range e.Mutants {
+			mutated[path.Dir(m.Edits[0].File)] = true
+		}
+		for _, s := range e.Suites {
+			if mutated[s.Dir] {
+				for _, r := range slices.Concat(s.Dependencies().MayChange...) {
+					variables[r.Variable] = true
+				}
+			}
+		}
+		return variables
+	})
+	return func(variable token.Pos) bool { return changed()[variable] }
 }
 
 // mutantsToWeave returns the job's mutants. Those that meet only their killed_by tests

@@ -88,7 +88,8 @@ func New(deps effects.Dependencies, trace weave.Events, shuffled bool) *Graph {
 			if shuffled {
 				n.end = forever
 			}
-			unseen[test] = n.end == forever || !slices.Contains(deps.Sequential, test) && trace.Overlaps(test)
+			sequential := slices.Contains(deps.Sequential, test) || trace.IsSequential(test)
+			unseen[test] = n.end == forever || !sequential && trace.Overlaps(test)
 		}
 	}
 	// changesAnyway reports whether a test may make one of its possible changes even without a mutant.

@@ -24,8 +24,10 @@ type control struct {
 	mu sync.Mutex
 	// first is the run that comes before any run with a mutant.
 	first *runner.Result
-	// traces holds each test's fingerprint and calls in each traced run so far.
-	traces [][]weave.TestTrace
+	// traces holds what each test did in each traced run so far, without its coverage. The
+	// first of those runs ended at firstTraced.
+	traces      [][]weave.TestTrace
+	firstTraced time.Time
 
 	// latestCPU is the CPU time of the latest run with a mutant that has passed, or zero.
 	latestCPU atomic.Int64
@@ -41,6 +43,13 @@ func (c *control) hasRun() bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	return c.first != nil
+}
+
+// sinceFirstTrace returns the time since the first traced run has ended.
+func (c *control) sinceFirstTrace() time.Duration {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return time.Since(c.firstTraced)
 }
 
 // isFullRun reports whether the run leaves out nothing that go test would run.
@@ -171,10 +180,12 @@ func (j *Judge) traceOf(ctx context.Context, run runner.Func, c *control, n, tes
 		failed := failedTests(c.suite, result)
 		for i, trace := range result.Recorded.Tests {
 			if trace.End > 0 && !has(failed, i) {
-				traces[i] = weave.TestTrace{End: trace.End, Fingerprint: trace.Fingerprint, Calls: trace.Calls}
+				traces[i], traces[i].Coverage = trace, nil
 			}
 		}
-		c.traces = append(c.traces, traces)
+		if c.traces = append(c.traces, traces); len(c.traces) == 1 {
+			c.firstTraced = time.Now()
+		}
 	}
 	return c.traces[n][test], nil
 }

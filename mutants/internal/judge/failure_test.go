@@ -450,6 +450,22 @@ func TestHowAFailedRunIsReported(t *testing.T) {
 	}
 }
 
+func TestACrashAmongParallelTestsIsPutDownToTheTestInItsTraceback(t *testing.T) {
+	for crashedIn, want := range map[string]int{"Test2": 2, "": 1, "Test0": 1} {
+		f := newFake(t, 3)
+		f.respond = func(req runner.Request, _ []int) *runner.Result {
+			if req.Mutant == nil {
+				return passing()
+			}
+			result := failing()
+			result.CrashedIn = crashedIn
+			result.Ends = map[string]worker.End{"Test0": worker.Passed, "Test1": worker.Running, "Test2": worker.Running}
+			return result
+		}
+		assert.Equal(t, []mutant.Test{f.suite.Tests[want]}, f.judge().KilledBy, crashedIn)
+	}
+}
+
 func TestKilledBy(t *testing.T) {
 	for name, c := range map[string]struct {
 		killedBy string

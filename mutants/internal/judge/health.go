@@ -38,6 +38,8 @@ type suiteHealth struct {
 	flaky map[string]bool
 	// random holds the tests whose fingerprint has differed between two traces of the same run.
 	random map[int]bool
+	// randomParameters holds, by test, the parameters whose values have differed between such traces.
+	randomParameters map[int][]int
 	// mismatches counts the failures that have not counted because of a fingerprint that may be by chance.
 	mismatches int
 	// tried holds the mutants that have run concurrently, and kills the mutants
@@ -65,7 +67,7 @@ func (h *health) of(s *Suite) *suiteHealth {
 		h.suites[s] = &suiteHealth{
 			serial: s != nil && s.Serial,
 			flaky:  map[string]bool{}, tried: map[*Mutant]bool{}, kills: map[string][]*Mutant{},
-			inReused: map[*Mutant]bool{}, random: map[int]bool{},
+			inReused: map[*Mutant]bool{}, random: map[int]bool{}, randomParameters: map[int][]int{},
 		}
 		if s != nil && s.FailedByChance != nil {
 			name := firstFailure(s.FailedByChance)
@@ -99,6 +101,15 @@ func (h *health) noteRandom(s *Suite, test int) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.of(s).random[test] = true
+}
+
+// addRandomParameters adds to the random parameters of a test, and returns all of them.
+func (h *health) addRandomParameters(s *Suite, test int, parameters []int) []int {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	known := h.of(s).randomParameters
+	known[test] = union(known[test], parameters)
+	return known[test]
 }
 
 func (h *health) mismatches(s *Suite) int {

@@ -64,12 +64,14 @@ func (f failure) meetsSameState(c *control, test int, failed *runner.Result) (bo
 	if same := inPart.Fingerprint == inFull; err != nil || same {
 		return same, err
 	}
+	if byChance, err := f.differsOnlyInRandomArguments(c, test, inPart); byChance || err != nil {
+		return byChance, err
+	}
 	if f.isIndependent(c, test, failed) {
-		again, err := f.traceOf(f.ctx, f.run, c, 1, test)
-		if err != nil {
+		differs := func(again weave.TestTrace) bool { return again.Fingerprint != inPart.Fingerprint }
+		if random, err := f.retraceUntil(c, test, differs); err != nil {
 			return false, err
-		}
-		if again.Fingerprint != inPart.Fingerprint {
+		} else if random {
 			f.health.noteRandom(s, test)
 			return true, nil
 		}

@@ -3,6 +3,7 @@ package judge
 import (
 	"slices"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/stretchr/testify/assert"
@@ -61,6 +62,56 @@ func TestAFingerprintMayMatchMostTracesOfTheFullRun(t *testing.T) {
 		missed := func(finding Finding) bool { return !finding.Status.Caught() }
 		assert.Len(t, slices.DeleteFunc(f.findings, missed), c.kills, name)
 		assert.Equal(t, c.traces, traces, name)
+	}
+}
+
+func TestAFingerprintMayDifferInRandomArguments(t *testing.T) {
+	// Test 1 fails with the mutant, but only by itself. It passes values for two parameters.
+	trace := func(path, first, second uint32) weave.TestTrace {
+		return weave.TestTrace{
+			Start: 3, End: 4, Fingerprint: 100*path + 10*first + second, Path: path,
+			Arguments: []weave.ArgumentSum{{Parameter: 0, Sum: first}, {Parameter: 1, Sum: second}},
+			Coverage:  weave.Coverage{0: weave.Differed},
+		}
+	}
+	random := func(n uint32) weave.TestTrace { return trace(1, 2+n, 1) }
+	for name, c := range map[string]struct {
+		// inPart returns the nth trace of the part.
+		inPart func(n uint32) weave.TestTrace
+		change func(*fake)
+		counts bool
+	}{
+		"one is random": {inPart: random, counts: true},
+		"one is the time in seconds": {
+			inPart: func(uint32) weave.TestTrace { return trace(1, uint32(time.Now().Second())+2, 1) }, counts: true,
+		},
+		"one differs every time":       {inPart: func(uint32) weave.TestTrace { return trace(1, 2, 1) }},
+		"the other differs too":        {inPart: func(n uint32) weave.TestTrace { return trace(1, 2+n, 2) }},
+		"the path differs too":         {inPart: func(n uint32) weave.TestTrace { return trace(2, 2+n, 1) }},
+		"the paths of the part differ": {inPart: func(n uint32) weave.TestTrace { return trace(1+n, 2+n, 1) }},
+		"a server may count the runs":  {inPart: random, change: func(f *fake) { f.suite.SharesOutside = true }},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			f, traces := newFake(t, 3), uint32(0)
+			f.reachInTest1(weave.Differed)
+			f.callUnknown(0, 1)
+			f.suite.Baseline.Wall, f.suite.Trace.Tests[1] = 3*time.Second, trace(1, 1, 1)
+			f.respond = func(req runner.Request, tests []int) *runner.Result {
+				if req.Mutant != nil && !slices.Contains(tests, 0) {
+					return failing(1)
+				}
+				result := passing()
+				if req.Mode == weave.Trace {
+					result.Recorded.Tests = []weave.TestTrace{{}, c.inPart(traces), {}}
+					traces++
+				}
+				return result
+			}
+			if c.change != nil {
+				c.change(f)
+			}
+			assert.Equal(t, c.counts, f.judge([]int{1}).Status.Caught(), name)
+		})
 	}
 }
 

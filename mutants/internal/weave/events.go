@@ -90,6 +90,13 @@ func (e Events) Overlaps(test int) bool {
 	})
 }
 
+// IsSequential reports whether the order of starts and ends shows that a test is not parallel. It has
+// then ended before the next test started, and parallel tests are paused until the last test has started.
+func (e Events) IsSequential(test int) bool {
+	t := e.Tests[test]
+	return t.End == t.Start+1 && slices.ContainsFunc(e.Tests, func(next TestTrace) bool { return next.Start == t.End+1 })
+}
+
 // Covering returns the tests that reach a mutant at least as far as least. Code that
 // runs outside any test counts for all of them.
 func (e Events) Covering(mutant int, least Reach) (tests []int) {
@@ -111,7 +118,11 @@ type TestTrace struct {
 	// test that meets a different state very likely gets a different fingerprint.
 	// It is zero if it is unknown.
 	Fingerprint uint32
-	Coverage    Coverage
+	// Path is the part of Fingerprint that leaves out the numbers and strings. Arguments
+	// summarizes those for each parameter.
+	Path      uint32
+	Arguments []ArgumentSum
+	Coverage  Coverage
 	// Calls summarizes, for each function, how often the test called it and with which numbers
 	// and strings. A run with several mutants has an entry for only their functions.
 	Calls map[int]uint32
@@ -123,6 +134,29 @@ type TestTrace struct {
 	Lap time.Duration
 	// Slow is recorded only in a run without a mutant.
 	Slow SlowSubtests
+}
+
+// An ArgumentSum summarizes the values that one parameter has had.
+type ArgumentSum struct{ Parameter, Sum uint32 }
+
+// DifferingParameters returns the sorted numbers of the parameters that had other values in another
+// trace of the test. samePath is false unless the two traces are known to have the same Path.
+func (t TestTrace) DifferingParameters(other TestTrace) (parameters []int, samePath bool) {
+	if t.Path == 0 || t.Path != other.Path {
+		return nil, false
+	}
+	// With the same calls, both have the same parameters in the same order, unless a sum happens to be zero.
+	sameParameter := func(a, b ArgumentSum) bool { return a.Parameter == b.Parameter }
+	if !slices.EqualFunc(t.Arguments, other.Arguments, sameParameter) {
+		return nil, false
+	}
+	for i, a := range t.Arguments {
+		if a != other.Arguments[i] {
+			parameters = append(parameters, int(a.Parameter))
+		}
+	}
+	slices.Sort(parameters)
+	return parameters, true
 }
 
 // Read decodes the events file of a run of suite, which may be nil.
@@ -151,7 +185,7 @@ type decoder struct {
 	// clock counts the starts and ends of tests.
 	clock   int
 	running []*TestTrace
-	// left is the test that the Took, Helped, Covered and Called records describe, or nil.
+	// left is the test that the Took, Helped, Covered, Called and Passed records describe, or nil.
 	left *TestTrace
 	// site is that of the last Row record.
 	site int
@@ -207,12 +241,16 @@ func (d *decoder) decode(kind, a, b, c uint32) {
 	case rt.Covered:
 		if d.left != nil {
 			d.woven.points[a].addTo(d.left.Coverage, uint64(b)|uint64(c)<<32)
-			d.left.mix((a+1)*0x9e3779b1 ^ b ^ c)
+			d.left.addToPath((a+1)*0x9e3779b1 ^ b ^ c)
 		}
 	case rt.Called:
 		if d.left != nil {
 			d.left.Calls[int(a)] += b
-			d.left.mix((a+1)*0x85ebca6b ^ b)
+			d.left.Fingerprint = mix(d.left.Fingerprint, (a+1)*0x85ebca6b^b)
+		}
+	case rt.Passed:
+		if d.left != nil {
+			d.left.Arguments = append(d.left.Arguments, ArgumentSum{a, b})
 		}
 	}
 }
@@ -274,7 +312,7 @@ func (d *decoder) enter(t *TestTrace) {
 	}
 	d.clock++
 	if t.Start == 0 {
-		*t = TestTrace{Start: d.clock, Fingerprint: 1, Coverage: Coverage{}, Calls: map[int]uint32{}}
+		*t = TestTrace{Start: d.clock, Fingerprint: 1, Path: 1, Coverage: Coverage{}, Calls: map[int]uint32{}}
 	}
 	d.running = append(d.running, t)
 }
@@ -286,18 +324,24 @@ func (d *decoder) leave(t *TestTrace, fingerprint uint32) {
 	}
 	d.clock++
 	t.End = d.clock
-	t.mix(fingerprint)
+	t.addToPath(fingerprint)
 	if fingerprint == 0 || d.woven.opts.NoNotes {
-		t.Fingerprint = 0
+		t.Fingerprint, t.Path = 0, 0
 	}
 	d.running = slices.DeleteFunc(d.running, func(other *TestTrace) bool { return other == t })
 }
 
-// mix adds a value to the fingerprint, unless the fingerprint is unknown.
-func (t *TestTrace) mix(value uint32) {
-	if t.Fingerprint != 0 {
-		t.Fingerprint = max(t.Fingerprint*0x01000193^value, 1)
+// addToPath adds a value to the path, and so to the fingerprint.
+func (t *TestTrace) addToPath(value uint32) {
+	t.Fingerprint, t.Path = mix(t.Fingerprint, value), mix(t.Path, value)
+}
+
+// mix adds a value to a hash, unless the hash is zero, which means unknown.
+func mix(hash, value uint32) uint32 {
+	if hash == 0 {
+		return 0
 	}
+	return max(hash*0x01000193^value, 1)
 }
 
 // addTo adds what a run saw at the switch point to c.

@@ -21,7 +21,7 @@ package a
 var _ = Init(1)
 
 func Init(n int) bool     { return n > 0 }
-func Shared(n int) bool   { return n > 0 }
+func Shared(n, _, m int) bool { return n > 0 }
 func Parallel(n int) bool { return n > 0 }
 func Subtest(n int) bool  { return n > 0 }
 func Served(n int) bool   { return n > 0 }
@@ -60,8 +60,8 @@ func TestParallel(t *testing.T) {
 	t.Run("", func(t *testing.T) { t.Parallel(); Subtest(1) })
 }
 
-func TestSet(*testing.T)      { state = 1; Shared(0) }
-func TestArgument(*testing.T) { Shared(state + 1) }
+func TestSet(*testing.T)      { state = 1; Shared(0, 0, 0) }
+func TestArgument(*testing.T) { Shared(state+1, state, 7) }
 func TestBranch(*testing.T)   { Branch(&state) }
 func TestServer(*testing.T)   { requests <- 1; <-replies }
 func TestCaller(t *testing.T) { TestServer(t) }
@@ -119,6 +119,8 @@ func ExampleShown() {
 	}
 	assert.Less(t, full.Tests[set].End, full.Tests[argument].Start)
 	assert.Greater(t, full.Tests[parallel].End, full.Tests[caller].End)
+	assert.True(t, full.IsSequential(set))
+	assert.False(t, full.IsSequential(parallel))
 
 	part := trace("-test.skip=TestSet")
 	assert.Zero(t, part.Tests[set].Start)
@@ -126,4 +128,11 @@ func ExampleShown() {
 		assert.NotZero(t, part.Tests[test].Fingerprint)
 		assert.Equal(t, same, part.Tests[test].Fingerprint == full.Tests[test].Fingerprint, program.Suites[0].Tests[test].Name)
 	}
+	for test, want := range map[int]int{server: 0, argument: 1} {
+		differing, samePath := part.Tests[test].DifferingParameters(full.Tests[test])
+		assert.True(t, samePath)
+		assert.Len(t, differing, want)
+	}
+	_, samePath := part.Tests[branch].DifferingParameters(full.Tests[branch])
+	assert.False(t, samePath)
 }

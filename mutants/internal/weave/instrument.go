@@ -6,6 +6,7 @@ import (
 	"go/token"
 	"go/types"
 	"slices"
+	"strings"
 
 	"github.com/redhanded-go/redhanded/mutants/internal/generate"
 	"github.com/redhanded-go/redhanded/mutants/internal/syntax"
@@ -177,21 +178,22 @@ func (f instrumenter) note() string {
 // parameters that are numbers or strings.
 func (f instrumenter) noteCall(decl ast.Node, signature *ast.FuncType) string {
 	rt := f.woven.name
-	var arguments string
+	var arguments []string
 	for _, field := range signature.Params.List {
 		for _, name := range field.Names {
 			switch t := f.info().TypeOf(name); {
 			case name.Name == "_" || t == nil:
 			case syntax.Has(t, types.IsInteger|types.IsFloat):
-				arguments += fmt.Sprintf(", %s.Int(%s)", rt, name.Name)
+				arguments = append(arguments, fmt.Sprintf(", %s.Int(%s)", rt, name.Name))
 			case syntax.Has(t, types.IsString):
-				arguments += fmt.Sprintf(", %s.Text(%[1]s.String(%s))", rt, name.Name)
+				arguments = append(arguments, fmt.Sprintf(", %s.Text(%[1]s.String(%s))", rt, name.Name))
 			}
 		}
 	}
-	f.woven.notes++
+	first := f.woven.parameters
+	f.woven.parameters += max(len(arguments), 1)
 	const format = "if %s.NotesCalls[%d] { %[1]s.NoteCall(%[2]d, %d%s) };"
-	return fmt.Sprintf(format, rt, f.woven.functions[decl], f.woven.notes, arguments)
+	return fmt.Sprintf(format, rt, f.woven.functions[decl], first, strings.Join(arguments, ""))
 }
 
 // hasPointIn reports whether a function contains a switch point.

@@ -4,6 +4,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -92,7 +93,7 @@ func TestLast(*testing.T)    { number++ }
 	assert.Empty(t, events.ChangedBy)
 }
 
-func TestVariablesAreWatchedInPackagesThatImportAMutatedOne(t *testing.T) {
+func TestWhichVariablesOfOtherPackagesAreWatched(t *testing.T) {
 	program, _, run := wovenSuite(t, `
 -- a.go --
 package a
@@ -107,7 +108,13 @@ var N int
 -- beside/beside.go --
 package beside
 
-var N int
+import _ "example.com/m/large"
+
+var N, Changed int
+-- large/large.go --
+package large
+
+var Changed int // `+strings.Repeat("x", 2*extraSource)+`
 -- internal_test.go --
 package a
 -- a_test.go --
@@ -120,15 +127,15 @@ import (
 	"example.com/m/beside"
 )
 
-func TestSets(*testing.T) { above.N, beside.N = 1, 1 }
+func TestSets(*testing.T) { above.N, beside.N, beside.Changed = 1, 1, 1 }
 `)
 	events, passed := run(TraceAndWatch.Settings())
 	require.True(t, passed)
 	got := map[string][]int{}
 	for pos, tests := range events.ChangedBy {
-		got[program.Fset.Position(pos).Filename] = tests
+		got[program.Fset.Position(pos).String()] = tests
 	}
-	assert.Equal(t, map[string][]int{"above/above.go": {0}}, got)
+	assert.Equal(t, map[string][]int{"above/above.go:5:5": {0}, "beside/beside.go:5:8": {0}}, got)
 }
 
 func TestATraceShowsWhichTestsAnEarlierGoroutineHelps(t *testing.T) {

@@ -4,14 +4,52 @@ import (
 	"fmt"
 	"go/ast"
 	"go/token"
+	"slices"
 	"strings"
 
 	"github.com/redhanded-go/redhanded/mutants/internal/load"
 )
 
-// withImporters returns the files of the given packages and of all that depend on them, without test
-// files. The go command has to compile those again anyway, so it costs little to watch their variables.
-func withImporters(program *load.Program, given map[*load.Package]bool) (files []*load.File) {
+// Watching a variable makes the go command compile its package again, and all that depend on that.
+// These limit the bytes of source that are compiled for no other reason.
+const (
+	extraSource          = 200 << 10
+	extraSourcePerMutant = 2 << 10
+)
+
+// watchPackages watches the variables of the mutated packages and of all that depend on them, since
+// those are compiled again anyway. In other packages it watches the variables in [Options.MayChange].
+func (w *Woven) watchPackages(program *load.Program, mutated map[*load.Package]bool) {
+	compiled := withImporters(program, mutated)
+	watch := func(pkg *load.Package, wanted func(token.Pos) bool) {
+		for _, f := range pkg.Files {
+			if f.Package == pkg && !f.IsTest() {
+				instrumenter{w.file(f)}.watchVariables(wanted)
+			}
+		}
+	}
+	// These come first, so that their variables usually keep their numbers, and the build cache can serve them.
+	room := extraSource + extraSourcePerMutant*len(w.variants)
+	for _, pkg := range slices.Backward(program.Packages) { // each comes before its imports
+		if compiled[pkg.PkgPath] {
+			continue
+		}
+		for _, f := range pkg.Files {
+			room -= len(f.Text)
+		}
+		if room >= 0 && len(mutated) > 0 && w.opts.MayChange != nil {
+			watch(pkg, w.opts.MayChange)
+		}
+	}
+	for _, pkg := range program.Packages {
+		if compiled[pkg.PkgPath] {
+			watch(pkg, everyVariable)
+		}
+	}
+}
+
+// withImporters returns the import paths of the given packages and of all that depend on them.
+func withImporters(program *load.Program, given map[*load.Package]bool) map[string]bool {
 	paths := map[string]bool{}
 	for pkg := range given {
 		paths[pkg.PkgPath] = true
@@ -20,18 +58,15 @@ func withImporters(program *load.Program, given map[*load.Package]bool) (files [
 		for _, dep := range pkg.Imports {
 			paths[pkg.PkgPath] = paths[pkg.PkgPath] || paths[dep.PkgPath]
 		}
-		for _, f := range pkg.Files {
-			if paths[pkg.PkgPath] && f.Package == pkg && !f.IsTest() {
-				files = append(files, f)
-			}
-		}
 	}
-	return files
+	return paths
 }
 
-// watchVariables appends a function that hands the file's package-level variables to the
+func everyVariable(token.Pos) bool { return true }
+
+// watchVariables appends a function that hands the file's wanted package-level variables to the
 // run time. A run can then record which tests change them; see [Events.ChangedBy].
-func (f instrumenter) watchVariables() {
+func (f instrumenter) watchVariables(wanted func(token.Pos) bool) {
 	if !f.weavable() || f.Package.UsesCgo() {
 		return
 	}
@@ -43,7 +78,7 @@ func (f instrumenter) watchVariables() {
 		}
 		for _, spec := range vars.Specs {
 			for _, name := range spec.(*ast.ValueSpec).Names {
-				if name.Name != "_" {
+				if name.Name != "_" && wanted(name.Pos()) {
 					fmt.Fprintf(&calls, "%s.Watch(%d, &%s);", f.woven.name, len(f.woven.variables), name.Name)
 					f.woven.variables = append(f.woven.variables, name.Pos())
 				}

@@ -37,6 +37,9 @@ type Options struct {
 	Lean bool
 	// NoNotes leaves out the notes. A trace then has no fingerprints.
 	NoNotes bool
+	// MayChange, if it is not nil, reports whether a test may change a package-level variable. Such a
+	// variable is watched even in a package that has no mutant and depends on none.
+	MayChange func(variable token.Pos) bool
 	// Avoid reports whether the given lines of a file must stay as they are.
 	Avoid func(file string, firstLine, lastLine int) bool
 }
@@ -50,8 +53,9 @@ type Woven struct {
 	// variants holds the variants that make up each mutant.
 	variants [][]*variant
 	switched []bool
-	// These count the step counters, the calls of Note, the marked tests, and the sites of rows.
-	counters, notes, tests, sites int
+	// These count the step counters, the calls of Note, the parameters of NoteCall, the marked
+	// tests, and the sites of rows.
+	counters, notes, parameters, tests, sites int
 	// variables holds the positions of the variables that the run time watches.
 	variables []token.Pos
 	// functions numbers the declarations of the mutated packages, from 1.
@@ -136,16 +140,14 @@ func (w *Woven) instrument(program *load.Program) {
 			}
 		}
 	}
-	for _, source := range withImporters(program, mutated) {
-		instrumenter{w.file(source)}.watchVariables()
-	}
+	w.watchPackages(program, mutated)
 	for _, source := range program.Files {
 		if len(mutated) == 0 || !source.IsTest() || !w.file(source).weavable() {
 			continue
 		}
 		instrumenter{w.file(source)}.instrumentTest()
 		instrumenter{w.file(source)}.markSubtests()
-		instrumenter{w.file(source)}.watchVariables()
+		instrumenter{w.file(source)}.watchVariables(everyVariable)
 		if effects.UsesAllocCounter(source.Syntax, source.Syntax) {
 			instrumenter{w.file(source)}.skipAssertions()
 		}
@@ -270,7 +272,7 @@ func (w *Woven) buildFile(control string) string {
 	// the go command finds the compiled run time in its cache.
 	size := func(n int) int { return 1 << bits.Len(uint(n|63)) }
 	fmt.Fprintf(&text, "\nconst points, counters = %d, %d\n", size(len(w.points)), size(w.counters))
-	fmt.Fprintf(&text, "const sites = %d\n", size(w.sites))
+	fmt.Fprintf(&text, "const sites, parameters = %d, %d\n", size(w.sites), size(w.parameters))
 	fmt.Fprintf(&text, "const tests, functions = %d, %d\n", size(w.tests), size(len(w.functions)))
 	fmt.Fprintf(&text, "const race, dir = %t, %q\n", w.opts.Race, filepath.ToSlash(control)+"/")
 	text.WriteString("\nfunc init() { apply(readSettings()) }\n")

@@ -2,6 +2,7 @@ package weave
 
 import (
 	"flag"
+	"go/token"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -35,7 +36,12 @@ func avoidNothing(string, int, int) bool { return false }
 
 // weaveInto writes the woven source over the program's, and returns its control directory.
 func weaveInto(t *testing.T, program *load.Program, mutants []*generate.Mutant) (*Woven, string) {
-	woven, control := Weave(program, mutants, Options{Avoid: avoidNothing}), t.TempDir()
+	// The tests may change any variable whose name says so.
+	mayChange := func(variable token.Pos) bool {
+		f := program.Files[program.Fset.Position(variable).Filename]
+		return strings.HasPrefix(f.Text[f.Offset(variable):], "Changed")
+	}
+	woven, control := Weave(program, mutants, Options{Avoid: avoidNothing, MayChange: mayChange}), t.TempDir()
 	for path, text := range woven.Files(control) {
 		write(t, path, text)
 	}

@@ -35,6 +35,8 @@ type Output struct {
 	Took map[string]time.Duration
 	// Fatal is the first fatal error of the runtime, or the test binary's own timeout.
 	Fatal string
+	// CrashedIn is the test that the traceback of a panic or a fatal error names, or "".
+	CrashedIn string
 	// OutOfResources is set if the machine may have lacked disk space, memory or processes.
 	OutOfResources bool
 	// Unbuilt is set if go test could not build a package.
@@ -93,6 +95,8 @@ type recorder struct {
 	logged string
 	// continued points to Cause or logged while the next line may belong to that message.
 	continued *string
+	// crash reads what follows the first panic or fatal error. It is nil before that.
+	crash *traceback
 }
 
 // frameMark starts each line that -test.v=test2json prints about a test.
@@ -199,6 +203,12 @@ var resourceErrors = []string{
 // readText records a line that is not a report about a test.
 func (r *recorder) readText(indented string) {
 	line := strings.TrimSpace(indented)
+	if r.crash != nil {
+		r.crash.read(indented)
+		r.CrashedIn = r.crash.test
+	} else if strings.HasPrefix(line, "fatal error: ") || strings.HasPrefix(line, "panic: ") {
+		r.crash = &traceback{}
+	}
 	if line == "" {
 		return
 	}

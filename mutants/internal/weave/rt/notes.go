@@ -31,18 +31,28 @@ func Note(place int) {
 }
 
 // NoteCall adds the hash of one call to the sum that the current test keeps for a
-// function. A function shares that sum with its closures, and each has its own place.
+// function. A function shares that sum with its closures. A trace also keeps a sum for each
+// parameter. first is the number of the first parameter, which no other function or closure has.
 //
 //go:norace
 //go:noinline
-func NoteCall(function, place int, arguments ...int) {
-	if calls := currentTest().calls; calls != nil {
-		hash := mix(0, place)
-		for _, argument := range arguments {
-			hash = mix(hash, argument)
-		}
-		add(&calls[function], hash)
+func NoteCall(function, first int, arguments ...int) {
+	t := currentTest()
+	calls, sums := t.calls, t.arguments
+	if calls == nil {
+		return
 	}
+	hash := mix(1, first)
+	if sums != nil && t.notes <= maxNotes {
+		add(&t.sum, hash)
+		for i, argument := range arguments {
+			add(&sums[first+i], mix(0, argument))
+		}
+	}
+	for _, argument := range arguments {
+		hash = mix(hash, argument)
+	}
+	add(&calls[function], hash)
 }
 
 // Text returns the argument of NoteCall for a string. It uses only the length and the last
