@@ -185,6 +185,27 @@ func TestARerunFindsAMutantThatIsKilledSometimes(t *testing.T) {
 	}
 }
 
+func TestARerunLeavesOutSlowSetupTestsInCodeWithMapOrder(t *testing.T) {
+	// Test 1 fails with the mutant in every run but the first, or else only without its slow setup test.
+	for _, needsSetup := range []bool{false, true} {
+		f, runs := newFake(t, 2), 0
+		f.reachInTest1(weave.Differed)
+		f.makeSetup(0, 1)
+		f.suite.Baseline.Wall, f.suite.Trace.Tests[0].Elapsed = 3*time.Second, 3*time.Second
+		f.mutant.Erratic, f.mutant.Rerun = true, 100*time.Millisecond
+		f.respond = func(req runner.Request, tests []int) *runner.Result {
+			if req.Mutant == nil {
+				return passing()
+			}
+			if runs++; runs == 1 || needsSetup && len(tests) == 2 {
+				return passing()
+			}
+			return failing(1)
+		}
+		assert.Equal(t, !needsSetup, f.judge().Status.Caught())
+	}
+}
+
 func TestFullRunsDecideIfAPartFailsSometimes(t *testing.T) {
 	for _, fullRunFails := range []bool{false, true} {
 		f, runs := newFake(t, 3), map[bool]int{}

@@ -69,12 +69,15 @@ func (f failure) meetsSameState(c *control, test int, failed *runner.Result) (bo
 	}
 	if f.isIndependent(c, test, failed) {
 		differs := func(again weave.TestTrace) bool { return again.Fingerprint != inPart.Fingerprint }
-		if random, err := f.retraceUntil(c, test, differs); err != nil {
+		if random, err := f.anyRetrace(c, test, differs); err != nil {
 			return false, err
 		} else if random {
 			f.health.noteRandom(s, test)
 			return true, nil
 		}
+	}
+	if usual, err := f.isUsualInPart(c, test, inFull); usual || err != nil {
+		return usual, err
 	}
 	return f.isUsualInFullRun(s, test, inPart.Fingerprint)
 }

@@ -156,7 +156,7 @@ func TestWhenAFailureInAPartCounts(t *testing.T) {
 			if req.Mode == weave.Trace {
 				result.Recorded.Tests = slices.Clone(f.suite.Trace.Tests)
 				result.Recorded.Tests[1].Fingerprint = inPart[0]
-				inPart = inPart[1:]
+				inPart = inPart[min(1, len(inPart)-1):]
 			}
 			return result
 		}
@@ -169,6 +169,8 @@ func TestWhenAFailureInAPartCounts(t *testing.T) {
 		"another fingerprint":                {func(f *fake) { fingerprints(f, 2, 2) }, false},
 		"a random test that shares nothing":  {func(f *fake) { fingerprints(f, 2, 3) }, true},
 		"a random test that may share state": {func(f *fake) { fingerprints(f, 2, 3); f.callUnknown(0, 1) }, false},
+		"most traces of the part match":      {func(f *fake) { fingerprints(f, 2, 1, 1); f.callUnknown(0, 1) }, true},
+		"one trace of the part matches":      {func(f *fake) { fingerprints(f, 2, 1, 2); f.callUnknown(0, 1) }, false},
 		"a long test that shares nothing":    {func(f *fake) { f.suite.Trace.Tests[1].Fingerprint = 0 }, true},
 		"a long test that may share state":   {func(f *fake) { f.suite.Trace.Tests[1].Fingerprint = 0; f.share([]int{0, 1, 2}) }, false},
 		"a long test after a goroutine":      {func(f *fake) { f.suite.Trace.Tests[1].Fingerprint, f.deps.Opaque = 0, []int{0} }, true},

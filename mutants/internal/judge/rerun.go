@@ -16,17 +16,36 @@ const (
 
 // rerun runs the covering tests of a survivor again, for as long as [Mutant.Rerun] allows. If a part
 // of the suite has sometimes failed with the mutant, only full runs show whether go test would too.
-func (a *attempt) rerun(s *Suite, need Need) (outcome, error) {
-	m, unsteady := a.mutant, slices.Contains(a.unsteady, s)
-	if a.verdict.Flaky || need == Nothing || !unsteady && (m.Rerun == 0 || s.Reach(m) < weave.Reached) {
+func (a *attempt) rerun(s *Suite, need Need) (result outcome, err error) {
+	m, isUnsteady := a.mutant, func() bool { return slices.Contains(a.unsteady, s) }
+	if a.verdict.Flaky || need == Nothing {
 		return passed, nil
 	}
-	limit, tests := m.Rerun, s.Switchable(s.Enabled)
-	if unsteady {
-		limit = unsteadyTime
-	} else if covering := s.Covering(m, weave.Reached); s.CanSelect() && len(covering) > 0 {
-		tests = s.Switchable(s.WithSetup(covering))
+	if !isUnsteady() && m.Rerun > 0 && s.Reach(m) >= weave.Reached {
+		tests, times := s.testsToRerun(m)
+		result, err = a.runAgain(s, need, tests, times, m.Rerun)
 	}
+	if err == nil && result != killed && !a.verdict.Flaky && (isUnsteady() || result == inconclusive) {
+		return a.runAgain(s, need, s.Switchable(s.Enabled), maxReruns, unsteadyTime)
+	}
+	return result, err
+}
+
+// testsToRerun returns the tests that a survivor should meet again, and how often at most. If
+// the setup tests are too slow for that, the covering tests get a few runs without them.
+func (s *Suite) testsToRerun(m *Mutant) (tests []int, times int) {
+	covering := s.Covering(m, weave.Reached)
+	if !s.CanSelect() || len(covering) == 0 {
+		return s.Switchable(s.Enabled), maxReruns
+	}
+	if tests = s.Switchable(s.WithSetup(covering)); 3*s.traced(tests).Wall <= m.Rerun || !m.Erratic {
+		return tests, maxReruns
+	}
+	return s.Switchable(covering), 2
+}
+
+// runAgain runs tests with the mutant until they fail, up to the given number of times and the given total time.
+func (a *attempt) runAgain(s *Suite, need Need, tests []int, times int, limit time.Duration) (outcome, error) {
 	c := a.controls.of(s, s.Enabled, a.selection(s, s.Enabled))
 	if need != FullPlain {
 		if s.traced(tests).Wall > 3*limit {
@@ -40,7 +59,7 @@ func (a *attempt) rerun(s *Suite, need Need) (outcome, error) {
 	if ok, err := a.passesUnmutated(a.ctx, a.run, c); !ok {
 		return passed, err
 	}
-	for range min(limit/max(c.first.Cost(), 1), maxReruns) {
+	for range min(int(limit/max(c.first.Cost(), 1)), times) {
 		if result, err := a.runWithMutant(c, false); result != passed || a.verdict.Flaky || err != nil {
 			return result, err
 		}

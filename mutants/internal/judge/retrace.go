@@ -17,23 +17,26 @@ func (a *attempt) retrace(s *Suite, tests []int, n, test int) (weave.TestTrace, 
 	return a.traceOf(a.ctx, a.run, a.controls.of(s, tests, spec), n, test)
 }
 
-// retraceUntil traces c up to two more times, and reports whether enough was true of what a test did in one of them.
-//
-// A test may use the time in whole seconds. So the last trace begins a second after the first has ended.
-// It is left out if a full run would take less time than that wait.
-func (a *attempt) retraceUntil(c *control, test int, enough func(weave.TestTrace) bool) (bool, error) {
-	s := c.suite
-	again, err := a.traceOf(a.ctx, a.run, c, 1, test)
-	if err != nil || enough(again) {
+// thirdTrace returns what a test did in the third trace of c. A test may use the time in whole seconds. So
+// that trace begins a second after the first has ended, unless a full run takes less time than such a wait.
+func (a *attempt) thirdTrace(c *control, test int) (weave.TestTrace, error) {
+	if wait := time.Second - c.sinceFirstTrace(); wait < c.suite.Baseline.Wall {
+		runner.Sleep(a.ctx, wait)
+	}
+	return a.traceOf(a.ctx, a.run, c, 2, test)
+}
+
+// anyRetrace reports whether f is true of what a test did in the second or the third trace of c.
+func (a *attempt) anyRetrace(c *control, test int, f func(weave.TestTrace) bool) (bool, error) {
+	second, err := a.traceOf(a.ctx, a.run, c, 1, test)
+	if err != nil || f(second) {
 		return err == nil, err
 	}
-	wait := time.Second - c.sinceFirstTrace()
-	if wait >= s.Baseline.Wall || has(s.Dependencies().Deterministic, test) {
+	if has(c.suite.Dependencies().Deterministic, test) {
 		return false, nil
 	}
-	runner.Sleep(a.ctx, wait)
-	again, err = a.traceOf(a.ctx, a.run, c, 2, test)
-	return err == nil && enough(again), err
+	third, err := a.thirdTrace(c, test)
+	return err == nil && f(third), err
 }
 
 // differsOnlyInRandomArguments reports whether a test has done the same in the first trace of c as in the full run,
@@ -49,14 +52,27 @@ func (a *attempt) differsOnlyInRandomArguments(c *control, test int, inPart weav
 	if HasAll(a.health.addRandomParameters(s, test, nil), differing) {
 		return true, nil
 	}
-	return a.retraceUntil(c, test, func(again weave.TestTrace) bool {
+	return a.anyRetrace(c, test, func(again weave.TestTrace) bool {
 		random, samePath := inPart.DifferingParameters(again)
 		return samePath && HasAll(a.health.addRandomParameters(s, test, random), differing)
 	})
 }
 
+// isUsualInPart reports whether a test has the given fingerprint in the second and the third trace of c.
+// Chance gives some tests one of a few fingerprints, as when they use a [sync.Pool].
+func (a *attempt) isUsualInPart(c *control, test int, fingerprint uint32) (bool, error) {
+	if has(c.suite.Dependencies().Deterministic, test) {
+		return false, nil
+	}
+	if second, err := a.traceOf(a.ctx, a.run, c, 1, test); err != nil || second.Fingerprint != fingerprint {
+		return false, err
+	}
+	third, err := a.thirdTrace(c, test)
+	return err == nil && third.Fingerprint == fingerprint, err
+}
+
 // isUsualInFullRun reports whether a test has the given fingerprint in most traces of a full run, although
-// not in the first. Chance gives some tests one of a few fingerprints, as when they use a [sync.Pool].
+// not in the first.
 //
 // Each false result costs the mutant a full run. The traces may take as long as those runs have.
 // A suite that mostly waits gets none, since its full runs overlap and its traces would not.
