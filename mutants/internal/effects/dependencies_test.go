@@ -185,6 +185,27 @@ func TestDependencies(t *testing.T) {
 	}
 }
 
+func TestPrintingToTheLogChangesAndReadsNothing(t *testing.T) {
+	cases := map[string]struct {
+		code, first, second string
+		influences          bool
+	}{
+		"two that print":           {"", "log.Print()", "log.Print()", false},
+		"a log that is redirected": {"func init() { log.SetOutput(nil) }", "log.Print()", "log.Print()", true},
+		"a file, and the log":      {"", `os.Remove("x")`, "log.Print(); runtime.Caller(0)", false},
+		"a file, and unknown code": {"", `os.Remove("x")`, "runtime.NumGoroutine()", true},
+	}
+	texts := map[string]string{}
+	for name, c := range cases {
+		texts[name] = fmt.Sprintf("%s\nfunc TestFirst(t *testing.T) { %s }\nfunc TestSecond(t *testing.T) { %s }", c.code, c.first, c.second)
+	}
+	for name, s := range suites(t, texts) {
+		deps := s.Dependencies()
+		deps.MayChange[0] = slices.DeleteFunc(deps.MayChange[0], func(r effects.Resource) bool { return r == effects.Process })
+		assert.Equal(t, cases[name].influences, mayChangeFor(deps, 0, 1), name)
+	}
+}
+
 func TestWhatATestLeavesAndHowItRuns(t *testing.T) {
 	const withMethod = "type T struct{}; func (T) Clear() { os.Clearenv() }; func newT() T { return T{} }; "
 	cases := map[string]struct {

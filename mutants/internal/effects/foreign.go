@@ -73,6 +73,9 @@ var leavesNoState = names{
 	"runtime": {"GC", "Gosched", "Goexit", "KeepAlive", "NumCPU", "Caller", "FuncForPC", "FileLine", "Name", "Next"},
 }
 
+// usesNoFiles lists what is not harmless, but reads neither the files nor the environment.
+var usesNoFiles = names{"context": {""}, "sync": {""}, "log": leavesNoState["log"], "runtime": leavesNoState["runtime"]}
+
 // unpredictable lists the harmless functions whose results may differ between two runs.
 var unpredictable = names{
 	"crypto/rand": {""}, "hash/maphash": {""}, "testing/quick": {""}, "unsafe": {""},
@@ -183,7 +186,7 @@ func (u use) addForeign(obj types.Object, to accessSet) {
 		if !leavesNoState.has(pkg, name) || name == "AfterFunc" {
 			to.add(foreign, passesData)
 		}
-		if pkg != "sync" && pkg != "context" {
+		if !usesNoFiles.has(pkg, name) {
 			to.add(Files, reads)
 			to.add(settings, reads)
 		}

@@ -230,6 +230,8 @@ func (g *graph) resolve(r Resource, how access) access {
 	switch d := g.decls[r.Variable]; {
 	case r.Package != "" && how == passesData && g.assigned[r]:
 		return assigns
+	case r.Package == "log" && how == passesData:
+		return reads
 	case d == nil || how >= passesAddress:
 	case d.immutableValue && !g.replaced[r.Variable]:
 		return reads
