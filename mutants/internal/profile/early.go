@@ -20,13 +20,17 @@ type earlyRun struct {
 	stopOffers func()
 	// taken is the request that serve has taken, or nil.
 	taken *runner.Request
-	// overTime is closed to end the run. ended is closed once serve has set result, which may be nil.
-	overTime, ended chan struct{}
-	result          *runner.Result
+	// cancel receives the function that ends the run.
+	cancel chan context.CancelCauseFunc
+	// ended is closed once serve has set result, which may be nil.
+	ended  chan struct{}
+	result *runner.Result
 }
 
 func newEarlyRun() *earlyRun {
-	e := &earlyRun{offers: make(chan runner.Request), overTime: make(chan struct{}), ended: make(chan struct{})}
+	e := &earlyRun{
+		offers: make(chan runner.Request), cancel: make(chan context.CancelCauseFunc, 1), ended: make(chan struct{}),
+	}
 	e.stopOffers = sync.OnceFunc(func() { close(e.offers) })
 	return e
 }
@@ -40,14 +44,9 @@ func (e *earlyRun) serve(ctx context.Context, run runner.Func) {
 		if !ok {
 			return
 		}
-		ctx, end := context.WithCancelCause(ctx)
-		go func() {
-			select {
-			case <-e.overTime:
-			case <-e.ended:
-			}
-			end(worker.ErrOverTime)
-		}()
+		ctx, cancel := context.WithCancelCause(ctx)
+		defer cancel(nil)
+		e.cancel <- cancel
 		e.result, _ = run(ctx, req) // without a result, the trace is made again and returns the error
 	}
 }
@@ -86,7 +85,8 @@ func (e *earlyRun) wait(trace *runner.Result) {
 	if e.stopOffers(); e.taken == nil {
 		return
 	}
-	defer time.AfterFunc(secondRunLimit(trace), func() { close(e.overTime) }).Stop()
+	cancel := <-e.cancel
+	defer time.AfterFunc(secondRunLimit(trace), func() { cancel(worker.ErrOverTime) }).Stop()
 	<-e.ended
 }
 
