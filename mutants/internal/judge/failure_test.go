@@ -203,7 +203,17 @@ func TestARerunLeavesOutSlowSetupTestsInCodeWithMapOrder(t *testing.T) {
 			return failing(1)
 		}
 		assert.Equal(t, !needsSetup, f.judge().Status.Caught())
+		isPart := func(run fakeRun) bool { return len(run.tests) < 2 }
+		assert.Len(t, slices.DeleteFunc(f.mutatedRuns(), isPart), 1)
 	}
+}
+
+func TestAPartThatWaitsForAMissingTestIsGivenUpSoon(t *testing.T) {
+	f := newFake(t, 2)
+	f.judge([]int{1})
+	require.Equal(t, []int{1}, f.runs[0].tests)
+	assert.Nil(t, f.runs[0].Mutant)
+	assert.Less(t, f.runs[0].Limits.Time, 3*time.Second)
 }
 
 func TestFullRunsDecideIfAPartFailsSometimes(t *testing.T) {
@@ -472,18 +482,21 @@ func TestHowAFailedRunIsReported(t *testing.T) {
 }
 
 func TestACrashAmongParallelTestsIsPutDownToTheTestInItsTraceback(t *testing.T) {
-	for crashedIn, want := range map[string]int{"Test2": 2, "": 1, "Test0": 1} {
+	for _, c := range []struct {
+		crashedIn    string
+		status, want int
+	}{{"Test2", 2, 2}, {"Test2", 1, 1}, {"", 2, 1}, {"Test0", 2, 1}} {
 		f := newFake(t, 3)
 		f.respond = func(req runner.Request, _ []int) *runner.Result {
 			if req.Mutant == nil {
 				return passing()
 			}
 			result := failing()
-			result.CrashedIn = crashedIn
+			result.CrashedIn, result.ExitCode = c.crashedIn, c.status
 			result.Ends = map[string]worker.End{"Test0": worker.Passed, "Test1": worker.Running, "Test2": worker.Running}
 			return result
 		}
-		assert.Equal(t, []mutant.Test{f.suite.Tests[want]}, f.judge().KilledBy, crashedIn)
+		assert.Equal(t, []mutant.Test{f.suite.Tests[c.want]}, f.judge().KilledBy, c)
 	}
 }
 

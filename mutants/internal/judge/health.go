@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/redhanded-go/redhanded/mutants/internal/runner"
+	"github.com/redhanded-go/redhanded/mutants/internal/weave"
 )
 
 // health records which suites have turned out to be unreliable, and withdraws the
@@ -38,8 +39,8 @@ type suiteHealth struct {
 	flaky map[string]bool
 	// random holds the tests whose fingerprint has differed between two traces of the same run.
 	random map[int]bool
-	// randomParameters holds, by test, the parameters whose values have differed between such traces.
-	randomParameters map[int][]int
+	// randomArguments holds, by test, the arguments that have last differed between such traces.
+	randomArguments map[int]weave.Differences
 	// mismatches counts the failures that have not counted because of a fingerprint that may be by chance.
 	mismatches int
 	// tried holds the mutants that have run concurrently, and kills the mutants
@@ -67,7 +68,7 @@ func (h *health) of(s *Suite) *suiteHealth {
 		h.suites[s] = &suiteHealth{
 			serial: s != nil && s.Serial,
 			flaky:  map[string]bool{}, tried: map[*Mutant]bool{}, kills: map[string][]*Mutant{},
-			inReused: map[*Mutant]bool{}, random: map[int]bool{}, randomParameters: map[int][]int{},
+			inReused: map[*Mutant]bool{}, random: map[int]bool{}, randomArguments: map[int]weave.Differences{},
 		}
 		if s != nil && s.FailedByChance != nil {
 			name := firstFailure(s.FailedByChance)
@@ -103,13 +104,25 @@ func (h *health) noteRandom(s *Suite, test int) {
 	h.of(s).random[test] = true
 }
 
-// addRandomParameters adds to the random parameters of a test, and returns all of them.
-func (h *health) addRandomParameters(s *Suite, test int, parameters []int) []int {
+// noteRandomArguments records how a test has differed between two traces of the same run.
+func (h *health) noteRandomArguments(s *Suite, test int, differences weave.Differences) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	known := h.of(s).randomParameters
-	known[test] = union(known[test], parameters)
-	return known[test]
+	if len(differences) > 0 {
+		h.of(s).randomArguments[test] = differences
+	}
+}
+
+// chanceExplains reports whether no parameter differs in more values than it has been seen to by chance.
+func (h *health) chanceExplains(s *Suite, test int, differences weave.Differences) bool {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	for parameter, n := range differences {
+		if n > h.of(s).randomArguments[test][parameter] {
+			return false
+		}
+	}
+	return true
 }
 
 func (h *health) mismatches(s *Suite) int {

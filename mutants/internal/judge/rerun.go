@@ -25,8 +25,12 @@ func (a *attempt) rerun(s *Suite, need Need) (result outcome, err error) {
 		tests, times := s.testsToRerun(m)
 		result, err = a.runAgain(s, need, tests, times, m.Rerun)
 	}
-	if err == nil && result != killed && !a.verdict.Flaky && (isUnsteady() || result == inconclusive) {
-		return a.runAgain(s, need, s.Switchable(s.Enabled), maxReruns, unsteadyTime)
+	switch all := s.Switchable(s.Enabled); {
+	case err != nil || result == killed || a.verdict.Flaky:
+	case isUnsteady():
+		return a.runAgain(s, need, all, maxReruns, unsteadyTime)
+	case result == inconclusive: // The tests may only lack their setup tests, so one full run decides.
+		return a.runAgain(s, need, all, 1, unsteadyTime)
 	}
 	return result, err
 }

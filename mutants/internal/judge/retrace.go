@@ -40,28 +40,35 @@ func (a *attempt) anyRetrace(c *control, test int, f func(weave.TestTrace) bool)
 }
 
 // differsOnlyInRandomArguments reports whether a test has done the same in the first trace of c as in the full run,
-// apart from arguments that also differ between two traces of one run. Such an argument may be the time, a port
-// that the kernel chose, or a temporary directory.
+// apart from as many values of each parameter as also differ between two traces of one run. Such a value may be the
+// time, a port that the kernel chose, or a temporary directory.
 func (a *attempt) differsOnlyInRandomArguments(c *control, test int, inPart weave.TestTrace) (bool, error) {
 	s := c.suite
-	differing, samePath := inPart.DifferingParameters(s.Trace.Tests[test])
-	// If the run uses something outside the copy, two traces may differ because of the state of that.
-	if !samePath || len(differing) == 0 || c.shares() || has(s.Dependencies().Deterministic, test) {
+	differences, ok := inPart.DifferentArguments(s.Trace.Tests[test])
+	if !ok || len(differences) == 0 || !c.tracesDifferOnlyByChance(test) {
 		return false, nil
 	}
-	if HasAll(a.health.addRandomParameters(s, test, nil), differing) {
+	if a.health.chanceExplains(s, test, differences) {
 		return true, nil
 	}
 	return a.anyRetrace(c, test, func(again weave.TestTrace) bool {
-		random, samePath := inPart.DifferingParameters(again)
-		return samePath && HasAll(a.health.addRandomParameters(s, test, random), differing)
+		if random, ok := inPart.DifferentArguments(again); ok {
+			a.health.noteRandomArguments(s, test, random)
+		}
+		return a.health.chanceExplains(s, test, differences)
 	})
+}
+
+// tracesDifferOnlyByChance reports whether chance, and nothing else, can make a test differ between traces of c.
+// If the run uses something outside the copy, one trace may change what the next finds there.
+func (c *control) tracesDifferOnlyByChance(test int) bool {
+	return !c.shares() && !has(c.suite.Dependencies().Deterministic, test)
 }
 
 // isUsualInPart reports whether a test has the given fingerprint in the second and the third trace of c.
 // Chance gives some tests one of a few fingerprints, as when they use a [sync.Pool].
 func (a *attempt) isUsualInPart(c *control, test int, fingerprint uint32) (bool, error) {
-	if has(c.suite.Dependencies().Deterministic, test) {
+	if !c.tracesDifferOnlyByChance(test) {
 		return false, nil
 	}
 	if second, err := a.traceOf(a.ctx, a.run, c, 1, test); err != nil || second.Fingerprint != fingerprint {

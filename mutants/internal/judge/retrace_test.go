@@ -66,15 +66,18 @@ func TestAFingerprintMayMatchMostTracesOfTheFullRun(t *testing.T) {
 }
 
 func TestAFingerprintMayDifferInRandomArguments(t *testing.T) {
-	// Test 1 fails with the mutant, but only by itself. It passes values for two parameters.
-	trace := func(path, first, second uint32) weave.TestTrace {
+	// Test 1 fails with the mutant, but only by itself. It passes two values for one parameter, and one for another.
+	trace := func(path, first, second, other uint32) weave.TestTrace {
 		return weave.TestTrace{
-			Start: 3, End: 4, Fingerprint: 100*path + 10*first + second, Path: path,
-			Arguments: []weave.ArgumentSum{{Parameter: 0, Sum: first}, {Parameter: 1, Sum: second}},
-			Coverage:  weave.Coverage{0: weave.Differed},
+			Start: 3, End: 4, Fingerprint: 1000*path + 100*first + 10*second + other, Path: path,
+			Arguments: []weave.Arguments{
+				{Parameter: 0, Sum: 100*first + second, Values: []uint32{100 * first, second}},
+				{Parameter: 1, Sum: other, Values: []uint32{other}},
+			},
+			Coverage: weave.Coverage{0: weave.Differed},
 		}
 	}
-	random := func(n uint32) weave.TestTrace { return trace(1, 2+n, 1) }
+	random := func(n uint32) weave.TestTrace { return trace(1, 2+n, 1, 1) }
 	for name, c := range map[string]struct {
 		// inPart returns the nth trace of the part.
 		inPart func(n uint32) weave.TestTrace
@@ -83,19 +86,20 @@ func TestAFingerprintMayDifferInRandomArguments(t *testing.T) {
 	}{
 		"one is random": {inPart: random, counts: true},
 		"one is the time in seconds": {
-			inPart: func(uint32) weave.TestTrace { return trace(1, uint32(time.Now().Second())+2, 1) }, counts: true,
+			inPart: func(uint32) weave.TestTrace { return trace(1, uint32(time.Now().Second())+2, 1, 1) }, counts: true,
 		},
-		"one differs every time":       {inPart: func(uint32) weave.TestTrace { return trace(1, 2, 1) }},
-		"the other differs too":        {inPart: func(n uint32) weave.TestTrace { return trace(1, 2+n, 2) }},
-		"the path differs too":         {inPart: func(n uint32) weave.TestTrace { return trace(2, 2+n, 1) }},
-		"the paths of the part differ": {inPart: func(n uint32) weave.TestTrace { return trace(1+n, 2+n, 1) }},
-		"a server may count the runs":  {inPart: random, change: func(f *fake) { f.suite.SharesOutside = true }},
+		"one differs every time":          {inPart: func(uint32) weave.TestTrace { return trace(1, 2, 1, 1) }},
+		"the second value differs too":    {inPart: func(n uint32) weave.TestTrace { return trace(1, 2+n, 2, 1) }},
+		"the other parameter differs too": {inPart: func(n uint32) weave.TestTrace { return trace(1, 2+n, 1, 2) }},
+		"the path differs too":            {inPart: func(n uint32) weave.TestTrace { return trace(2, 2+n, 1, 1) }},
+		"the paths of the part differ":    {inPart: func(n uint32) weave.TestTrace { return trace(1+n, 2+n, 1, 1) }},
+		"a server may count the runs":     {inPart: random, change: func(f *fake) { f.suite.SharesOutside = true }},
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			f, traces := newFake(t, 3), uint32(0)
 			f.reachInTest1(weave.Differed)
 			f.callUnknown(0, 1)
-			f.suite.Baseline.Wall, f.suite.Trace.Tests[1] = 3*time.Second, trace(1, 1, 1)
+			f.suite.Baseline.Wall, f.suite.Trace.Tests[1] = 3*time.Second, trace(1, 1, 1, 1)
 			f.respond = func(req runner.Request, tests []int) *runner.Result {
 				if req.Mutant != nil && !slices.Contains(tests, 0) {
 					return failing(1)

@@ -62,7 +62,8 @@ func blamedTests(s *Suite, failed *runner.Result) []int {
 
 // crashedOrAll returns the one of the running tests in which a run has crashed. If that is unknown, it returns all.
 func crashedOrAll(s *Suite, failed *runner.Result, running []int) []int {
-	if crashed := common(running, s.TestsNamed(failed.CrashedIn)); len(crashed) > 0 && !failed.OverTime {
+	crashed := common(running, s.TestsNamed(failed.CrashedIn))
+	if len(crashed) > 0 && failed.ExitCode == 2 && !failed.OverTime {
 		return crashed
 	}
 	return running

@@ -62,7 +62,7 @@ func (p *Profiler) offerEarlyRun(s *judge.Suite, e *earlyRun) func(runner.Usage,
 		leavesRoom := 3*used.CPU < 2*time.Duration(p.Processors)*used.Wall
 		switch {
 		case e.taken != nil || seen.SharesMoreThanPorts() || !leavesRoom:
-		case seen.BindsPort && seen.CanRunOffline() && p.HasPrivateNetworks():
+		case seen.BindsPort && seen.FitsPrivateNetwork() && p.HasPrivateNetworks():
 			e.offer(p.privateTrace(s))
 		case !seen.BindsPort && used.CPU > max(slowTrace, used.Wall/2):
 			e.offer(p.request(s, s.Enabled))

@@ -21,7 +21,7 @@ import (
 func (p *Profiler) tryPrivateNetwork(ctx context.Context, run runner.Func, s *judge.Suite) error {
 	seen := s.Baseline.Accesses
 	needsPorts := seen.BindsPort || p.usesUpPorts(s)
-	if !needsPorts || !seen.CanRunOffline() || !p.Concurrent || s.Serial || !s.PassesWoven ||
+	if !needsPorts || !seen.FitsPrivateNetwork() || !p.Concurrent || s.Serial || !s.PassesWoven ||
 		len(s.FailsWoven) > 0 || len(p.Sources) == 0 || !p.HasPrivateNetworks() {
 		return nil
 	}
@@ -33,7 +33,7 @@ func (p *Profiler) tryPrivateNetwork(ctx context.Context, run runner.Func, s *ju
 	}
 	// Whether a value differs may depend on a port that the kernel chose.
 	anyReach := func(_, _ weave.Reach) bool { return true }
-	if !private.Failed() && private.CanRunOffline() &&
+	if !private.Failed() && private.FitsPrivateNetwork() &&
 		maps.EqualFunc(private.Recorded.Coverage, s.Trace.Coverage, anyReach) {
 		s.PrivateNetwork, s.SharesOutside = true, false
 	}

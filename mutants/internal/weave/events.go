@@ -121,7 +121,7 @@ type TestTrace struct {
 	// Path is the part of Fingerprint that leaves out the numbers and strings. Arguments
 	// summarizes those for each parameter.
 	Path      uint32
-	Arguments []ArgumentSum
+	Arguments []Arguments
 	Coverage  Coverage
 	// Calls summarizes, for each function, how often the test called it and with which numbers
 	// and strings. A run with several mutants has an entry for only their functions.
@@ -134,29 +134,6 @@ type TestTrace struct {
 	Lap time.Duration
 	// Slow is recorded only in a run without a mutant.
 	Slow SlowSubtests
-}
-
-// An ArgumentSum summarizes the values that one parameter has had.
-type ArgumentSum struct{ Parameter, Sum uint32 }
-
-// DifferingParameters returns the sorted numbers of the parameters that had other values in another
-// trace of the test. samePath is false unless the two traces are known to have the same Path.
-func (t TestTrace) DifferingParameters(other TestTrace) (parameters []int, samePath bool) {
-	if t.Path == 0 || t.Path != other.Path {
-		return nil, false
-	}
-	// With the same calls, both have the same parameters in the same order, unless a sum happens to be zero.
-	sameParameter := func(a, b ArgumentSum) bool { return a.Parameter == b.Parameter }
-	if !slices.EqualFunc(t.Arguments, other.Arguments, sameParameter) {
-		return nil, false
-	}
-	for i, a := range t.Arguments {
-		if a != other.Arguments[i] {
-			parameters = append(parameters, int(a.Parameter))
-		}
-	}
-	slices.Sort(parameters)
-	return parameters, true
 }
 
 // Read decodes the events file of a run of suite, which may be nil.
@@ -185,7 +162,7 @@ type decoder struct {
 	// clock counts the starts and ends of tests.
 	clock   int
 	running []*TestTrace
-	// left is the test that the Took, Helped, Covered, Called and Passed records describe, or nil.
+	// left is the test that ended last, or nil. The records that follow its Left record describe it.
 	left *TestTrace
 	// site is that of the last Row record.
 	site int
@@ -250,7 +227,12 @@ func (d *decoder) decode(kind, a, b, c uint32) {
 		}
 	case rt.Passed:
 		if d.left != nil {
-			d.left.Arguments = append(d.left.Arguments, ArgumentSum{a, b})
+			d.left.Arguments = append(d.left.Arguments, Arguments{Parameter: a, Sum: b})
+		}
+	case rt.PassedValue:
+		if d.left != nil && len(d.left.Arguments) > 0 {
+			last := &d.left.Arguments[len(d.left.Arguments)-1]
+			last.Values = append(last.Values, a)
 		}
 	}
 }

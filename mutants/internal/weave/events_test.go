@@ -1,6 +1,7 @@
 package weave
 
 import (
+	"maps"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -61,7 +62,7 @@ func TestParallel(t *testing.T) {
 }
 
 func TestSet(*testing.T)      { state = 1; Shared(0, 0, 0) }
-func TestArgument(*testing.T) { Shared(state+1, state, 7) }
+func TestArgument(*testing.T) { Shared(state+1, state, 7); Shared(state+5, 0, 7); Shared(9, 0, 8) }
 func TestBranch(*testing.T)   { Branch(&state) }
 func TestServer(*testing.T)   { requests <- 1; <-replies }
 func TestCaller(t *testing.T) { TestServer(t) }
@@ -74,6 +75,12 @@ func TestChild(t *testing.T) {
 	cmd := exec.Command(os.Args[0], "-test.run=TestChild")
 	cmd.Env = []string{"CHILD=1"}
 	cmd.Run()
+}
+
+func TestMany(*testing.T) {
+	for n := range 9 {
+		Shared(10*state+n+1, 0, 0)
+	}
 }
 
 func ExampleShown() {
@@ -101,7 +108,7 @@ func ExampleShown() {
 		}
 		return reach
 	}
-	const parallel, set, argument, branch, server, caller, child, example = 0, 1, 2, 3, 4, 5, 6, 7
+	const parallel, set, argument, branch, server, caller, child, many, example = 0, 1, 2, 3, 4, 5, 6, 7, 8
 
 	full := trace()
 	assert.Equal(t, map[string]Reach{"Init": Same}, byFunc(full.Setup))
@@ -110,6 +117,7 @@ func ExampleShown() {
 		child:    {"Child": Same, "Init": Same},
 		set:      {"Shared": Differed},
 		argument: {"Shared": Same},
+		many:     {"Shared": Same},
 		branch:   {"Branch": Same},
 		server:   {"Served": Same},
 		caller:   {"Served": Same},
@@ -128,11 +136,13 @@ func ExampleShown() {
 		assert.NotZero(t, part.Tests[test].Fingerprint)
 		assert.Equal(t, same, part.Tests[test].Fingerprint == full.Tests[test].Fingerprint, program.Suites[0].Tests[test].Name)
 	}
-	for test, want := range map[int]int{server: 0, argument: 1} {
-		differing, samePath := part.Tests[test].DifferingParameters(full.Tests[test])
-		assert.True(t, samePath)
-		assert.Len(t, differing, want)
+	for test, want := range map[int][]int{server: nil, argument: {2}} {
+		differences, ok := part.Tests[test].DifferentArguments(full.Tests[test])
+		assert.True(t, ok)
+		assert.Equal(t, want, slices.Collect(maps.Values(differences)))
 	}
-	_, samePath := part.Tests[branch].DifferingParameters(full.Tests[branch])
-	assert.False(t, samePath)
+	for _, test := range []int{branch, many} {
+		_, ok := part.Tests[test].DifferentArguments(full.Tests[test])
+		assert.False(t, ok)
+	}
 }

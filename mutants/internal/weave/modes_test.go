@@ -111,8 +111,14 @@ package beside
 import _ "example.com/m/large"
 
 var N, Changed int
+-- zero/zero.go --
+package zero
+
+var Changed int // an import of the run time would put off its initialization
 -- large/large.go --
 package large
+
+import _ "fmt"
 
 var Changed int // `+strings.Repeat("x", 2*extraSource)+`
 -- internal_test.go --
@@ -125,6 +131,7 @@ import (
 
 	"example.com/m/above"
 	"example.com/m/beside"
+	_ "example.com/m/zero"
 )
 
 func TestSets(*testing.T) { above.N, beside.N, beside.Changed = 1, 1, 1 }

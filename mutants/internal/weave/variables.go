@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/tools/go/packages"
+
 	"github.com/redhanded-go/redhanded/mutants/internal/load"
 )
 
@@ -18,7 +20,8 @@ const (
 )
 
 // watchPackages watches the variables of the mutated packages and of all that depend on them, since
-// those are compiled again anyway. In other packages it watches the variables in [Options.MayChange].
+// those are compiled again anyway. In other packages it watches the variables in [Options.MayChange],
+// as far as the limits allow.
 func (w *Woven) watchPackages(program *load.Program, mutated map[*load.Package]bool) {
 	compiled := withImporters(program, mutated)
 	watch := func(pkg *load.Package, wanted func(token.Pos) bool) {
@@ -28,7 +31,8 @@ func (w *Woven) watchPackages(program *load.Program, mutated map[*load.Package]b
 			}
 		}
 	}
-	// These come first, so that their variables usually keep their numbers, and the build cache can serve them.
+	// The other packages come first, so that their variables usually keep their numbers, and the build
+	// cache can serve them.
 	room := extraSource + extraSourcePerMutant*len(w.variants)
 	for _, pkg := range slices.Backward(program.Packages) { // each comes before its imports
 		if compiled[pkg.PkgPath] {
@@ -37,7 +41,7 @@ func (w *Woven) watchPackages(program *load.Program, mutated map[*load.Package]b
 		for _, f := range pkg.Files {
 			room -= len(f.Text)
 		}
-		if room >= 0 && len(mutated) > 0 && w.opts.MayChange != nil {
+		if room >= 0 && len(mutated) > 0 && w.opts.MayChange != nil && keepsInitOrder(pkg) {
 			watch(pkg, w.opts.MayChange)
 		}
 	}
@@ -46,6 +50,17 @@ func (w *Woven) watchPackages(program *load.Program, mutated map[*load.Package]b
 			watch(pkg, everyVariable)
 		}
 	}
+}
+
+// keepsInitOrder reports whether a package already depends on all that the run time imports. Otherwise
+// importing the run time would put off its initialization, and other packages might get ahead of it.
+func keepsInitOrder(pkg *load.Package) bool {
+	for dep := range packages.Postorder([]*packages.Package{pkg.Package}) {
+		if dep.PkgPath == "fmt" { // it depends on reflect and syscall
+			return true
+		}
+	}
+	return false
 }
 
 // withImporters returns the import paths of the given packages and of all that depend on them.

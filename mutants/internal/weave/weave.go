@@ -38,7 +38,7 @@ type Options struct {
 	// NoNotes leaves out the notes. A trace then has no fingerprints.
 	NoNotes bool
 	// MayChange, if it is not nil, reports whether a test may change a package-level variable. Such a
-	// variable is watched even in a package that has no mutant and depends on none.
+	// variable may be watched even in a package that has no mutant and depends on none.
 	MayChange func(variable token.Pos) bool
 	// Avoid reports whether the given lines of a file must stay as they are.
 	Avoid func(file string, firstLine, lastLine int) bool

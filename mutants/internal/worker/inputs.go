@@ -50,9 +50,9 @@ func (a Accesses) SharesMoreThanPorts() bool {
 	return a.Unobserved || a.Spawned || a.DialsOut || len(a.Written) > 0
 }
 
-// CanRunOffline reports whether the run has used nothing that a network of its own would lack,
-// and has shared at most ports.
-func (a Accesses) CanRunOffline() bool { return !a.LooksUpNames && !a.SharesMoreThanPorts() }
+// FitsPrivateNetwork reports whether the run has used nothing that a network of its own
+// would lack, and has shared at most ports.
+func (a Accesses) FitsPrivateNetwork() bool { return !a.LooksUpNames && !a.SharesMoreThanPorts() }
 
 // ReadsIndex reports whether the run may have read [IndexVar].
 func (a Accesses) ReadsIndex() bool {

@@ -12,10 +12,11 @@ var (
 	testFrame = regexp.MustCompile(`^(?:created by )?(?:\S+/)?[^\s/.]+\.((?:Test|Fuzz|Example)[^\s/.(]*)([.( ]|$)`)
 )
 
-// A traceback finds the test in which a process has crashed. It reads the first
-// traceback of a running goroutine, which is the one that crashed.
+// A traceback finds the test in which a process has crashed. After each panic or fatal error, it reads
+// the frames of the first running goroutine, which is the one that crashed.
 type traceback struct {
-	started, ended bool
+	// awaited is set between the message and those frames, and inFrames while they last.
+	awaited, inFrames bool
 	// test is the outermost test among the frames so far.
 	test string
 }
@@ -23,12 +24,13 @@ type traceback struct {
 // read handles the next line of the output.
 func (t *traceback) read(line string) {
 	switch {
-	case t.ended:
-	case !t.started:
-		t.started = strings.HasPrefix(line, "goroutine ") && runningGoroutine.MatchString(line)
+	case strings.Contains(line, "panic: ") || strings.Contains(line, "fatal error: "):
+		*t = traceback{awaited: true}
+	case t.awaited && runningGoroutine.MatchString(line):
+		t.awaited, t.inFrames = false, true
 	case line == "":
-		t.ended = true
-	default:
+		t.inFrames = false
+	case t.inFrames:
 		if match := testFrame.FindStringSubmatch(line); match != nil {
 			t.test = match[1]
 		}

@@ -40,6 +40,7 @@ func TestGoroutine(*testing.T)   { go T{}.TestMethod(); select {} }
 func TestOverflow(*testing.T)    { debug.SetMaxStack(1 << 20); recurse() }
 func TestHelper(*testing.T)      { start() }
 func TestPrintsStack(*testing.T) { debug.PrintStack() }
+func TestRecovers(*testing.T)    { print("panic: recovered\n\n", string(debug.Stack()), "no newline"); start() }
 `)
 	binary := filepath.Join(t.TempDir(), "a.test.exe")
 	build := exec.CommandContext(t.Context(), "go", "test", "-c", "-vet=off", "-gcflags=-l", "-o", binary)
@@ -49,7 +50,7 @@ func TestPrintsStack(*testing.T) { debug.PrintStack() }
 	for test, want := range map[string]string{
 		"TestFatal": "TestFatal", "TestCaller": "TestCaller", "TestÉtape": "TestÉtape",
 		"TestGoroutine": "TestGoroutine", "TestOverflow": "TestOverflow",
-		"TestHelper":      "",
+		"TestHelper": "", "TestRecovers": "",
 		"TestPrintsStack": "", // it passes, and then all goroutines are blocked
 	} {
 		for verbose, framed := range map[string]bool{"false": false, "test2json": true} {

@@ -51,7 +51,8 @@ const (
 	Took               // the elapsed time, the CPU time and the longest lap of the test that was left, in microseconds
 	Covered            // a switch point, and the two halves of what the test that was left saw there
 	Called             // a function, and its sum in the test that was left; see NoteCall
-	Passed             // a parameter, and its sum in that test
+	Passed             // a parameter, and the sum of the hashes of its values in that test
+	PassedValue        // the hash of one of those values; a parameter with many has no such record
 	Helped             // nothing; it sets TestTrace.Helped for the test that was left
 	Looking            // 1 when a look at the variables begins and 0 when it ends, and the process ID
 	Variable           // a variable, the process ID, and what a look has shown of it

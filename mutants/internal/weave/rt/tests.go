@@ -33,8 +33,8 @@ type test struct {
 	coverage *coverage
 	// calls holds, for each function, the sum of the hashes of its calls; see NoteCall.
 	calls *[functions]uint32
-	// arguments holds, for each parameter, the sum of the hashes of its values. Only a trace has it.
-	arguments *[parameters]uint32
+	// arguments holds the values of each parameter. Only a trace has it.
+	arguments *[parameters]values
 	// sum is that of the branches and calls, and notes is the number of calls of Note that made it.
 	sum   uint32
 	notes int
@@ -109,7 +109,7 @@ func Enter(index int) (leave func()) {
 		t.coverage, t.calls = new(coverage), new([functions]uint32)
 	}
 	if Mode >= Tracing {
-		t.arguments = new([parameters]uint32)
+		t.arguments = new([parameters]values)
 		traceEverything()
 	}
 	record(Entered, index, syscall.Getpid(), 0)
@@ -161,24 +161,14 @@ func (t *test) leave() {
 		records = appendRecord(records, Helped, 0, 0, 0)
 	}
 	records = t.coverage.appendTo(records, Covered)
-	if t.calls != nil {
-		records = appendSums(records, Called, t.calls[:])
+	for function := 0; t.calls != nil && function < len(t.calls); function++ {
+		if sum := t.calls[function]; sum != 0 {
+			records = appendRecord(records, Called, function, int(sum), 0)
+		}
 	}
-	if t.arguments != nil && fingerprint != 0 {
-		records = appendSums(records, Passed, t.arguments[:])
+	for parameter := 0; t.arguments != nil && fingerprint != 0 && parameter < len(t.arguments); parameter++ {
+		records = t.arguments[parameter].appendTo(records, parameter)
 	}
 	t.coverage, t.calls, t.arguments = nil, nil, nil
 	write(records)
-}
-
-// appendSums appends a record of the given kind for each sum that is not zero.
-//
-//go:norace
-func appendSums(records []byte, kind int, sums []uint32) []byte {
-	for i, sum := range sums {
-		if sum != 0 {
-			records = appendRecord(records, kind, i, int(sum), 0)
-		}
-	}
-	return records
 }
