@@ -54,6 +54,9 @@ func (f failure) meetsSameState(c *control, test int, failed *runner.Result) (bo
 	if !HasAll(c.tests, s.WithSomeSetup([]int{test}, matters)) {
 		return false, nil
 	}
+	if f.missesChangedVariable(c, test) {
+		return false, nil
+	}
 	inFull := s.Trace.Tests[test].Fingerprint
 	if inFull == 0 || f.health.isRandom(s, test) {
 		if independent := f.isIndependent(c, test, failed); independent || inFull == 0 {
@@ -64,8 +67,13 @@ func (f failure) meetsSameState(c *control, test int, failed *runner.Result) (bo
 	if same := inPart.Fingerprint == inFull; err != nil || same {
 		return same, err
 	}
-	if byChance, err := f.differsOnlyInRandomArguments(c, test, inPart); byChance || err != nil {
-		return byChance, err
+	isVariable := func(changer int, r effects.Resource) bool {
+		return r.Variable.IsValid() && !f.isMoot(s, changer, r, failed)
+	}
+	if !f.missesInfluence(c, test, isVariable) {
+		if byChance, err := f.differsOnlyInRandomArguments(c, test, inPart); byChance || err != nil {
+			return byChance, err
+		}
 	}
 	if f.isIndependent(c, test, failed) {
 		differs := func(again weave.TestTrace) bool { return again.Fingerprint != inPart.Fingerprint }
@@ -85,14 +93,36 @@ func (f failure) meetsSameState(c *control, test int, failed *runner.Result) (bo
 // isIndependent reports whether none of the tests that c leaves out can influence a test. That stands
 // in for the fingerprint of a test that is very long or uses random input, and so has no steady one.
 func (f failure) isIndependent(c *control, test int, failed *runner.Result) bool {
+	return !f.missesInfluence(c, test, func(changer int, r effects.Resource) bool {
+		return !f.isMoot(c.suite, changer, r, failed)
+	})
+}
+
+// missesChangedVariable reports whether c leaves out a test that has changed a variable in the trace, and that can
+// influence a test in that way. The test may use the variable through a function that another has stored, and
+// neither its setup tests nor its fingerprint need show that.
+func (f failure) missesChangedVariable(c *control, test int) bool {
+	s := c.suite
+	isMissing := func(changer int) bool { return !has(c.tests, changer) && s.Precedes(changer, test) }
+	for _, changers := range s.Trace.ChangedBy {
+		if slices.ContainsFunc(changers, isMissing) { // the rest takes longer to work out
+			return f.missesInfluence(c, test, func(changer int, r effects.Resource) bool {
+				return slices.Contains(s.Trace.ChangedBy[r.Variable], changer)
+			})
+		}
+	}
+	return false
+}
+
+// missesInfluence reports whether c leaves out a test that can influence a test, through a change that matters.
+func (f failure) missesInfluence(c *control, test int, matters func(changer int, r effects.Resource) bool) bool {
 	s := c.suite
 	// A goroutine that ends the process would kill the mutant too.
 	noCrash := func(int) flow.Evidence { return flow.Evidence{Ended: true} }
-	matters := func(changer int, r effects.Resource) bool {
-		return s.Precedes(changer, test) && (has(c.tests, changer) || !f.isMoot(s, changer, r, failed))
-	}
-	upstream := s.Flow().Impact(s.Covering(f.mutant, weave.Reached), noCrash).Upstream([]int{test}, matters)
-	return HasAll(c.tests, upstream)
+	impact := s.Flow().Impact(s.Covering(f.mutant, weave.Reached), noCrash)
+	return !HasAll(c.tests, impact.Upstream([]int{test}, func(changer int, r effects.Resource) bool {
+		return s.Precedes(changer, test) && (has(c.tests, changer) || matters(changer, r))
+	}))
 }
 
 // isMoot reports whether a failure owes nothing to the absence of a test, although by its

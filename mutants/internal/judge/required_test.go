@@ -149,6 +149,7 @@ func TestCleanupsAreSkippedOnlyIfNothingOutlastsTheRun(t *testing.T) {
 
 func TestWhenAFailureInAPartCounts(t *testing.T) {
 	// Test 1 fails with the mutant, but only in a run that leaves out another test.
+	changedBy := func(f *fake, test int) { f.suite.Trace.ChangedBy = map[token.Pos][]int{shared.Variable: {test}} }
 	fingerprints := func(f *fake, inPart ...uint32) {
 		respond := f.respond
 		f.respond = func(req runner.Request, tests []int) *runner.Result {
@@ -165,17 +166,19 @@ func TestWhenAFailureInAPartCounts(t *testing.T) {
 		change func(*fake)
 		counts bool
 	}{
-		"the same fingerprint":               {func(*fake) {}, true},
-		"another fingerprint":                {func(f *fake) { fingerprints(f, 2, 2) }, false},
-		"a random test that shares nothing":  {func(f *fake) { fingerprints(f, 2, 3) }, true},
-		"a random test that may share state": {func(f *fake) { fingerprints(f, 2, 3); f.callUnknown(0, 1) }, false},
-		"most traces of the part match":      {func(f *fake) { fingerprints(f, 2, 1, 1); f.callUnknown(0, 1) }, true},
-		"one trace of the part matches":      {func(f *fake) { fingerprints(f, 2, 1, 2); f.callUnknown(0, 1) }, false},
-		"a long test that shares nothing":    {func(f *fake) { f.suite.Trace.Tests[1].Fingerprint = 0 }, true},
-		"a long test that may share state":   {func(f *fake) { f.suite.Trace.Tests[1].Fingerprint = 0; f.share([]int{0, 1, 2}) }, false},
-		"a long test after a goroutine":      {func(f *fake) { f.suite.Trace.Tests[1].Fingerprint, f.deps.Opaque = 0, []int{0} }, true},
-		"a test that counts allocations":     {func(f *fake) { f.suite.CountsAllocs = func(int) bool { return true } }, false},
-		"a setup test that fails woven":      {func(f *fake) { f.suite.FailsWoven = []int{0}; f.makeSetup(0, 1) }, false},
+		"the same fingerprint":                {func(*fake) {}, true},
+		"another fingerprint":                 {func(f *fake) { fingerprints(f, 2, 2) }, false},
+		"a random test that shares nothing":   {func(f *fake) { fingerprints(f, 2, 3) }, true},
+		"a random test that may share state":  {func(f *fake) { fingerprints(f, 2, 3); f.callUnknown(0, 1) }, false},
+		"a missing test changed a variable":   {func(f *fake) { f.share([]int{0}, 1); changedBy(f, 0) }, false},
+		"the killer cannot notice the change": {func(f *fake) { f.share([]int{0}, 2); changedBy(f, 0) }, true},
+		"most traces of the part match":       {func(f *fake) { fingerprints(f, 2, 1, 1); f.callUnknown(0, 1) }, true},
+		"one trace of the part matches":       {func(f *fake) { fingerprints(f, 2, 1, 2); f.callUnknown(0, 1) }, false},
+		"a long test that shares nothing":     {func(f *fake) { f.suite.Trace.Tests[1].Fingerprint = 0 }, true},
+		"a long test that may share state":    {func(f *fake) { f.suite.Trace.Tests[1].Fingerprint = 0; f.share([]int{0, 1, 2}) }, false},
+		"a long test after a goroutine":       {func(f *fake) { f.suite.Trace.Tests[1].Fingerprint, f.deps.Opaque = 0, []int{0} }, true},
+		"a test that counts allocations":      {func(f *fake) { f.suite.CountsAllocs = func(int) bool { return true } }, false},
+		"a setup test that fails woven":       {func(f *fake) { f.suite.FailsWoven = []int{0}; f.makeSetup(0, 1) }, false},
 	} {
 		f := newFake(t, 3)
 		f.reachInTest1(weave.Differed)

@@ -93,6 +93,7 @@ func TestAFingerprintMayDifferInRandomArguments(t *testing.T) {
 		"the other parameter differs too": {inPart: func(n uint32) weave.TestTrace { return trace(1, 2+n, 1, 2) }},
 		"the path differs too":            {inPart: func(n uint32) weave.TestTrace { return trace(2, 2+n, 1, 1) }},
 		"the paths of the part differ":    {inPart: func(n uint32) weave.TestTrace { return trace(1+n, 2+n, 1, 1) }},
+		"a variable may be the cause":     {inPart: random, change: func(f *fake) { f.share([]int{0}, 1) }},
 		"a server may count the runs":     {inPart: random, change: func(f *fake) { f.suite.SharesOutside = true }},
 	} {
 		synctest.Test(t, func(t *testing.T) {

@@ -97,7 +97,8 @@ func (r *Runner) hasExclusiveRun() bool {
 // awaitSleepers returns once no run is sleeping, or ctx is done. Other runs go on starting meanwhile.
 // If an exclusive run waited for its lock instead, none could start, and the processors would be idle for long.
 func (s *session) awaitSleepers(ctx context.Context) {
-	for s.gate != nil && s.gate.Sleeps() && Sleep(ctx, 4*roomPoll) {
+	for s.gate != nil && s.gate.Sleeps() && ctx.Err() == nil {
+		Sleep(ctx, 4*roomPoll)
 	}
 }
 

@@ -98,7 +98,8 @@ func TestOtherRunsStartWhileAnExclusiveRunWaitsForASleeper(t *testing.T) {
 		switch i {
 		case 1:
 			_, err = asleep.Read(make([]byte, 1))
-			for !r.overlap.Load().gate.Sleeps() && Sleep(ctx, roomPoll) {
+			for !r.overlap.Load().gate.Sleeps() && ctx.Err() == nil {
+				Sleep(ctx, roomPoll)
 			}
 			close(isWaiting)
 		case 2:

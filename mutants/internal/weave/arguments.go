@@ -25,7 +25,8 @@ func (t TestTrace) DifferentArguments(other TestTrace) (_ Differences, ok bool) 
 		if a.Parameter == b.Parameter && a.Sum == b.Sum {
 			continue
 		}
-		lacking := slices.DeleteFunc(slices.Clone(a.Values), func(v uint32) bool { return slices.Contains(b.Values, v) })
+		inOther := func(value uint32) bool { return slices.Contains(b.Values, value) }
+		lacking := slices.DeleteFunc(slices.Clone(a.Values), inOther)
 		if a.Parameter != b.Parameter || len(lacking) == 0 || len(a.Values) != len(b.Values) {
 			return nil, false
 		}

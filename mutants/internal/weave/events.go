@@ -94,7 +94,8 @@ func (e Events) Overlaps(test int) bool {
 // then ended before the next test started, and parallel tests are paused until the last test has started.
 func (e Events) IsSequential(test int) bool {
 	t := e.Tests[test]
-	return t.End == t.Start+1 && slices.ContainsFunc(e.Tests, func(next TestTrace) bool { return next.Start == t.End+1 })
+	startsNext := func(other TestTrace) bool { return other.Start == t.End+1 }
+	return t.End == t.Start+1 && slices.ContainsFunc(e.Tests, startsNext)
 }
 
 // Covering returns the tests that reach a mutant at least as far as least. Code that
