@@ -231,7 +231,7 @@ func (g *graph) resolve(r Resource, how access) access {
 	case r.Package != "" && how == passesData && g.assigned[r]:
 		return assigns
 	case r.Package == "log" && how == passesData:
-		return reads
+		return reads // no code redirects the log, so printing changes nothing
 	case d == nil || how >= passesAddress:
 	case d.immutableValue && !g.replaced[r.Variable]:
 		return reads

@@ -113,7 +113,8 @@ func (h *health) noteRandomArguments(s *Suite, test int, differences weave.Diffe
 	}
 }
 
-// chanceExplains reports whether no parameter differs in more values than it has been seen to by chance.
+// chanceExplains reports whether each parameter differs in at most as many values as noteRandomArguments
+// has recorded for the test.
 func (h *health) chanceExplains(s *Suite, test int, differences weave.Differences) bool {
 	h.mu.Lock()
 	defer h.mu.Unlock()

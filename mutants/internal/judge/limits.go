@@ -126,7 +126,7 @@ func (j *Judge) limits(c *control, mutated bool) worker.Limits {
 	case c.first == nil && c.suite != nil && c.lacksSubtests() && !c.spec.Verbose:
 		limits.Time = time.Second + c.suite.Baseline.Wall // a subtest may wait for one that is left out
 	case c.first == nil && !c.isFullRun() && !c.spec.Verbose:
-		limits.Time = timeLimit(c.suite.Baseline.Wall) // so may a test
+		limits.Time = timeLimit(c.suite.Baseline.Wall) // a test may wait for a test that is left out
 	case !mutated && c.suite != nil:
 		limits.Time = max(time.Minute, 3*timeLimit(c.suite.Baseline.Wall))
 	case !mutated:

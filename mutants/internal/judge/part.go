@@ -98,14 +98,14 @@ func (f failure) isIndependent(c *control, test int, failed *runner.Result) bool
 	})
 }
 
-// missesChangedVariable reports whether c leaves out a test that has changed a variable in the trace, and that can
-// influence a test in that way. The test may use the variable through a function that another has stored, and
-// neither its setup tests nor its fingerprint need show that.
+// missesChangedVariable reports whether c leaves out a test whose change to a variable, as seen in the trace, can
+// influence the given test. The given test may use the variable through a function that a third test has stored.
+// Such a use may show neither in the setup tests nor in the fingerprint.
 func (f failure) missesChangedVariable(c *control, test int) bool {
 	s := c.suite
 	isMissing := func(changer int) bool { return !has(c.tests, changer) && s.Precedes(changer, test) }
 	for _, changers := range s.Trace.ChangedBy {
-		if slices.ContainsFunc(changers, isMissing) { // the rest takes longer to work out
+		if slices.ContainsFunc(changers, isMissing) { // this check is far quicker than missesInfluence
 			return f.missesInfluence(c, test, func(changer int, r effects.Resource) bool {
 				return slices.Contains(s.Trace.ChangedBy[r.Variable], changer)
 			})
@@ -114,7 +114,8 @@ func (f failure) missesChangedVariable(c *control, test int) bool {
 	return false
 }
 
-// missesInfluence reports whether c leaves out a test that can influence a test, through a change that matters.
+// missesInfluence reports whether c leaves out a test that can influence the given test. A change by
+// a test that is left out counts only if matters returns true.
 func (f failure) missesInfluence(c *control, test int, matters func(changer int, r effects.Resource) bool) bool {
 	s := c.suite
 	// A goroutine that ends the process would kill the mutant too.

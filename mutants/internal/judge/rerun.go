@@ -16,6 +16,7 @@ const (
 
 // rerun runs the covering tests of a survivor again, for as long as [Mutant.Rerun] allows. If a part
 // of the suite has sometimes failed with the mutant, only full runs show whether go test would too.
+// If the covering tests now fail in a way that does not count, one more full run decides.
 func (a *attempt) rerun(s *Suite, need Need) (result outcome, err error) {
 	m, isUnsteady := a.mutant, func() bool { return slices.Contains(a.unsteady, s) }
 	if a.verdict.Flaky || need == Nothing {
@@ -29,7 +30,7 @@ func (a *attempt) rerun(s *Suite, need Need) (result outcome, err error) {
 	case err != nil || result == killed || a.verdict.Flaky:
 	case isUnsteady():
 		return a.runAgain(s, need, all, maxReruns, unsteadyTime)
-	case result == inconclusive: // The tests may only lack their setup tests, so one full run decides.
+	case result == inconclusive: // The tests may have failed only because their setup tests were missing.
 		return a.runAgain(s, need, all, 1, unsteadyTime)
 	}
 	return result, err

@@ -40,8 +40,8 @@ func (a *attempt) anyRetrace(c *control, test int, f func(weave.TestTrace) bool)
 }
 
 // differsOnlyInRandomArguments reports whether a test has done the same in the first trace of c as in the full run,
-// apart from as many values of each parameter as also differ between two traces of one run. Such a value may be the
-// time, a port that the kernel chose, or a temporary directory.
+// apart from random arguments such as the time, a port that the kernel chose, or a temporary directory. Two traces
+// of one run show how many values of each parameter are random. No more values than that may differ.
 func (a *attempt) differsOnlyInRandomArguments(c *control, test int, inPart weave.TestTrace) (bool, error) {
 	s := c.suite
 	differences, ok := inPart.DifferentArguments(s.Trace.Tests[test])

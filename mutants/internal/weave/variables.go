@@ -12,8 +12,8 @@ import (
 	"github.com/redhanded-go/redhanded/mutants/internal/load"
 )
 
-// Watching a variable makes the go command compile its package again, and all that depend on that.
-// These limit the bytes of source that are compiled for no other reason.
+// Watching a variable makes the go command compile its package again, and every package that
+// depends on that package. These constants limit the bytes of source that are compiled for no other reason.
 const (
 	extraSource          = 200 << 10
 	extraSourcePerMutant = 2 << 10

@@ -35,7 +35,7 @@ type test struct {
 	calls *[functions]uint32
 	// arguments holds the values of each parameter. Only a trace has it.
 	arguments *[parameters]values
-	// sum is that of the branches and calls, and notes is the number of calls of Note that made it.
+	// sum is the sum of the hashes of the branches and calls. notes is the number of calls of Note.
 	sum   uint32
 	notes int
 	// start is when the test started, plus the time for which it and all its subtests were paused.
