@@ -12,6 +12,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/redhanded-go/redhanded/mutants/internal/tree"
 )
 
 // diff returns the hunks of each file in after. Git finds the renames and hunks.
@@ -22,11 +24,12 @@ func diff(ctx context.Context, before, after map[string][]byte) (map[string][]hu
 	if len(after) == 0 {
 		return nil, nil
 	}
-	dir, err := os.MkdirTemp("", "mutate-diff-")
+	scratch, err := tree.NewScratch("diff")
 	if err != nil {
 		return nil, err
 	}
-	defer os.RemoveAll(dir)
+	defer scratch.Close()
+	dir := scratch.Dir
 
 	names := slices.AppendSeq(slices.Collect(maps.Keys(before)), maps.Keys(after))
 	slices.Sort(names)

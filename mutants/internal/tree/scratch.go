@@ -20,10 +20,16 @@ type Scratch struct {
 	lock *os.File
 }
 
+const lockName = "lock"
+
+// A file in a Scratch records each directory of [Scratch.NewTemp]. Its name is one
+// of these prefixes, followed by the name of the directory.
 const (
-	lockName   = "lock"
-	tempPrefix = "temp-"
+	plannedPrefix = "planned-" // The run is about to create the directory.
+	tempPrefix    = "temp-"    // The run has created it.
 )
+
+const tempNameLen = 3
 
 var (
 	scratchName = regexp.MustCompile(`^mutate-[0-9a-f]{4}-\d+$`)
@@ -89,19 +95,47 @@ func claim(dir string) (*Scratch, error) {
 // has room for only about 100 bytes.
 func (s *Scratch) NewTemp() (string, error) {
 	for {
-		name := rand.Text()[:3]
-		dir := filepath.Join(s.tempParent(), name)
-		if err := os.Mkdir(dir, 0o700); errors.Is(err, fs.ErrExist) {
-			continue
-		} else if err != nil {
-			return "", err
+		dir, err := s.createTemp(rand.Text()[:tempNameLen])
+		if !errors.Is(err, fs.ErrExist) {
+			return dir, err
 		}
-		// This record lets a later run remove the directory if this run is killed.
-		if err := os.WriteFile(filepath.Join(s.Dir, tempPrefix+name), nil, 0o600); err != nil {
-			return "", errors.Join(err, os.Remove(dir))
-		}
-		return dir, nil
 	}
+}
+
+// createTemp creates a directory with the given name. The directory has a record at
+// every moment, so a later run can remove it if this run is killed.
+func (s *Scratch) createTemp(name string) (string, error) {
+	dir, planned := filepath.Join(s.tempParent(), name), filepath.Join(s.Dir, plannedPrefix+name)
+	if err := os.WriteFile(planned, nil, 0o600); err != nil {
+		return "", err
+	}
+	defer os.Remove(planned)
+	if err := os.Mkdir(dir, 0o700); err != nil {
+		return "", err
+	}
+	if err := os.WriteFile(filepath.Join(s.Dir, tempPrefix+name), nil, 0o600); err != nil {
+		return "", errors.Join(err, os.Remove(dir))
+	}
+	return dir, nil
+}
+
+// removeRecorded removes the directory that a file in s records, if it records one.
+func (s *Scratch) removeRecorded(record string) error {
+	name, isPlanned := strings.CutPrefix(record, plannedPrefix)
+	name, isCreated := strings.CutPrefix(name, tempPrefix)
+	if !isPlanned && !isCreated || len(name) != tempNameLen {
+		return nil
+	}
+	dir := filepath.Join(s.tempParent(), name)
+	switch info, err := os.Lstat(dir); {
+	case err != nil || !ours(info):
+	case isCreated:
+		return Remove(dir)
+	case info.IsDir():
+		// If the directory has any contents, another program took the name, and this fails.
+		_ = os.Remove(dir)
+	}
+	return nil
 }
 
 // tempParent returns the directory in which [Scratch.NewTemp] creates directories.
@@ -133,12 +167,7 @@ func Empty(dir string) error {
 func (s *Scratch) Close() error {
 	entries, err := os.ReadDir(s.Dir)
 	for _, entry := range entries {
-		if name, ok := strings.CutPrefix(entry.Name(), tempPrefix); ok && len(name) == 3 {
-			temp := filepath.Join(s.tempParent(), name)
-			if info, missing := os.Lstat(temp); missing == nil && ours(info) {
-				err = errors.Join(err, Remove(temp))
-			}
-		}
+		err = errors.Join(err, s.removeRecorded(entry.Name()))
 		if entry.Name() != lockName {
 			err = errors.Join(err, Remove(filepath.Join(s.Dir, entry.Name())))
 		}

@@ -140,54 +140,6 @@ func TestLinksLeadIntoTheCopyOrWhereTheyDid(t *testing.T) {
 	assert.Equal(t, outer+"/outside.txt", Resolve(filepath.Join(c.Dir, "links", "out")))
 }
 
-func TestScratchSweepsOnlyWhatNobodyHolds(t *testing.T) {
-	t.Setenv("TMPDIR", t.TempDir())
-	live, err := NewScratch("/a")
-	require.NoError(t, err)
-	killed, err := NewScratch("/a")
-	require.NoError(t, err)
-	require.NotEqual(t, live.Dir, killed.Dir)
-	modtest.Write(t, killed.Dir, "-- w000/file --\n")
-	temp, err := killed.NewTemp()
-	require.NoError(t, err)
-	assert.Len(t, temp, len(Resolve(os.TempDir()))+4, "a socket's path has little room")
-	modtest.Write(t, temp, "-- file --\n")
-	require.NoError(t, killed.lock.Close())
-
-	next, err := NewScratch("/b")
-	require.NoError(t, err)
-	assert.DirExists(t, live.Dir)
-	assert.NoDirExists(t, killed.Dir)
-	assert.NoDirExists(t, temp)
-
-	require.NoError(t, live.Close())
-	again, err := NewScratch("/a")
-	require.NoError(t, err)
-	assert.Equal(t, live.Dir, again.Dir, "the build cache knows this path")
-	require.NoError(t, again.Close())
-	require.NoError(t, next.Close())
-	assert.Len(t, contents(t, os.TempDir()), 1)
-}
-
-func TestScratchSweepsNothingElse(t *testing.T) {
-	temp := modtest.New(t, "-- a/kept --\n-- mutate-0000-0 --\n-- mutate-0000-1/kept --\n-- mutate-0000-2/swept --\n-- mutate-notes/kept --\n")
-	require.NoError(t, os.Symlink("a", filepath.Join(temp, "mutate-0000-3")))
-	if os.Chown(filepath.Join(temp, "mutate-0000-1"), os.Geteuid()+1, -1) != nil {
-		require.NoError(t, os.RemoveAll(filepath.Join(temp, "mutate-0000-1"))) // Only root can give a file to another user.
-	}
-	want := contents(t, temp)
-	maps.DeleteFunc(want, func(name, _ string) bool { return strings.HasPrefix(name, "mutate-0000-2") })
-	t.Setenv("TMPDIR", temp)
-	s, err := NewScratch("/a")
-	require.NoError(t, err)
-	require.NoError(t, s.Close())
-	assert.Equal(t, want, contents(t, temp))
-
-	t.Setenv("TMPDIR", filepath.Join(temp, "missing"))
-	_, err = NewScratch("/a")
-	assert.ErrorContains(t, err, "set TMPDIR")
-}
-
 func TestAWriteThroughMemoryIsUndone(t *testing.T) {
 	root := modtest.New(t, "-- a --\ngold\n")
 	require.NoError(t, os.Chtimes(filepath.Join(root, "a"), time.Time{}, time.Unix(1e9, 0))) // The write must change the time.

@@ -38,7 +38,7 @@ finish() {
     return
   fi
   [[ -z $(running) ]] || fail "processes were left"
-  [[ -z $(ls -A "$ASIDE/tmp") ]] || fail "temporary files were left"
+  [[ -z $(ls -A "$ASIDE/tmp") ]] || fail "temporary files were left: $(find "$ASIDE/tmp" -mindepth 1 | head -20)"
 }
 
 expect() { start "${@:2}"; finish "$1"; }
