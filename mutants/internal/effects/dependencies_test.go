@@ -190,10 +190,11 @@ func TestPrintingToTheLogChangesAndReadsNothing(t *testing.T) {
 		code, first, second string
 		influences          bool
 	}{
-		"two that print":           {"", "log.Print()", "log.Print()", false},
-		"a log that is redirected": {"func init() { log.SetOutput(nil) }", "log.Print()", "log.Print()", true},
-		"a file, and the log":      {"", `os.Remove("x")`, "log.Print(); runtime.Caller(0)", false},
-		"a file, and unknown code": {"", `os.Remove("x")`, "runtime.NumGoroutine()", true},
+		"two that print":             {"", "log.Print()", "log.Print()", false},
+		"a log that is redirected":   {"func init() { log.SetOutput(nil) }", "log.Print()", "log.Print()", true},
+		"a file, and the log":        {"", `os.Remove("x")`, "log.Print(); runtime.Caller(0)", false},
+		"a file, and a log's writer": {"func init() { log.SetOutput(nil) }", `os.WriteFile("x", nil, 0)`, "log.Print()", true},
+		"a file, and unknown code":   {"", `os.Remove("x")`, "runtime.NumGoroutine()", true},
 	}
 	texts := map[string]string{}
 	for name, c := range cases {

@@ -134,6 +134,9 @@ var statefulPackages = map[string]string{
 	"flag": "flag", "log": "log", "log/slog": "log", "encoding/gob": "encoding/gob",
 }
 
+// standardLog stands for the default logger of packages log and log/slog. To assign to it means to redirect it.
+var standardLog = Resource{Package: "log"}
+
 // keepsPackage lists the exceptions to [mayChangePackage]. A wrong entry here can give a false kill.
 var keepsPackage = names{
 	"flag":                  {"Arg", "NArg", "NFlag", "NewFlagSet", "Parsed"},

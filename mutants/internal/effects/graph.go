@@ -205,7 +205,7 @@ func (w walk) visit(from []*declaration, limit access) (unlikely []*declaration)
 }
 
 // add records an access. Unknown code may share a variable of a library. An access to [randomSource]
-// is only chance, unless that has a fixed seed.
+// is only chance, unless that has a fixed seed. The writer of a redirected log may read files and settings.
 func (w walk) add(r Resource, how access) {
 	switch d := w.decls[r.Variable]; {
 	case d != nil && d.inLibrary:
@@ -215,6 +215,10 @@ func (w walk) add(r Resource, how access) {
 		if how > reads {
 			w.all.addUnknown(passesData)
 		}
+	case r == standardLog && how == assigns:
+		w.all.add(r, how)
+		w.all.add(Files, reads)
+		w.all.add(settings, reads)
 	case r != randomSource:
 		w.all.add(r, how)
 	case w.assigned[r]:
@@ -230,7 +234,7 @@ func (g *graph) resolve(r Resource, how access) access {
 	switch d := g.decls[r.Variable]; {
 	case r.Package != "" && how == passesData && g.assigned[r]:
 		return assigns
-	case r.Package == "log" && how == passesData:
+	case r == standardLog && how == passesData:
 		return reads // no code redirects the log, so printing changes nothing
 	case d == nil || how >= passesAddress:
 	case d.immutableValue && !g.replaced[r.Variable]:

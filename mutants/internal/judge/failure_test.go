@@ -481,25 +481,6 @@ func TestHowAFailedRunIsReported(t *testing.T) {
 	}
 }
 
-func TestACrashAmongParallelTestsIsPutDownToTheTestInItsTraceback(t *testing.T) {
-	for _, c := range []struct {
-		crashedIn    string
-		status, want int
-	}{{"Test2", 2, 2}, {"Test2", 1, 1}, {"", 2, 1}, {"Test0", 2, 1}} {
-		f := newFake(t, 3)
-		f.respond = func(req runner.Request, _ []int) *runner.Result {
-			if req.Mutant == nil {
-				return passing()
-			}
-			result := failing()
-			result.CrashedIn, result.ExitCode = c.crashedIn, c.status
-			result.Ends = map[string]worker.End{"Test0": worker.Passed, "Test1": worker.Running, "Test2": worker.Running}
-			return result
-		}
-		assert.Equal(t, []mutant.Test{f.suite.Tests[c.want]}, f.judge().KilledBy, c)
-	}
-}
-
 func TestKilledBy(t *testing.T) {
 	for name, c := range map[string]struct {
 		killedBy string

@@ -51,10 +51,7 @@ func (f failure) meetsSameState(c *control, test int, failed *runner.Result) (bo
 	matters := func(changer int, r effects.Resource) bool {
 		return !missing(changer) || !f.isMoot(s, changer, r, failed)
 	}
-	if !HasAll(c.tests, s.WithSomeSetup([]int{test}, matters)) {
-		return false, nil
-	}
-	if f.missesChangedVariable(c, test) {
+	if !HasAll(c.tests, s.WithSomeSetup([]int{test}, matters)) || f.missesIndirectSetup(c, test, failed) {
 		return false, nil
 	}
 	inFull := s.Trace.Tests[test].Fingerprint
@@ -98,20 +95,15 @@ func (f failure) isIndependent(c *control, test int, failed *runner.Result) bool
 	})
 }
 
-// missesChangedVariable reports whether c leaves out a test whose change to a variable, as seen in the trace, can
-// influence the given test. The given test may use the variable through a function that a third test has stored.
-// Such a use may show neither in the setup tests nor in the fingerprint.
-func (f failure) missesChangedVariable(c *control, test int) bool {
+// missesIndirectSetup reports whether c leaves out a test that can influence the given test by a change which the
+// trace shows, or which the source makes likely. The given test may use what has changed through a function that
+// other code has stored. Such a use may show neither in the setup tests nor in the fingerprint.
+func (f failure) missesIndirectSetup(c *control, test int, failed *runner.Result) bool {
 	s := c.suite
-	isMissing := func(changer int) bool { return !has(c.tests, changer) && s.Precedes(changer, test) }
-	for _, changers := range s.Trace.ChangedBy {
-		if slices.ContainsFunc(changers, isMissing) { // this check is far quicker than missesInfluence
-			return f.missesInfluence(c, test, func(changer int, r effects.Resource) bool {
-				return slices.Contains(s.Trace.ChangedBy[r.Variable], changer)
-			})
-		}
-	}
-	return false
+	return f.missesInfluence(c, test, func(changer int, r effects.Resource) bool {
+		isLikely := r != effects.Process && has(s.Dependencies().ChangedBy[r], changer)
+		return isLikely && !f.isMoot(s, changer, r, failed) || slices.Contains(s.Trace.ChangedBy[r.Variable], changer)
+	})
 }
 
 // missesInfluence reports whether c leaves out a test that can influence the given test. A change by
@@ -135,12 +127,18 @@ func (f failure) isMoot(s *Suite, absent int, r effects.Resource, failed *runner
 	if r == effects.Files {
 		return failed.UsesNoFile
 	}
+	inTrace := s.Trace.ChangedBy[r.Variable]
+	isLater := func(test int) bool { return s.Precedes(absent, test) }
+	if has(s.Dependencies().Opaque, absent) && slices.ContainsFunc(inTrace, isLater) {
+		return false // the trace blames a later test for what a goroutine does after its own test has ended
+	}
 	// The trace shows only what the test does without the mutant. With the mutant it might
 	// assign another value, or write through a reference. The run that failed shows the latter.
-	// A parallel test might undo an assignment only after the killer has seen it.
-	unseen := has(s.Covering(f.mutant, weave.Reached), absent) || s.Trace.Overlaps(absent)
+	// A parallel test might undo an assignment only after the killer has seen it. An assignment
+	// that changes nothing in the trace might repair what another test has done with the mutant.
+	unseen := has(s.Covering(f.mutant, weave.Reached), absent) || s.Trace.Overlaps(absent) || len(inTrace) > 0
 	assigns := unseen && has(s.Dependencies().AssignedBy[r], absent)
 	changers, watched := failed.Recorded.ChangedBy[r.Variable]
-	writes := !watched || len(changers) > 0 && len(s.Trace.ChangedBy[r.Variable]) == 0
+	writes := !watched || len(changers) > 0 && len(inTrace) == 0
 	return s.SeenUnchanged(absent, r) && !assigns && (!writes || failed.Recorded.Untouched)
 }

@@ -150,6 +150,7 @@ func TestCleanupsAreSkippedOnlyIfNothingOutlastsTheRun(t *testing.T) {
 func TestWhenAFailureInAPartCounts(t *testing.T) {
 	// Test 1 fails with the mutant, but only in a run that leaves out another test.
 	changedBy := func(f *fake, test int) { f.suite.Trace.ChangedBy = map[token.Pos][]int{shared.Variable: {test}} }
+	likelyChangedBy := func(f *fake, test int) { f.deps.ChangedBy[shared] = []int{test} }
 	fingerprints := func(f *fake, inPart ...uint32) {
 		respond := f.respond
 		f.respond = func(req runner.Request, tests []int) *runner.Result {
@@ -172,6 +173,8 @@ func TestWhenAFailureInAPartCounts(t *testing.T) {
 		"a random test that may share state":  {func(f *fake) { fingerprints(f, 2, 3); f.callUnknown(0, 1) }, false},
 		"a missing test changed a variable":   {func(f *fake) { f.share([]int{0}, 1); changedBy(f, 0) }, false},
 		"the killer cannot notice the change": {func(f *fake) { f.share([]int{0}, 2); changedBy(f, 0) }, true},
+		"a change that only the source shows": {func(f *fake) { f.share([]int{0}, 1); likelyChangedBy(f, 0) }, false},
+		"a change that is merely possible":    {func(f *fake) { f.share([]int{0}, 1) }, true},
 		"most traces of the part match":       {func(f *fake) { fingerprints(f, 2, 1, 1); f.callUnknown(0, 1) }, true},
 		"one trace of the part matches":       {func(f *fake) { fingerprints(f, 2, 1, 2); f.callUnknown(0, 1) }, false},
 		"a long test that shares nothing":     {func(f *fake) { f.suite.Trace.Tests[1].Fingerprint = 0 }, true},
@@ -202,6 +205,7 @@ func TestWhenAFailureCountsWithoutASetupTest(t *testing.T) {
 		inTrace, inRepeat seen
 		assigns, reaches  bool
 		usesNoFile        bool
+		opaque            bool
 		counts            bool
 	}{
 		"the variable stays as it is":           {resource: variable, inTrace: seen{1: nil}, inRepeat: seen{1: nil}, reaches: true, counts: true},
@@ -212,6 +216,9 @@ func TestWhenAFailureCountsWithoutASetupTest(t *testing.T) {
 		"it changes only with the mutant":       {resource: variable, inTrace: seen{1: nil}, inRepeat: seen{1: {1}}},
 		"the mutant may assign another value":   {resource: variable, inTrace: seen{1: nil}, inRepeat: seen{1: nil}, assigns: true, reaches: true},
 		"the same value is assigned without it": {resource: variable, inTrace: seen{1: nil}, inRepeat: seen{1: nil}, assigns: true, counts: true},
+		"it assigns what another test changes":  {resource: variable, inTrace: seen{1: {1}}, inRepeat: seen{1: {1}}, assigns: true},
+		"its goroutine may have changed it":     {resource: variable, inTrace: seen{1: {1}}, inRepeat: seen{1: {1}}, opaque: true},
+		"its goroutine has changed nothing":     {resource: variable, inTrace: seen{1: nil}, inRepeat: seen{1: nil}, opaque: true, counts: true},
 		"the killer uses no file":               {resource: effects.Files, usesNoFile: true, counts: true},
 		"the killer uses a file":                {resource: effects.Files},
 	} {
@@ -221,6 +228,9 @@ func TestWhenAFailureCountsWithoutASetupTest(t *testing.T) {
 		f.deps.ChangedBy[c.resource] = []int{0}
 		if c.assigns {
 			f.deps.AssignedBy = f.deps.ChangedBy
+		}
+		if c.opaque {
+			f.deps.Opaque = []int{0}
 		}
 		if !c.reaches {
 			f.reachInTest1(weave.Differed)

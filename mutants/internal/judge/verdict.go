@@ -29,8 +29,8 @@ func controlFailed(control *runner.Result) error {
 	return &noVerdictError{mutant.Verdict{Status: mutant.RuntimeError, Reason: reason}}
 }
 
-// failedTests returns the test of s that a run reported as failed or endless, or else the only one that it
-// left unfinished or crashed in. It returns two tests if they have the same name, and none for a nil suite.
+// failedTests returns the test of s that a run reported as failed or endless, or else the only
+// one that it left unfinished. It returns two tests if they have the same name, and none for a nil suite.
 func failedTests(s *Suite, failed *runner.Result) []int {
 	if s == nil {
 		return nil
@@ -43,7 +43,7 @@ func failedTests(s *Suite, failed *runner.Result) []int {
 	if failed.Recorded.OverSteps && failed.Recorded.Endless >= 0 {
 		return []int{failed.Recorded.Endless}
 	}
-	if running := crashedOrAll(s, failed, failed.Recorded.Running()); failed.OverTime || len(running) == 1 {
+	if running := failed.Recorded.Running(); failed.OverTime || len(running) == 1 {
 		return running
 	}
 	return nil
@@ -55,18 +55,9 @@ func blamedTests(s *Suite, failed *runner.Result) []int {
 	if tests := failedTests(s, failed); s == nil || len(tests) > 0 {
 		return tests
 	}
-	return crashedOrAll(s, failed, slices.DeleteFunc(slices.Clone(s.Enabled), func(test int) bool {
+	return slices.DeleteFunc(slices.Clone(s.Enabled), func(test int) bool {
 		return failed.Ends[s.Tests[test].Name] != worker.Running
-	}))
-}
-
-// crashedOrAll returns the one of the running tests in which a run has crashed. If that is unknown, it returns all.
-func crashedOrAll(s *Suite, failed *runner.Result, running []int) []int {
-	crashed := common(running, s.TestsNamed(failed.CrashedIn))
-	if len(crashed) > 0 && failed.ExitCode == 2 && !failed.OverTime {
-		return crashed
-	}
-	return running
+	})
 }
 
 // caughtVerdict returns the verdict for a failed run of c.

@@ -35,9 +35,6 @@ type Output struct {
 	Took map[string]time.Duration
 	// Fatal is the first fatal error of the runtime, or the test binary's own timeout.
 	Fatal string
-	// CrashedIn is the test that the traceback of the last panic or fatal error names, or "". The
-	// process has crashed only if its exit status is 2, since a test may print a panic that it has recovered.
-	CrashedIn string
 	// OutOfResources is set if the machine may have lacked disk space, memory or processes.
 	OutOfResources bool
 	// Unbuilt is set if go test could not build a package.
@@ -96,7 +93,6 @@ type recorder struct {
 	logged string
 	// continued points to Cause or logged while the next line may belong to that message.
 	continued *string
-	crash     traceback
 }
 
 // frameMark starts each line that -test.v=test2json prints about a test.
@@ -203,7 +199,6 @@ var resourceErrors = []string{
 // readText records a line that is not a report about a test.
 func (r *recorder) readText(indented string) {
 	line := strings.TrimSpace(indented)
-	r.crash.read(indented)
 	if line == "" {
 		return
 	}
@@ -270,7 +265,7 @@ func (r *recorder) output(scrub func(string) string) Output {
 		gap = "\n[...]\n"
 	}
 	r.Text = scrub(strings.ReplaceAll(errorMarks.Replace(string(r.head)+gap+string(r.tail)), frameMark, ""))
-	r.Cause, r.CrashedIn = scrub(r.Cause), r.crash.test
+	r.Cause = scrub(r.Cause)
 	for _, lines := range r.printed {
 		for i := range lines {
 			lines[i].text = scrub(lines[i].text)

@@ -1,9 +1,6 @@
 package rt
 
-import (
-	"runtime"
-	"strings"
-)
+import "runtime"
 
 // The functions in this file let one process make several runs. Package again calls
 // them while no test is running.
@@ -71,12 +68,27 @@ func Restore() bool {
 // hasLeftover reports whether there is a goroutine other than the caller's and those of tests that are ending.
 func hasLeftover() bool {
 	dump := make([]byte, 1<<16)
-	for _, stack := range strings.Split(string(dump[:runtime.Stack(dump, true)]), "\n\n")[1:] {
-		if !strings.Contains(stack, " [runnable]:") || !strings.Contains(stack, "\ncreated by testing.") {
+	_, others, more := cut(string(dump[:runtime.Stack(dump, true)]), "\n\n")
+	for more {
+		var stack string
+		stack, others, more = cut(others, "\n\n")
+		_, frames, _ := cut(stack, " [runnable]:")
+		if _, _, isEnding := cut(frames, "\ncreated by testing."); !isEnding {
 			return true
 		}
 	}
 	return false
+}
+
+// cut is [strings.Cut]. This package may import only what package fmt depends on. Any other import
+// could delay the initialization of a woven package, and let another package get ahead of it.
+func cut(s, sep string) (before, after string, found bool) {
+	for i := 0; i+len(sep) <= len(s); i++ {
+		if s[i:i+len(sep)] == sep {
+			return s[:i], s[i+len(sep):], true
+		}
+	}
+	return s, "", false
 }
 
 // compare notes whether a saved variable has changed.
