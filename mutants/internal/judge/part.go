@@ -127,11 +127,10 @@ func (f failure) isMoot(s *Suite, absent int, r effects.Resource, failed *runner
 	if r == effects.Files {
 		return failed.UsesNoFile
 	}
-	inTrace := s.Trace.ChangedBy[r.Variable]
-	isLater := func(test int) bool { return s.Precedes(absent, test) }
-	if has(s.Dependencies().Opaque, absent) && slices.ContainsFunc(inTrace, isLater) {
-		return false // the trace blames a later test for what a goroutine does after its own test has ended
+	if s.mayChangeLate(absent, r) {
+		return false
 	}
+	inTrace := s.Trace.ChangedBy[r.Variable]
 	// The trace shows only what the test does without the mutant. With the mutant it might
 	// assign another value, or write through a reference. The run that failed shows the latter.
 	// A parallel test might undo an assignment only after the killer has seen it. An assignment
@@ -141,4 +140,14 @@ func (f failure) isMoot(s *Suite, absent int, r effects.Resource, failed *runner
 	changers, watched := failed.Recorded.ChangedBy[r.Variable]
 	writes := !watched || len(changers) > 0 && len(inTrace) == 0
 	return s.SeenUnchanged(absent, r) && !assigns && (!writes || failed.Recorded.Untouched)
+}
+
+// mayChangeLate reports whether a goroutine of a test may have changed r after the test had ended. The trace
+// blames a later test for such a change. That is believed only if the source points to that test, and not to this one.
+func (s *Suite) mayChangeLate(test int, r effects.Resource) bool {
+	deps := s.Dependencies()
+	likely := deps.ChangedBy[r]
+	return has(deps.Opaque, test) && slices.ContainsFunc(s.Trace.ChangedBy[r.Variable], func(blamed int) bool {
+		return s.Precedes(test, blamed) && (has(likely, test) || !has(likely, blamed))
+	})
 }

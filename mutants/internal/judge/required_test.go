@@ -331,3 +331,22 @@ func TestAfterADoubtfulFailureOnlyAPartWithMoreSetupIsTried(t *testing.T) {
 		assert.NotContains(t, run.tests, 1)
 	}
 }
+
+func TestWhenTheTraceMayBlameALaterTestForAGoroutine(t *testing.T) {
+	// Test 1 may leave a goroutine.
+	for name, c := range map[string]struct {
+		inSource, inTrace []int
+		want              bool
+	}{
+		"the source points to test 1":         {[]int{1}, []int{2}, true},
+		"the source points to both":           {[]int{1, 2}, []int{2}, true},
+		"the source points to neither":        {nil, []int{2}, true},
+		"the source points to the later test": {[]int{2}, []int{2}, false},
+		"the trace blames an earlier test":    {[]int{1}, []int{0}, false},
+	} {
+		f := newFake(t, 3)
+		f.deps.Opaque, f.deps.ChangedBy[shared] = []int{1}, c.inSource
+		f.suite.Trace.ChangedBy = map[token.Pos][]int{shared.Variable: c.inTrace}
+		assert.Equal(t, c.want, f.suite.mayChangeLate(1, shared), name)
+	}
+}
