@@ -67,6 +67,8 @@ type Graph struct {
 	// resources holds what each resource stands for, and numbers is the reverse.
 	resources []effects.Resource
 	numbers   map[effects.Resource]resource
+
+	likelyToChange, likelyToAssign lazyTests
 }
 
 // New returns the graph of a suite, given the trace of a full run. If shuffled is set, the
@@ -123,6 +125,7 @@ func New(deps effects.Dependencies, trace weave.Events, shuffled bool) *Graph {
 		}
 	}
 	g.addUnnamedChanges(trace)
+	g.likelyToChange, g.likelyToAssign = g.withCallers(deps, deps.ChangedBy), g.withCallers(deps, deps.AssignedBy)
 	return g
 }
 

@@ -86,17 +86,17 @@ func (a *attempt) keepKill() (kept bool, err error) {
 // did before tests were added, when it had the given fingerprint.
 func (a *attempt) meetsEarlierState(s *Suite, test int, fingerprint uint32) (bool, error) {
 	added, _ := s.additions(a.mutant)
-	isNew := func(test int) bool { return has(added.Tests, test) }
+	omitted := newOmission(s, a.mutant, without(s.Enabled, added.Tests), test, nil)
 	switch {
-	case !slices.ContainsFunc(added.Tests, func(other int) bool { return s.Precedes(other, test) }):
+	case !slices.ContainsFunc(added.Tests, omitted.misses):
 		return true, nil
-	case !a.mutant.Switched || s.CountsAllocs(test) || slices.ContainsFunc(s.WithSetup([]int{test}), isNew):
+	case !a.mutant.Switched || s.CountsAllocs(test) || omitted.missesSetup():
 		return false, nil // without a switch, the mutant's package may add nothing to a fingerprint
 	case fingerprint != 0 && fingerprint == s.Trace.Tests[test].Fingerprint:
 		return true, nil
 	}
 	// A fingerprint also differs if other mutants were woven. So trace the old tests in this build.
-	old := slices.DeleteFunc(s.Switchable(s.Enabled), isNew)
+	old := s.Switchable(omitted.present)
 	return failure{attempt: a}.meetsSameState(a.controls.of(s, old, a.wovenSelection(s, old)), test, nil)
 }
 

@@ -43,6 +43,7 @@ func TestWhenAKillOutlastsNewTests(t *testing.T) {
 		"an earlier test":           {0, func(*fake) {}, true, 0},
 		"other mutants are woven":   {0, func(f *fake) { f.mutant.Earlier.Killers[0].Fingerprint = 7 }, true, 1},
 		"a setup test":              {0, func(f *fake) { f.makeSetup(0, 1) }, false, 0},
+		"an indirect setup test":    {0, func(f *fake) { f.share([]int{0}, 1); f.deps.ChangedBy[shared] = []int{0} }, false, 0},
 		"another fingerprint":       {0, changedState, false, 3},
 		"a later setup test":        {2, func(f *fake) { f.makeSetup(2, 1) }, true, 0},
 		"the killer is parallel":    {2, func(f *fake) { f.makeSetup(2, 1); f.suite.Trace.Tests[1].End = 9 }, false, 0},

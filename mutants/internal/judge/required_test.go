@@ -218,6 +218,7 @@ func TestWhenAFailureCountsWithoutASetupTest(t *testing.T) {
 		"the same value is assigned without it": {resource: variable, inTrace: seen{1: nil}, inRepeat: seen{1: nil}, assigns: true, counts: true},
 		"it assigns what another test changes":  {resource: variable, inTrace: seen{1: {1}}, inRepeat: seen{1: {1}}, assigns: true},
 		"its goroutine may have changed it":     {resource: variable, inTrace: seen{1: {1}}, inRepeat: seen{1: {1}}, opaque: true},
+		"its goroutine may assign unseen":       {resource: variable, inTrace: seen{1: nil}, inRepeat: seen{1: nil}, opaque: true, assigns: true},
 		"its goroutine has changed nothing":     {resource: variable, inTrace: seen{1: nil}, inRepeat: seen{1: nil}, opaque: true, counts: true},
 		"the killer uses no file":               {resource: effects.Files, usesNoFile: true, counts: true},
 		"the killer uses a file":                {resource: effects.Files},

@@ -132,7 +132,8 @@ func (s *Scratch) removeRecorded(record string) error {
 	case isCreated:
 		return Remove(dir)
 	case info.IsDir():
-		// If the directory has any contents, another program took the name, and this fails.
+		// The run was killed around the creation, so another program may have taken the name.
+		// Only an empty directory is removed, and so no file can be lost.
 		_ = os.Remove(dir)
 	}
 	return nil
