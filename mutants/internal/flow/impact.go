@@ -31,7 +31,7 @@ func (g *Graph) Impact(covering []int, evidence func(test int) Evidence) *Impact
 	for test, n := range g.nodes {
 		im.changes[test] = n.changes
 	}
-	im.Affected = g.spread(covering, func(test int) []resource {
+	im.Affected = g.spread(covering, (*node).usesUntil, func(test int) []resource {
 		n, seen := &g.nodes[test], evidence(test)
 		changes := slices.Clone(n.changes)
 		if seen.Ended {
@@ -53,12 +53,12 @@ func (g *Graph) Impact(covering []int, evidence func(test int) Evidence) *Impact
 
 // Downstream returns the given tests together with all that they can influence.
 func (im *Impact) Downstream(tests []int) []int {
-	return im.graph.spread(tests, func(test int) []resource { return im.changes[test] })
+	return im.graph.spread(tests, (*node).usesUntil, func(test int) []resource { return im.changes[test] })
 }
 
 // spread returns the given tests, those that use what one of them changes, and so on.
-// It calls changes once for each test that it returns.
-func (g *Graph) spread(tests []int, changes func(test int) []resource) []int {
+// until gives the time up to which a test uses a resource. spread calls changes once for each test that it returns.
+func (g *Graph) spread(tests []int, until func(*node, resource) int, changes func(test int) []resource) []int {
 	reached := make([]bool, len(g.nodes))
 	// since holds, for each resource, the start of the first such test that changes it.
 	since := slices.Repeat([]int{forever}, len(g.resources))
@@ -75,7 +75,7 @@ func (g *Graph) spread(tests []int, changes func(test int) []resource) []int {
 		grown = false
 		for test := range g.nodes {
 			n := &g.nodes[test]
-			isChanged := func(r resource) bool { return since[r] < n.usesUntil(r) }
+			isChanged := func(r resource) bool { return since[r] < until(n, r) }
 			if !reached[test] && slices.ContainsFunc(n.uses, isChanged) {
 				reach(test)
 				grown = true

@@ -34,9 +34,11 @@ func (g *Graph) withCallers(deps effects.Dependencies, lists map[effects.Resourc
 			return !isLikely || !r.Variable.IsValid() || deps.Plain[r.Variable]
 		})
 	}
+	// It is possible, but not likely, that a goroutine calls a function which is stored after its test has ended.
+	untilItEnds := func(n *node, _ resource) int { return n.end }
 	lazy := lazyTests{}
 	for r, tests := range lists {
-		lazy[r] = sync.OnceValue(func() []int { return g.spread(tests, storesIn) })
+		lazy[r] = sync.OnceValue(func() []int { return g.spread(tests, untilItEnds, storesIn) })
 	}
 	return lazy
 }
