@@ -18,8 +18,8 @@ type declaration struct {
 	// names are the positions of the names that it declares, and references those
 	// of the declarations that it uses, in the project or in libraries.
 	names, references []token.Pos
-	// plain holds the variables among names that satisfy isValue.
-	plain []token.Pos
+	// plain and tables hold the variables among names that satisfy isValue and isTable.
+	plain, tables []token.Pos
 	// lazy holds the functions that it passes to [sync.Once.Do]. They are not in references.
 	lazy []token.Pos
 	// calledAtInit holds the functions that it calls before the tests. They are not in references either.
@@ -110,6 +110,9 @@ func (f *file) variablesOf(v *ast.ValueSpec) *declaration {
 	for _, name := range v.Names {
 		if t := f.info().TypeOf(name); t != nil {
 			d.maps = append(d.maps, mapsIn(t)...)
+		}
+		if isTable(f.info().TypeOf(name)) {
+			d.tables = append(d.tables, name.Pos())
 		}
 		if isValue(f.info().TypeOf(name)) {
 			d.plain = append(d.plain, name.Pos())

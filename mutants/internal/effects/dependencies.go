@@ -24,8 +24,9 @@ type Dependencies struct {
 	// Any doubt adds to them. They leave out what a test reaches only through a function or a pointer
 	// that another test has stored in a variable.
 	MayUse, MayChange [][]Resource
-	// Plain holds the variables that can hold no function or pointer.
-	Plain map[token.Pos]bool
+	// Plain holds the variables that can hold no function or pointer. Tables also holds
+	// those whose only references are maps of plain values.
+	Plain, Tables map[token.Pos]bool
 
 	// Uses holds the resources that each test uses, and ChangedBy the tests that are
 	// likely to change each resource. Unlike MayUse and MayChange these can be incomplete, so a
@@ -54,7 +55,7 @@ func (s *Suite) findDependencies() Dependencies {
 		// It can also let two variables share something.
 		linked = g.accesses(g.atInit...)
 	)
-	deps.SameName, deps.Plain = map[int][]int{}, g.plain
+	deps.SameName, deps.Plain, deps.Tables = map[int][]int{}, g.plain, g.tables
 	for test, decl := range s.Decls {
 		own := g.accesses(g.decls[declaredAt(decl)])
 		if max(own[Process], atInit[Process]) > reads {

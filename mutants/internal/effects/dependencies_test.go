@@ -207,6 +207,20 @@ func TestPrintingToTheLogChangesAndReadsNothing(t *testing.T) {
 	}
 }
 
+func TestWhichVariablesAreTables(t *testing.T) {
+	want := map[string]bool{
+		"int": true, "map[string]int": true, "struct{ m map[int]bool }": true,
+		"func()": false, "map[string]func()": false, "any": false, "struct{ f func() }": false,
+	}
+	texts := map[string]string{}
+	for typ := range want {
+		texts[typ] = "var v " + typ + "\nfunc TestUse(t *testing.T) { _ = v }"
+	}
+	for typ, s := range suites(t, texts) {
+		assert.Equal(t, want[typ], len(s.Dependencies().Tables) == 1, typ)
+	}
+}
+
 func TestWhatATestLeavesAndHowItRuns(t *testing.T) {
 	const withMethod = "type T struct{}; func (T) Clear() { os.Clearenv() }; func newT() T { return T{} }; "
 	cases := map[string]struct {

@@ -25,8 +25,8 @@ type graph struct {
 	// assigned holds the resources that any declaration assigns to. Printing to the log
 	// changes something only if some code may have redirected it.
 	assigned map[Resource]bool
-	// plain is [Dependencies.Plain].
-	plain map[token.Pos]bool
+	// plain and tables are [Dependencies.Plain] and [Dependencies.Tables].
+	plain, tables map[token.Pos]bool
 	// dynamic holds the names of the methods that are likely to be called through an interface.
 	dynamic map[string]bool
 }
@@ -35,7 +35,7 @@ func (s *Suite) graph() *graph {
 	g := &graph{decls: map[token.Pos]*declaration{}, methods: map[token.Pos][]*declaration{}}
 	g.changedMaps, g.assigned = map[string]bool{}, map[Resource]bool{}
 	g.changedStructs, g.replaced = map[structKey]bool{}, map[token.Pos]bool{}
-	g.dynamic, g.plain = map[string]bool{"Error": true}, map[token.Pos]bool{}
+	g.dynamic, g.plain, g.tables = map[string]bool{"Error": true}, map[token.Pos]bool{}, map[token.Pos]bool{}
 	imported, isAdded := map[*types.Package]bool{}, map[*load.Package]bool{}
 	var queue []*declaration
 	addImports := func(pkg *load.Package) {
@@ -77,6 +77,9 @@ func (g *graph) add(d *declaration) {
 	}
 	for _, name := range d.plain {
 		g.plain[name] = true
+	}
+	for _, name := range d.tables {
+		g.tables[name] = true
 	}
 	for _, t := range d.changesMaps {
 		g.changedMaps[t] = true

@@ -31,7 +31,7 @@ func (g *Graph) withCallers(deps effects.Dependencies, lists map[effects.Resourc
 		return slices.DeleteFunc(slices.Clone(g.nodes[test].changes), func(number resource) bool {
 			r := g.resources[number]
 			_, isLikely := slices.BinarySearch(deps.ChangedBy[r], test)
-			return !isLikely || !r.Variable.IsValid() || deps.Plain[r.Variable]
+			return !isLikely || !r.Variable.IsValid() || deps.Tables[r.Variable]
 		})
 	}
 	// It is possible, but not likely, that a goroutine calls a function which is stored after its test has ended.
