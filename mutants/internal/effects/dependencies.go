@@ -24,9 +24,11 @@ type Dependencies struct {
 	// Any doubt adds to them. They leave out what a test reaches only through a function or a pointer
 	// that another test has stored in a variable.
 	MayUse, MayChange [][]Resource
-	// Plain holds the variables that can hold no function or pointer. Tables also holds
-	// those whose only references are maps of plain values.
-	Plain, Tables map[token.Pos]bool
+	// Plain holds the variables that can hold no function or pointer.
+	Plain map[token.Pos]bool
+	// Tables holds the variables in Plain, and those whose only references are maps of plain
+	// values. No function can be stored in any of them.
+	Tables map[token.Pos]bool
 
 	// Uses holds the resources that each test uses, and ChangedBy the tests that are
 	// likely to change each resource. Unlike MayUse and MayChange these can be incomplete, so a

@@ -158,6 +158,11 @@ var dependencyCases = map[string]struct {
 	"a function with no body":       {"func elsewhere()", "elsewhere()", "", shared},
 }
 
+// twoTests returns the source of two tests with the given bodies.
+func twoTests(first, second string) string {
+	return fmt.Sprintf("func TestFirst(t *testing.T) { %s }\nfunc TestSecond(t *testing.T) { %s }", first, second)
+}
+
 // mayChangeFor reports whether one test may change something that another uses.
 func mayChangeFor(deps effects.Dependencies, changer, user int) bool {
 	return slices.ContainsFunc(deps.MayChange[changer], func(r effects.Resource) bool { return slices.Contains(deps.MayUse[user], r) })
@@ -178,14 +183,14 @@ func relationIn(deps effects.Dependencies) relation {
 func TestDependencies(t *testing.T) {
 	texts := map[string]string{}
 	for name, c := range dependencyCases {
-		texts[name] = fmt.Sprintf("%s\nfunc TestFirst(t *testing.T) { %s }\nfunc TestSecond(t *testing.T) { %s }", c.code, c.first, c.second)
+		texts[name] = c.code + "\n" + twoTests(c.first, c.second)
 	}
 	for name, s := range suites(t, texts) {
 		assert.Equal(t, dependencyCases[name].want, relationIn(s.Dependencies()), name)
 	}
 }
 
-func TestPrintingToTheLogChangesAndReadsNothing(t *testing.T) {
+func TestWhenPrintingToTheLogSharesState(t *testing.T) {
 	cases := map[string]struct {
 		code, first, second string
 		influences          bool
@@ -198,12 +203,20 @@ func TestPrintingToTheLogChangesAndReadsNothing(t *testing.T) {
 	}
 	texts := map[string]string{}
 	for name, c := range cases {
-		texts[name] = fmt.Sprintf("%s\nfunc TestFirst(t *testing.T) { %s }\nfunc TestSecond(t *testing.T) { %s }", c.code, c.first, c.second)
+		texts[name] = c.code + "\n" + twoTests(c.first, c.second)
 	}
 	for name, s := range suites(t, texts) {
 		deps := s.Dependencies()
 		deps.MayChange[0] = slices.DeleteFunc(deps.MayChange[0], func(r effects.Resource) bool { return r == effects.Process })
 		assert.Equal(t, cases[name].influences, mayChangeFor(deps, 0, 1), name)
+	}
+}
+
+func TestOnlyARedirectedLogMakesPrintingUseFiles(t *testing.T) {
+	const prints = "func TestPrint(t *testing.T) { log.Print() }"
+	texts := map[string]string{"default": prints, "redirected": "func init() { log.SetOutput(nil) }\n" + prints}
+	for name, s := range suites(t, texts) {
+		assert.Equal(t, name == "redirected", slices.Contains(s.Dependencies().Uses[0], effects.Files), name)
 	}
 }
 

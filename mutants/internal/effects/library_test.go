@@ -113,7 +113,7 @@ func TestDependenciesThroughALibrary(t *testing.T) {
 	}
 	texts := map[string]string{}
 	for name, c := range cases {
-		texts[name] = withLibrary(c.code, fmt.Sprintf("func TestFirst(t *testing.T) { %s }\nfunc TestSecond(t *testing.T) { %s }", c.first, c.second))
+		texts[name] = withLibrary(c.code, twoTests(c.first, c.second))
 	}
 	for name, s := range suites(t, texts) {
 		assert.Equal(t, cases[name].want, relationIn(s.Dependencies()), name)

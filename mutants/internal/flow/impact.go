@@ -57,7 +57,8 @@ func (im *Impact) Downstream(tests []int) []int {
 }
 
 // spread returns the given tests, those that use what one of them changes, and so on.
-// until gives the time up to which a test uses a resource. spread calls changes once for each test that it returns.
+// It calls changes once for each test that it returns. The function until returns the time up to which
+// a test uses a resource.
 func (g *Graph) spread(tests []int, until func(*node, resource) int, changes func(test int) []resource) []int {
 	reached := make([]bool, len(g.nodes))
 	// since holds, for each resource, the start of the first such test that changes it.

@@ -24,8 +24,8 @@ func (l lazyTests) of(r effects.Resource) []int {
 	return nil
 }
 
-// withCallers adds to each list the tests that use a variable in which a test on the list is likely
-// to have stored a function.
+// withCallers returns the lists with further tests added. A test on a list is likely to store functions in
+// some variables. Each test that then uses one of those variables is added to that list.
 func (g *Graph) withCallers(deps effects.Dependencies, lists map[effects.Resource][]int) lazyTests {
 	storesIn := func(test int) []resource {
 		return slices.DeleteFunc(slices.Clone(g.nodes[test].changes), func(number resource) bool {

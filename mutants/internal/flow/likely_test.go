@@ -21,7 +21,7 @@ func TestATestIsLikelyToDoWhatAStoredFunctionDoes(t *testing.T) {
 		"y is seen to change":       {func(s *suite) { s.seen(y, 1) }, []int{1, 2}},
 		"y is seen not to change":   {func(s *suite) { s.seen(y) }, []int{1}},
 		"y can hold no function":    {func(s *suite) { s.Tables = map[token.Pos]bool{y.Variable: true} }, []int{1}},
-		"y is unlikely to be used":  {func(s *suite) { delete(s.ChangedBy, y) }, []int{1}},
+		"y is unlikely to change":   {func(s *suite) { delete(s.ChangedBy, y) }, []int{1}},
 	} {
 		s := newSuite(4).mayWrite(1, x).mayWrite(1, y).reads(0, y).reads(2, y).seen(x)
 		s.ChangedBy, s.AssignedBy = map[effects.Resource][]int{x: {1}, y: {1}}, map[effects.Resource][]int{x: {1}}

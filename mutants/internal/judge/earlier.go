@@ -88,7 +88,7 @@ func (a *attempt) meetsEarlierState(s *Suite, test int, fingerprint uint32) (boo
 	added, _ := s.additions(a.mutant)
 	omitted := newOmission(s, a.mutant, without(s.Enabled, added.Tests), test, nil)
 	switch {
-	case !slices.ContainsFunc(added.Tests, omitted.misses):
+	case !omitted.missesAny():
 		return true, nil
 	case !a.mutant.Switched || s.CountsAllocs(test) || omitted.missesSetup():
 		return false, nil // without a switch, the mutant's package may add nothing to a fingerprint

@@ -10,14 +10,16 @@ import (
 	"github.com/redhanded-go/redhanded/mutants/internal/weave"
 )
 
-// An omission is the absence of some tests from a run in which a killer has failed. Its methods say whether
-// the missing tests matter, from the facts that are already known. They make no run.
+// An omission describes a run that left out some tests, and in which the test killer failed. Its methods
+// report whether the missing tests matter. They use only facts that are already known, and run no test.
 type omission struct {
-	suite   *Suite
+	suite *Suite
+	// present lists the tests that the run had.
 	present []int
 	killer  int
 	// failed is the last run in which the killer failed. It is nil for a kill from the cache.
 	failed *runner.Result
+	// impact returns the impact of the mutant. It is computed on the first call.
 	impact func() *flow.Impact
 }
 
@@ -34,6 +36,9 @@ func (o omission) misses(test int) bool {
 	return !has(o.present, test) && o.suite.Precedes(test, o.killer)
 }
 
+// missesAny reports whether any test that precedes the killer in a full run is absent.
+func (o omission) missesAny() bool { return slices.ContainsFunc(o.suite.Enabled, o.misses) }
+
 // missesSetup reports whether a setup test of the killer is missing, and its absence may have caused the failure.
 func (o omission) missesSetup() bool {
 	matters := func(changer int, r effects.Resource) bool { return !o.misses(changer) || !o.isMoot(changer, r) }
@@ -41,8 +46,8 @@ func (o omission) missesSetup() bool {
 }
 
 // missesIndirectSetup reports whether a missing test can influence the killer by a change which the trace shows,
-// or which the source makes likely. Either test may reach what has changed through a function that other code
-// has stored. That may show neither in the setup tests nor in the fingerprint.
+// or which the source makes likely. The missing test may make the change through a function that other code has
+// stored, and the killer may see the change through such a function. [Suite.WithSetup] follows no such call.
 func (o omission) missesIndirectSetup() bool {
 	s := o.suite
 	return o.missesInfluence(func(changer int, r effects.Resource) bool {
@@ -51,8 +56,8 @@ func (o omission) missesIndirectSetup() bool {
 	})
 }
 
-// isIndependent reports whether no missing test can influence the killer. That stands in for the
-// fingerprint of a test that is very long or uses random input, and so has no steady one.
+// isIndependent reports whether no missing test can influence the killer. This check replaces the comparison
+// of fingerprints for a killer that is very long or uses random input, and so has no steady fingerprint.
 func (o omission) isIndependent() bool {
 	return !o.missesInfluence(func(changer int, r effects.Resource) bool { return !o.isMoot(changer, r) })
 }
@@ -95,14 +100,15 @@ func (o omission) isMoot(absent int, r effects.Resource) bool {
 // mayHideAssignment reports whether a test's assignment to r may matter, although it changed nothing in the trace.
 func (o omission) mayHideAssignment(test int, r effects.Resource) bool {
 	s := o.suite
-	return has(o.impact().Affected, test) || // with the mutant, it may assign another value
-		len(s.Trace.ChangedBy[r.Variable]) > 0 || // it may repair what another test has done with the mutant
-		s.Trace.Overlaps(test) || // it may undo the assignment only after the killer has seen it
-		has(s.Dependencies().Opaque, test) // its goroutine may assign later, and the killer may undo that
+	return has(o.impact().Affected, test) || // with the mutant, the test may assign another value
+		len(s.Trace.ChangedBy[r.Variable]) > 0 || // the test may repair what another has done with the mutant
+		s.Trace.Overlaps(test) || // the test may restore the value only after the killer has read the variable
+		has(s.Dependencies().Opaque, test) // a goroutine may assign later, and the killer may restore the value
 }
 
 // mayChangeLate reports whether a goroutine of a test may have changed r after the test had ended. The trace
-// blames a later test for such a change. That is believed only if the source points to that test, and not to this one.
+// blames a later test for such a change. The blame is trusted only if, by the source, the later test is
+// likely to change r and the given test is not.
 func (s *Suite) mayChangeLate(test int, r effects.Resource) bool {
 	deps := s.Dependencies()
 	likely := deps.ChangedBy[r]

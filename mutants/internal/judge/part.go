@@ -43,7 +43,7 @@ func (f failure) standsForFullRun(c *control, tests []int, failed *runner.Result
 func (f failure) meetsSameState(c *control, test int, failed *runner.Result) (bool, error) {
 	s := c.suite
 	omitted := newOmission(s, f.mutant, c.tests, test, failed)
-	if !slices.ContainsFunc(s.Enabled, omitted.misses) {
+	if !omitted.missesAny() {
 		return true, nil
 	}
 	if omitted.missesSetup() {

@@ -132,8 +132,8 @@ func (s *Scratch) removeRecorded(record string) error {
 	case isCreated:
 		return Remove(dir)
 	case info.IsDir():
-		// The run was killed around the creation, so another program may have taken the name.
-		// Only an empty directory is removed, and so no file can be lost.
+		// The run was killed just before or after it created the directory, so the directory may be
+		// another program's. It is removed only if it is empty, and so no file can be lost.
 		_ = os.Remove(dir)
 	}
 	return nil

@@ -10,7 +10,6 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// Any other import could change the order in which the packages of a test binary are initialized.
 func TestThePackageImportsOnlyWhatFmtDependsOn(t *testing.T) {
 	for _, system := range []string{"linux", "darwin", "windows"} {
 		list := func(field, pkg string) []string {

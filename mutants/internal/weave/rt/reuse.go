@@ -80,8 +80,7 @@ func hasLeftover() bool {
 	return false
 }
 
-// cut is [strings.Cut]. This package may import only what package fmt depends on. Any other import
-// could delay the initialization of a woven package, and let another package get ahead of it.
+// cut is [strings.Cut]. The package comment says why this package cannot import strings.
 func cut(s, sep string) (before, after string, found bool) {
 	for i := 0; i+len(sep) <= len(s); i++ {
 		if s[i:i+len(sep)] == sep {

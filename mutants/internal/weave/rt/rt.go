@@ -8,6 +8,9 @@
 // allocate, keep a file open or start a goroutine. Computing the keys of rows does
 // allocate, so a test that counts allocations never skips rows.
 //
+// The package imports only what package fmt depends on. Any other import could delay
+// the initialization of a woven package, and so change the order of initialization.
+//
 // It reads its settings from a file, not from the environment, because a test
 // may clear the environment before it starts a program.
 //
